@@ -1,0 +1,45 @@
+"""Scopa and Scopone as reinforcement-learning environments."""
+
+from scopa_env._version import __version__
+from scopa_env.aec import ScopaEnv
+from scopa_env.aec import register as _register
+from scopa_env.batched import Batch
+from scopa_env.batched import Step
+from scopa_env.cards import Card, Move, Play, parse_cards
+from scopa_env.engine.features import CONTEXT, MOVE_FEATURES
+from scopa_env.engine.observation import OBSERVATION, STATE
+from scopa_env.engine.state import CATEGORIES
+from scopa_env.errors import InputError
+from scopa_env.moves import Moves
+from scopa_env.players import Player
+from scopa_env.rules import GAMES, Rules
+from scopa_env.view import Position, View, Views
+
+env = ScopaEnv
+batch = Batch
+
+__all__ = [
+    "CATEGORIES",
+    "CONTEXT",
+    "GAMES",
+    "MOVE_FEATURES",
+    "OBSERVATION",
+    "STATE",
+    "Card",
+    "InputError",
+    "Move",
+    "Moves",
+    "Play",
+    "Player",
+    "Position",
+    "Rules",
+    "Step",
+    "View",
+    "Views",
+    "__version__",
+    "batch",
+    "env",
+    "parse_cards",
+]
+
+_register()

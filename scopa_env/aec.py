@@ -1,0 +1,211 @@
+"""The PettingZoo environment. It does its own checks, so it needs no wrappers."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import pettingzoo
+from gymnasium import logger, spaces
+
+from scopa_env import text
+from scopa_env.cards import parse_deck
+from scopa_env.engine import kernels
+from scopa_env.engine.bits import CARDS, Floats
+from scopa_env.engine.observation import STATE
+from scopa_env.engine.state import CATEGORIES
+from scopa_env.errors import InputError, is_integer, unknown
+from scopa_env.options import (
+    RENDER_MODES,
+    VERSION,
+    check_options,
+    describe_illegal,
+    not_reset,
+    observation_space,
+    start_episodes,
+    state_space,
+    warn_of_stand_in,
+)
+from scopa_env.rules import GAMES, RulesLike
+from scopa_env.seeds import to_key
+from scopa_env.view import Position, View, observe
+
+_INFO_KEYS = [f"{side}_{name}" for side in ("own", "other") for name in CATEGORIES]
+
+
+class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
+    """Scopa or Scopone, one touch at a time. `scopa_env.env` makes one."""
+
+    def __init__(
+        self,
+        game: str = "scopa",
+        *,
+        episode: str = "deal",
+        reward: str = "points",
+        illegal: str = "raise",
+        render_mode: str | None = None,
+        rules: RulesLike = None,
+        version: int = VERSION,
+    ) -> None:
+        super().__init__()
+        self._options = check_options(game, rules, episode, reward, illegal, render_mode, version)
+        self.rules = self._options.rules
+        self.render_mode = self._options.render_mode
+        self.metadata = {
+            "name": f"{self.rules.game}_v{VERSION}",
+            "render_modes": list(RENDER_MODES),
+            "is_parallelizable": False,
+            "render_fps": 1,
+        }
+        self.possible_agents = [f"player_{seat}" for seat in range(self.rules.seats)]
+        self.observation_spaces = {agent: observation_space() for agent in self.possible_agents}
+        self.action_spaces: dict[str, spaces.Discrete[np.int64]] = {
+            agent: spaces.Discrete(CARDS) for agent in self.possible_agents
+        }
+        self.state_space = state_space()
+        self.agents: list[str] = []
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._games = self._options.new_games(1)
+        self._games["seed"] = to_key(None)
+        self._started = self._live = self._warned = False
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Discrete[np.int64]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start episode 0 of a seed, or without one the next episode.
+
+        `options={"deck": cards}` gives the first deal's deck. Other options are ignored.
+        """
+        deck = (options or {}).get("deck")
+        key = None if seed is None else to_key(seed)
+        start_episodes(self._games, key, None if deck is None else parse_deck(deck))
+        self._started = self._live = True
+        self.agents = self.possible_agents.copy()
+        self.agent_selection = self.agents[0]
+        self._skip_agent_selection = None
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self._read_points(0)
+        self.infos = {agent: info.copy() for agent, info in self._infos}
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: Any) -> None:
+        if not self._live:
+            self._step_after_the_end(action)
+            return
+        if type(action) is not int and not is_integer(action):
+            raise InputError(f"An action is a card's id, an integer from 0 to 39, not {action!r}.")
+        card, mover = int(action), self.agent_selection
+        reward, seat, mark = kernels.touch_one(self._games, card if 0 <= card < CARDS else -1)
+        illegal = reward == kernels.ILLEGAL
+        if illegal:
+            reward, seat, mark = kernels.touch_one(self._games, self._stand_in_for(card))
+
+        self._cumulative_rewards[mover] = 0.0
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        if reward:
+            for agent, place in self._seats.items():
+                self.rewards[agent] = float(-reward if place % 2 else reward)
+            self._accumulate_rewards()
+        if mark != self._mark or seat < 0:
+            self._read_points(mark)
+        self.infos = {agent: info.copy() for agent, info in self._infos}
+        if illegal:
+            self.infos[mover]["illegal_action"] = 1
+        if seat < 0:
+            self._live = False
+            self.terminations = dict.fromkeys(self.agents, True)
+            seat = (self._seats[mover] + 1) % self.rules.seats
+        self.agent_selection = self.agents[seat]
+        if self.render_mode == "human":
+            self.render()
+
+    def _step_after_the_end(self, action: Any) -> None:
+        if not self._started:
+            raise not_reset()
+        if not self.agents:
+            raise InputError("The episode is over. Call reset() for the next one.")
+        if action is not None:
+            raise InputError(f"{self.agent_selection} has finished, so its only action is None.")
+        self._was_dead_step(None)
+
+    def _stand_in_for(self, action: int) -> int:
+        if self._options.illegal == "raise":
+            raise InputError(f"Illegal action: {describe_illegal(self._games, action)}")
+        if not self._warned:
+            warn_of_stand_in(describe_illegal(self._games, action))
+            self._warned = True
+        return kernels.stand_in_touch(self._games)
+
+    def _read_points(self, mark: int) -> None:
+        """Rebuild the infos, which steps copy for as long as the engine gives the same mark."""
+        even, odd = self._games["points"][0].tolist()
+        sides = [
+            dict(zip(_INFO_KEYS, points, strict=True), illegal_action=0)
+            for points in (even + odd, odd + even)
+        ]
+        self._infos = [(agent, sides[seat % 2]) for agent, seat in self._seats.items()]
+        self._mark = mark
+
+    def _seat(self, agent: str) -> int:
+        if not self._started:
+            raise not_reset()
+        try:
+            return self._seats[agent]
+        except KeyError:
+            raise unknown("agent", agent, self._seats) from None
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        return observe(self._games, self._seat(agent))
+
+    def last(self, observe: bool = True) -> Any:
+        if not self._started:
+            raise not_reset()
+        return super().last(observe)
+
+    def view(self, agent: str) -> View:
+        """What an agent knows, for a player."""
+        return View(self._games, self.rules, self._seat(agent))
+
+    def position(self) -> Position:
+        """The whole position, hidden cards included. Not for a player's eyes."""
+        if not self._started:
+            raise not_reset()
+        return Position(self._games.copy(), self.rules)
+
+    def state(self) -> Floats:
+        """The whole position as a vector, for a centralised critic."""
+        rows = np.empty((1, STATE.size), np.float32)
+        kernels.write_states(self.position()._games, rows)
+        return rows.reshape(-1)
+
+    def render(self) -> str | None:
+        if self.render_mode is None:
+            logger.warn("Nothing is rendered without a render_mode. Pass render_mode='ansi'.")
+            return None
+        picture = text.render(self.position())
+        if self.render_mode == "human":
+            print(picture, end="\n\n")
+            return None
+        return picture
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def __copy__(self) -> "ScopaEnv":
+        """A copy never shares its game with the original."""
+        return copy.deepcopy(self)
+
+
+def register() -> None:
+    """Add the games to PettingZoo's registry, in the versions of it that have one."""
+    if hasattr(pettingzoo, "register"):
+        for game in GAMES:
+            keywords = {"game": game, "version": VERSION}
+            pettingzoo.register("aec", f"scopa_env/{game}-v{VERSION}", ScopaEnv, kwargs=keywords)

@@ -1,0 +1,65 @@
+"""The two decorators that compile code, and a disk cache that never serves stale rules.
+
+numba checks only a function's own file before it reuses machine code, so a cached search would
+keep the rules it was compiled with. Here the cache folder is named after a hash of every source
+file that a kernel may call: the engine's, and those beside the kernel itself.
+"""
+
+import hashlib
+import inspect
+import os
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import config
+from numba.extending import register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_ENGINE = Path(__file__).parent
+_numba_config: Any = config
+
+
+def inner(function: F) -> F:
+    """Compile a function that only compiled code calls. It may not allocate arrays."""
+    # Without the runtime, passing an array costs no atomic reference count.
+    return cast(F, register_jitable(_nrt=False, error_model="numpy")(function))
+
+
+def inline(function: F) -> F:
+    """Like `inner`, for a hot function that is worth copying into each caller."""
+    return cast(F, register_jitable(_nrt=False, error_model="numpy", forceinline=True)(function))
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    folder = _cache_folder(Path(inspect.getfile(function)).parent)
+    usual = _numba_config.CACHE_DIR
+    _numba_config.CACHE_DIR = folder
+    try:
+        return cast(F, numba.njit(cache=bool(folder), nogil=True, error_model="numpy")(function))
+    finally:
+        _numba_config.CACHE_DIR = usual
+
+
+@cache
+def _cache_folder(package: Path) -> str:
+    """The first writable folder for a package's machine code, or "" if there is none."""
+    digest = hashlib.sha256(repr(_numba_config.BOUNDSCHECK).encode())
+    for source in sorted({*_ENGINE.glob("*.py"), *package.glob("*.py")}):
+        digest.update(source.read_bytes())
+    personal = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    roots = [_numba_config.CACHE_DIR, package / "__pycache__", Path(personal, "scopa-env")]
+    for root in filter(None, roots):
+        folder = Path(root, f"kernels-{digest.hexdigest()[:16]}")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError:
+            continue
+        return str(folder)
+    return ""

@@ -1,0 +1,226 @@
+"""The engine's doors to Python: loops over arrays of games. Callers check the arguments."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scopa_env.engine import episode
+from scopa_env.engine.bits import (
+    CARDS,
+    NO_MOVE,
+    Flags,
+    Floats,
+    Ints,
+    holds,
+    table_after,
+)
+from scopa_env.engine.deal import side_of, start_deal
+from scopa_env.engine.dice import below, fold
+from scopa_env.engine.evidence import KINDS
+from scopa_env.engine.features import write_features
+from scopa_env.engine.jit import inline, kernel
+from scopa_env.engine.knowledge import deal_hidden, forget_hidden
+from scopa_env.engine.moves import (
+    count_moves,
+    first_move,
+    index_of,
+    is_scopa,
+    next_move,
+    nth_move,
+)
+from scopa_env.engine.observation import observe, write_state
+from scopa_env.engine.policies import greedy_move
+from scopa_env.engine.state import CATEGORY_COUNT, MAX_SEATS, Game, Games
+from scopa_env.engine.touches import touchable
+
+Bools = NDArray[np.bool_]
+Points = NDArray[np.int32]
+ILLEGAL = 1 << 30
+
+
+@kernel
+def start_episodes(games: Games) -> None:
+    for index in range(len(games)):
+        episode.start_episode(games[index])
+
+
+@kernel
+def deal_given_decks(games: Games) -> None:
+    """Start the current deal afresh from each game's `deck`."""
+    for index in range(len(games)):
+        start_deal(games[index])
+
+
+@kernel
+def next_deals(games: Games) -> None:
+    for index in range(len(games)):
+        episode.next_deal(games[index])
+
+
+@inline
+def _may_touch(game: Game, card: int) -> bool:
+    return 0 <= card < CARDS and holds(touchable(game), card)
+
+
+@kernel
+def touch_one(games: Games, card: int) -> tuple[int, int, int]:
+    """Touch a card. Gives side 0's reward or ILLEGAL, the seat to move or -1 at the end, and a
+    mark that changes whenever the points of a running episode do."""
+    game = games[0]
+    if not _may_touch(game, card):
+        return ILLEGAL, 0, 0
+    reward = episode.step_touch(game, card)
+    mark = game.deal * CARDS + game.scope[0] + game.scope[1]
+    return reward, -1 if game.over else game.seat, mark
+
+
+@kernel
+def observe_one(games: Games, seat: int, row: Floats, mask: Flags) -> None:
+    observe(games[0], seat, row, mask)
+
+
+@kernel
+def touchable_cards(games: Games) -> int:
+    return touchable(games[0])
+
+
+@kernel
+def stand_in_touch(games: Games) -> int:
+    return episode.stand_in_touch(games[0])
+
+
+@kernel
+def first_illegal_touch(games: Games, cards: Ints) -> int:
+    for index in range(len(games)):
+        if not _may_touch(games[index], cards[index]):
+            return index
+    return -1
+
+
+@kernel
+def find_moves(games: Games, choices: Ints, moves: Ints) -> int:
+    """Look up each game's move by its index. Gives the first game without one, or -1."""
+    for index in range(len(games)):
+        moves[index] = nth_move(games[index], choices[index])
+        if moves[index] == NO_MOVE:
+            return index
+    return -1
+
+
+@kernel
+def step_all(
+    games: Games,
+    actions: Ints,
+    whole_moves: bool,
+    observations: Floats,
+    masks: Flags,
+    seats: Ints,
+    rewards: Floats,
+    done: Bools,
+    points: Points,
+    illegal: Bools,
+) -> None:
+    """Make a touch or a move in every game, restart those that end, and observe."""
+    for index in range(len(games)):
+        game, action = games[index], actions[index]
+        illegal[index] = not whole_moves and not _may_touch(game, action)
+        if whole_moves:
+            reward = episode.step_move(game, action)
+        else:
+            card = episode.stand_in_touch(game) if illegal[index] else action
+            reward = episode.step_touch(game, card)
+        for seat in range(game.seats):
+            rewards[index, seat] = -reward if side_of(seat) else reward
+        for side in range(2):
+            for category in range(CATEGORY_COUNT):
+                points[index, side, category] = game.points[side, category]
+        done[index] = game.over
+        if game.over:
+            game.episode += 1
+            episode.start_episode(game)
+        seats[index] = game.seat
+        observe(game, game.seat, observations[index], masks[index])
+
+
+@kernel
+def observe_all(games: Games, observations: Floats, masks: Flags) -> None:
+    for index in range(len(games)):
+        observe(games[index], games[index].seat, observations[index], masks[index])
+
+
+@kernel
+def write_states(games: Games, rows: Floats) -> None:
+    for index in range(len(games)):
+        write_state(games[index], rows[index])
+
+
+@kernel
+def play_moves(games: Games, moves: Ints) -> None:
+    """Make a legal move in every game. A finished deal is scored and stays as it ended."""
+    for index in range(len(games)):
+        episode.play_and_score(games[index], moves[index])
+
+
+@kernel
+def move_offsets(games: Games) -> Ints:
+    """Where each game's moves start in one long list, and at last the list's length."""
+    offsets = np.zeros(len(games) + 1, np.int64)
+    for index in range(len(games)):
+        offsets[index + 1] = offsets[index] + count_moves(games[index])
+    return offsets
+
+
+@kernel
+def list_moves(games: Games, offsets: Ints, moves: Ints) -> None:
+    for index in range(len(games)):
+        move = first_move(games[index])
+        for place in range(offsets[index], offsets[index + 1]):
+            moves[place] = move
+            move = next_move(games[index], move)
+
+
+@kernel
+def list_features(games: Games, offsets: Ints, contexts: Floats, features: Floats) -> None:
+    evidence = np.empty((MAX_SEATS, KINDS), np.int64)
+    for index in range(len(games)):
+        write_features(games[index], evidence, contexts[index], features[offsets[index] :])
+
+
+@kernel
+def known_to(games: Games, seat: int, copies: Games) -> None:
+    """Copy what a seat knows of each game; with -1, what the seat to move knows."""
+    for index in range(len(games)):
+        copies[index] = games[index]
+        forget_hidden(copies[index], games[index].seat if seat < 0 else seat)
+
+
+@kernel
+def deal_unseen(games: Games, seat: int, key: int) -> None:
+    for index in range(len(games)):
+        deal_hidden(games[index], seat, fold(key, index))
+
+
+@kernel
+def scopa_plays(games: Games) -> int:
+    """Bit n says whether play n of the deal scored a scopa."""
+    game = games[0]
+    table, found = game.opening, 0
+    for index in range(game.plays):
+        found |= int(is_scopa(game, table, game.history[index], index)) << index
+        table = table_after(table, game.history[index])
+    return found
+
+
+@kernel
+def choose_random(games: Games, key: int) -> Ints:
+    choices = np.empty(len(games), np.int64)
+    for index in range(len(games)):
+        choices[index] = below(fold(key, index), count_moves(games[index]))
+    return choices
+
+
+@kernel
+def choose_greedy(games: Games) -> Ints:
+    choices = np.empty(len(games), np.int64)
+    for index in range(len(games)):
+        choices[index] = index_of(games[index], greedy_move(games[index]))
+    return choices

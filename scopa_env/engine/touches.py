@@ -1,0 +1,33 @@
+"""A move entered card by card: first the card played, then what tells its ways apart."""
+
+from scopa_env.engine.bits import ALL, NO_MOVE, make_move, only
+from scopa_env.engine.jit import inner
+from scopa_env.engine.moves import next_touched_way, pending_card
+from scopa_env.engine.state import Game
+
+
+@inner
+def touchable(game: Game) -> int:
+    """The cards that the seat to move may touch."""
+    if not game.touched:
+        hand: int = game.hands[game.seat]
+        return hand
+    card = pending_card(game)
+    in_some, in_all = 0, ALL
+    way = next_touched_way(game, card, 0)
+    while way:
+        in_some |= way
+        in_all &= way
+        way = next_touched_way(game, card, way)
+    return in_some & ~in_all
+
+
+@inner
+def touch(game: Game, card: int) -> int:
+    """Touch a touchable card. Gives the move once only one is left, and NO_MOVE before that."""
+    game.touched |= only(card)
+    played = pending_card(game)
+    way = next_touched_way(game, played, 0)
+    if way and next_touched_way(game, played, way):
+        return NO_MOVE
+    return make_move(played, way)

@@ -1,0 +1,41 @@
+"""The one error for bad input, and the checks that several modules share."""
+
+import difflib
+import operator
+from collections.abc import Iterable
+from typing import Any
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the way out; nothing has been changed."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among the known ones, with the nearest of those."""
+    names = list(known)
+    nearest = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
+    guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return InputError(f"Unknown {kind} {name!r}.{guess} Choose from: {', '.join(names)}.")
+
+
+def one_of(kind: str, name: object, known: Iterable[str]) -> str:
+    """A known name, given in any letter case."""
+    names = list(known)
+    if isinstance(name, str) and name.strip().lower() in names:
+        return name.strip().lower()
+    raise unknown(kind, name, names)
+
+
+def is_integer(value: Any) -> bool:
+    """True for ints, NumPy integers and 0-d integer arrays, but not for booleans."""
+    try:
+        operator.index(value)
+    except TypeError:
+        return False
+    return not isinstance(value, bool)
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    if not is_integer(value) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
+    return int(value)

@@ -1,0 +1,110 @@
+"""The keywords that every environment takes, and the messages that they share."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from scopa_env.cards import Card, from_set, names
+from scopa_env.engine import kernels
+from scopa_env.engine.bits import CARDS
+from scopa_env.engine.dice import DECK_DOMAINS
+from scopa_env.engine.observation import BOUND, OBSERVATION, STATE
+from scopa_env.engine.state import Games
+from scopa_env.errors import InputError, is_integer, one_of
+from scopa_env.rules import Rules, RulesLike, new_games, resolve_rules
+from scopa_env.view import EPISODES
+
+VERSION = 0
+RENDER_MODES = ("ansi", "human")
+
+
+@dataclass(frozen=True)
+class Options:
+    rules: Rules
+    episode: str
+    reward: str
+    illegal: str
+    render_mode: str | None
+    domain: str
+
+    def new_games(self, size: int) -> Games:
+        """Engine records that wait for their first reset. Record `i` is stream `i`."""
+        games = new_games(self.rules, size, match=self.episode == "match")
+        games["reward_wins"] = self.reward == "win"
+        games["domain"] = DECK_DOMAINS.index(self.domain)
+        games["stream"] = np.arange(size)
+        games["episode"] = -1
+        return games
+
+
+def check_options(
+    game: str,
+    rules: RulesLike,
+    episode: str,
+    reward: str,
+    illegal: str,
+    render_mode: str | None,
+    version: int,
+    domain: str = "play",
+) -> Options:
+    if not is_integer(version) or version != VERSION:
+        raise InputError(
+            f"There is no environment version {version!r}. This release has version {VERSION}; "
+            "upgrade scopa-env for a later one."
+        )
+    return Options(
+        resolve_rules(game, rules),
+        one_of("episode", episode, EPISODES),
+        one_of("reward", reward, ("points", "win")),
+        one_of("illegal", illegal, ("raise", "random")),
+        None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES),
+        one_of("domain", domain, DECK_DOMAINS),
+    )
+
+
+def start_episodes(games: Games, key: int | None, decks: Any = None) -> None:
+    """Start episode 0 of a seed, or without one the next episode. The decks are checked ones."""
+    if key is None:
+        games["episode"] += 1
+    else:
+        games["seed"], games["episode"] = key, 0
+    kernels.start_episodes(games)
+    if decks is not None:
+        games["deck"] = decks
+        kernels.deal_given_decks(games)
+
+
+def observation_space() -> spaces.Dict:
+    return spaces.Dict(
+        observation=spaces.Box(-BOUND, BOUND, (OBSERVATION.size,), np.float32),
+        action_mask=spaces.Box(0, 1, (CARDS,), np.int8),
+    )
+
+
+def state_space() -> spaces.Box:
+    return spaces.Box(0, BOUND, (STATE.size,), np.float32)
+
+
+def not_reset() -> InputError:
+    return InputError("No game has been dealt yet. Call reset() first.")
+
+
+def describe_illegal(game: Games, action: int) -> str:
+    """Why an action is refused in one game, with the legal ones."""
+    legal = from_set(kernels.touchable_cards(game))
+    what = f"{Card(action)} (action {action})" if 0 <= action < CARDS else f"action {action}"
+    return (
+        f"seat {game['seat'][0]} cannot touch {what}. "
+        f"The legal cards are {names(legal)} (actions {[int(card) for card in legal]})."
+    )
+
+
+def warn_of_stand_in(reason: str) -> None:
+    warnings.warn(
+        f"Illegal action: {reason} A random legal action was played instead, as it will be from "
+        "now on without a warning. Choose by the action mask.",
+        stacklevel=3,
+    )

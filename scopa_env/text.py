@@ -1,0 +1,28 @@
+"""A position as text."""
+
+from scopa_env.cards import names
+from scopa_env.view import Position
+
+
+def breakdown(points: dict[str, int]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in points.items() if value) or "nothing"
+
+
+def render(position: Position) -> str:
+    """The whole position, every hand shown."""
+    lines = [f"{position.rules}: {len(position.history)} played, {len(position.pack)} in the pack"]
+    if position.history:
+        lines.append(f"last     {position.history[-1]}")
+    lines.append(f"table    {names(position.table)}")
+    for seat, hand in enumerate(position.hands):
+        mark = ">" if seat == position.to_move else " "
+        view = position.view(seat)
+        pending = "" if view.pending is None else f"  (playing {view.pending}"
+        pending += f", touched {names(view.touched)})" if pending else ""
+        lines.append(f"seat {seat} {mark} {names(hand)}{pending}")
+    for side, (pile, points) in enumerate(zip(position.piles, position.points, strict=True)):
+        lines.append(
+            f"side {side}   {len(pile)} cards taken; "
+            f"{sum(points.values())} points ({breakdown(points)})"
+        )
+    return "\n".join(lines)

@@ -1,0 +1,39 @@
+"""Run a kernel over slices of a batch on several threads."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+
+# Below this many games a thread, waking the thread costs more than it saves.
+_SMALLEST_SHARE = 256
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@cache
+def _pool(process: int, workers: int) -> ThreadPoolExecutor:
+    """One pool for each process id, because a forked child inherits no threads."""
+    return ThreadPoolExecutor(workers, thread_name_prefix="scopa")
+
+
+def in_parallel(work: Callable[[slice], None], size: int, threads: int) -> None:
+    """Call `work` on slices that cover `range(size)`. The caller's thread does one of them."""
+    parts = min(threads, size // _SMALLEST_SHARE)
+    if parts <= 1:
+        work(slice(0, size))
+        return
+    shares = [slice(size * part // parts, size * (part + 1) // parts) for part in range(parts)]
+    pool = _pool(os.getpid(), threads - 1)
+    others = [pool.submit(work, share) for share in shares[1:]]
+    try:
+        work(shares[0])
+    finally:
+        wait(others)
+    for other in others:
+        other.result()
