@@ -1,0 +1,23 @@
+"""Players for Scopa and Scopone, and the means to train and measure them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from agents.outside.faults import PlayerError
+from scopa_env import Player
+from scopa_env.names import load
+
+if TYPE_CHECKING:
+    from agents.evaluation.tournament import evaluate
+    from agents.training.run import train
+
+__all__ = ["Player", "PlayerError", "evaluate", "load", "train"]
+
+# Imported on first use, so that loading a player imports neither PyTorch nor the statistics.
+_LAZY = {"evaluate": "agents.evaluation.tournament", "train": "agents.training.run"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

@@ -12,6 +12,7 @@ from scopa_env.engine.state import CATEGORIES
 from scopa_env.errors import InputError
 from scopa_env.moves import Moves
 from scopa_env.players import Player
+from scopa_env.records import DealRecord, Record, read_records, write_records
 from scopa_env.rules import GAMES, Rules
 from scopa_env.view import Position, View, Views
 
@@ -26,12 +27,14 @@ __all__ = [
     "OBSERVATION",
     "STATE",
     "Card",
+    "DealRecord",
     "InputError",
     "Move",
     "Moves",
     "Play",
     "Player",
     "Position",
+    "Record",
     "Rules",
     "Step",
     "View",
@@ -40,6 +43,8 @@ __all__ = [
     "batch",
     "env",
     "parse_cards",
+    "read_records",
+    "write_records",
 ]
 
 _register()

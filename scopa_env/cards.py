@@ -107,6 +107,12 @@ class Move:
         object.__setattr__(self, "card", Card(card))
         object.__setattr__(self, "taken", tuple(sorted(parse_cards(taken))))
 
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """A move as it prints: "7C takes 3S 4B", or "7C" for a card laid down."""
+        card, _, taken = text.upper().partition("TAKES")
+        return cls(card.strip(), taken)
+
     def __str__(self) -> str:
         return f"{self.card} takes {names(self.taken)}" if self.taken else str(self.card)
 

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
-from scopa_env.errors import InputError, unknown
+from scopa_env.errors import InputError, unknown, whole_number
 from scopa_env.players import GreedyPlayer, Pair, Player, RandomPlayer
 from scopa_env.rules import Rules, RulesLike, resolve_rules
 from scopa_env.seeds import to_key
@@ -26,6 +26,17 @@ def _plugins() -> dict[str, EntryPoint]:
 def refuse_argument(name: str, argument: str | None) -> None:
     if argument is not None:
         raise InputError(f"The player {name} takes no argument. Drop ':{argument}'.")
+
+
+def count_argument(name: str, argument: str | None, default: int, most: int) -> int:
+    """The N of "name:N"."""
+    if argument is None:
+        return default
+    try:
+        number: int | str = int(argument)
+    except ValueError:
+        number = argument
+    return whole_number(f"The N of {name}:N", number, 1, most)
 
 
 def _is_file(name: str) -> bool:

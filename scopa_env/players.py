@@ -16,6 +16,9 @@ from scopa_env.view import View, Views, index_of
 class Player(ABC):
     """Implement `choose`. Implement `choose_batch` too if many views at once are faster."""
 
+    # How many games an evaluation gives `choose_batch` at once. Slow players want few.
+    batch_size = 1024
+
     # Class-level defaults, so that a subclass need not call `__init__`.
     _seed = 0
     _rolls = 0
@@ -39,9 +42,16 @@ class Player(ABC):
             return None
         legal = view.legal_moves
         if not legal:
-            raise InputError(f"It is seat {view.to_move}'s turn, but this is seat {view.seat}'s view.")
+            raise InputError(
+                f"It is seat {view.to_move}'s turn, but this is seat {view.seat}'s view."
+            )
         ply = view._field("plays")
-        if view.pending is None or not self._plan or self._plan[0] != ply or self._plan[1] not in legal:
+        if (
+            view.pending is None
+            or not self._plan
+            or self._plan[0] != ply
+            or self._plan[1] not in legal
+        ):
             self._plan = (ply, legal[index_of(self.choose(view), legal)])
         move = self._plan[1]
         if view.pending is None:

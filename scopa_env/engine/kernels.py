@@ -161,6 +161,16 @@ def play_moves(games: Games, moves: Ints) -> None:
 
 
 @kernel
+def replay(games: Games, moves: Ints) -> int:
+    """Make moves in one game for as long as they are legal. Gives how many were made."""
+    for index in range(len(moves)):
+        if index_of(games[0], moves[index]) < 0:
+            return index
+        episode.play_and_score(games[0], moves[index])
+    return len(moves)
+
+
+@kernel
 def move_offsets(games: Games) -> Ints:
     """Where each game's moves start in one long list, and at last the list's length."""
     offsets = np.zeros(len(games) + 1, np.int64)

@@ -1,0 +1,158 @@
+"""A card counter who weighs each move against the reply, and follows the traditional advice."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scopa_env.engine.bits import (
+    COINS,
+    NO_MOVE,
+    RANKS,
+    SETTEBELLO,
+    SEVENS,
+    Ints,
+    card_of,
+    count,
+    lowest,
+    make_move,
+    odd_ranks,
+    of_rank,
+    only,
+    rank_of,
+    ranks_in,
+    table_after,
+    taken_by,
+    without_lowest,
+    won_by,
+)
+from scopa_env.engine.deal import side_of
+from scopa_env.engine.evidence import KINDS, LAID, PASSED_SCOPA, gather_evidence
+from scopa_env.engine.features import chance_of_any, next_hand_size
+from scopa_env.engine.jit import inner, kernel
+from scopa_env.engine.knowledge import turn_order, unseen
+from scopa_env.engine.moves import (
+    deal_length,
+    first_move,
+    is_scopa,
+    next_move,
+    next_way,
+    sweepers,
+    takers,
+)
+from scopa_env.engine.scoring import primiera_sum
+from scopa_env.engine.state import MAX_SEATS, Game, Games
+
+
+class Weights(NamedTuple):
+    """In points. A weight of 0 turns its rule off."""
+
+    card: float = 0.08
+    coin: float = 0.15
+    primiera: float = 0.01
+    settebello: float = 1.0
+    reply: float = 0.8
+    passed_scopa: float = 1.0
+    spariglio: float = 0.02
+    longest_rank: float = 0.05
+    partners_rank: float = 0.05
+    guard_sevens: float = 0.1
+    last_take: float = 0.1
+    own_sweep: float = 0.05
+
+
+WEIGHTS = Weights()
+
+
+@inner
+def _gain(game: Game, weights: Weights, side: int, table: int, move: int, plays: int) -> float:
+    """What a move wins for a side. A point that is decided is worth no more cards."""
+    won, pile, other = won_by(move), game.piles[side], game.piles[1 - side]
+    value = is_scopa(game, table, move, plays) + weights.settebello * count(won & SETTEBELLO)
+    if max(count(pile), count(other)) <= 20:
+        value += weights.card * count(won)
+    if max(count(pile & COINS), count(other & COINS)) <= 5:
+        value += weights.coin * count(won & COINS)
+    # A card counts for the primiera both as won and as denied. An empty suit will be filled.
+    for held in (pile | _FIGURES, other | _FIGURES):
+        value += weights.primiera * (primiera_sum(held | won) - primiera_sum(held))
+    return value
+
+
+_FIGURES = of_rank(RANKS)
+
+
+@inner
+def _expected_reply(
+    game: Game, weights: Weights, table: int, pool: int, gains: NDArray[np.float64]
+) -> float:
+    """The mean of the next seat's best capture, over the hands that it may hold."""
+    side, size = 1 - side_of(game.seat), next_hand_size(game)
+    ranks = left = ranks_in(takers(game, table) & pool)
+    while left:
+        rank = rank_of(lowest(left))
+        left = without_lowest(left)
+        card = lowest(pool & of_rank(rank))
+        gains[rank] = 0
+        way = next_way(game, table, card, 0)
+        while way:
+            gain = _gain(game, weights, side, table, make_move(card, way), game.plays + 1)
+            gains[rank] = max(gains[rank], gain)
+            way = next_way(game, table, card, way)
+    expected, better = 0.0, 0
+    while ranks:
+        best, left = rank_of(lowest(ranks)), ranks
+        while left:
+            rank = rank_of(lowest(left))
+            best = rank if gains[rank] > gains[best] else best
+            left = without_lowest(left)
+        before = chance_of_any(pool, size, better)
+        better |= of_rank(best)
+        expected += (chance_of_any(pool, size, better) - before) * gains[best]
+        ranks &= ~of_rank(best)
+    return expected
+
+
+@inner
+def _advice(game: Game, weights: Weights, evidence: Ints, move: int) -> float:
+    seat, card = game.seat, only(card_of(move))
+    copies, kept = of_rank(rank_of(card_of(move))), game.hands[seat] & ~card
+    left, hidden = table_after(game.table, move), unseen(game, seat)
+    dealing = turn_order(game, seat) % 2 == 1
+    unpaired = count(odd_ranks(kept | left | hidden))
+    value = weights.spariglio * (-unpaired if dealing else unpaired)
+    value += weights.own_sweep * (sweepers(game, left) & kept != 0)
+    if not taken_by(move):
+        value += weights.longest_rank * count(kept & copies)
+        value += weights.partners_rank * (evidence[2, LAID] & copies != 0)
+        value -= weights.guard_sevens * count(card & SEVENS)
+        # The last card of a rank that lies on the table is sure to take.
+        if dealing and deal_length(game) - game.plays <= 3 * game.seats:
+            value += weights.last_take * (kept & copies != 0 and not hidden & copies)
+    return value
+
+
+@kernel
+def choose_expert(games: Games, values: tuple[float, ...]) -> Ints:
+    weights = Weights(*values)
+    choices = np.zeros(len(games), np.int64)
+    evidence = np.empty((MAX_SEATS, KINDS), np.int64)
+    gains = np.empty(RANKS + 1)
+    for index in range(len(games)):
+        game = games[index]
+        gather_evidence(game, evidence)
+        hidden = unseen(game, game.seat)
+        pool = hidden & ~evidence[1, PASSED_SCOPA] if weights.passed_scopa else hidden
+        if count(pool) < next_hand_size(game) or game.plays + game.table_size + 1 == game.dealt:
+            pool = hidden
+        best, place = -np.inf, 0
+        move = first_move(game)
+        while move != NO_MOVE:
+            reply = _expected_reply(game, weights, table_after(game.table, move), pool, gains)
+            value = _gain(game, weights, side_of(game.seat), game.table, move, game.plays)
+            value += _advice(game, weights, evidence, move) - weights.reply * reply
+            if value > best + 1e-9:
+                best, choices[index] = value, place
+            place += 1
+            move = next_move(game, move)
+    return choices

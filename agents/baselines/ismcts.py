@@ -1,0 +1,119 @@
+"""Single-observer information-set Monte Carlo tree search."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from scopa_env.engine.bits import CARDS, NO_MOVE, Ints
+from scopa_env.engine.deal import deal_is_over, play, side_of
+from scopa_env.engine.dice import below, fold
+from scopa_env.engine.jit import inline, inner, kernel
+from scopa_env.engine.knowledge import deal_hidden
+from scopa_env.engine.moves import count_moves, first_move, index_of, next_move
+from scopa_env.engine.policies import greedy_move, random_move
+from scopa_env.engine.scoring import margin
+from scopa_env.engine.state import Game, Games
+
+EXPLORATION = 2.0
+RANDOM_PERCENT = 30
+
+# The tree is a hash table of edges, keyed by parent and move. An unused one has no visits.
+_EDGE = np.dtype(
+    [("move", "i8"), ("parent", "i4"), ("visits", "i4"), ("offered", "i4"), ("margins", "i4")]
+)
+_ROOT = -1
+
+
+@inline
+def _edge(tree: Any, parent: int, move: int) -> int:
+    """The place of an edge, or the free place where it belongs."""
+    place = below(fold(move, parent), len(tree))
+    while tree[place].visits and (tree[place].move != move or tree[place].parent != parent):
+        place = place + 1 if place + 1 < len(tree) else 0
+    return place
+
+
+@inner
+def _select(tree: Any, parent: int, world: Game, key: int) -> int:
+    """A random untried edge among those legal in this world, or else the best by UCT."""
+    best, best_move, best_value, untried = 0, NO_MOVE, -math.inf, 0
+    move = first_move(world)
+    while move != NO_MOVE:
+        place = _edge(tree, parent, move)
+        edge = tree[place]
+        if edge.visits:
+            edge.offered += 1
+            if not untried:
+                doubt = math.sqrt(math.log(edge.offered) / edge.visits)
+                value = edge.margins / edge.visits + EXPLORATION * doubt
+                if value > best_value:
+                    best, best_value = place, value
+        else:
+            untried += 1
+            if below(fold(key, untried), untried) == 0:
+                best, best_move = place, move
+        move = next_move(world, move)
+    if untried:
+        edge = tree[best]
+        edge.move, edge.parent, edge.offered, edge.margins = best_move, parent, 1, 0
+    return best
+
+
+@inner
+def _play_out(world: Game, key: int) -> None:
+    while not deal_is_over(world):
+        key = fold(key, 0)
+        if below(key, 100) < RANDOM_PERCENT:
+            play(world, random_move(world, fold(key, 1)))
+        else:
+            play(world, greedy_move(world))
+
+
+@inner
+def _iterate(tree: Any, path: Ints, world: Game, key: int) -> None:
+    """Walk down the tree in one world, add an edge, play the deal out and back its margin up."""
+    side, depth, place = side_of(world.seat), 0, _ROOT
+    while not deal_is_over(world):
+        place = _select(tree, place, world, fold(key, depth))
+        path[depth] = place
+        depth += 1
+        play(world, tree[place].move)
+        if not tree[place].visits:
+            break
+    _play_out(world, fold(key, CARDS))
+    result = margin(world, side)
+    for step in range(depth):
+        tree[path[step]].visits += 1
+        tree[path[step]].margins += -result if step % 2 else result
+
+
+@inner
+def _most_visited(tree: Any, game: Game) -> int:
+    best, most = NO_MOVE, -1
+    move = first_move(game)
+    while move != NO_MOVE:
+        visits = tree[_edge(tree, _ROOT, move)].visits
+        if visits > most:
+            best, most = move, visits
+        move = next_move(game, move)
+    return best
+
+
+@kernel
+def choose_ismcts(games: Games, key: int, iterations: int) -> Ints:
+    choices = np.zeros(len(games), np.int64)
+    path = np.empty(CARDS, np.int64)
+    worlds = np.empty(1, games.dtype)
+    for index in range(len(games)):
+        game = games[index]
+        if count_moves(game) == 1:
+            continue
+        tree = np.zeros(3 * iterations, _EDGE)
+        for iteration in range(iterations):
+            dice = fold(fold(key, index), iteration)
+            worlds[0] = game
+            deal_hidden(worlds[0], game.seat, fold(dice, 0))
+            _iterate(tree, path, worlds[0], fold(dice, 1))
+        choices[index] = index_of(game, _most_visited(tree, game))
+    return choices

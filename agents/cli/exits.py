@@ -1,0 +1,25 @@
+"""How every command ends: one message and an exit status, never a traceback for bad input."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from scopa_env import InputError
+
+
+@contextmanager
+def clean_exit() -> Iterator[None]:
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    try:
+        yield
+    except BrokenPipeError:
+        # Python would complain again when it flushes the closed output on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt as interrupt:
+        print(f"\n{str(interrupt) or 'Stopped.'}", file=sys.stderr)
+        sys.exit(130)

@@ -1,0 +1,45 @@
+"""scopa-replay"""
+
+import argparse
+from collections.abc import Iterator
+
+from agents.cli.exits import clean_exit
+from agents.settings import user_path
+from scopa_env import InputError, Record, read_records
+from scopa_env.cards import names
+from scopa_env.text import breakdown, render
+
+
+def _narrate(record: Record) -> Iterator[str]:
+    if record.players:
+        # repr keeps a name's control codes from reaching the terminal.
+        yield "players  " + ", ".join(map(repr, record.players))
+    for position in record.positions():
+        if not position.history:
+            yield render(position)
+            continue
+        play = str(position.history[-1])
+        yield f"{len(position.history):4}. {play:44} table {names(position.table)}"
+        if position.to_move is None:
+            for side, points in enumerate(position.points):
+                yield f"side {side} has {position.score[side]}: {breakdown(points)}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="scopa-replay", description="Replay game records and check them against the rules."
+    )
+    parser.add_argument("file", help="a file of records, one on each line")
+    parser.add_argument("--record", type=int, metavar="N", help="show only the N-th, from 1")
+    parser.add_argument("--quiet", action="store_true", help="check, and show no moves")
+    arguments = parser.parse_args()
+    with clean_exit():
+        number = 0
+        for number, record in enumerate(read_records(user_path(arguments.file)), 1):
+            if not arguments.quiet and arguments.record in (None, number):
+                print(f"Record {number}", *_narrate(record), "", sep="\n")
+            if number == arguments.record:
+                break
+        if not number or arguments.record not in (None, number):
+            raise InputError(f"{arguments.file} holds {number} records, so there is none to show.")
+        print(f"Checked {number:,} record{'s' * (number > 1)}: every move and score is right.")

@@ -1,0 +1,20 @@
+"""scopa-train"""
+
+from typing import Any
+
+import agents
+from agents.cli.exits import clean_exit
+from agents.cli.launch import launch
+from agents.training.config import TrainConfig
+
+
+def _train(**settings: Any) -> None:
+    # A mistake is refused before the seconds that importing PyTorch takes.
+    if "resume" not in settings:
+        TrainConfig.parse(settings)
+    agents.train(**settings)
+
+
+def main() -> None:
+    with clean_exit():
+        launch("train", TrainConfig, "runs", _train)

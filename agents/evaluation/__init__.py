@@ -1,0 +1,1 @@
+"""Measuring players: duplicate deals, statistics and reports."""

@@ -1,0 +1,63 @@
+"""Results as one HTML page that needs no other file."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import jinja2
+
+from agents.evaluation import tables
+from agents.evaluation.results import Results
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A range that holds zero and some values, and ends on round ticks."""
+
+    ticks: list[float]
+
+    @classmethod
+    def around(cls, values: Iterable[float], least: float) -> Self:
+        values = [0.0, *values]
+        low, high = min(values), max(values)
+        rough = max(high - low, least) / 5
+        unit = 10 ** math.floor(math.log10(rough))
+        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
+        first, last = math.floor(low / step), math.ceil(high / step)
+        return cls([round(n * step, 10) for n in range(first, max(last, first + 1) + 1)])
+
+    def percent(self, value: float) -> float:
+        return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 2)
+
+
+def _from_the_other_side(pairing: Mapping[str, Any]) -> dict[str, Any]:
+    low, high = pairing["margin_ci"]
+    return {"margin": 0 - pairing["margin"], "margin_ci": [-high, -low], "wins": pairing["losses"]}
+
+
+def html_report(results: Results) -> str:
+    pairings, ratings = results["pairings"], results["ratings"]
+    cells = {}
+    for pairing in pairings:
+        a, b = pairing["between"]
+        cells[a, b], cells[b, a] = pairing, _from_the_other_side(pairing)
+    order = [rating["index"] for rating in ratings]
+    order += [index for index in range(len(results["players"])) if index not in order]
+    categories = [figures for pairing in pairings for figures in pairing["categories"].values()]
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("agents.evaluation", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("report.html").render(
+        results,
+        tables=tables,
+        results=results,
+        order=order,
+        cells=cells,
+        elo_axis=Axis.around((end for rating in ratings for end in rating["elo_ci"]), 10),
+        category_axis=Axis.around((end for one in categories for end in one["margin_ci"]), 0.1),
+    )

@@ -1,0 +1,78 @@
+"""Intervals and the sequential test. A sample is always one seed's two episodes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+Numbers = NDArray[Any]
+Interval = list[float]
+Z95 = float(special.ndtri(0.975))
+# The sequential test rests on the central limit theorem, so it waits for this many samples.
+FIRST_LOOK = 50
+# Its bound is tightest around this many samples, and valid at any number.
+_TUNED_FOR = 500
+
+
+def ratio_interval(totals: Numbers, counts: Numbers) -> tuple[float, Interval]:
+    """sum(totals) / sum(counts) with its 95% interval: Student's, by the delta method."""
+    estimate = float(totals.sum() / counts.sum())
+    error = np.std(totals - estimate * counts, ddof=1) / counts.mean() / np.sqrt(len(totals))
+    radius = float(special.stdtrit(len(totals) - 1, 0.975) * error)
+    return estimate, [estimate - radius, estimate + radius]
+
+
+def share_interval(shares: Numbers) -> Interval:
+    """Wilson's 95% interval for a mean of shares, at the sample size that their spread implies.
+
+    Unlike Student's, it keeps a width when a player wins every time.
+    """
+    mean, spread = float(shares.mean()), float(shares.var(ddof=1))
+    size = len(shares) * (mean * (1 - mean) / spread if spread > 0 else 1)
+    weight = Z95**2 / size
+    centre = (mean + weight / 2) / (1 + weight)
+    radius = float(np.sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight))
+    return [max(min(centre - radius, mean), 0.0), min(max(centre + radius, mean), 1.0)]
+
+
+def anytime_radius(size: Any, spread: Any, alpha: float) -> Any:
+    """Half the width of an interval that holds at every sample size at once (normal mixture)."""
+    rate = (np.log(1 - 2 * np.log(alpha)) - 2 * np.log(alpha)) / _TUNED_FOR
+    grown = size * rate + 1
+    return spread * np.sqrt(2 * grown / (size**2 * rate) * np.log(np.sqrt(grown) / alpha))
+
+
+class SequentialTest:
+    """Watches samples, in order, until their mean is shown not to be zero.
+
+    If it is zero, the chance of ever saying otherwise is at most about `alpha`.
+    """
+
+    def __init__(self, alpha: float) -> None:
+        self.alpha = alpha
+        self.size = 0
+        self.settled = False
+        self._sum = self._squares = 0.0
+
+    def add(self, values: Numbers) -> None:
+        """Take in samples up to the one that settles the question."""
+        if self.settled or not len(values):
+            return
+        sizes = self.size + np.arange(1.0, len(values) + 1)
+        sums = self._sum + np.cumsum(values, dtype=float)
+        squares = self._squares + np.cumsum(np.square(values, dtype=float))
+        apart = np.abs(sums / sizes) > self._radius(sizes, sums, squares)
+        decisive = np.flatnonzero(apart & (sizes >= FIRST_LOOK))
+        self.settled = len(decisive) > 0
+        last = decisive[0] if self.settled else -1
+        self.size, self._sum, self._squares = int(sizes[last]), sums[last], squares[last]
+
+    def _radius(self, size: Any, total: Any, squares: Any) -> Any:
+        variance = np.maximum(squares - total**2 / size, 0) / np.maximum(size - 1, 1)
+        return anytime_radius(size, np.sqrt(variance), self.alpha)
+
+    def interval(self) -> Interval:
+        """For the mean, and still valid after stopping early."""
+        mean, radius = self._sum / self.size, self._radius(self.size, self._sum, self._squares)
+        return [float(mean - radius), float(mean + radius)]

@@ -1,0 +1,110 @@
+"""A round robin, from its settings to its files."""
+
+import itertools
+import json
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from agents.evaluation.config import EvaluateConfig
+from agents.evaluation.entrants import Entrant, Failure, entrant_name
+from agents.evaluation.journal import MANIFEST, Journal, read_manifest, write_manifest
+from agents.evaluation.pairing import play_pairing
+from agents.evaluation.report import html_report
+from agents.evaluation.results import Results, gather
+from agents.evaluation.tables import csv_table, text_report
+from agents.folders import dated_folder, locked, refuse_if_used, resume_hint
+from agents.imports import refuse_unnamed_code
+from agents.outside.faults import PlayerError
+from agents.settings import user_path
+from scopa_env import InputError
+from scopa_env.files import write_atomically
+
+FILES = ("results.json", "results.csv", "report.html", MANIFEST, "outcomes", "records")
+_FREE_ON_RESUME = {"workers", "time_limit", "start_limit", "deals", "matches"}
+
+
+def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
+    """Play a round robin on duplicate deals, write its files, and give results.json's content.
+
+    A player is a name or an object with `choose(view)`. The settings are those of the command.
+    If a player fails, the others play on, the results are written, and PlayerError is raised.
+    """
+    objects: dict[int, Any] = {}
+    if isinstance(players, list | tuple):
+        objects = {n: p for n, p in enumerate(players) if not isinstance(p, str | os.PathLike)}
+        players = [entrant_name(p) if n in objects else p for n, p in enumerate(players)]
+    config, stored = _configure(settings if players is None else {**settings, "players": players})
+
+    with ExitStack() as stack:
+        entrants = []
+        for index, name in enumerate(config.players):
+            entrants.append(Entrant(name, config, objects.get(index)))
+            stack.callback(entrants[-1].close)
+        roster = [{"name": one.name, "weights_sha256": one.weights} for one in entrants]
+        if stored not in (None, roster):
+            raise InputError(
+                f"A player's weights have changed since {config.resume} was started. "
+                "Put the old file back, or start afresh in another folder."
+            )
+        given = config.resume or config.out
+        folder = user_path(given) if given else dated_folder("results", config.game)
+        stack.enter_context(locked(folder))
+        stack.enter_context(threadpool_limits(1, "blas"))
+        write_manifest(folder, config.model_dump(exclude={"out", "resume", "progress"}), roster)
+        return _play(config, entrants, roster, folder)
+
+
+def _configure(settings: dict[str, Any]) -> tuple[EvaluateConfig, list[dict[str, Any]] | None]:
+    """The settings in force and, when resuming, the players as they were."""
+    if settings.get("resume") is None:
+        config = EvaluateConfig.parse(settings)
+        refuse_if_used(config.out, FILES)
+        return config, None
+    stored, roster = read_manifest(user_path(settings["resume"]))
+    config = EvaluateConfig.resumed(stored, settings, _FREE_ON_RESUME)
+    before = EvaluateConfig.parse(stored)
+    refuse_unnamed_code(before.players, "players", settings)
+    if config.samples < before.samples or (config.matches is None) != (before.matches is None):
+        unit = "deals" if before.matches is None else "matches"
+        raise InputError(f"Resuming can keep or raise {unit}={before.samples}, and nothing else.")
+    return config, roster
+
+
+def _play(
+    config: EvaluateConfig, entrants: list[Entrant], roster: list[dict[str, Any]], folder: Path
+) -> Results:
+    pairs = itertools.combinations(range(len(entrants)), 2)
+    journals = {pair: Journal(folder, pair, config.records) for pair in pairs}
+    failures: list[Failure] = []
+    total, unit = len(journals) * config.samples, " seeds" if config.matches else " decks"
+    try:
+        with tqdm(total=total, unit=unit, disable=not config.progress, leave=False, delay=1) as bar:
+            for (first, second), journal in journals.items():
+                a, b = entrants[first], entrants[second]
+                if not any(failure.entrant in (a, b) for failure in failures):
+                    bar.set_description(f"{a.name[-20:]} v {b.name[-20:]}", refresh=False)
+                    try:
+                        play_pairing(config, a, b, journal, bar.update)
+                    except Failure as failure:
+                        failures.append(failure)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(f"Stopped. {resume_hint(folder)}") from None
+    finally:
+        results = gather(config, roster, journals, [failure.details for failure in failures])
+        write_atomically(folder / "results.json", json.dumps(results, indent=2) + "\n")
+        write_atomically(folder / "results.csv", csv_table(results))
+        write_atomically(folder / "report.html", html_report(results))
+    if config.progress:
+        print(
+            f"{text_report(results)}\n\nWrote results.json, results.csv and report.html in {folder}"
+        )
+    if failures:
+        kept = f"The finished results are kept. {resume_hint(folder)}"
+        raise PlayerError("\n".join([*map(str, failures), kept])) from failures[0].__cause__
+    return results

@@ -1,0 +1,1 @@
+"""Trained networks at play, in NumPy."""

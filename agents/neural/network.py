@@ -1,0 +1,51 @@
+"""The standard network's forward pass."""
+
+import numpy as np
+
+from agents.neural.architecture import plain_inputs
+from agents.neural.export import Agent
+from agents.neural.ragged import add_and_rectify, gated
+from scopa_env import Moves
+from scopa_env.engine.bits import Floats
+
+
+class Network:
+    def __init__(self, agent: Agent) -> None:
+        self._shape = agent.architecture
+        self._weights, self._biases = {}, {}
+        for name in self._shape.layers():
+            self._weights[name] = np.array(agent.weights[f"{name}.weight"].T, np.float32, order="C")
+            self._biases[name] = np.array(agent.weights[f"{name}.bias"], np.float32)
+        if self._shape.inputs == "plain":
+            for name, kept in zip(("context", "scorer0"), plain_inputs(), strict=True):
+                self._weights[f"policy.{name}"] *= kept[:, None]
+
+    def _linear(self, name: str, rows: Floats) -> Floats:
+        result: Floats = rows @ self._weights[name]
+        result += self._biases[name]
+        return result
+
+    def _layer(self, name: str, rows: Floats) -> Floats:
+        result: Floats = rows @ self._weights[name]
+        add_and_rectify(result, self._biases[name][None], np.array([0, len(rows)]))
+        return result
+
+    def summarise(self, context: Floats) -> Floats:
+        summary = self._layer("policy.context", context)
+        for block in range(self._shape.blocks):
+            inside = self._layer(f"policy.block{block}_in", summary)
+            summary += self._linear(f"policy.block{block}_out", inside)
+        return summary
+
+    def score(self, moves: Moves, summary: Floats) -> Floats:
+        """Each move's logit."""
+        features = moves.features
+        if self._shape.gate:
+            features = gated(features, self._linear("policy.gate", summary), moves.offsets)
+        rows = features @ self._weights["policy.scorer0"]
+        situation = self._linear("policy.situation", summary) + self._biases["policy.scorer0"]
+        add_and_rectify(rows, situation, moves.offsets)
+        depth = len(self._shape.scorer)
+        for layer in range(1, depth):
+            rows = self._layer(f"policy.scorer{layer}", rows)
+        return self._linear(f"policy.scorer{depth}", rows).reshape(-1)

@@ -1,0 +1,71 @@
+"""An exported agent as a player."""
+
+import warnings
+from abc import abstractmethod
+
+import numpy as np
+
+from agents.neural.export import Agent, read_agent
+from agents.neural.network import Network
+from agents.neural.ragged import best_moves
+from agents.settings import user_path
+from scopa_env import InputError, Moves, Rules, Views
+from scopa_env.engine.bits import Floats, Ints
+from scopa_env.players import BatchPlayer
+
+# This many positions' activations stay in the processor's cache.
+SLICE = 256
+
+
+class ScoringPlayer(BatchPlayer):
+    """Plays the move that a trained network scores highest."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
+        self.weights_hash = agent.digest()
+        self._warned = False
+
+    @abstractmethod
+    def scores(self, moves: Moves) -> Floats: ...
+
+    def check_rules(self, rules: Rules) -> None:
+        if rules != self.agent.rules and not self._warned:
+            self._warned = True
+            warnings.warn(
+                f"This agent was trained for {self.agent.rules} and is used for {rules}. "
+                "It plays legally, but may play badly.",
+                stacklevel=2,
+            )
+
+    def choose_batch(self, views: Views) -> Ints:
+        self.check_rules(views.rules)
+        choices = np.empty(len(views), np.int64)
+        for start in range(0, len(views), SLICE):
+            moves = views[start : start + SLICE].moves()
+            choices[start : start + SLICE] = best_moves(self.scores(moves), moves.offsets)
+        return choices
+
+
+class NetworkPlayer(ScoringPlayer):
+    def __init__(self, agent: Agent) -> None:
+        super().__init__(agent)
+        self.network = Network(agent)
+
+    def scores(self, moves: Moves) -> Floats:
+        return self.network.score(moves, self.network.summarise(moves.context))
+
+
+def read_standard_agent(path: str | None, rules: Rules) -> Agent:
+    if not path:
+        raise InputError("Name the exported file, as in file:runs/first/agent.safetensors.")
+    agent = read_agent(user_path(path), rules.game)
+    if custom := agent.architecture.custom:
+        raise InputError(
+            f"{path} needs the network class {custom!r}, and a file may not choose code to run. "
+            f"If you trust that class, name the player net:{custom}:{path}."
+        )
+    return agent
+
+
+def load_file(path: str | None, rules: Rules) -> NetworkPlayer:
+    return NetworkPlayer(read_standard_agent(path, rules))

@@ -1,0 +1,62 @@
+"""Arithmetic over each game's own moves, in one flat list of all moves."""
+
+import numpy as np
+
+from scopa_env.engine.bits import Floats, Ints
+from scopa_env.engine.jit import kernel
+
+# Moves with equal features score equally but for rounding, which varies with the batch and the
+# library. Scores this close count as a tie, and the first move wins it.
+TIE = 1e-4
+
+
+@kernel
+def best_moves(scores: Floats, offsets: Ints) -> Ints:
+    """The index of each game's highest score."""
+    choices = np.zeros(len(offsets) - 1, np.int64)
+    for game in range(len(choices)):
+        best = -np.inf
+        for move in range(offsets[game], offsets[game + 1]):
+            best = max(best, scores[move])
+        while scores[offsets[game] + choices[game]] < best - TIE:
+            choices[game] += 1
+    return choices
+
+
+@kernel
+def add_and_rectify(rows: Floats, extra: Floats, offsets: Ints) -> None:
+    """Add each game's row of `extra` to the rows of its moves, and zero what is negative."""
+    for game in range(len(extra)):
+        addend = extra[game]
+        for move in range(offsets[game], offsets[game + 1]):
+            row = rows[move]
+            for place in range(len(addend)):
+                row[place] = max(row[place] + addend[place], np.float32(0))
+
+
+@kernel
+def gated(rows: Floats, gates: Floats, offsets: Ints) -> Floats:
+    """The rows of each game's moves, times one plus that game's row of `gates`."""
+    result = np.empty_like(rows)
+    for game in range(len(gates)):
+        gate = gates[game]
+        for move in range(offsets[game], offsets[game + 1]):
+            row, scaled = rows[move], result[move]
+            for place in range(len(gate)):
+                scaled[place] = row[place] * (np.float32(1) + gate[place])
+    return result
+
+
+@kernel
+def log_softmax(scores: Floats, offsets: Ints) -> Floats:
+    result = np.empty_like(scores)
+    for game in range(len(offsets) - 1):
+        moves = range(offsets[game], offsets[game + 1])
+        best, total = -np.inf, 0.0
+        for move in moves:
+            best = max(best, scores[move])
+        for move in moves:
+            total += np.exp(scores[move] - best)
+        for move in moves:
+            result[move] = scores[move] - best - np.log(total)
+    return result

@@ -1,0 +1,1 @@
+"""Players from outside this package: Python classes and programs."""

@@ -1,0 +1,70 @@
+"""Serve a named player over the protocol."""
+
+import json
+import random
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import IO, Any
+
+import numpy as np
+
+from agents.outside.faults import describe
+from agents.outside.protocol import MAX_LINE, decode_line, decode_view, encode_move, encode_view
+from scopa_env import GAMES, InputError, Player, Position, Rules
+from scopa_env.names import load
+from scopa_env.view import index_of
+
+
+def serve(name: str, game: str | None, seed: int, requests: IO[bytes], replies: IO[bytes]) -> None:
+    """Answer each line until the input ends. A bad request gets an error, and the next a move."""
+
+    @lru_cache(maxsize=8)
+    def player(game: str, seats: int) -> Player:
+        return load(name, game, seed, rules={"seats": seats})
+
+    default = _first_game(player, [game] if game else GAMES)
+
+    def answer(request: Any) -> dict[str, Any]:
+        if request == {"ping": True}:
+            # Compile or load the kernels now, while no move's clock is running.
+            decode_view(_first_request(default), default).legal_moves  # noqa: B018
+            return {}
+        view = decode_view(request, default)
+        bot = player(view.rules.game, view.rules.seats)
+        if "seed" in request:
+            bot.reseed(request["seed"])
+            # Most hand-written bots roll these shared dice.
+            random.seed(request["seed"])
+            np.random.seed(request["seed"] % 2**32)  # noqa: NPY002
+        return encode_move(view.legal_moves[index_of(bot.choose(view), view.legal_moves)])
+
+    while line := requests.readline(MAX_LINE + 1):
+        rest = line
+        while len(rest) > MAX_LINE and not rest.endswith(b"\n"):
+            rest = requests.readline(MAX_LINE + 1)
+        if line.strip():
+            try:
+                reply = answer(decode_line(line))
+            except Exception as error:
+                reply = {"error": describe(error)}
+            replies.write(json.dumps(reply).encode() + b"\n")
+            replies.flush()
+
+
+def _first_game(player: Callable[[str, int], Player], games: Sequence[str]) -> str:
+    """The first of these games that the player can play. Refuses one that can play none."""
+    errors = []
+    for rules in map(Rules, games):
+        try:
+            player(rules.game, rules.seats)
+        except InputError as error:
+            errors.append(error)
+        else:
+            return rules.game
+    raise errors[0]
+
+
+def _first_request(game: str) -> Any:
+    return json.loads(
+        json.dumps(encode_view(Position.from_deck(range(40), Rules(game)).view(0), 0))
+    )

@@ -1,0 +1,45 @@
+"""All that a run needs to go on, in one safetensors file."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from agents.neural.tensors import Format, Tensors
+from agents.training.learner import Learner, Progress
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+_FORMAT = Format("checkpoint", 1, "Give the out= folder of a training run as resume=.")
+
+
+def save_checkpoint(folder: Path, learner: Learner) -> None:
+    header = {
+        "config": learner.config.model_dump(exclude={"out", "resume", "progress"}),
+        "progress": asdict(learner.progress),
+    }
+    tensors = {f"model/{name}": array for name, array in learner.model.arrays().items()}
+    tensors |= {f"optimizer/{name}": array for name, array in learner.optimizer.arrays().items()}
+    _FORMAT.write(folder / CHECKPOINT_FILE, header, tensors)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    config: dict[str, Any]
+    progress: Progress
+    tensors: Tensors
+
+    def _part(self, prefix: str) -> Tensors:
+        return {k.removeprefix(prefix): v for k, v in self.tensors.items() if k.startswith(prefix)}
+
+    def restore(self, learner: Learner) -> None:
+        learner.model.load_arrays(self._part("model/"))
+        learner.optimizer.load_arrays(self._part("optimizer/"))
+        learner.progress = self.progress
+
+
+def read_checkpoint(folder: Path) -> Checkpoint:
+    path = folder / CHECKPOINT_FILE
+    header, tensors = _FORMAT.read(path)
+    try:
+        return Checkpoint(dict(header["config"]), Progress(**header["progress"]), tensors)
+    except (KeyError, TypeError, ValueError):
+        raise _FORMAT.refuse(path, "has a damaged header") from None

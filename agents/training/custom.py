@@ -1,0 +1,37 @@
+"""Agents whose network is a user's own PyTorch class."""
+
+import numpy as np
+import torch
+
+from agents.neural.export import Agent, read_agent
+from agents.neural.player import ScoringPlayer
+from agents.settings import user_path
+from agents.training.model import Model
+from scopa_env import InputError, Moves, Rules
+from scopa_env.engine.bits import Floats
+
+
+class TorchPlayer(ScoringPlayer):
+    def __init__(self, agent: Agent) -> None:
+        super().__init__(agent)
+        with torch.random.fork_rng(devices=[]):
+            self._model = Model(agent.architecture).eval()
+        self._model.load_arrays(agent.weights)
+
+    @torch.no_grad()
+    def scores(self, moves: Moves) -> Floats:
+        owner = np.repeat(np.arange(len(moves.context)), moves.counts)
+        inputs = map(torch.from_numpy, (moves.context, moves.features, owner))
+        return self._model.score(*inputs)[0].numpy()
+
+
+def load_custom(argument: str | None, rules: Rules) -> TorchPlayer:
+    """The player net:module.Class:path. The user names the class, never the file alone."""
+    named, _, path = (argument or "").partition(":")
+    if not path:
+        raise InputError("Write net:module.Class:path/to/agent.safetensors.")
+    agent = read_agent(user_path(path), rules.game)
+    if agent.architecture.custom != named:
+        stored = agent.architecture.custom or "the standard network"
+        raise InputError(f"{path} holds weights for {stored}, not {named}. Name that instead.")
+    return TorchPlayer(agent)

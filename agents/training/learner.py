@@ -1,0 +1,126 @@
+"""A model that learns one batch of deals at a time."""
+
+import math
+import time
+from dataclasses import asdict, dataclass
+
+import torch
+
+import scopa_env
+from agents.neural.export import Agent
+from agents.neural.player import NetworkPlayer
+from agents.training.config import TrainConfig
+from agents.training.custom import TorchPlayer
+from agents.training.model import Model
+from agents.training.optimizer import Optimizer
+from agents.training.ppo import update
+from agents.training.rollout import collect
+from scopa_env import InputError, Player
+from scopa_env.batched import Batch
+from scopa_env.names import load
+from scopa_env.seeds import sub_seed
+
+_DECKS, _DICE, _OPPONENT, _WEIGHTS, _LAYERS = range(5)
+
+
+@dataclass
+class Progress:
+    iterations: int = 0
+    deals: int = 0
+    seconds: float = 0.0
+
+
+def pick_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError):
+        raise InputError(
+            f"PyTorch cannot use the device {name!r} here. Use device=auto or device=cpu."
+        ) from None
+    return device
+
+
+class Learner:
+    """Each iteration's randomness follows from the seed and its number, so resuming is exact."""
+
+    def __init__(self, config: TrainConfig) -> None:
+        self.config = config
+        self.device = pick_device(config.device)
+        self.progress = Progress()
+        torch.manual_seed(sub_seed(config.seed, _WEIGHTS))
+        self.model = Model(config.network).to(self.device)
+        self.optimizer = Optimizer(self.model, config.ppo)
+        self.opponent: Player | None = None
+        if config.opponent is not None:
+            self.opponent = load(config.opponent, config.game, rules=config.rules)
+        self._games = self._new_games(config.ppo.games)
+
+    def _new_games(self, size: int) -> Batch:
+        return scopa_env.batch(
+            self.config.game,
+            size,
+            rules=self.config.rules,
+            domain="training",
+            threads=self.config.threads,
+            copy=False,
+        )
+
+    def compile(self) -> None:
+        """Call every kernel once, so that compiling does not count as learning."""
+        games = self._new_games(1)
+        games.reset(seed=0)
+        games.moves(), games.state(), games.step_moves([0])
+        if self.opponent is not None:
+            self.opponent.choose_batch(games.views())
+
+    @property
+    def share_used(self) -> float:
+        return self.config.share_used(self.progress.deals, self.progress.seconds)
+
+    def iterate(self) -> dict[str, float]:
+        """Play one batch of deals and learn from it. Gives the metrics."""
+        started = time.perf_counter()
+        config, progress = self.config, self.progress
+        size = min(config.ppo.games, (config.deals or 2**62) - progress.deals)
+        if size != len(self._games):
+            self._games = self._new_games(size)
+
+        def seed(purpose: int) -> int:
+            return sub_seed(config.seed, purpose, progress.iterations)
+
+        self._games.reset(seed=seed(_DECKS))
+        if self.opponent is not None:
+            self.opponent.reseed(seed(_OPPONENT))
+        torch.manual_seed(seed(_LAYERS))  # for dropout and the like in a custom network
+        dice = torch.Generator(self.device).manual_seed(seed(_DICE))
+        data = collect(self.model, self._games, self.opponent, config.ppo, dice)
+        played = time.perf_counter() - started
+        metrics = update(self.model, self.optimizer, data, config.ppo, self.share_used, dice)
+        if not all(map(math.isfinite, metrics.values())):
+            raise InputError("Training diverged: a loss is not finite. Start with a lower ppo.lr.")
+
+        seconds = time.perf_counter() - started
+        progress.iterations += 1
+        progress.deals += size
+        progress.seconds += seconds
+        return metrics | {
+            "speed/deals_per_second": size / seconds,
+            "speed/decisions_per_second": len(data.choice) / seconds,
+            "speed/share_playing": played / seconds,
+        }
+
+    def agent(self) -> Agent:
+        origin = {
+            "package": scopa_env.__version__,
+            "config": self.config.model_dump(exclude={"out", "resume", "progress"}),
+            "seed": self.config.seed,
+            "device": self.device.type,
+            **asdict(self.progress),
+        }
+        return Agent(self.config.resolved_rules(), self.config.network, self.model.arrays(), origin)
+
+    def player(self) -> Player:
+        return (TorchPlayer if self.config.network.custom else NetworkPlayer)(self.agent())

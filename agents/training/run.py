@@ -1,0 +1,192 @@
+"""A training run, from its settings to its exported agent."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from agents.evaluation.duplicate import Decks
+from agents.evaluation.quick import measure
+from agents.evaluation.tables import columns, plus_minus, shares
+from agents.folders import dated_folder, locked, refuse_if_used, resume_hint
+from agents.imports import refuse_unnamed_code
+from agents.neural.export import AGENT_FILE, read_agent, write_agent
+from agents.settings import user_path
+from agents.training.checkpoint import CHECKPOINT_FILE, read_checkpoint, save_checkpoint
+from agents.training.config import TrainConfig
+from agents.training.learner import Learner
+from scopa_env import InputError
+from scopa_env.names import load
+from scopa_env.threads import cores
+
+FILES = (CHECKPOINT_FILE, AGENT_FILE)
+_BASELINES = ("random", "greedy", "expert")
+_FREE_ON_RESUME = {
+    "minutes", "deals", "device", "threads", "checkpoint_seconds", "evaluations", "evaluation_deals"
+}  # fmt: skip
+Strength = dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. `strength` has a pairing's figures, as in results.json, by opponent."""
+
+    folder: Path
+    agent: Path
+    deals: int
+    strength: Strength
+
+
+def train(**settings: Any) -> Run:
+    """Train by PPO and export the agent. The settings are those of the command."""
+    with ExitStack() as stack:
+        stack.enter_context(torch.random.fork_rng(devices=[]))
+        learner = _resume(settings) if settings.get("resume") is not None else _start(settings)
+        config = learner.config
+        if learner.opponent is not None:
+            stack.callback(learner.opponent.close)
+        given = config.resume or config.out
+        folder = user_path(given) if given else dated_folder("runs", config.game)
+        stack.enter_context(locked(folder))
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(config.threads or cores())
+        if learner.device.type == "cuda":
+            stack.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
+            torch.set_float32_matmul_precision("high")
+        try:
+            save_checkpoint(folder, learner)
+            _say(config, f"Training {config.resolved_rules()} on {learner.device}, into {folder}")
+            _learn(learner, folder)
+            write_agent(folder / AGENT_FILE, learner.agent())
+            _say(config, f"Wrote {folder / AGENT_FILE} after {learner.progress.deals:,} deals.")
+            strength = _strength(learner, "evaluation")
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(f"Stopped. {resume_hint(folder)}") from None
+    rows = [[name, plus_minus(figures), *shares(figures)] for name, figures in strength.items()]
+    _say(config, f"\nPoints a deal on {config.evaluation_deals:,} duplicate decks, 95% intervals:")
+    _say(config, columns([["against", "margin", "wins", "ties", "losses"], *rows]))
+    return Run(folder, folder / AGENT_FILE, learner.progress.deals, strength)
+
+
+def _say(config: TrainConfig, text: str) -> None:
+    if config.progress:
+        print(text, flush=True)
+
+
+def _refuse_unnamed_class(stored: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+    """A file may have come from anyone, so it never decides which code is imported or run."""
+    given = settings.get("network")
+    custom = stored.get("custom")
+    if custom and not (isinstance(given, Mapping) and given.get("custom")):
+        raise InputError(
+            f"These weights need the network class {custom!r}. "
+            f"If you trust it, add network.custom={custom}."
+        )
+
+
+def _start(settings: dict[str, Any]) -> Learner:
+    config = TrainConfig.parse(settings)
+    refuse_if_used(config.out, FILES)
+    if config.init is None:
+        return Learner(config)
+    agent = read_agent(user_path(config.init), config.game)
+    stored = agent.architecture.model_dump()
+    _refuse_unnamed_class(stored, settings)
+    network = stored | config.network.model_dump(exclude_unset=True)
+    if network != stored:
+        raise InputError(
+            f"{config.init} brings its own network, {stored}. Drop the network settings."
+        )
+    learner = Learner(TrainConfig.parse({**settings, "network": network}))
+    learner.model.load_arrays(agent.weights)
+    return learner
+
+
+def _resume(settings: dict[str, Any]) -> Learner:
+    checkpoint = read_checkpoint(user_path(settings["resume"]))
+    stored = checkpoint.config
+    before = TrainConfig.parse(stored)
+    _refuse_unnamed_class(before.network.model_dump(), settings)
+    refuse_unnamed_code([before.opponent or ""], "opponent", settings)
+    if settings.get("minutes") is not None or settings.get("deals") is not None:
+        stored = {**stored, "minutes": None, "deals": None}
+    learner = Learner(TrainConfig.resumed(stored, settings, _FREE_ON_RESUME))
+    checkpoint.restore(learner)
+    return learner
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl-C only sets a flag, so that an update is never left half done."""
+    asked = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield asked
+        return
+
+    def ask(*_: object) -> None:
+        if asked.is_set():
+            raise KeyboardInterrupt
+        asked.set()
+
+    before = {number: signal.signal(number, ask) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield asked
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _learn(learner: Learner, folder: Path) -> None:
+    config, progress = learner.config, learner.progress
+    learner.compile()
+    with (
+        _deferred_interrupt() as interrupted,
+        # Points logged after the checkpoint belong to a lost attempt.
+        closing(SummaryWriter(folder / "tensorboard", purge_step=progress.deals + 1)) as log,
+        tqdm(
+            total=1.0,
+            initial=learner.share_used,
+            disable=not config.progress,
+            mininterval=0.5,
+            bar_format="{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
+        ) as bar,
+    ):
+        saved, standing = time.monotonic(), ""
+        while (before := learner.share_used) < 1 and not interrupted.is_set():
+            metrics = learner.iterate()
+            if int(learner.share_used * config.evaluations) > int(before * config.evaluations):
+                strength = _strength(learner, "selection")
+                metrics |= {f"strength/{name}": one["margin"] for name, one in strength.items()}
+                standing = f", {strength['greedy']['margin']:+.2f} against greedy"
+            for name, value in metrics.items():
+                log.add_scalar(name, value, progress.deals)
+            if time.monotonic() - saved >= config.checkpoint_seconds:
+                log.flush()
+                save_checkpoint(folder, learner)
+                saved = time.monotonic()
+            bar.set_postfix_str(f"{progress.deals:,} deals{standing}", refresh=False)
+            bar.update(min(learner.share_used, 1) - bar.n)
+        save_checkpoint(folder, learner)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+
+
+def _strength(learner: Learner, domain: str) -> Strength:
+    config, player = learner.config, learner.player()
+    decks = Decks(config.resolved_rules(), config.seed, domain=domain)
+    rivals = {name: load(name, config.game, rules=config.rules) for name in _BASELINES}
+    # An opponent may be slow, so it is measured only once.
+    if config.opponent and learner.opponent and domain == "evaluation":
+        rivals[config.opponent] = learner.opponent
+    return {
+        name: measure(decks, config.evaluation_deals, player, rival)
+        for name, rival in rivals.items()
+    }
