@@ -24,7 +24,7 @@ class Architecture(Settings):
     blocks: Annotated[Whole, Field(ge=0, le=16)] = 0
     scorer: Annotated[list[Width], Field(min_length=1, max_length=16)] = [64, 32]
     critic: Width = 64
-    gate: bool = False
+    gate: bool = True
     inputs: Literal["all", "plain"] = "all"
     # A PyTorch class of the user's own, and its keyword arguments.
     custom: str | None = None

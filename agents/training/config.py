@@ -20,7 +20,7 @@ class PPO(Settings):
     lr: Positive = 6e-3
     weight_decay: Weight = 0.0
     clip: Positive = 0.2
-    gae_lambda: Share = 0.9
+    gae_lambda: Share = 0.85
     entropy: Weight = 0.07
     final_entropy: Weight = 0.0
     value_weight: Weight = 0.5

@@ -1,5 +1,6 @@
 """Play a batch of deals in lockstep, and work out how good each decision turned out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +12,9 @@ from torch import Tensor
 from agents.neural.architecture import PLACES
 from agents.training.config import PPO
 from agents.training.model import Decisions, Model
-from scopa_env import STATE, Player
+from scopa_env import STATE, Moves, Player
 from scopa_env.batched import Batch
-from scopa_env.engine.bits import CARDS, RANKS, SUITS
+from scopa_env.engine.bits import CARDS, RANKS, SUITS, Floats
 
 
 @dataclass
@@ -36,18 +37,38 @@ def ragged(counts: Tensor, total: int) -> tuple[Tensor, Tensor]:
     return owner, torch.arange(total, device=counts.device) - (counts.cumsum(0) - counts)[owner]
 
 
-def _send(array: NDArray[Any], device: torch.device) -> Tensor:
-    tensor = torch.from_numpy(array)
-    if device.type == "cuda":
-        return tensor.pin_memory().to(device, non_blocking=True)
-    return tensor.to(device)
+def _send(arrays: Sequence[NDArray[Any]], device: torch.device) -> list[Tensor]:
+    """Arrays as tensors. The way to a GPU is the bottleneck, so floats travel at half size."""
+    tensors = [torch.from_numpy(array) for array in arrays]
+    if device.type != "cuda":
+        return [tensor.to(device) for tensor in tensors]
+    staged = [
+        torch.empty(
+            t.shape, dtype=torch.half if t.is_floating_point() else t.dtype, pin_memory=True
+        ).copy_(t)
+        for t in tensors
+    ]
+    sent = [tensor.to(device, non_blocking=True) for tensor in staged]
+    return [tensor.float() if tensor.is_floating_point() else tensor for tensor in sent]
 
 
-def _hidden_cards(state: Tensor) -> Tensor:
-    """For the other hands and the pack: their coins, then their plain cards by rank."""
-    places = torch.cat([state[:, STATE["hands"]][:, CARDS:], state[:, STATE["pack"]].ceil()], 1)
-    cards = places.view(-1, PLACES, SUITS, RANKS)
-    return torch.cat([cards[:, :, 0], cards[:, :, 1] + cards[:, :, 2] + cards[:, :, 3]], 2)
+def _decisions(
+    moves: Moves, state: Floats, wanted: NDArray[np.bool_], device: torch.device
+) -> tuple[Decisions, Tensor]:
+    """The wanted games' decisions, and how many moves each has."""
+    counts = moves.counts
+    arrays = [moves.context, moves.features, state[:, STATE["hands"]][:, CARDS:]]
+    arrays += [state[:, STATE["pack"]], counts[wanted]]
+    if not wanted.all():
+        arrays += [np.flatnonzero(wanted), np.flatnonzero(np.repeat(wanted, counts))]
+    context, features, hands, pack, sizes, *kept = _send(arrays, device)
+    # For the other hands and the pack: their coins, then their plain cards by rank.
+    cards = torch.cat([hands, pack.ceil()], 1).view(-1, PLACES, SUITS, RANKS)
+    hidden = torch.cat([cards[:, :, 0], cards[:, :, 1] + cards[:, :, 2] + cards[:, :, 3]], 2)
+    if kept:
+        context, hidden, features = context[kept[0]], hidden[kept[0]], features[kept[1]]
+    owner, slot = ragged(sizes, len(features))
+    return Decisions(context, hidden, features, owner, slot, int(counts.max())), sizes
 
 
 @torch.no_grad()
@@ -55,51 +76,44 @@ def collect(
     model: Model, games: Batch, opponent: Player | None, ppo: PPO, dice: torch.Generator
 ) -> Experience:
     """Play every game's current deal. Against an opponent, the learner's side alternates."""
-    device, size = dice.device, len(games)
+    size, plies = len(games), CARDS - games.rules.table_size
     columns: list[tuple[Tensor, ...]] = []
-    plies: list[tuple[Tensor | None, Tensor]] = []
-    for ply in range(CARDS - games.rules.table_size):
+    # By ply and game, for the side to move.
+    learned = np.zeros((plies, size), np.bool_)
+    rewards, values = np.zeros((2, plies, size), np.float32)
+    for ply in range(plies):
         choices = np.zeros(size, np.int64)
         moves = games.moves()
-        counts = moves.counts
-        learning = counts > 1
+        learned[ply] = moves.counts > 1
         if opponent is not None:
-            theirs = learning & (np.arange(size) % 2 != ply % 2)
-            learning &= ~theirs
+            theirs = learned[ply] & (np.arange(size) % 2 != ply % 2)
+            learned[ply] &= ~theirs
             if theirs.any():
                 choices[theirs] = opponent.choose_batch(games.views()[theirs])
-        rows = None
-        if learning.any():
-            rows = _send(np.flatnonzero(learning), device)
-            context, features = _send(moves.context, device), _send(moves.features, device)
-            state = _send(games.state(), device)
-            if not learning.all():
-                kept = _send(np.flatnonzero(np.repeat(learning, counts)), device)
-                context, state, features = context[rows], state[rows], features[kept]
-            sizes = _send(counts[learning], device)
-            owner, slot = ragged(sizes, len(features))
-            batch = Decisions(context, _hidden_cards(state), features, owner, slot, counts.max())
+        if learned[ply].any():
+            batch, counts = _decisions(moves, games.state(), learned[ply], dice.device)
             log_policy, value, _ = model(batch, ppo.oracle)
             race = torch.empty_like(log_policy).exponential_(generator=dice).clamp_(min=1e-20)
             choice = (log_policy - race.log()).argmax(1)
             log_chance = log_policy.gather(1, choice[:, None]).squeeze(1)
-            columns.append((context, batch.hidden, features, sizes, choice, log_chance, value))
-            choices[learning] = choice.cpu().numpy()
-        rewards = games.step_moves(choices).rewards[:, ply % 2].copy()
-        plies.append((rows, _send(rewards, device)))
-    targets = _lambda_returns(plies, [column[-1] for column in columns], ppo.gae_lambda)
-    return Experience(*(torch.cat(parts) for parts in (*zip(*columns, strict=True), targets)))
+            columns.append(
+                (batch.context, batch.hidden, batch.features, counts, choice, log_chance, value)
+            )
+            answers = torch.stack([choice, value]).cpu().numpy()
+            choices[learned[ply]], values[ply, learned[ply]] = answers
+        rewards[ply] = games.step_moves(choices).rewards[:, ply % 2]
+    targets = lambda_returns(rewards, values, learned, ppo.gae_lambda)[learned]
+    parts = [torch.cat(column) for column in zip(*columns, strict=True)]
+    return Experience(*parts, torch.from_numpy(targets).to(dice.device))  # type: ignore[call-arg]
 
 
-def _lambda_returns(
-    plies: list[tuple[Tensor | None, Tensor]], values: list[Tensor], gae_lambda: float
-) -> list[Tensor]:
+def lambda_returns(
+    rewards: Floats, values: Floats, valued: NDArray[np.bool_], gae_lambda: float
+) -> Floats:
     """TD(lambda) targets through every seat's decisions. The sides alternate, so signs do too."""
-    targets = []
-    ahead = torch.zeros_like(plies[0][1])
-    for rows, rewards in reversed(plies):
-        ahead = rewards - ahead
-        if rows is not None:
-            targets.append(ahead[rows])
-            ahead[rows] = values[-len(targets)].lerp(targets[-1], gae_lambda)
-    return targets[::-1]
+    targets = np.empty_like(rewards)
+    ahead = np.zeros_like(rewards[0])
+    for ply in reversed(range(len(rewards))):
+        targets[ply] = rewards[ply] - ahead
+        ahead = targets[ply] + valued[ply] * (values[ply] - targets[ply]) * (1 - gae_lambda)
+    return targets
