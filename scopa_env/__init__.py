@@ -3,8 +3,7 @@
 from scopa_env._version import __version__
 from scopa_env.aec import ScopaEnv
 from scopa_env.aec import register as _register
-from scopa_env.batched import Batch
-from scopa_env.batched import Step
+from scopa_env.batched import Batch, Step
 from scopa_env.cards import Card, Move, Play, parse_cards
 from scopa_env.engine.features import CONTEXT, MOVE_FEATURES
 from scopa_env.engine.observation import OBSERVATION, STATE

@@ -1,6 +1,7 @@
 """The PettingZoo environment. It does its own checks, so it needs no wrappers."""
 
 import copy
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from gymnasium import logger, spaces
 from scopa_env import text
 from scopa_env.cards import parse_deck
 from scopa_env.engine import kernels
-from scopa_env.engine.bits import CARDS, Floats
-from scopa_env.engine.observation import STATE
-from scopa_env.engine.state import CATEGORIES
+from scopa_env.engine.bits import CARDS, Flags, Floats
+from scopa_env.engine.jit import unchecked
+from scopa_env.engine.observation import OBSERVATION_SIZE, STATE
+from scopa_env.engine.state import CATEGORIES, Games
 from scopa_env.errors import InputError, is_integer, unknown
 from scopa_env.options import (
     RENDER_MODES,
@@ -27,9 +29,27 @@ from scopa_env.options import (
 )
 from scopa_env.rules import GAMES, RulesLike
 from scopa_env.seeds import to_key
-from scopa_env.view import Position, View, observe
+from scopa_env.view import Position, View
 
 _INFO_KEYS = [f"{side}_{name}" for side in ("own", "other") for name in CATEGORIES]
+_INFO_KEYS.append("illegal_action")
+_FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
+Info = dict[str, Any]
+
+
+class _Kernels:
+    """The two kernels of every step. Each replaces its method with bare machine code."""
+
+    def touch(self, games: Games, card: int) -> tuple[int, int, int]:
+        vars(self)["touch"] = unchecked(kernels.touch_one, games, card)
+        return self.touch(games, card)
+
+    def observe(self, games: Games, seat: int, row: Floats, mask: Flags) -> None:
+        vars(self)["observe"] = unchecked(kernels.observe_one, games, seat, row, mask)
+        self.observe(games, seat, row, mask)
+
+
+_fast = _Kernels()
 
 
 class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
@@ -66,6 +86,7 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._games = self._options.new_games(1)
         self._games["seed"] = to_key(None)
+        self._infos: dict[str, Info] | None = None
         self._started = self._live = self._warned = False
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -85,13 +106,13 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
         self._started = self._live = True
         self.agents = self.possible_agents.copy()
         self.agent_selection = self.agents[0]
-        self._skip_agent_selection = None
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
+        self._no_rewards = self.rewards.copy()
         self._read_points(0)
-        self.infos = {agent: info.copy() for agent, info in self._infos}
+        self._infos = None
         if self.render_mode == "human":
             self.render()
 
@@ -102,20 +123,20 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
         if type(action) is not int and not is_integer(action):
             raise InputError(f"An action is a card's id, an integer from 0 to 39, not {action!r}.")
         card, mover = int(action), self.agent_selection
-        reward, seat, mark = kernels.touch_one(self._games, card if 0 <= card < CARDS else -1)
+        reward, seat, mark = _fast.touch(self._games, card if 0 <= card < CARDS else -1)
         illegal = reward == kernels.ILLEGAL
         if illegal:
-            reward, seat, mark = kernels.touch_one(self._games, self._stand_in_for(card))
+            reward, seat, mark = _fast.touch(self._games, self._stand_in_for(card))
 
         self._cumulative_rewards[mover] = 0.0
-        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self.rewards = self._no_rewards.copy()
         if reward:
             for agent, place in self._seats.items():
                 self.rewards[agent] = float(-reward if place % 2 else reward)
             self._accumulate_rewards()
         if mark != self._mark or seat < 0:
             self._read_points(mark)
-        self.infos = {agent: info.copy() for agent, info in self._infos}
+        self._infos = None
         if illegal:
             self.infos[mover]["illegal_action"] = 1
         if seat < 0:
@@ -133,7 +154,13 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
             raise InputError("The episode is over. Call reset() for the next one.")
         if action is not None:
             raise InputError(f"{self.agent_selection} has finished, so its only action is None.")
-        self._was_dead_step(None)
+        # The agents leave in turn, as the base class has them, without its search for the next.
+        agent = self.agent_selection
+        self.agents.remove(agent)
+        for by_agent in (self.terminations, self.truncations, self._cumulative_rewards):
+            del by_agent[agent]
+        self.rewards, self._infos = dict.fromkeys(self.agents, 0.0), None
+        self.agent_selection = self.agents[0] if self.agents else agent
 
     def _stand_in_for(self, action: int) -> int:
         if self._options.illegal == "raise":
@@ -146,12 +173,22 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
     def _read_points(self, mark: int) -> None:
         """Rebuild the infos, which steps copy for as long as the engine gives the same mark."""
         even, odd = self._games["points"][0].tolist()
-        sides = [
-            dict(zip(_INFO_KEYS, points, strict=True), illegal_action=0)
-            for points in (even + odd, odd + even)
+        self._side_infos = [
+            dict(zip(_INFO_KEYS, even + odd + [0], strict=True)),
+            dict(zip(_INFO_KEYS, odd + even + [0], strict=True)),
         ]
-        self._infos = [(agent, sides[seat % 2]) for agent, seat in self._seats.items()]
         self._mark = mark
+
+    @property
+    def infos(self) -> dict[str, Info]:
+        """Fresh after each step, but made only when asked for."""
+        if self._infos is None:
+            self._infos = {a: self._side_infos[self._seats[a] % 2].copy() for a in self.agents}
+        return self._infos
+
+    @infos.setter
+    def infos(self, infos: dict[str, Info]) -> None:
+        self._infos = infos
 
     def _seat(self, agent: str) -> int:
         if not self._started:
@@ -162,12 +199,27 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
             raise unknown("agent", agent, self._seats) from None
 
     def observe(self, agent: str) -> dict[str, Any]:
-        return observe(self._games, self._seat(agent))
+        row, mask = np.empty(OBSERVATION_SIZE, _FLOAT), np.empty(CARDS, _BYTE)
+        _fast.observe(self._games, self._seat(agent), row, mask)
+        return {"observation": row, "action_mask": mask}
 
-    def last(self, observe: bool = True) -> Any:
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, Info]:
         if not self._started:
             raise not_reset()
-        return super().last(observe)
+        agent, infos = self.agent_selection, self._infos
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self._side_infos[self._seats[agent] % 2].copy() if infos is None else infos[agent],
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """As in PettingZoo, in a third of the time."""
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
 
     def view(self, agent: str) -> View:
         """What an agent knows, for a player."""

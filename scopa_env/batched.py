@@ -145,7 +145,7 @@ class Batch:
                         f"Game {index}: the {what} must be a small integer, not {value!r}. "
                         "No game was advanced."
                     )
-        return array.astype(np.int64)
+        return np.require(array, np.int64, "CW")
 
     def step(self, actions: Any) -> Step:
         """Touch one card in each game."""

@@ -146,7 +146,9 @@ class View(_Snapshot):
 
     def observation(self) -> dict[str, Any]:
         """The same arrays as the environment's `observe` gives this seat."""
-        return observe(self._games, self.seat)
+        row, mask = np.empty(OBSERVATION.size, np.float32), np.empty(CARDS, np.int8)
+        kernels.observe_one(self._games, self.seat, row, mask)
+        return {"observation": row, "action_mask": mask}
 
     def sample(self, seed: int | np.random.Generator | None = None) -> "Position":
         """A position that fits this view, with the unseen cards dealt uniformly."""
@@ -171,12 +173,6 @@ class View(_Snapshot):
             f"<{self.rules}, seat {self.seat}, play {len(self.history) + 1}: "
             f"hand {names(self.hand)}, table {names(self.table)}>"
         )
-
-
-def observe(games: Games, seat: int) -> dict[str, Any]:
-    row, mask = np.empty(OBSERVATION.size, np.float32), np.empty(CARDS, np.int8)
-    kernels.observe_one(games, seat, row, mask)
-    return {"observation": row, "action_mask": mask}
 
 
 class Position(_Snapshot):

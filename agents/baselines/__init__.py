@@ -13,11 +13,11 @@ MAX_ITERATIONS = 1_000_000
 
 
 class Expert(BatchPlayer):
-    def __init__(self, weights: Weights = WEIGHTS) -> None:
+    def __init__(self, weights: Weights | None = None) -> None:
         self.weights = weights
 
     def choose_batch(self, views: Views) -> Ints:
-        return choose_expert(views._games, tuple(self.weights))
+        return choose_expert(views._games, tuple(self.weights or WEIGHTS[views.rules.seats]))
 
 
 class Ismcts(BatchPlayer):

@@ -14,6 +14,7 @@ from scopa_env.engine.bits import (
     Ints,
     card_of,
     count,
+    highest,
     lowest,
     make_move,
     odd_ranks,
@@ -29,15 +30,13 @@ from scopa_env.engine.bits import (
 from scopa_env.engine.deal import side_of
 from scopa_env.engine.evidence import KINDS, LAID, PASSED_SCOPA, gather_evidence
 from scopa_env.engine.features import chance_of_any, next_hand_size
-from scopa_env.engine.jit import inner, kernel
+from scopa_env.engine.jit import allocating_kernel, inner
 from scopa_env.engine.knowledge import turn_order, unseen
 from scopa_env.engine.moves import (
-    deal_length,
     first_move,
     is_scopa,
     next_move,
     next_way,
-    sweepers,
     takers,
 )
 from scopa_env.engine.scoring import primiera_sum
@@ -47,21 +46,26 @@ from scopa_env.engine.state import MAX_SEATS, Game, Games
 class Weights(NamedTuple):
     """In points. A weight of 0 turns its rule off."""
 
-    card: float = 0.08
-    coin: float = 0.15
-    primiera: float = 0.01
-    settebello: float = 1.0
-    reply: float = 0.8
-    passed_scopa: float = 1.0
-    spariglio: float = 0.02
-    longest_rank: float = 0.05
-    partners_rank: float = 0.05
-    guard_sevens: float = 0.1
-    last_take: float = 0.1
-    own_sweep: float = 0.05
+    card: float = 0.06
+    coin: float = 0.09
+    primiera: float = 0.006
+    settebello: float = 0.5
+    reply: float = 0.9  # the share of the next seat's expected capture that counts against a move
+    passed_scopa: float = 1.0  # a switch: a seat that passed up a scopa lacks that rank
+    keep_sevens: float = 0.05
+    keep_a_taker: float = 0.0
+    spariglio: float = 0.0
+    longest_rank: float = 0.0
+    partners_rank: float = 0.0
+    guard_sevens: float = 0.0
 
 
-WEIGHTS = Weights()
+# By the number of seats: each has only the rules that gain against greedy there.
+WEIGHTS = {
+    2: Weights(keep_a_taker=0.09),
+    4: Weights(spariglio=0.03, longest_rank=0.125, partners_rank=0.125, guard_sevens=0.1),
+}
+_FIGURES = of_rank(RANKS)
 
 
 @inner
@@ -79,9 +83,6 @@ def _gain(game: Game, weights: Weights, side: int, table: int, move: int, plays:
     return value
 
 
-_FIGURES = of_rank(RANKS)
-
-
 @inner
 def _expected_reply(
     game: Game, weights: Weights, table: int, pool: int, gains: NDArray[np.float64]
@@ -92,7 +93,7 @@ def _expected_reply(
     while left:
         rank = rank_of(lowest(left))
         left = without_lowest(left)
-        card = lowest(pool & of_rank(rank))
+        card = highest(pool & of_rank(rank))
         gains[rank] = 0
         way = next_way(game, table, card, 0)
         while way:
@@ -121,18 +122,16 @@ def _advice(game: Game, weights: Weights, evidence: Ints, move: int) -> float:
     dealing = turn_order(game, seat) % 2 == 1
     unpaired = count(odd_ranks(kept | left | hidden))
     value = weights.spariglio * (-unpaired if dealing else unpaired)
-    value += weights.own_sweep * (sweepers(game, left) & kept != 0)
+    value += weights.keep_a_taker * (takers(game, left) & kept != 0)
+    value += weights.keep_sevens * count(kept & SEVENS)
     if not taken_by(move):
         value += weights.longest_rank * count(kept & copies)
         value += weights.partners_rank * (evidence[2, LAID] & copies != 0)
         value -= weights.guard_sevens * count(card & SEVENS)
-        # The last card of a rank that lies on the table is sure to take.
-        if dealing and deal_length(game) - game.plays <= 3 * game.seats:
-            value += weights.last_take * (kept & copies != 0 and not hidden & copies)
     return value
 
 
-@kernel
+@allocating_kernel
 def choose_expert(games: Games, values: tuple[float, ...]) -> Ints:
     weights = Weights(*values)
     choices = np.zeros(len(games), np.int64)

@@ -8,7 +8,7 @@ import numpy as np
 from scopa_env.engine.bits import CARDS, NO_MOVE, Ints
 from scopa_env.engine.deal import deal_is_over, play, side_of
 from scopa_env.engine.dice import below, fold
-from scopa_env.engine.jit import inline, inner, kernel
+from scopa_env.engine.jit import allocating_kernel, inline, inner
 from scopa_env.engine.knowledge import deal_hidden
 from scopa_env.engine.moves import count_moves, first_move, index_of, next_move
 from scopa_env.engine.policies import greedy_move, random_move
@@ -100,7 +100,7 @@ def _most_visited(tree: Any, game: Game) -> int:
     return best
 
 
-@kernel
+@allocating_kernel
 def choose_ismcts(games: Games, key: int, iterations: int) -> Ints:
     choices = np.zeros(len(games), np.int64)
     path = np.empty(CARDS, np.int64)

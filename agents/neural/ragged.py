@@ -3,14 +3,14 @@
 import numpy as np
 
 from scopa_env.engine.bits import Floats, Ints
-from scopa_env.engine.jit import kernel
+from scopa_env.engine.jit import allocating_kernel, kernel
 
 # Moves with equal features score equally but for rounding, which varies with the batch and the
 # library. Scores this close count as a tie, and the first move wins it.
 TIE = 1e-4
 
 
-@kernel
+@allocating_kernel
 def best_moves(scores: Floats, offsets: Ints) -> Ints:
     """The index of each game's highest score."""
     choices = np.zeros(len(offsets) - 1, np.int64)
@@ -34,7 +34,7 @@ def add_and_rectify(rows: Floats, extra: Floats, offsets: Ints) -> None:
                 row[place] = max(row[place] + addend[place], np.float32(0))
 
 
-@kernel
+@allocating_kernel
 def gated(rows: Floats, gates: Floats, offsets: Ints) -> Floats:
     """The rows of each game's moves, times one plus that game's row of `gates`."""
     result = np.empty_like(rows)
@@ -47,7 +47,7 @@ def gated(rows: Floats, gates: Floats, offsets: Ints) -> Floats:
     return result
 
 
-@kernel
+@allocating_kernel
 def log_softmax(scores: Floats, offsets: Ints) -> Floats:
     result = np.empty_like(scores)
     for game in range(len(offsets) - 1):

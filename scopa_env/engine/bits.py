@@ -1,7 +1,8 @@
 """Sets of cards as 40-bit integers, and moves as one integer. All bit tricks live here.
 
 Bit `10 * suit + rank - 1` stands for a card, so `|`, `&` and `& ~` are union, intersection and
-difference. A set of ranks is held as the coins of those ranks.
+difference. A set of ranks is held as the coins of those ranks. Which way a card falls cannot be
+predicted, so the hot functions use arithmetic where an `if` would read better.
 """
 
 from collections.abc import Callable
@@ -31,22 +32,28 @@ KINGS = ASSI << 9
 SETTEBELLO = SEVENS & COINS
 RE_BELLO = KINGS & COINS
 NO_MOVE = -1
+UNSURE = -1
 
-_RANK = np.arange(CARDS, dtype=np.int8) % RANKS + 1
 # Which ranks each of the 1,024 subsets of one suit holds.
 HOLDS = (np.arange(1 << RANKS)[:, None] >> np.arange(RANKS)) & 1
 _TOTAL = (HOLDS @ np.arange(1, RANKS + 1)).astype(np.int8)
 _UP_TO = np.array([((1 << min(rank, RANKS)) - 1) * ASSI for rank in range(16)])
 
 
-def _sums_table() -> NDArray[np.uint16]:
-    table = np.ones(1 << RANKS, np.uint16)
-    for rank in range(1, RANKS + 1):
-        table |= np.where(HOLDS[:, rank - 1], table << rank, 0)
-    return table
+def _sum_tables() -> tuple[NDArray[np.uint16], NDArray[np.int16]]:
+    """For each set of ranks: the sums that it can make, and by sum the one subset that does."""
+    subsets = np.zeros((1 << RANKS, 16), np.int16)
+    sole = np.zeros_like(subsets)
+    every = np.arange(1 << RANKS)
+    for ranks in np.flatnonzero(_TOTAL < 16):
+        having = every & ranks == ranks
+        subsets[having, _TOTAL[ranks]] += 1
+        sole[having, _TOTAL[ranks]] = ranks
+    sole[subsets > 1] = UNSURE
+    return ((subsets > 0) @ (1 << np.arange(16))).astype(np.uint16), sole
 
 
-_SUMS = _sums_table()
+_SUMS, _SOLE_SUM = _sum_tables()
 
 
 def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
@@ -65,24 +72,6 @@ lowest = _instruction(lambda builder, cards: builder.cttz(cards, _TRUE))
 highest = _instruction(
     lambda builder, cards: builder.sub(cards.type(63), builder.ctlz(cards, _TRUE))
 )
-
-
-def _spread(_context: Any, row: Any, _start: Any, _cards: Any) -> Any:
-    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> None:
-        data = context.make_array(row)(context, builder, args[0]).data
-        lanes = ir.VectorType(context.get_data_type(row.dtype), 8)
-        for first in range(0, CARDS, 8):
-            byte = builder.trunc(builder.lshr(args[2], args[2].type(first)), ir.IntType(8))
-            held = builder.bitcast(byte, ir.VectorType(ir.IntType(1), 8))
-            values = builder.select(held, lanes([1] * 8), lanes([0] * 8))
-            place = builder.gep(data, [builder.add(args[1], args[1].type(first))])
-            builder.store(values, builder.bitcast(place, lanes.as_pointer()), align=1)
-
-    return (types.void(row, types.int64, types.int64), emit) if row.layout == "C" else None
-
-
-# spread(row, start, cards) writes a set as 40 ones and zeros, eight to a store.
-spread = cast(Callable[[Floats | Flags, int, int], None], intrinsic(_spread))
 
 
 @inline
@@ -114,14 +103,25 @@ def nth(cards: int, index: int) -> int:
 
 
 @inline
+def suit_of(card: int) -> int:
+    return card * 26 >> 8  # for ids below 40, the same as dividing by ten
+
+
+@inline
 def rank_of(card: int) -> int:
-    return int(_RANK[card])
+    return card - RANKS * suit_of(card) + 1
 
 
 @inline
 def of_rank(rank: int) -> int:
     """The four cards of a rank, or none if there is no such rank."""
-    return ASSI << (rank - 1) if 1 <= rank <= RANKS else 0
+    return (ASSI << ((rank - 1) & 15)) * (rank >= 1) * (rank <= RANKS)
+
+
+@inline
+def up_to(rank: int) -> int:
+    """The cards of this rank, which is from 0 to 15, and of all lower ones."""
+    return int(_UP_TO[rank & 15])
 
 
 @inline
@@ -169,6 +169,16 @@ def sums(cards: int) -> int:
 
 
 @inline
+def sole_sum(cards: int, need: int) -> int:
+    """The one subset whose ranks add up to `need`, or 0. UNSURE if there may be several."""
+    cards &= up_to(need)
+    ranks = ranks_in(cards)
+    sole = int(_SOLE_SUM[ranks, need & 15])
+    unsure = (sole == UNSURE) | (count(ranks) != count(cards))
+    return (cards & in_every_suit(sole)) | -int(unsure)
+
+
+@inline
 def next_sum(cards: int, need: int, chosen: int) -> int:
     """The subset after `chosen` (0: the first) whose ranks add up to `need`, or 0 at the end.
 
@@ -177,7 +187,7 @@ def next_sum(cards: int, need: int, chosen: int) -> int:
     """
     if chosen:
         need = 0
-    options = cards & int(_UP_TO[need])
+    options = cards & up_to(need)
     while options or chosen:
         if options:
             card = lowest(options)
@@ -188,7 +198,7 @@ def next_sum(cards: int, need: int, chosen: int) -> int:
         chosen ^= only(card)
         if need == 0:
             return chosen
-        options = above(cards, card) & int(_UP_TO[need])
+        options = above(cards, card) & up_to(need)
     return 0
 
 
@@ -216,14 +226,12 @@ def taken_by(move: int) -> int:
 @inline
 def won_by(move: int) -> int:
     """The cards that a move adds to the pile, the played one included."""
-    taken = taken_by(move)
-    return taken | only(card_of(move)) if taken else 0
+    return taken_by(move) | int(taken_by(move) != 0) << card_of(move)
 
 
 @inline
 def table_after(table: int, move: int) -> int:
-    taken = taken_by(move)
-    return table ^ (taken if taken else only(card_of(move)))
+    return table ^ (taken_by(move) | int(taken_by(move) == 0) << card_of(move))
 
 
 @inline

@@ -53,7 +53,7 @@ def deal_is_over(game: Game) -> bool:
     return game.plays == deal_length(game)
 
 
-@inner
+@inline
 def play(game: Game, move: int) -> bool:
     """Make a legal move, and say whether it scored a scopa."""
     seat, card = game.seat, only(card_of(move))

@@ -6,7 +6,7 @@ from scopa_env.engine.dice import ILLEGAL_DOMAIN, below, deal_key, fold, shuffle
 from scopa_env.engine.jit import inline, inner
 from scopa_env.engine.scoring import pile_points
 from scopa_env.engine.state import CATEGORY_COUNT, SCOPE, Game
-from scopa_env.engine.touches import touch, touchable
+from scopa_env.engine.touches import touchable
 
 
 @inline
@@ -62,7 +62,7 @@ def _lead(game: Game) -> int:
     return lead if deal_is_over(game) else lead + game.scope[0] - game.scope[1]
 
 
-@inner
+@inline
 def play_and_score(game: Game, move: int) -> int:
     """Make a legal move and give side 0's reward. A finished deal stays as it ended."""
     before = _lead(game)
@@ -82,20 +82,15 @@ def next_deal(game: Game) -> None:
     _shuffle_and_deal(game)
 
 
-@inner
-def step_move(game: Game, move: int) -> int:
-    """Like `play_and_score`, and deal again if the match goes on."""
+@inline
+def step(game: Game, move: int) -> int:
+    """Like `play_and_score`, and deal again if the match goes on. NO_MOVE does nothing."""
+    if move == NO_MOVE:
+        return 0
     reward = play_and_score(game, move)
     if deal_is_over(game) and not game.over:
         next_deal(game)
     return reward
-
-
-@inner
-def step_touch(game: Game, card: int) -> int:
-    """Touch a touchable card and give side 0's reward."""
-    move = touch(game, card)
-    return 0 if move == NO_MOVE else step_move(game, move)
 
 
 @inner

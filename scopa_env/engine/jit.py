@@ -1,4 +1,4 @@
-"""The two decorators that compile code, and a disk cache that never serves stale rules.
+"""The decorators that compile code, and a disk cache that never serves stale rules.
 
 numba checks only a function's own file before it reuses machine code, so a cached search would
 keep the rules it was compiled with. Here the cache folder is named after a hash of every source
@@ -36,14 +36,35 @@ def inline(function: F) -> F:
 
 
 def kernel(function: F) -> F:
-    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    """Compile a function that Python calls. It releases the GIL, and may not allocate arrays."""
+    return _cached(function, nogil=True, _nrt=False)
+
+
+def allocating_kernel(function: F) -> F:
+    return _cached(function, nogil=True)
+
+
+def brief_kernel(function: F) -> F:
+    """A kernel that is over sooner than the GIL could be released and taken again."""
+    return _cached(function, _nrt=False)
+
+
+def _cached(function: F, **options: bool) -> F:
     folder = _cache_folder(Path(inspect.getfile(function)).parent)
     usual = _numba_config.CACHE_DIR
     _numba_config.CACHE_DIR = folder
     try:
-        return cast(F, numba.njit(cache=bool(folder), nogil=True, error_model="numpy")(function))
+        return cast(F, numba.njit(cache=bool(folder), error_model="numpy", **options)(function))
     finally:
         _numba_config.CACHE_DIR = usual
+
+
+def unchecked(compiled: F, *example: Any) -> F:
+    """A kernel's machine code, without the check of argument types that doubles a call's cost.
+
+    It must only ever be given arguments of the same types as the example.
+    """
+    return cast(F, cast(Any, compiled).compile(tuple(map(numba.typeof, example))))
 
 
 @cache

@@ -17,7 +17,7 @@ from scopa_env.engine.deal import side_of, start_deal
 from scopa_env.engine.dice import below, fold
 from scopa_env.engine.evidence import KINDS
 from scopa_env.engine.features import write_features
-from scopa_env.engine.jit import inline, kernel
+from scopa_env.engine.jit import allocating_kernel, brief_kernel, inline, kernel
 from scopa_env.engine.knowledge import deal_hidden, forget_hidden
 from scopa_env.engine.moves import (
     count_moves,
@@ -30,7 +30,7 @@ from scopa_env.engine.moves import (
 from scopa_env.engine.observation import observe, write_state
 from scopa_env.engine.policies import greedy_move
 from scopa_env.engine.state import CATEGORY_COUNT, MAX_SEATS, Game, Games
-from scopa_env.engine.touches import touchable
+from scopa_env.engine.touches import touch, touchable
 
 Bools = NDArray[np.bool_]
 Points = NDArray[np.int32]
@@ -61,19 +61,20 @@ def _may_touch(game: Game, card: int) -> bool:
     return 0 <= card < CARDS and holds(touchable(game), card)
 
 
-@kernel
+@brief_kernel
 def touch_one(games: Games, card: int) -> tuple[int, int, int]:
     """Touch a card. Gives side 0's reward or ILLEGAL, the seat to move or -1 at the end, and a
     mark that changes whenever the points of a running episode do."""
     game = games[0]
     if not _may_touch(game, card):
         return ILLEGAL, 0, 0
-    reward = episode.step_touch(game, card)
+    move = touch(game, card)
+    reward = episode.step(game, move)
     mark = game.deal * CARDS + game.scope[0] + game.scope[1]
     return reward, -1 if game.over else game.seat, mark
 
 
-@kernel
+@brief_kernel
 def observe_one(games: Games, seat: int, row: Floats, mask: Flags) -> None:
     observe(games[0], seat, row, mask)
 
@@ -123,11 +124,10 @@ def step_all(
     for index in range(len(games)):
         game, action = games[index], actions[index]
         illegal[index] = not whole_moves and not _may_touch(game, action)
-        if whole_moves:
-            reward = episode.step_move(game, action)
-        else:
-            card = episode.stand_in_touch(game) if illegal[index] else action
-            reward = episode.step_touch(game, card)
+        if illegal[index]:
+            action = episode.stand_in_touch(game)
+        move = action if whole_moves else touch(game, action)
+        reward = episode.step(game, move)
         for seat in range(game.seats):
             rewards[index, seat] = -reward if side_of(seat) else reward
         for side in range(2):
@@ -170,7 +170,7 @@ def replay(games: Games, moves: Ints) -> int:
     return len(moves)
 
 
-@kernel
+@allocating_kernel
 def move_offsets(games: Games) -> Ints:
     """Where each game's moves start in one long list, and at last the list's length."""
     offsets = np.zeros(len(games) + 1, np.int64)
@@ -188,7 +188,7 @@ def list_moves(games: Games, offsets: Ints, moves: Ints) -> None:
             move = next_move(games[index], move)
 
 
-@kernel
+@allocating_kernel
 def list_features(games: Games, offsets: Ints, contexts: Floats, features: Floats) -> None:
     evidence = np.empty((MAX_SEATS, KINDS), np.int64)
     for index in range(len(games)):
@@ -220,7 +220,7 @@ def scopa_plays(games: Games) -> int:
     return found
 
 
-@kernel
+@allocating_kernel
 def choose_random(games: Games, key: int) -> Ints:
     choices = np.empty(len(games), np.int64)
     for index in range(len(games)):
@@ -228,7 +228,7 @@ def choose_random(games: Games, key: int) -> Ints:
     return choices
 
 
-@kernel
+@allocating_kernel
 def choose_greedy(games: Games) -> Ints:
     choices = np.empty(len(games), np.int64)
     for index in range(len(games)):

@@ -11,10 +11,12 @@ They come by the id of the card played, then by the sorted ids taken.
 """
 
 from scopa_env.engine.bits import (
+    ALL,
     ASSI,
     CARDS,
     NO_MOVE,
     RANKS,
+    UNSURE,
     above,
     card_of,
     count,
@@ -26,9 +28,11 @@ from scopa_env.engine.bits import (
     of_rank,
     only,
     rank_of,
+    sole_sum,
     sums,
     taken_by,
     total,
+    up_to,
 )
 from scopa_env.engine.jit import inline, inner
 from scopa_env.engine.state import Game
@@ -42,17 +46,43 @@ def _partner_sum(game: Game, number: int) -> int:
     return FIFTEEN - number if game.quindici else number
 
 
+@inline
+def _equals(game: Game, table: int, card: int) -> int:
+    """The table cards of a card's own rank. If there are any, it takes one of them and no sum."""
+    return 0 if game.quindici else table & of_rank(rank_of(card))
+
+
+@inline
+def _takes_all(game: Game, table: int, card: int) -> bool:
+    return game.asso_piglia_tutto and holds(ASSI, card) and not table & ASSI
+
+
+@inline
+def sole_way(game: Game, table: int, card: int) -> int:
+    """What a card takes, or 0, where a glance tells. UNSURE where there may be a choice."""
+    if _takes_all(game, table, card):
+        return table
+    equals = _equals(game, table, card)
+    way = equals | sole_sum(table, _partner_sum(game, rank_of(card))) * (equals == 0)
+    return UNSURE if count(equals) > 1 else way
+
+
 @inner
-def _next_legal_sum(game: Game, table: int, need: int, previous: int) -> int:
-    if not game.fewest_cards:
-        return next_sum(table, need, previous)
-    fewest = count(previous) if previous else CARDS
-    way = 0 if previous else next_sum(table, need, 0)
-    while way:
-        fewest = min(fewest, count(way))
-        way = next_sum(table, need, way)
+def search_way(game: Game, table: int, card: int, previous: int) -> int:
+    """`next_way`, for a card whose `sole_way` is UNSURE."""
+    equals = _equals(game, table, card)
+    if equals:
+        rest = above(equals, lowest(previous)) if previous else equals
+        return only(lowest(rest)) if rest else 0
+    need = _partner_sum(game, rank_of(card))
+    most = CARDS
+    if game.fewest_cards:
+        way = previous if previous else next_sum(table, need, 0)
+        while way:
+            most = min(most, count(way))
+            way = 0 if previous else next_sum(table, need, way)
     way = next_sum(table, need, previous)
-    while way and count(way) != fewest:
+    while count(way) > most:
         way = next_sum(table, need, way)
     return way
 
@@ -60,27 +90,17 @@ def _next_legal_sum(game: Game, table: int, need: int, previous: int) -> int:
 @inline
 def next_way(game: Game, table: int, card: int, previous: int) -> int:
     """The set after `previous` (0: the first) that `card` may take, or 0 if there is no more."""
-    rank = rank_of(card)
-    if not game.quindici:
-        equals = table & of_rank(rank)
-        if equals:
-            rest = above(equals, lowest(previous)) if previous else equals
-            return only(lowest(rest)) if rest else 0
-        if game.asso_piglia_tutto and rank == 1:
-            return 0 if previous else table
-    need = _partner_sum(game, rank)
-    if not holds(sums(table), need):
-        return 0
-    return _next_legal_sum(game, table, need, previous)
+    way = sole_way(game, table, card)
+    return search_way(game, table, card, previous) if way == UNSURE else way * (previous == 0)
 
 
-@inner
+@inline
 def next_touched_way(game: Game, card: int, previous: int) -> int:
-    """Like `next_way` on the game's table, among the ways that hold every card touched."""
+    """Like `search_way` on the game's table, among the ways that hold every card touched."""
     wanted = game.touched & game.table
-    way = next_way(game, game.table, card, previous)
+    way = search_way(game, game.table, card, previous)
     while way and wanted & ~way:
-        way = next_way(game, game.table, card, way)
+        way = search_way(game, game.table, card, way)
     return way
 
 
@@ -108,8 +128,8 @@ def next_move(game: Game, move: int) -> int:
     if game.touched:
         way = next_touched_way(game, card, taken)
         return make_move(card, way) if way else NO_MOVE
-    if taken:
-        way = next_way(game, game.table, card, taken)
+    if sole_way(game, game.table, card) == UNSURE and taken:
+        way = search_way(game, game.table, card, taken)
         if way:
             return make_move(card, way)
     rest = above(game.hands[game.seat], card)
@@ -156,19 +176,27 @@ def index_of(game: Game, wanted: int) -> int:
 def sweep_rank(game: Game, table: int) -> int:
     """The rank that takes all of a table as a sum, or 0."""
     rank = _partner_sum(game, total(table))
-    return rank if table and 1 <= rank <= RANKS else 0
+    return rank * (rank >= 1) * (rank <= RANKS)
 
 
 @inline
 def sweepers(game: Game, table: int) -> int:
     """The cards that could clear a table."""
-    cards = of_rank(sweep_rank(game, table))
+    cards = of_rank(_partner_sum(game, total(table)))
     if game.asso_piglia_tutto and table and not table & ASSI:
         cards |= ASSI
     return cards
 
 
-@inner
+@inline
+def may_open(game: Game, table: int) -> int:
+    """Cards that, laid on a table, might leave one that can be cleared. No other card does."""
+    if game.asso_piglia_tutto:
+        return ALL
+    return up_to(max((FIFTEEN if game.quindici else RANKS) - total(table), 0))
+
+
+@inline
 def takers(game: Game, table: int) -> int:
     """The cards that would take something from a table."""
     reached = sums(table)
@@ -190,9 +218,8 @@ def deal_length(game: Game) -> int:
 @inline
 def is_scopa(game: Game, table: int, move: int, plays: int) -> bool:
     """Whether a move on a table, after so many plays, scores a scopa."""
-    if not table or taken_by(move) != table:
+    if (taken_by(move) != table) | (table == 0):
         return False
     if plays == deal_length(game) - 1 and not game.last_card_scopa:
         return False
-    asso_sweep = game.asso_piglia_tutto and holds(ASSI, card_of(move)) and not table & ASSI
-    return game.asso_scopa or not asso_sweep
+    return game.asso_scopa or not _takes_all(game, table, card_of(move))

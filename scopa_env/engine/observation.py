@@ -1,21 +1,24 @@
 """The observation of one seat, and the full state for centralised critics."""
 
+import numpy as np
+
 from scopa_env.engine.bits import (
     CARDS,
     COINS,
-    NO_MOVE,
     RANKS,
-    SEVENS,
     SUITS,
+    UNSURE,
     Flags,
     Floats,
     card_of,
     count,
     holds,
     lowest,
+    make_move,
+    only,
     rank_of,
-    spread,
-    table_after,
+    ranks_in,
+    suit_of,
     taken_by,
     without_lowest,
     won_by,
@@ -24,8 +27,18 @@ from scopa_env.engine.deal import seat_after, side_of
 from scopa_env.engine.jit import inline, inner
 from scopa_env.engine.knowledge import turn_order, unseen
 from scopa_env.engine.layout import Layout, starts
-from scopa_env.engine.moves import deal_length, first_move, is_scopa, next_move, sweepers
-from scopa_env.engine.policies import move_worth
+from scopa_env.engine.moves import (
+    deal_length,
+    is_scopa,
+    may_open,
+    next_touched_way,
+    pending_card,
+    sole_way,
+    sweepers,
+    takers,
+)
+from scopa_env.engine.planes import spread, spread_values, spreader
+from scopa_env.engine.policies import CARD_WORTH, move_worth, worth
 from scopa_env.engine.state import MAX_SEATS, NOBODY, Game
 from scopa_env.engine.touches import touchable
 
@@ -39,7 +52,7 @@ _STANDING = {
     "scope": (2, "scope of this deal / 20: own side, other"),
     "pile_cards": (2, "cards taken / 40: own side, other"),
     "pile_coins": (2, "coins taken / 10: own side, other"),
-    "progress": (2, "share of the deal played; cards in the pack / 40"),
+    "progress": (2, "plays left in the deal / 40; cards in the pack / 40"),
     "score": (2, "points of finished deals / target, at most 2: own side, other"),
     "episode": (2, "1 in a match; target / 100"),
     "game": (3, "1 with four seats; cards in a fresh hand / 10; cards dealt to the table / 4"),
@@ -59,15 +72,13 @@ OBSERVATION = Layout(
     worth=(CARDS, "by touch: `greedy`'s worth of the capture, or minus that of the card laid, "
            "/ 50, within ±2"),
     wins_cards=(CARDS, "by touch: cards won / 4, at most 2"),
-    wins_coins=(CARDS, "by touch: coins won / 2, at most 2"),
-    wins_sevens=(CARDS, "by touch: sevens won / 2"),
     wins_scopa=(CARDS, "by touch: 1 for a scopa"),
     opens=(CARDS, "by touch: 0 if no unseen card could clear the table left, "
            "else (4 + their number) / 8"),
     latest=(
         LATEST * _PLAY.size,
         f"the last {LATEST} plays, newest first: one-hot rank (10), one-hot suit (4), "
-        "cards taken by rank / 2 (10)",
+        "ranks taken (10)",
     ),
     to_move=(1, "1 if it is this seat's turn"),
     **_STANDING,
@@ -89,6 +100,9 @@ _AT = starts(OBSERVATION)
 _STATE_AT = starts(STATE)
 _PLAY_AT = starts(_PLAY)
 _PLAY_SIZE = _PLAY.size
+_spread_play = spreader(_PLAY.size)
+_LAID_WORTH = (-np.minimum(CARD_WORTH.ravel(), 100) / 50).astype(np.float32)
+_OPENS = np.array([0, *range(5, 13)], np.float32) / 8
 _STANDING_AT = starts(Layout(**_STANDING))
 
 
@@ -99,7 +113,7 @@ def clear(row: Floats, start: int, stop: int) -> None:
         part[place] = 0
 
 
-@inner
+@inline
 def _write_standing(game: Game, seat: int, row: Floats) -> None:
     at = _STANDING_AT
     row[at.order + turn_order(game, seat)] = 1
@@ -107,82 +121,89 @@ def _write_standing(game: Game, seat: int, row: Floats) -> None:
         row[at.last_taker + side_of(game.last_taker - seat)] = 1
     for step in range(2):
         side = side_of(seat + step)
-        row[at.scope + step] = game.scope[side] * (1 / 20)
-        row[at.pile_cards + step] = count(game.piles[side]) * (1 / CARDS)
-        row[at.pile_coins + step] = count(game.piles[side] & COINS) * (1 / RANKS)
-        row[at.score + step] = min(game.score[side] / game.target, BOUND)
-    row[at.progress] = game.plays / deal_length(game)
-    row[at.progress + 1] = (CARDS - game.dealt) * (1 / CARDS)
+        row[at.scope + step] = _scaled(game.scope[side], 1 / 20)
+        row[at.pile_cards + step] = _scaled(count(game.piles[side]), 1 / CARDS)
+        row[at.pile_coins + step] = _scaled(count(game.piles[side] & COINS), 1 / RANKS)
+        if game.score[side]:
+            row[at.score + step] = min(game.score[side] / game.target, BOUND)
+    row[at.progress] = _scaled(deal_length(game) - game.plays, 1 / CARDS)
+    row[at.progress + 1] = _scaled(CARDS - game.dealt, 1 / CARDS)
     row[at.episode] = game.match
-    row[at.episode + 1] = game.target * (1 / 100)
+    row[at.episode + 1] = _scaled(game.target, 1 / 100)
     row[at.game] = game.seats == MAX_SEATS
-    row[at.game + 1] = game.hand_size * (1 / 10)
-    row[at.game + 2] = game.table_size * (1 / 4)
-    row[at.rules] = game.napola
-    row[at.rules + 1] = game.re_bello
-    row[at.rules + 2] = game.asso_piglia_tutto
-    row[at.rules + 3] = game.asso_scopa
-    row[at.rules + 4] = game.quindici
-    row[at.rules + 5] = game.fewest_cards
-    row[at.rules + 6] = game.last_card_scopa
-    row[at.rules + 7] = game.partial_primiera
-    row[at.rules + 8] = game.redeal_kings
+    row[at.game + 1] = _scaled(game.hand_size, 1 / 10)
+    row[at.game + 2] = _scaled(game.table_size, 1 / 4)
+    for index, rule in enumerate(
+        (
+            game.napola,
+            game.re_bello,
+            game.asso_piglia_tutto,
+            game.asso_scopa,
+            game.quindici,
+            game.fewest_cards,
+            game.last_card_scopa,
+            game.partial_primiera,
+            game.redeal_kings,
+        )
+    ):
+        if rule:
+            row[at.rules + index] = 1
 
 
 @inline
 def _write_latest(game: Game, row: Floats) -> None:
     for age in range(min(LATEST, game.plays)):
         move = game.history[game.plays - 1 - age]
-        start = _AT.latest + age * _PLAY_SIZE
-        row[start + _PLAY_AT.rank + rank_of(card_of(move)) - 1] = 1
-        row[start + _PLAY_AT.suit + card_of(move) // RANKS] = 1
-        taken = taken_by(move)
-        while taken:
-            row[start + _PLAY_AT.taken + rank_of(lowest(taken)) - 1] += 0.5
-            taken = without_lowest(taken)
+        flags = only(_PLAY_AT.rank + rank_of(card_of(move)) - 1)
+        flags |= only(_PLAY_AT.suit + suit_of(card_of(move)))
+        flags |= ranks_in(taken_by(move)) << _PLAY_AT.taken
+        _spread_play(row, _AT.latest + age * _PLAY_SIZE, flags)
 
 
 @inline
-def _write_outcome(game: Game, hidden: int, card: int, move: int, row: Floats) -> None:
-    won = won_by(move)
-    threats = count(sweepers(game, table_after(game.table, move)) & hidden)
-    row[_AT.worth + card] = max(min(move_worth(move), 100), -100) * (1 / 50)
-    row[_AT.wins_cards + card] = min(count(won), 8) * 0.25
-    row[_AT.wins_coins + card] = min(count(won & COINS), 4) * 0.5
-    row[_AT.wins_sevens + card] = count(won & SEVENS) * 0.5
-    row[_AT.wins_scopa + card] = is_scopa(game, game.table, move, game.plays)
-    row[_AT.opens + card] = (threats + 4 * (threats > 0)) * 0.125
+def _scaled(number: int, scale: float) -> np.float32:
+    return np.float32(number) * np.float32(scale)
 
 
 @inner
-def _best_move_holding(game: Game, card: int) -> int:
-    """In mid-move, the remaining way of most worth that takes a table card."""
-    best = NO_MOVE
-    move = first_move(game)
-    while move != NO_MOVE:
-        if holds(taken_by(move), card) and (best == NO_MOVE or move_worth(move) > move_worth(best)):
+def _best_move_after_touching(game: Game, card: int) -> int:
+    """Of the moves that a touch leaves, the one of most worth."""
+    played = pending_card(game) if game.touched else card
+    best, way = make_move(played, 0), next_touched_way(game, played, 0)
+    while way:
+        move = make_move(played, way)
+        if holds(won_by(move), card) and move_worth(move) > move_worth(best):
             best = move
-        move = next_move(game, move)
+        way = next_touched_way(game, played, way)
     return best
 
 
 @inline
 def _write_outcomes(game: Game, options: int, row: Floats) -> None:
-    """What would follow each touch, by its way of most worth."""
-    hidden = unseen(game, game.seat)
-    move = NO_MOVE if game.touched else first_move(game)
-    while options:
-        card = lowest(options)
-        options = without_lowest(options)
-        best = _best_move_holding(game, card) if game.touched else move
-        while move != NO_MOVE and card_of(move) == card:
-            if move != best and move_worth(move) > move_worth(best):
-                best = move
-            move = next_move(game, move)
-        _write_outcome(game, hidden, card, best, row)
+    """What would follow each touch. Cards that only lie down are quicker, so they go apart."""
+    table, hidden = game.table, unseen(game, game.seat)
+    capturing = options if game.touched else options & takers(game, table)
+    laid = options & ~capturing
+    spread_values(row, _AT.worth, laid, _LAID_WORTH)
+    opening = laid & may_open(game, table)
+    while opening:
+        card = lowest(opening)
+        opening = without_lowest(opening)
+        row[_AT.opens + card] = _OPENS[count(sweepers(game, table | only(card)) & hidden)]
+    while capturing:
+        card = lowest(capturing)
+        capturing = without_lowest(capturing)
+        way = UNSURE if game.touched else sole_way(game, table, card)
+        move = _best_move_after_touching(game, card) if way == UNSURE else make_move(card, way)
+        taken = taken_by(move)
+        row[_AT.worth + card] = _scaled(min(worth(taken | only(card_of(move))), 100), 1 / 50)
+        row[_AT.wins_cards + card] = _scaled(min(count(taken) + 1, 8), 1 / 4)
+        row[_AT.opens + card] = _OPENS[count(sweepers(game, table ^ taken) & hidden)]
+        if is_scopa(game, table, move, game.plays):
+            row[_AT.wins_scopa + card] = 1
 
 
-@inner
+@inline
 def observe(game: Game, seat: int, row: Floats, mask: Flags) -> None:
     """Fill a seat's observation and action mask."""
     to_move = game.seat == seat and not game.over
@@ -197,9 +218,8 @@ def observe(game: Game, seat: int, row: Floats, mask: Flags) -> None:
         played = game.played[seat_after(game, seat, step)] if step < game.seats else 0
         spread(row, _AT.played + step * CARDS, played)
     spread(row, _AT.touched, game.touched if to_move else 0)
-    clear(row, _AT.worth, OBSERVATION_SIZE)
-    if to_move:
-        _write_outcomes(game, options, row)
+    clear(row, _AT.wins_cards, OBSERVATION_SIZE)
+    _write_outcomes(game, options, row)
     _write_latest(game, row)
     row[_AT.to_move] = to_move
     _write_standing(game, seat, row[_AT.order :])

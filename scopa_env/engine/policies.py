@@ -19,10 +19,10 @@ from scopa_env.engine.moves import count_moves, first_move, next_move, nth_move,
 from scopa_env.engine.scoring import PRIMIERA_VALUES
 from scopa_env.engine.state import Game
 
-_CARD_WORTH = np.tile(PRIMIERA_VALUES, (SUITS, 1))
-_CARD_WORTH[0] += 10
-_CARD_WORTH[0, 6] += 100
-_WORTH = (_CARD_WORTH @ HOLDS.T).astype(np.int16)
+CARD_WORTH = np.tile(PRIMIERA_VALUES, (SUITS, 1))
+CARD_WORTH[0] += 10
+CARD_WORTH[0, 6] += 100
+_WORTH = (CARD_WORTH @ HOLDS.T).astype(np.int16)
 # More than any difference in worth.
 _TIER = 10_000
 
@@ -40,7 +40,7 @@ def worth(cards: int) -> int:
 def move_worth(move: int) -> int:
     """The worth of a capture, played card included, or minus that of a card laid down."""
     value = worth(taken_by(move) | only(card_of(move)))
-    return value if taken_by(move) else -value
+    return value * (2 * (taken_by(move) != 0) - 1)
 
 
 @inner

@@ -20,35 +20,13 @@ Number = Annotated[int, "i8"]
 class Game(Protocol):
     """The fields of the record. Sets of cards and moves are as in `bits`."""
 
-    # Hidden: `knowledge.forget_hidden` clears these, but for the viewer's own hand and touches.
+    # What every move reads comes first, to fill few cache lines. `knowledge.forget_hidden` clears
+    # the hands, the touches, the deck and its seeds.
     hands: Annotated[Any, "i8", MAX_SEATS]
     touched: Number  # in mid-move, the card played and the table cards touched since
-    deck: Annotated[Any, "i1", CARDS]
-    domain: Number
-    seed: Number
-    stream: Number
-    episode: Number
-
-    # The deal, face up.
     table: Number
-    opening: Number  # the table as it was dealt
-    piles: Annotated[Any, "i8", 2]
-    scope: Annotated[Any, "i8", 2]
-    played: Annotated[Any, "i8", MAX_SEATS]
-    history: Annotated[Any, "i8", CARDS]
-    plays: Number  # the moves made, and so the length of `history`
-    dealt: Number  # the cards that have left the pack
     seat: Number
-    leader: Number
-    last_taker: Number
-
-    # The episode.
-    deal: Number
-    score: Annotated[Any, "i8", 2]  # from finished deals
-    points: Annotated[Any, "i4", (2, CATEGORY_COUNT)]  # the running deal's scope included
-    over: Flag
-    match: Flag
-    reward_wins: Flag
+    plays: Number  # the moves made in this deal, and so the length of `history`
 
     # The rules, as in `Rules`.
     target: Annotated[int, "i2"]
@@ -64,6 +42,31 @@ class Game(Protocol):
     last_card_scopa: Flag
     partial_primiera: Flag
     redeal_kings: Flag
+
+    # The episode.
+    over: Flag
+    match: Flag
+    reward_wins: Flag
+    score: Annotated[Any, "i8", 2]  # from finished deals
+    points: Annotated[Any, "i4", (2, CATEGORY_COUNT)]  # the running deal's scope included
+
+    # The rest of the deal.
+    piles: Annotated[Any, "i8", 2]
+    scope: Annotated[Any, "i8", 2]
+    played: Annotated[Any, "i8", MAX_SEATS]
+    dealt: Number  # the cards that have left the pack
+    leader: Number
+    last_taker: Number
+    history: Annotated[Any, "i8", CARDS]
+    opening: Number  # the table as it was dealt
+
+    # The deck, and what it follows from.
+    deck: Annotated[Any, "i1", CARDS]
+    domain: Number
+    seed: Number
+    stream: Number
+    episode: Number
+    deal: Number
 
 
 GAME = np.dtype(

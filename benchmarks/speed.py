@@ -1,0 +1,111 @@
+"""Steps a second under random legal play, observation and mask included, beside the peers.
+
+python -m benchmarks.speed     (needs the `bench` extra, on Linux)
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+import scopa_env
+from benchmarks import peers
+from benchmarks.peers import Burst
+from scopa_env.engine.bits import count, lowest, nth
+
+SIZE = 1024
+FIRST_STEP = """
+import scopa_env
+env = scopa_env.env()
+env.reset()
+env.step(env.last()[0]["action_mask"].argmax())
+"""
+
+
+@numba.njit
+def pick(words: NDArray[np.int64], rolls: NDArray[np.float64], cards: NDArray[np.int64]) -> None:
+    """A uniform legal card for each game, reading its mask eight bytes at a time."""
+    for game in range(len(cards)):
+        legal = 0
+        for word in range(5):
+            legal |= (words[game, word] * 0x0102040810204080 >> 56 & 255) << 8 * word
+        skip = int(rolls[game] * count(legal))
+        # A loop of fixed length has no branch to mispredict. A hand has ten cards at most.
+        for skipped in range(9):
+            legal &= legal - (skipped < skip)
+        cards[game] = lowest(legal) if skip < 10 else nth(legal, skip - 9)
+
+
+def batch(game: str, size: int, threads: int = 1) -> Burst:
+    games = scopa_env.batch(game, size, seed=0, threads=threads, copy=False)
+    words, dice = games.reset().action_mask.view(np.int64), np.random.default_rng(0)
+    cards = np.empty(size, np.int64)
+
+    def burst() -> int:
+        for _ in range(40):
+            pick(words, dice.random(size), cards)
+            games.step(cards)
+        return 40 * size
+
+    return burst
+
+
+def race(bursts: dict[str, Burst], rounds: int = 15, seconds: float = 0.1) -> dict[str, float]:
+    """Median speeds. The contestants take turns, so that a slow moment hits them alike."""
+    speeds: dict[str, list[float]] = {name: [] for name in bursts}
+    for burst in bursts.values():
+        burst()
+    for _ in range(rounds):
+        for name, burst in bursts.items():
+            steps, started = 0, time.perf_counter()
+            while (elapsed := time.perf_counter() - started) < seconds:
+                steps += burst()
+            speeds[name].append(steps / elapsed)
+    return {name: statistics.median(values) for name, values in speeds.items()}
+
+
+def seconds_to_first_step(cache: str) -> float:
+    started = time.perf_counter()
+    variables = {**os.environ, "NUMBA_CACHE_DIR": cache}
+    subprocess.run([sys.executable, "-c", FIRST_STEP], check=True, env=variables)
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    others = {"tic-tac-toe": peers.tic_tac_toe(), "hearts": peers.hearts()}
+    others["Leduc"] = peers.leduc(SIZE)
+    ours = {f"AEC {game}": peers.aec(scopa_env.env(game)) for game in scopa_env.GAMES}
+    ours |= {f"batch {game}": batch(game, SIZE) for game in scopa_env.GAMES}
+    speeds = race(others | ours)
+    print(f"{'one core':24}{'steps/s':>12}" + "".join(f"{'x ' + name:>15}" for name in others))
+    for name, speed in speeds.items():
+        print(f"{name:24}{speed:12,.0f}" + "".join(f"{speed / speeds[o]:15.2f}" for o in others))
+
+    os.sched_setaffinity(0, cores)
+    print(f"\n{'scopone games':>14}{'threads':>9}{'steps/s':>12}{'ms a step':>11}{'MB':>8}")
+    for size in (SIZE, 10 * SIZE, 100 * SIZE):
+        for threads in (1, 2):
+            tracemalloc.start()
+            burst = batch("scopone", size, threads)
+            burst()
+            megabytes = tracemalloc.get_traced_memory()[1] / 1e6
+            tracemalloc.stop()
+            speed = race({"": burst}, rounds=3)[""]
+            print(f"{size:14,}{threads:9}{speed:12,.0f}{1000 * size / speed:11.2f}{megabytes:8.0f}")
+
+    with tempfile.TemporaryDirectory() as cache:
+        first, later = seconds_to_first_step(cache), seconds_to_first_step(cache)
+    print(f"\nStart of Python to first step: {first:.1f} s the first time, then {later:.2f} s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from scopa_env import GAMES, Position, Rules, parse_cards
+from scopa_env.cards import to_set
+from scopa_env.rules import new_games
+
+ROOT = Path(__file__).parents[1]
+SAMPLES = ROOT / "tests" / "samples"
+STANDARD = [Rules(game) for game in GAMES]
+HOUSE = [
+    Rules("scopa", seats=4),
+    Rules("scopa", napola=True, re_bello=True, redeal_kings=True),
+    Rules("scopa", asso_piglia_tutto=True),
+    Rules("scopone", asso_piglia_tutto=True, asso_scopa=True, last_card_scopa=True),
+    Rules("scopa", quindici=True),
+    Rules("scopone", quindici=True, fewest_cards=True, partial_primiera=True),
+    Rules("scopone_classico", fewest_cards=True, last_card_scopa=True, redeal_kings=False),
+]
+
+
+def staged(table, hands, *, piles=("", ""), plays=None, last_taker=0, **rules):
+    """A position of scopa set up by hand, seat 0 to move. By default no card is left to deal."""
+    rules = Rules("scopa", **rules)
+    games = new_games(rules, 1)
+    games["table"] = games["opening"] = to_set(parse_cards(table))
+    games["hands"][0, :2] = [to_set(parse_cards(hand)) for hand in hands]
+    games["piles"] = [to_set(parse_cards(pile)) for pile in piles]
+    held = sum(len(parse_cards(hand)) for hand in hands)
+    games["plays"] = 36 - held if plays is None else plays
+    games["dealt"], games["last_taker"] = 40, last_taker
+    return Position(games, rules)
+
+
+def deck_with(front):
+    cards = list(parse_cards(front))
+    return cards + [card for card in range(40) if card not in cards]
+
+
+def random_positions(rules, seed):
+    """The positions of one random deal, but for the last."""
+    dice = random.Random(seed)
+    position = Position.from_deck(dice.sample(range(40), 40), rules)
+    while not position.done:
+        yield position
+        position = position.play(dice.choice(position.legal_moves))
+
+
+def random_touches(masks, dice):
+    return np.argmax(masks * (1 + dice.random(masks.shape)), axis=-1)
+
+
+def python(*arguments, **options):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
