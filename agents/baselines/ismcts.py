@@ -35,7 +35,7 @@ def _edge(tree: Any, parent: int, move: int) -> int:
 
 
 @inner
-def _select(tree: Any, parent: int, world: Game, key: int) -> int:
+def _select(tree: Any, logs: Any, parent: int, world: Game, key: int) -> int:
     """A random untried edge among those legal in this world, or else the best by UCT."""
     best, best_move, best_value, untried = 0, NO_MOVE, -math.inf, 0
     move = first_move(world)
@@ -45,7 +45,7 @@ def _select(tree: Any, parent: int, world: Game, key: int) -> int:
         if edge.visits:
             edge.offered += 1
             if not untried:
-                doubt = math.sqrt(math.log(edge.offered) / edge.visits)
+                doubt = math.sqrt(logs[edge.offered] / edge.visits)
                 value = edge.margins / edge.visits + EXPLORATION * doubt
                 if value > best_value:
                     best, best_value = place, value
@@ -71,11 +71,11 @@ def _play_out(world: Game, key: int) -> None:
 
 
 @inner
-def _iterate(tree: Any, path: Ints, world: Game, key: int) -> None:
+def _iterate(tree: Any, logs: Any, path: Ints, world: Game, key: int) -> None:
     """Walk down the tree in one world, add an edge, play the deal out and back its margin up."""
     side, depth, place = side_of(world.seat), 0, _ROOT
     while not deal_is_over(world):
-        place = _select(tree, place, world, fold(key, depth))
+        place = _select(tree, logs, place, world, fold(key, depth))
         path[depth] = place
         depth += 1
         play(world, tree[place].move)
@@ -104,6 +104,9 @@ def _most_visited(tree: Any, game: Game) -> int:
 def choose_ismcts(games: Games, key: int, iterations: int) -> Ints:
     choices = np.zeros(len(games), np.int64)
     path = np.empty(CARDS, np.int64)
+    logs = np.empty(iterations + 1)
+    for number in range(1, iterations + 1):
+        logs[number] = math.log(number)
     worlds = np.empty(1, games.dtype)
     for index in range(len(games)):
         game = games[index]
@@ -114,6 +117,6 @@ def choose_ismcts(games: Games, key: int, iterations: int) -> Ints:
             dice = fold(fold(key, index), iteration)
             worlds[0] = game
             deal_hidden(worlds[0], game.seat, fold(dice, 0))
-            _iterate(tree, path, worlds[0], fold(dice, 1))
+            _iterate(tree, logs, path, worlds[0], fold(dice, 1))
         choices[index] = index_of(game, _most_visited(tree, game))
     return choices

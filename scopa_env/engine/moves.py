@@ -33,6 +33,7 @@ from scopa_env.engine.bits import (
     taken_by,
     total,
     up_to,
+    without_lowest,
 )
 from scopa_env.engine.jit import inline, inner
 from scopa_env.engine.state import Game
@@ -137,6 +138,17 @@ def next_move(game: Game, move: int) -> int:
         return NO_MOVE
     card = lowest(rest)
     return make_move(card, next_way(game, game.table, card, 0))
+
+
+@inner
+def one_move_a_card(game: Game) -> bool:
+    """Whether it is plain that no card has a choice, so that the hand lists the moves."""
+    cards = game.hands[game.seat] & takers(game, game.table)
+    while cards:
+        if sole_way(game, game.table, lowest(cards)) == UNSURE:
+            return False
+        cards = without_lowest(cards)
+    return not game.touched
 
 
 @inner

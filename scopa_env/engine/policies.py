@@ -6,16 +6,30 @@ from scopa_env.engine.bits import (
     HOLDS,
     NO_MOVE,
     SUITS,
+    UNSURE,
     card_of,
+    count,
     in_suit,
+    lowest,
+    make_move,
+    nth,
     only,
     table_after,
     taken_by,
+    without_lowest,
 )
 from scopa_env.engine.dice import below
 from scopa_env.engine.jit import inline, inner
 from scopa_env.engine.knowledge import unseen
-from scopa_env.engine.moves import count_moves, first_move, next_move, nth_move, sweepers
+from scopa_env.engine.moves import (
+    count_moves,
+    next_touched_way,
+    nth_move,
+    one_move_a_card,
+    sole_way,
+    sweepers,
+    takers,
+)
 from scopa_env.engine.scoring import PRIMIERA_VALUES
 from scopa_env.engine.state import Game
 
@@ -45,20 +59,45 @@ def move_worth(move: int) -> int:
 
 @inner
 def random_move(game: Game, key: int) -> int:
+    if one_move_a_card(game):
+        hand = game.hands[game.seat]
+        card = nth(hand, below(key, count(hand)))
+        return make_move(card, sole_way(game, game.table, card))
     return nth_move(game, below(key, count_moves(game)))
+
+
+@inline
+def _greedy_value(game: Game, hidden: int, move: int) -> int:
+    left = table_after(game.table, move)
+    tier = int(left == 0) + int(sweepers(game, left) & hidden == 0)
+    return tier * _TIER + move_worth(move)
 
 
 @inner
 def greedy_move(game: Game) -> int:
     """Clear the table, or else leave none that an unseen card could clear; then go by worth."""
-    hidden = unseen(game, game.seat)
+    hand = game.touched & ~game.table if game.touched else game.hands[game.seat]
+    hidden, able = unseen(game, game.seat), takers(game, game.table)
     best, best_value = NO_MOVE, -_TIER
-    move = first_move(game)
-    while move != NO_MOVE:
-        left = table_after(game.table, move)
-        tier = int(left == 0) + int(sweepers(game, left) & hidden == 0)
-        value = tier * _TIER + move_worth(move)
+    cards = hand & able
+    while cards:
+        card = lowest(cards)
+        cards = without_lowest(cards)
+        way = sole_way(game, game.table, card)
+        several = way == UNSURE
+        if several:
+            way = next_touched_way(game, card, 0)
+        while way:
+            value = _greedy_value(game, hidden, make_move(card, way))
+            if value > best_value:
+                best, best_value = make_move(card, way), value
+            way = next_touched_way(game, card, way) if several else 0
+    # No card laid down can beat a safe capture.
+    cards = hand & ~able if best_value < _TIER else 0
+    while cards:
+        move = make_move(lowest(cards), 0)
+        cards = without_lowest(cards)
+        value = _greedy_value(game, hidden, move)
         if value > best_value:
             best, best_value = move, value
-        move = next_move(game, move)
     return best
