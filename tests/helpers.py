@@ -1,3 +1,4 @@
+import copy
 import random
 import subprocess
 import sys
@@ -57,3 +58,25 @@ def random_touches(masks, dice):
 def python(*arguments, **options):
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
+
+
+def reshuffled(env, seat, dice):
+    """A copy in which the other hands, the pack and the seed differ."""
+    twin = copy.deepcopy(env)
+    game, position = twin._games[0], env.position()
+    pending = position.view(game["seat"]).pending
+    hidden = [card for card in position.view(seat).unseen if card != pending]
+    swap = dict(zip(hidden, dice.permutation(hidden).tolist(), strict=True))
+    game["deck"] = [swap.get(card, card) for card in game["deck"].tolist()]
+    for other, hand in enumerate(position.hands):
+        game["hands"][other] = sum(1 << swap.get(card, card) for card in hand)
+    game["seed"] += 1
+    return twin
+
+
+def minimax(position, side):
+    """A side's final margin under perfect play, by brute force."""
+    if position.done:
+        return position.score[side] - position.score[1 - side]
+    best = max if position.to_move % 2 == side else min
+    return best(minimax(position.play(move), side) for move in position.legal_moves)

@@ -49,7 +49,7 @@ class Decks:
         return games
 
 
-def _play_deal(games: Games, rules: Rules, sides: Sequence[Chooser]) -> None:
+def play_deal(games: Games, rules: Rules, sides: Sequence[Chooser]) -> None:
     moves = np.empty(len(games), np.int64)
     leader = int(games["leader"][0])
     for ply in range(CARDS - rules.table_size):
@@ -67,7 +67,7 @@ def play_duplicate(
     for half, sides in enumerate([(a, b), (b, a)]):
         games, running = decks.start(samples), np.arange(len(samples))
         while True:
-            _play_deal(games, decks.rules, sides)
+            play_deal(games, decks.rules, sides)
             if watch is not None:
                 watch(games, bool(half))
             outcomes["points"][running, half] = games["points"][:, :: -1 if half else 1]

@@ -5,15 +5,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from agents.neural.hidden import CLASSES, PLACES
 from agents.settings import Settings, Whole
 from scopa_env import CONTEXT, MOVE_FEATURES
-from scopa_env.engine.bits import RANKS, Floats
+from scopa_env.engine.bits import Floats
 
 Width = Annotated[Whole, Field(gt=0, le=4096)]
-# A hidden card lies with one of the three other seats or in the pack.
-PLACES = 4
-# Hidden cards are told apart by rank, and by whether they are coins.
-CLASSES = 2 * RANKS
 # All that a player without memory is shown: its hand, the table, and what a move wins.
 _PLAIN_CONTEXT = ("hand", "table")
 _PLAIN_FEATURES = ("rank", "wins")

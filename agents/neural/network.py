@@ -4,9 +4,12 @@ import numpy as np
 
 from agents.neural.architecture import plain_inputs
 from agents.neural.export import Agent
-from agents.neural.ragged import add_and_rectify, gated
-from scopa_env import Moves
+from agents.neural.hidden import CLASSES, PLACES, hidden_cards
+from agents.neural.ragged import add_and_rectify, gated, log_softmax
+from scopa_env import STATE, Moves
+from scopa_env.engine import kernels
 from scopa_env.engine.bits import Floats
+from scopa_env.engine.state import Games
 
 
 class Network:
@@ -49,3 +52,19 @@ class Network:
         for layer in range(1, depth):
             rows = self._layer(f"policy.scorer{layer}", rows)
         return self._linear(f"policy.scorer{depth}", rows).reshape(-1)
+
+    def belief(self, summary: Floats) -> Floats:
+        """[place, class]: where one position's unseen cards probably are."""
+        logits = self._linear("heads.belief", summary).reshape(PLACES, CLASSES)
+        chances: Floats = np.exp(logits - logits.max(axis=0))
+        return chances / chances.sum(axis=0)
+
+    def value(self, worlds: Games, moves: Moves, summary: Floats, scores: Floats) -> Floats:
+        """The critic's forecast of the margin still to come for each world's side to move."""
+        chances = np.exp(log_softmax(scores, moves.offsets))
+        likely_move = np.add.reduceat(moves.features * chances[:, None], moves.offsets[:-1])
+        states = np.empty((len(worlds), STATE.size), np.float32)
+        kernels.write_states(worlds, states)
+        hidden = hidden_cards(states).reshape(len(worlds), -1)
+        rows = self._layer("heads.critic0", np.hstack([summary, likely_move, hidden]))
+        return self._linear("heads.critic2", self._layer("heads.critic1", rows)).reshape(-1)

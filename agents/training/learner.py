@@ -8,6 +8,7 @@ import torch
 
 import scopa_env
 from agents.neural.export import Agent
+from agents.neural.hidden import hidden_cards
 from agents.neural.player import NetworkPlayer
 from agents.training.config import TrainConfig
 from agents.training.custom import TorchPlayer
@@ -72,7 +73,9 @@ class Learner:
         """Call every kernel once, so that compiling does not count as learning."""
         games = self._new_games(1)
         games.reset(seed=0)
-        games.moves(), games.state(), games.step_moves([0])
+        games.moves()
+        hidden_cards(games.state())
+        games.step_moves([0])
         if self.opponent is not None:
             self.opponent.choose_batch(games.views())
 

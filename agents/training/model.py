@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from torch.nn.functional import relu
 
 from agents.imports import import_class
-from agents.neural.architecture import CLASSES, PLACES, Architecture, plain_inputs
+from agents.neural.architecture import Architecture, plain_inputs
+from agents.neural.hidden import CLASSES, PLACES
 from agents.neural.tensors import Tensors
 from scopa_env import InputError
 

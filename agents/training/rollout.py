@@ -9,12 +9,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from agents.neural.architecture import PLACES
+from agents.neural.hidden import hidden_cards
 from agents.training.config import PPO
 from agents.training.model import Decisions, Model
-from scopa_env import STATE, Moves, Player
+from scopa_env import Moves, Player
 from scopa_env.batched import Batch
-from scopa_env.engine.bits import CARDS, RANKS, SUITS, Floats
+from scopa_env.engine.bits import CARDS, Floats
 
 
 @dataclass
@@ -57,14 +57,10 @@ def _decisions(
 ) -> tuple[Decisions, Tensor]:
     """The wanted games' decisions, and how many moves each has."""
     counts = moves.counts
-    arrays = [moves.context, moves.features, state[:, STATE["hands"]][:, CARDS:]]
-    arrays += [state[:, STATE["pack"]], counts[wanted]]
+    arrays = [moves.context, moves.features, hidden_cards(state), counts[wanted]]
     if not wanted.all():
         arrays += [np.flatnonzero(wanted), np.flatnonzero(np.repeat(wanted, counts))]
-    context, features, hands, pack, sizes, *kept = _send(arrays, device)
-    # For the other hands and the pack: their coins, then their plain cards by rank.
-    cards = torch.cat([hands, pack.ceil()], 1).view(-1, PLACES, SUITS, RANKS)
-    hidden = torch.cat([cards[:, :, 0], cards[:, :, 1] + cards[:, :, 2] + cards[:, :, 3]], 2)
+    context, features, hidden, sizes, *kept = _send(arrays, device)
     if kept:
         context, hidden, features = context[kept[0]], hidden[kept[0]], features[kept[1]]
     owner, slot = ragged(sizes, len(features))

@@ -2,7 +2,7 @@
 
 numba checks only a function's own file before it reuses machine code, so a cached search would
 keep the rules it was compiled with. Here the cache folder is named after a hash of every source
-file that a kernel may call: the engine's, and those beside the kernel itself.
+file that a kernel may use: the engine's, and all in the kernel's package that compile something.
 """
 
 import hashlib
@@ -50,7 +50,9 @@ def brief_kernel(function: F) -> F:
 
 
 def _cached(function: F, **options: bool) -> F:
-    folder = _cache_folder(Path(inspect.getfile(function)).parent)
+    folder = _cache_folder(
+        Path(inspect.getfile(function)).parents[function.__module__.count(".") - 1]
+    )
     usual = _numba_config.CACHE_DIR
     _numba_config.CACHE_DIR = folder
     try:
@@ -71,8 +73,10 @@ def unchecked(compiled: F, *example: Any) -> F:
 def _cache_folder(package: Path) -> str:
     """The first writable folder for a package's machine code, or "" if there is none."""
     digest = hashlib.sha256(repr(_numba_config.BOUNDSCHECK).encode())
-    for source in sorted({*_ENGINE.glob("*.py"), *package.glob("*.py")}):
-        digest.update(source.read_bytes())
+    for path in sorted({*_ENGINE.glob("*.py"), *package.rglob("*.py")}):
+        source = path.read_bytes()
+        if path.parent == _ENGINE or f"from {__name__} import".encode() in source:
+            digest.update(source)
     personal = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     roots = [_numba_config.CACHE_DIR, package / "__pycache__", Path(personal, "scopa-env")]
     for root in filter(None, roots):

@@ -1,4 +1,3 @@
-import copy
 import pickle
 from collections import Counter
 
@@ -9,21 +8,7 @@ import scopa_env
 from scopa_env import OBSERVATION, Rules
 from scopa_env.moves import Moves
 from tests import reference
-from tests.helpers import HOUSE, STANDARD, random_positions, random_touches
-
-
-def reshuffled(env, seat, dice):
-    """A copy in which the other hands, the pack and the seed differ."""
-    twin = copy.deepcopy(env)
-    game, position = twin._games[0], env.position()
-    pending = position.view(game["seat"]).pending
-    hidden = [card for card in position.view(seat).unseen if card != pending]
-    swap = dict(zip(hidden, dice.permutation(hidden).tolist(), strict=True))
-    game["deck"] = [swap.get(card, card) for card in game["deck"].tolist()]
-    for other, hand in enumerate(position.hands):
-        game["hands"][other] = sum(1 << swap.get(card, card) for card in hand)
-    game["seed"] += 1
-    return twin
+from tests.helpers import HOUSE, STANDARD, random_positions, random_touches, reshuffled
 
 
 @pytest.mark.parametrize("rules", STANDARD + HOUSE[::4], ids=str)

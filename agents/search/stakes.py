@@ -1,0 +1,78 @@
+"""What the end of a deal is worth: its margin, or in a match the chance of winning that."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.search.endgame import Values
+from scopa_env import View
+
+# More than a side can score in one deal, under any rules.
+POINTS = 64
+_GRID = np.arange(POINTS)
+_MARGINS = np.subtract.outer(_GRID, _GRID).astype(float)
+# A forecast of a deal's margin misses by about this many points.
+_FORECAST_ERROR = 1.5
+# Where the match's outcome is not at stake, points still break the tie.
+_TIE_BREAK = 1e-4
+_FORECASTS = np.linspace(-15, 15, 61)
+
+
+@dataclass(frozen=True)
+class Stakes:
+    payoffs: Values  # by the deal's points: own side's, then the other's
+    by_forecast: Values  # at each of _FORECASTS
+    point: float  # about what one point is worth
+
+    def of_forecasts(self, margins: NDArray[np.floating]) -> Values:
+        return np.interp(margins, _FORECASTS, self.by_forecast)
+
+
+FOR_POINTS = Stakes(_MARGINS, _FORECASTS, 1.0)
+
+
+class MatchOdds:
+    """The chance of winning from any score, if deals end like these: [leader's, dealer's points]."""
+
+    def __init__(self, endings: NDArray[np.int64], target: int) -> None:
+        self._endings, counts = np.unique(endings, axis=0, return_counts=True)
+        self._chances = counts / counts.sum()
+        self._target = target
+        # For the side about to lead. Level at the target, a decisive deal ends the match.
+        lead = self._endings[:, 0] - self._endings[:, 1]
+        ahead, level = self._chances[lead > 0].sum(), self._chances[lead == 0].sum()
+        self._overtime = (ahead + level) / (1 + level)
+        self._leading = np.zeros((target, target))
+        for total in range(2 * target - 2, -1, -1):
+            own = np.arange(max(total - target + 1, 0), min(total, target - 1) + 1)[:, None]
+            after = self.winning(
+                own + self._endings[:, 0], total - own + self._endings[:, 1], False
+            )
+            self._leading[own[:, 0], total - own[:, 0]] = after @ self._chances
+        self._stakes = cache(self._work_out_stakes)
+
+    def winning(self, own: NDArray[np.int64], other: NDArray[np.int64], leads: bool) -> Values:
+        """The chance of winning from these totals, for a side that leads the next deal or deals."""
+        if not leads:
+            return 1 - self.winning(other, own, True)
+        last = self._target - 1
+        running = self._leading[np.minimum(own, last), np.minimum(other, last)]
+        reached = np.where(own == other, self._overtime, own > other)
+        return np.where(np.maximum(own, other) > last, reached, running)
+
+    def stakes(self, view: View) -> Stakes:
+        side = view.seat % 2
+        return self._stakes(view.score[side], view.score[1 - side], view.leader % 2 == side)
+
+    def _work_out_stakes(self, own: int, other: int, leads: bool) -> Stakes:
+        payoffs = self.winning(own + _GRID[:, None], other + _GRID, not leads)
+        payoffs = payoffs + _TIE_BREAK * _MARGINS
+        ours, theirs = self._endings.T if leads else self._endings.T[::-1]
+        misses = (_FORECASTS[:, None] - (ours - theirs)) / _FORECAST_ERROR
+        weights = self._chances * np.exp(-(misses**2) / 2)
+        by_forecast = weights @ payoffs[ours, theirs] / weights.sum(axis=1)
+        return Stakes(
+            payoffs, by_forecast, float(np.abs(np.gradient(by_forecast, _FORECASTS)).max())
+        )

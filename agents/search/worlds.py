@@ -1,0 +1,81 @@
+"""Whole positions that fit a view, with the hidden cards where the network expects them."""
+
+import numpy as np
+
+from agents.neural.hidden import CLASSES, PACK, PLACES, class_of
+from scopa_env.engine.bits import (
+    CARDS,
+    Floats,
+    Ints,
+    count,
+    lowest,
+    only,
+    without_lowest,
+)
+from scopa_env.engine.deal import seat_after
+from scopa_env.engine.dice import below, fold, shuffle
+from scopa_env.engine.jit import allocating_kernel, inline, inner
+from scopa_env.engine.knowledge import cards_held, unseen
+from scopa_env.engine.state import Game, Games
+
+_FINE = 2**24
+
+
+@inline
+def _room(game: Game, place: int) -> int:
+    if place == PACK:
+        return CARDS - game.dealt
+    return cards_held(game, seat_after(game, game.seat, place + 1)) if place + 1 < game.seats else 0
+
+
+@inner
+def _deal(world: Game, cards: Ints, weights: Floats, scratch: Floats, key: int) -> None:
+    """Place the cards one by one. A place is likelier the more of its room is left for the card."""
+    room, expected, chances = scratch[0], scratch[1], scratch[2]
+    for place in range(PLACES):
+        room[place], expected[place] = _room(world, place), 0
+        for card in cards:
+            expected[place] += weights[place, class_of(card)]
+    shuffle(cards, len(cards), fold(key, CARDS))
+    for card in cards:
+        total = 0.0
+        for place in range(PLACES):
+            weight = weights[place, class_of(card)]
+            chances[place] = room[place] * weight / max(expected[place], weight)
+            expected[place] -= weight
+            total += chances[place]
+        roll, chosen = total * below(fold(key, card), _FINE) / _FINE, 0
+        for place in range(PLACES):
+            if room[place] and roll >= 0:
+                chosen = place
+                roll -= chances[place]
+        if chosen == PACK:
+            world.deck[CARDS - int(room[PACK])] = card
+        else:
+            world.hands[seat_after(world, world.seat, chosen + 1)] |= only(card)
+        room[chosen] -= 1
+    shuffle(world.deck[world.dealt :], CARDS - world.dealt, fold(key, CARDS + 1))
+
+
+@allocating_kernel
+def sample_worlds(views: Games, belief: Floats, trust: float, number: int, key: int) -> Games:
+    """Worlds for the first view's seat to move.
+
+    `belief[place, class]` is mixed with the uniform deal, since others may not play as expected.
+    """
+    view = views[0]
+    hidden = unseen(view, view.seat)
+    cards = np.empty(count(hidden), np.int64)
+    for index in range(len(cards)):
+        cards[index] = lowest(hidden)
+        hidden = without_lowest(hidden)
+    weights = np.empty((PLACES, CLASSES), np.float32)
+    for place in range(PLACES):
+        uniform = _room(view, place) / max(len(cards), 1)
+        for kind in range(CLASSES):
+            weights[place, kind] = trust * belief[place, kind] + (1 - trust) * uniform + 1e-4
+    worlds, scratch = np.empty(number, views.dtype), np.empty((3, PLACES), np.float32)
+    for index in range(number):
+        worlds[index] = view
+        _deal(worlds[index], cards, weights, scratch, fold(key, index))
+    return worlds

@@ -1,0 +1,60 @@
+"""Players that the tests name by import path."""
+
+import os
+import random
+import time
+
+import numpy as np
+
+from scopa_env import Move, Player
+
+
+class First(Player):
+    def choose(self, view):
+        return view.legal_moves[0]
+
+
+class Chatty:
+    def choose(self, view):
+        print("thinking")
+        return random.choice(view.legal_moves)
+
+
+class Tiring(First):
+    """Plays three deals well, and then does its worst."""
+
+    calls = 0
+
+    def choose(self, view):
+        self.calls += 1
+        return self.misbehave() if self.calls > 110 else super().choose(view)
+
+
+class Crashing(Tiring):
+    def misbehave(self):
+        return 1 / 0
+
+
+class Exiting(Tiring):
+    def misbehave(self):
+        os._exit(3)
+
+
+class Hanging(Tiring):
+    def misbehave(self):
+        time.sleep(20)
+
+
+class Cheating(Tiring):
+    def misbehave(self):
+        return Move("7D", "7C 7S 7B")
+
+
+class Babbling(Tiring):
+    def misbehave(self):
+        return "the red one"
+
+
+class OutOfRange(First):
+    def choose_batch(self, views):
+        return np.full(len(views), 99)

@@ -1,0 +1,164 @@
+import csv
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import agents
+from agents import PlayerError
+from scopa_env import GAMES, InputError, read_records
+from tests.agents import bots
+from tests.helpers import ROOT, SAMPLES
+
+
+def evaluate(players=None, **settings):
+    return agents.evaluate(players, progress=False, **settings)
+
+
+def timeless(results):
+    return {key: value for key, value in results.items() if key != "ms_per_move"}
+
+
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("budget", [{"deals": 200}, {"matches": 20}])
+def test_a_deterministic_player_scores_exactly_zero_against_itself(game, budget):
+    [pairing] = evaluate(["expert", "expert"], game=game, **budget)["pairings"]
+    assert (pairing["margin"], pairing["margin_ci"]) == (0, [0, 0])
+    assert pairing["wins"] == pairing["losses"] > 0
+
+
+@pytest.mark.parametrize("unit", ["deals", "matches"])
+def test_the_figures_are_those_of_the_recorded_games(unit):
+    players = ["expert+random", "greedy"]
+    results = evaluate(players, game="scopone", records=True, out="out", **{unit: 12})
+    assert results == json.loads(Path("out/results.json").read_text())
+    records, [pairing] = list(read_records("out/records/0-1.jsonl")), results["pairings"]
+    assert records[0].players == ("expert", "greedy", "random", "greedy")
+    assert records[1].players == ("greedy", "expert", "greedy", "random")
+    assert records[0].deals[0].deck == records[1].deals[0].deck != records[2].deals[0].deck
+    ends = [list(record.positions())[-1] for record in records]
+    margins = np.array([end.score[n % 2] - end.score[1 - n % 2] for n, end in enumerate(ends)])
+    deals = sum(len(record.deals) for record in records)
+    assert pairing["margin"] == pytest.approx(margins.sum() / deals)
+    assert (pairing[unit], pairing["wins"]) == (12, (margins > 0).mean())
+    assert pairing["dealing"]["losses"] == (margins[1::2] < 0).mean()
+    scope = sum(end.points[n % 2]["scope"] for n, end in enumerate(ends))
+    assert pairing["categories"]["scope"]["a"] == pytest.approx(scope / deals)
+    by_category = sum(one["margin"] for one in pairing["categories"].values())
+    assert by_category == pytest.approx(pairing["margin"])
+
+
+def test_results_depend_on_the_seed_and_not_on_the_workers():
+    players = ["ismcts:10", "random", "greedy"]
+    one, three = (timeless(evaluate(players, deals=50, workers=n)) for n in (1, 3))
+    assert one == three != timeless(evaluate(players, deals=50, seed=1))
+    assert (one["anchor"], one["ratings"][-1]["player"]) == ("greedy", "random")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
+def test_an_interrupted_tournament_resumes_to_the_same_results(stop):
+    words = ["players=[greedy,random,ismcts:60]", "deals=250", "records=true", "out=broken"]
+    job = subprocess.Popen([sys.executable, ROOT / "evaluate.py", *words], stderr=subprocess.PIPE)
+    journal = Path("broken/outcomes/0-2.bin")
+    while not journal.exists() or not journal.stat().st_size:
+        assert job.poll() is None
+        time.sleep(0.01)
+    job.send_signal(stop)
+    message = job.communicate()[1].decode()
+    if stop == signal.SIGINT:
+        assert (job.returncode, message.split()[-1]) == (130, "resume=broken")
+        assert json.loads(Path("broken/results.json").read_text())["complete"] is False
+    for torn in (journal, Path("broken/records/0-2.jsonl")):
+        torn.write_bytes(torn.read_bytes() + b"torn")
+    whole = evaluate(["greedy", "random", "ismcts:60"], deals=250, records=True, out="whole")
+    assert timeless(evaluate(resume="broken")) == timeless(whole)
+    assert len({Path(f"{out}/records/0-2.jsonl").read_text() for out in ("broken", "whole")}) == 1
+
+
+def test_the_stored_tournament_opens_and_can_be_extended():
+    shutil.copytree(SAMPLES / "tournament_v1", "old")
+    stored = json.loads(Path("old/results.json").read_text())
+    assert evaluate(resume="old")["pairings"][0]["margin"] == stored["pairings"][0]["margin"]
+    longer = evaluate(stored["settings"]["players"], deals=30)
+    assert timeless(evaluate(resume="old", deals=30)) == timeless(longer)
+    with pytest.raises(InputError, match="keep or raise deals=30"):
+        evaluate(resume="old", deals=5)
+
+
+def test_the_sequential_mode_stops_early_at_the_same_deck_on_any_workers():
+    runs = [
+        evaluate(["greedy", "ismcts:50"], sequential=True, deals=10**6, workers=n, out=f"out{n}")
+        for n in (1, 2)
+    ]
+    assert timeless(runs[0]) == timeless(runs[1]) == timeless(evaluate(resume="out1"))
+    assert runs[0]["pairings"][0]["deals"] < 10_000
+    verdict = evaluate(["random", "greedy"], sequential=True)["pairings"][0]["sequential"]
+    assert (verdict["stronger"], verdict["interval"][1] < 0) == ("greedy", True)
+    level = evaluate(["greedy", "greedy"], sequential=True, deals=99)["pairings"][0]
+    assert (level["sequential"]["stronger"], level["deals"]) == (None, 99)
+
+
+@pytest.mark.parametrize(
+    ("player", "reason"),
+    [
+        ("py:tests.agents.bots.Crashing", r"ZeroDivisionError.*bots\.py"),
+        ("py:tests.agents.bots.Exiting", "exit status 3"),
+        ("py:tests.agents.bots.Hanging", "no answer within 2 s"),
+        ("py:tests.agents.bots.Cheating", "7D takes 7C 7S 7B is not a legal move"),
+        (bots.Babbling, "'the red one' is no Move"),
+        (bots.Hanging, "no answer within 2 s"),
+    ],
+)
+def test_a_failing_player_is_named_with_the_position_and_results_are_kept(player, reason):
+    player = player if isinstance(player, str) else player()
+    with pytest.raises(
+        PlayerError, match=rf"ing failed at <scopa, seat 0, play 5: hand .*{reason}"
+    ):
+        evaluate([player, "greedy", "random"], deals=9, workers=1, time_limit=2, out="out")
+    results = json.loads(Path("out/results.json").read_text())
+    assert [(p["b"], p["deals"]) for p in results["pairings"]] == [("greedy", 3), ("random", 9)]
+    assert (results["complete"], len(results["failures"])) == (False, 1)
+
+
+def test_a_batch_player_that_answers_out_of_range_is_named():
+    with pytest.raises(PlayerError, match=r"OutOfRange failed at .* no move of index 99"):
+        evaluate(["py:tests.agents.bots.OutOfRange", "greedy"], deals=5)
+
+
+def test_resuming_runs_no_code_that_only_the_folder_names():
+    evaluate([bots.First(), "greedy"], deals=2, out="out")
+    manifest = Path("out/tournament.json")
+    manifest.write_text(manifest.read_text().replace("First", "cmd:touch mark"))
+    with pytest.raises(InputError, match="give players= again"):
+        evaluate(resume="out", deals=3)
+
+
+def test_a_name_stays_text_in_the_csv_and_the_page():
+    player = bots.First()
+    player.name = '=1+1,"<script>'
+    results = evaluate([player, "greedy"], deals=5, out="out")
+    [row] = csv.DictReader(Path("out/results.csv").read_text().splitlines())
+    assert (row["a"], float(row["margin"])) == (f"'{player.name}", results["pairings"][0]["margin"])
+    page = Path("out/report.html").read_text()
+    assert "&lt;script&gt;" in page
+    assert not any(word in page for word in ("<script", "http", "src="))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"deals": 0}, "deals is 0"), ({"deals": 5, "matches": 5}, "not both"),
+     ({"players": ["greedy"]}, "at least 2"), ({"players": ["greedy", "exprt"]}, "'expert'"),
+     ({"players": ["greedy", 7]}, "is no player"), ({"deels": 5}, "Did you mean 'deals'"),
+     ({"players": ["greedy"] * 3, "sequential": True}, "compares two"),
+     ({"resume": "nowhere"}, "no readable")],
+)  # fmt: skip
+def test_bad_settings_are_refused_and_write_nothing(settings, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(**settings)
+    assert list(Path().iterdir()) == []
