@@ -9,12 +9,17 @@ from scopa_env.names import load
 
 if TYPE_CHECKING:
     from agents.evaluation.tournament import evaluate
+    from agents.training.levels import export_levels
     from agents.training.run import train
 
-__all__ = ["Player", "PlayerError", "evaluate", "load", "train"]
+__all__ = ["Player", "PlayerError", "evaluate", "export_levels", "load", "train"]
 
 # Imported on first use, so that loading a player imports neither PyTorch nor the statistics.
-_LAZY = {"evaluate": "agents.evaluation.tournament", "train": "agents.training.run"}
+_LAZY = {
+    "evaluate": "agents.evaluation.tournament",
+    "export_levels": "agents.training.levels",
+    "train": "agents.training.run",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -11,7 +11,6 @@ import tempfile
 import time
 import tracemalloc
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,6 +18,7 @@ import scopa_env
 from benchmarks import peers
 from benchmarks.peers import Burst
 from scopa_env.engine.bits import count, lowest, nth
+from scopa_env.engine.jit import kernel
 
 SIZE = 1024
 FIRST_STEP = """
@@ -29,7 +29,7 @@ env.step(env.last()[0]["action_mask"].argmax())
 """
 
 
-@numba.njit
+@kernel
 def pick(words: NDArray[np.int64], rolls: NDArray[np.float64], cards: NDArray[np.int64]) -> None:
     """A uniform legal card for each game, reading its mask eight bytes at a time."""
     for game in range(len(cards)):

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pettingzoo
 from gymnasium import logger, spaces
+from numpy import empty
 
 from scopa_env import text
 from scopa_env.cards import parse_deck
 from scopa_env.engine import kernels
-from scopa_env.engine.bits import CARDS, Flags, Floats
+from scopa_env.engine.bits import CARDS, Floats
 from scopa_env.engine.jit import unchecked
 from scopa_env.engine.observation import OBSERVATION_SIZE, STATE
-from scopa_env.engine.state import CATEGORIES, Games
+from scopa_env.engine.state import CATEGORIES
 from scopa_env.errors import InputError, is_integer, unknown
 from scopa_env.options import (
     RENDER_MODES,
@@ -37,19 +38,15 @@ _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
 Info = dict[str, Any]
 
 
-class _Kernels:
-    """The two kernels of every step. Each replaces its method with bare machine code."""
-
-    def touch(self, games: Games, card: int) -> tuple[int, int, int]:
-        vars(self)["touch"] = unchecked(kernels.touch_one, games, card)
-        return self.touch(games, card)
-
-    def observe(self, games: Games, seat: int, row: Floats, mask: Flags) -> None:
-        vars(self)["observe"] = unchecked(kernels.observe_one, games, seat, row, mask)
-        self.observe(games, seat, row, mask)
+def _touch(*arguments: Any) -> tuple[int, int, int]:
+    """Like `_observe`, a kernel of every step: its first call replaces it with machine code."""
+    globals()["_touch"] = unchecked(kernels.touch_one, *arguments)
+    return _touch(*arguments)
 
 
-_fast = _Kernels()
+def _observe(*arguments: Any) -> None:
+    globals()["_observe"] = unchecked(kernels.observe_one, *arguments)
+    _observe(*arguments)
 
 
 class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
@@ -123,10 +120,10 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
         if type(action) is not int and not is_integer(action):
             raise InputError(f"An action is a card's id, an integer from 0 to 39, not {action!r}.")
         card, mover = int(action), self.agent_selection
-        reward, seat, mark = _fast.touch(self._games, card if 0 <= card < CARDS else -1)
+        reward, seat, mark = _touch(self._games, card if 0 <= card < CARDS else -1)
         illegal = reward == kernels.ILLEGAL
         if illegal:
-            reward, seat, mark = _fast.touch(self._games, self._stand_in_for(card))
+            reward, seat, mark = _touch(self._games, self._stand_in_for(card))
 
         self._cumulative_rewards[mover] = 0.0
         self.rewards = self._no_rewards.copy()
@@ -199,8 +196,9 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
             raise unknown("agent", agent, self._seats) from None
 
     def observe(self, agent: str) -> dict[str, Any]:
-        row, mask = np.empty(OBSERVATION_SIZE, _FLOAT), np.empty(CARDS, _BYTE)
-        _fast.observe(self._games, self._seat(agent), row, mask)
+        seat = self._seats[agent] if self._live and agent in self._seats else self._seat(agent)
+        row, mask = empty(OBSERVATION_SIZE, _FLOAT), empty(CARDS, _BYTE)
+        _observe(self._games, seat, row, mask)
         return {"observation": row, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, Info]:
@@ -233,7 +231,7 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
 
     def state(self) -> Floats:
         """The whole position as a vector, for a centralised critic."""
-        rows = np.empty((1, STATE.size), np.float32)
+        rows = empty((1, STATE.size), np.float32)
         kernels.write_states(self.position()._games, rows)
         return rows.reshape(-1)
 

@@ -145,7 +145,7 @@ class Batch:
                         f"Game {index}: the {what} must be a small integer, not {value!r}. "
                         "No game was advanced."
                     )
-        return np.require(array, np.int64, "CW")
+        return np.require(array, np.int64, ["C", "W", "A"])
 
     def step(self, actions: Any) -> Step:
         """Touch one card in each game."""

@@ -47,5 +47,5 @@ class Moves:
             kernels.list_moves(games[part], starts, moves)
             kernels.list_features(games[part], starts, context[part], features)
 
-        in_parallel(fill, len(games), threads)
+        in_parallel(fill, len(games), threads, least=256)
         return cls(offsets, moves >> CARDS, moves & ALL, features, context)

@@ -36,7 +36,6 @@ class Options:
         games["reward_wins"] = self.reward == "win"
         games["domain"] = DECK_DOMAINS.index(self.domain)
         games["stream"] = np.arange(size)
-        games["episode"] = -1
         return games
 
 
@@ -67,11 +66,9 @@ def check_options(
 
 def start_episodes(games: Games, key: int | None, decks: Any = None) -> None:
     """Start episode 0 of a seed, or without one the next episode. The decks are checked ones."""
-    if key is None:
-        games["episode"] += 1
-    else:
-        games["seed"], games["episode"] = key, 0
-    kernels.start_episodes(games)
+    if key is not None:
+        games["seed"], games["episode"] = key, -1
+    kernels.start_next_episodes(games)
     if decks is not None:
         games["deck"] = decks
         kernels.deal_given_decks(games)

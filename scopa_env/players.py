@@ -81,7 +81,7 @@ class BatchPlayer(Player):
     def choose(self, view: View) -> Move:
         if not view.legal_moves:
             raise InputError(f"Seat {view.seat} has no move to make in this view.")
-        return view.legal_moves[self.choose_batch(Views(view._games, view.rules))[0]]
+        return view.legal_moves[int(self.choose_batch(Views(view._games, view.rules))[0])]
 
 
 class RandomPlayer(BatchPlayer):

@@ -120,5 +120,5 @@ def new_games(rules: Rules, size: int, *, match: bool = False) -> Games:
     game = np.zeros(1, GAME)
     for key in (*HOUSE_RULES, "hand_size", "table_size"):
         game[key] = getattr(rules, key)
-    game["match"] = match
+    game["match"], game["episode"] = match, -1
     return np.repeat(game.view(np.uint8)[None], size, axis=0).view(GAME)[:, 0]

@@ -5,9 +5,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 
-# Below this many games a thread, waking the thread costs more than it saves.
-_SMALLEST_SHARE = 256
-
 
 def cores() -> int:
     """The cores that this process may use."""
@@ -22,9 +19,12 @@ def _pool(process: int, workers: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(workers, thread_name_prefix="scopa")
 
 
-def in_parallel(work: Callable[[slice], None], size: int, threads: int) -> None:
-    """Call `work` on slices that cover `range(size)`. The caller's thread does one of them."""
-    parts = min(threads, size // _SMALLEST_SHARE)
+def in_parallel(work: Callable[[slice], None], size: int, threads: int, least: int = 1024) -> None:
+    """Call `work` on slices that cover `range(size)`. The caller's thread does one of them.
+
+    For fewer games than `least`, waking a thread would cost more than it saves.
+    """
+    parts = min(threads, size // least)
     if parts <= 1:
         work(slice(0, size))
         return

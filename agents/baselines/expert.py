@@ -128,7 +128,7 @@ def _advice(game: Game, weights: Weights, evidence: Ints, move: int) -> float:
         value += weights.longest_rank * count(kept & copies)
         value += weights.partners_rank * (evidence[2, LAID] & copies != 0)
         value -= weights.guard_sevens * count(card & SEVENS)
-    return value
+    return float(value)
 
 
 @allocating_kernel

@@ -15,6 +15,7 @@ from scopa_env.engine.policies import greedy_move, random_move
 from scopa_env.engine.scoring import margin
 from scopa_env.engine.state import Game, Games
 
+# The c of UCT's mean + c * sqrt(2 * ln(times offered) / visits).
 EXPLORATION = 2.0
 RANDOM_PERCENT = 30
 
@@ -106,7 +107,7 @@ def choose_ismcts(games: Games, key: int, iterations: int) -> Ints:
     path = np.empty(CARDS, np.int64)
     logs = np.empty(iterations + 1)
     for number in range(1, iterations + 1):
-        logs[number] = math.log(number)
+        logs[number] = 2 * math.log(number)
     worlds = np.empty(1, games.dtype)
     for index in range(len(games)):
         game = games[index]

@@ -45,7 +45,7 @@ class Decks:
         games["domain"] = DECK_DOMAINS.index(self.domain)
         games["seed"] = to_key(self.seed)
         games["stream"] = np.arange(samples.start, samples.stop)
-        kernels.start_episodes(games)
+        kernels.start_next_episodes(games)
         return games
 
 

@@ -13,7 +13,7 @@ from agents.evaluation.config import EvaluateConfig
 from agents.evaluation.duplicate import Decks, Outcomes, play_duplicate
 from agents.evaluation.entrants import Entrant
 from agents.evaluation.journal import Journal
-from agents.evaluation.statistics import SequentialTest
+from agents.evaluation.results import is_finished, sequential_test
 from agents.evaluation.summary import advantage
 from scopa_env import Card, DealRecord, Record
 from scopa_env.cards import unpack_move
@@ -58,16 +58,11 @@ def play_pairing(
     """Play what the journal lacks. `advance` hears of each number of samples done."""
     decks = Decks(config.resolved_rules(), config.seed, config.matches is not None)
     size = min(a.batch_size, b.batch_size)
-    test = SequentialTest(config.alpha)
-    if config.sequential:
-        test.add(advantage(journal.read(), decks.match))
     done = len(journal)
-    if not test.settled and done < config.samples:
+    if not is_finished(config, journal.read()):
         done -= done % size
-        test = SequentialTest(config.alpha)
-        if config.sequential:
-            test.add(advantage(journal.read()[:done], decks.match))
     journal.keep(done)
+    test = sequential_test(config, journal.read())
     advance(done)
     stop = Event()
 
@@ -77,7 +72,9 @@ def play_pairing(
             for place, side in enumerate((first, second)):
                 side.prepare(sub_seed(config.seed, samples.start, place), stop)
             choosers = (first.player.choose_batch, second.player.choose_batch)
-            outcomes = play_duplicate(decks, samples, *choosers, recorder and recorder.watch)
+            outcomes = play_duplicate(
+                decks, samples, *choosers, recorder.watch if recorder else None
+            )
             outcomes["seconds"] = first.seconds_a_move(), second.seconds_a_move()
         return outcomes, recorder.lines() if recorder else []
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from agents.evaluation.config import EvaluateConfig
+from agents.evaluation.duplicate import Outcomes
 from agents.evaluation.journal import Journal
 from agents.evaluation.ratings import rate
 from agents.evaluation.statistics import SequentialTest
@@ -17,6 +18,18 @@ FORMAT = 1
 Results = dict[str, Any]
 # The settings that decide what is played. The others cannot change a result.
 DECISIVE = {"game", "rules", "seed", "players", "deals", "matches", "sequential", "alpha"}
+
+
+def sequential_test(config: EvaluateConfig, outcomes: Outcomes) -> SequentialTest:
+    """The test after these outcomes. Outside the sequential mode it never settles."""
+    test = SequentialTest(config.alpha)
+    if config.sequential:
+        test.add(advantage(outcomes, config.matches is not None))
+    return test
+
+
+def is_finished(config: EvaluateConfig, outcomes: Outcomes) -> bool:
+    return len(outcomes) >= config.samples or sequential_test(config, outcomes).settled
 
 
 def _verdict(test: SequentialTest, a: str, b: str, match: bool) -> dict[str, Any]:
@@ -39,14 +52,13 @@ def gather(
     pairings, wins, complete = [], {}, True
     seconds, timed = np.zeros(len(names)), np.zeros(len(names))
     for (a, b), journal in journals.items():
-        outcomes, test = journal.read(), SequentialTest(config.alpha)
-        if config.sequential:
-            test.add(advantage(outcomes, match))
-        complete &= test.settled or len(outcomes) >= config.samples
+        outcomes = journal.read()
+        complete &= is_finished(config, outcomes)
         if len(outcomes) < 2:
             continue
         figures = summarise(outcomes, config.resolved_rules(), match)
         if config.sequential:
+            test = sequential_test(config, outcomes)
             figures["sequential"] = _verdict(test, names[a], names[b], match)
         pairings.append({"a": names[a], "b": names[b], "between": [a, b], **figures})
         wins[a, b] = episodes_won(outcomes)
@@ -70,7 +82,7 @@ def gather(
         "failures": failures,
         "pairings": pairings,
         "anchor": names[anchor],
-        "ratings": sorted(ratings, key=lambda rating: -rating["elo"]),  # type: ignore[operator]
+        "ratings": sorted(ratings, key=lambda rating: -rating["elo"]),
         "ms_per_move": [
             float(1000 * total / count) if count else None
             for total, count in zip(seconds, timed, strict=True)

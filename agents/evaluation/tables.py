@@ -39,7 +39,8 @@ def headline(results: Results) -> str:
     rules = resolve_rules(settings["game"], settings["rules"])
     unit = f"seeds of matches to {rules.target}" if settings["matches"] else "decks"
     count = f"{'up to ' * settings['sequential']}{settings['matches'] or settings['deals']:,}"
-    return f"{rules}: {count} {unit}, each played twice with the sides swapped; seed {settings['seed']}"
+    seed = settings["seed"]
+    return f"{rules}: {count} {unit}, each played twice with the sides swapped; seed {seed}"
 
 
 def notes(results: Results) -> Iterator[str]:

@@ -11,9 +11,9 @@ from scopa_env import CONTEXT, MOVE_FEATURES
 from scopa_env.engine.bits import Floats
 
 Width = Annotated[Whole, Field(gt=0, le=4096)]
-# All that a player without memory is shown: its hand, the table, and what a move wins.
+# All that a player without memory is shown: its hand, the table, what a move does.
 _PLAIN_CONTEXT = ("hand", "table")
-_PLAIN_FEATURES = ("rank", "wins")
+_PLAIN_FEATURES = ("rank", "wins", "left")
 
 
 class Architecture(Settings):

@@ -43,8 +43,8 @@ def write_agent(path: Path, agent: Agent) -> None:
     _FORMAT.write(path, header, agent.weights)
 
 
-def read_agent(path: Path, game: str) -> Agent:
-    """An exported agent for a game. A run's folder stands for its agent."""
+def read_agent(path: Path, game: str | None = None) -> Agent:
+    """An exported agent, which must be for `game` if that is given. A run's folder stands for its agent."""
     if (path / AGENT_FILE).is_file():
         path /= AGENT_FILE
     header, weights = _FORMAT.read(path)
@@ -56,7 +56,7 @@ def read_agent(path: Path, game: str) -> Agent:
         agent = Agent(rules, Architecture.parse(header["architecture"]), weights, header["origin"])
     except (KeyError, InputError) as error:
         raise _FORMAT.refuse(path, f"has a damaged header ({error})") from None
-    if rules.game != game:
+    if game not in (None, rules.game):
         raise InputError(
             f"{path} was trained for {rules.game}, not {game}. "
             f"Use game={rules.game}, or an agent trained for {game}."

@@ -57,7 +57,8 @@ class Network:
         """[place, class]: where one position's unseen cards probably are."""
         logits = self._linear("heads.belief", summary).reshape(PLACES, CLASSES)
         chances: Floats = np.exp(logits - logits.max(axis=0))
-        return chances / chances.sum(axis=0)
+        chances /= chances.sum(axis=0)
+        return chances
 
     def value(self, worlds: Games, moves: Moves, summary: Floats, scores: Floats) -> Floats:
         """The critic's forecast of the margin still to come for each world's side to move."""

@@ -55,10 +55,10 @@ class NetworkPlayer(ScoringPlayer):
         return self.network.score(moves, self.network.summarise(moves.context))
 
 
-def read_standard_agent(path: str | None, rules: Rules) -> Agent:
+def read_standard_agent(path: str | None, game: str | None = None) -> Agent:
     if not path:
         raise InputError("Name the exported file, as in file:runs/first/agent.safetensors.")
-    agent = read_agent(user_path(path), rules.game)
+    agent = read_agent(user_path(path), game)
     if custom := agent.architecture.custom:
         raise InputError(
             f"{path} needs the network class {custom!r}, and a file may not choose code to run. "
@@ -68,4 +68,4 @@ def read_standard_agent(path: str | None, rules: Rules) -> Agent:
 
 
 def load_file(path: str | None, rules: Rules) -> NetworkPlayer:
-    return NetworkPlayer(read_standard_agent(path, rules))
+    return NetworkPlayer(read_standard_agent(path, rules.game))

@@ -1,6 +1,6 @@
 """The players `hard` and `master`: a network whose choice a search may overrule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -37,6 +37,11 @@ class Search:
     rolled_prior: float = 0.05
 
 
+def default_search(rules: Rules, master: bool = False) -> Search:
+    search = Search(solved_worlds=128, solved_prior=0.025)
+    return replace(search, solved_worlds=512, rolled_worlds=64) if master else search
+
+
 def _plays_left(games: Games) -> Ints:
     return np.asarray(CARDS - games["table_size"] - games["plays"])
 
@@ -44,9 +49,9 @@ def _plays_left(games: Games) -> Ints:
 class Hard(NetworkPlayer):
     batch_size = 64
 
-    def __init__(self, agent: Agent, search: Search) -> None:
+    def __init__(self, agent: Agent, search: Search | None = None) -> None:
         super().__init__(agent)
-        self.search = search
+        self.search = search or default_search(agent.rules)
 
     def _stakes(self, view: View) -> Stakes:
         return FOR_POINTS

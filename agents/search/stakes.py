@@ -27,14 +27,14 @@ class Stakes:
     point: float  # about what one point is worth
 
     def of_forecasts(self, margins: NDArray[np.floating]) -> Values:
-        return np.interp(margins, _FORECASTS, self.by_forecast)
+        return np.asarray(np.interp(margins, _FORECASTS, self.by_forecast))
 
 
 FOR_POINTS = Stakes(_MARGINS, _FORECASTS, 1.0)
 
 
 class MatchOdds:
-    """The chance of winning from any score, if deals end like these: [leader's, dealer's points]."""
+    """The chance of winning from any score, if deals end like these [leader, dealer] points."""
 
     def __init__(self, endings: NDArray[np.int64], target: int) -> None:
         self._endings, counts = np.unique(endings, axis=0, return_counts=True)

@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 import torch
@@ -44,6 +46,21 @@ def pick_device(name: str) -> torch.device:
     return device
 
 
+@contextmanager
+def torch_threads(threads: int) -> Iterator[None]:
+    """Set PyTorch up for training, and afterwards give the caller's own settings back."""
+    before = torch.get_num_threads(), torch.get_float32_matmul_precision()
+    torch.set_num_threads(threads)
+    if torch.cuda.is_available():
+        torch.set_float32_matmul_precision("high")
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        torch.set_num_threads(before[0])
+        torch.set_float32_matmul_precision(before[1])
+
+
 class Learner:
     """Each iteration's randomness follows from the seed and its number, so resuming is exact."""
 
@@ -51,8 +68,9 @@ class Learner:
         self.config = config
         self.device = pick_device(config.device)
         self.progress = Progress()
-        torch.manual_seed(sub_seed(config.seed, _WEIGHTS))
-        self.model = Model(config.network).to(self.device)
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(sub_seed(config.seed, _WEIGHTS))
+            self.model = Model(config.network).to(self.device)
         self.optimizer = Optimizer(self.model, config.ppo)
         self.opponent: Player | None = None
         if config.opponent is not None:

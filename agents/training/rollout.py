@@ -57,7 +57,12 @@ def _decisions(
 ) -> tuple[Decisions, Tensor]:
     """The wanted games' decisions, and how many moves each has."""
     counts = moves.counts
-    arrays = [moves.context, moves.features, hidden_cards(state), counts[wanted]]
+    arrays: list[NDArray[Any]] = [
+        moves.context,
+        moves.features,
+        hidden_cards(state),
+        counts[wanted],
+    ]
     if not wanted.all():
         arrays += [np.flatnonzero(wanted), np.flatnonzero(np.repeat(wanted, counts))]
     context, features, hidden, sizes, *kept = _send(arrays, device)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
@@ -22,7 +21,7 @@ from agents.neural.export import AGENT_FILE, read_agent, write_agent
 from agents.settings import user_path
 from agents.training.checkpoint import CHECKPOINT_FILE, read_checkpoint, save_checkpoint
 from agents.training.config import TrainConfig
-from agents.training.learner import Learner
+from agents.training.learner import Learner, torch_threads
 from scopa_env import InputError
 from scopa_env.names import load
 from scopa_env.threads import cores
@@ -48,7 +47,6 @@ class Run:
 def train(**settings: Any) -> Run:
     """Train by PPO and export the agent. The settings are those of the command."""
     with ExitStack() as stack:
-        stack.enter_context(torch.random.fork_rng(devices=[]))
         learner = _resume(settings) if settings.get("resume") is not None else _start(settings)
         config = learner.config
         if learner.opponent is not None:
@@ -56,11 +54,7 @@ def train(**settings: Any) -> Run:
         given = config.resume or config.out
         folder = user_path(given) if given else dated_folder("runs", config.game)
         stack.enter_context(locked(folder))
-        stack.callback(torch.set_num_threads, torch.get_num_threads())
-        torch.set_num_threads(config.threads or cores())
-        if learner.device.type == "cuda":
-            stack.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
-            torch.set_float32_matmul_precision("high")
+        stack.enter_context(torch_threads(config.threads or cores()))
         try:
             save_checkpoint(folder, learner)
             _say(config, f"Training {config.resolved_rules()} on {learner.device}, into {folder}")

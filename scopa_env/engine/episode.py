@@ -26,8 +26,8 @@ def _shuffle_and_deal(game: Game) -> None:
 
 
 @inner
-def start_episode(game: Game) -> None:
-    """Start the episode numbered `game.episode`."""
+def start_next_episode(game: Game) -> None:
+    game.episode += 1
     game.deal = 0
     game.over = False
     for side in range(2):

@@ -27,12 +27,12 @@ _numba_config: Any = config
 def inner(function: F) -> F:
     """Compile a function that only compiled code calls. It may not allocate arrays."""
     # Without the runtime, passing an array costs no atomic reference count.
-    return cast(F, register_jitable(_nrt=False, error_model="numpy")(function))
+    return register_jitable(_nrt=False, error_model="numpy")(function)
 
 
 def inline(function: F) -> F:
     """Like `inner`, for a hot function that is worth copying into each caller."""
-    return cast(F, register_jitable(_nrt=False, error_model="numpy", forceinline=True)(function))
+    return register_jitable(_nrt=False, error_model="numpy", forceinline=True)(function)
 
 
 def kernel(function: F) -> F:
@@ -49,7 +49,7 @@ def brief_kernel(function: F) -> F:
     return _cached(function, _nrt=False)
 
 
-def _cached(function: F, **options: bool) -> F:
+def _cached(function: F, **options: Any) -> F:
     folder = _cache_folder(
         Path(inspect.getfile(function)).parents[function.__module__.count(".") - 1]
     )

@@ -38,9 +38,9 @@ ILLEGAL = 1 << 30
 
 
 @kernel
-def start_episodes(games: Games) -> None:
+def start_next_episodes(games: Games) -> None:
     for index in range(len(games)):
-        episode.start_episode(games[index])
+        episode.start_next_episode(games[index])
 
 
 @kernel
@@ -135,8 +135,7 @@ def step_all(
                 points[index, side, category] = game.points[side, category]
         done[index] = game.over
         if game.over:
-            game.episode += 1
-            episode.start_episode(game)
+            episode.start_next_episode(game)
         seats[index] = game.seat
         observe(game, game.seat, observations[index], masks[index])
 

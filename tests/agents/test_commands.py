@@ -58,7 +58,7 @@ def test_each_job_of_a_sweep_gets_its_own_folder(run):
 
 @pytest.mark.parametrize(
     ("command", "word", "message"),
-    [(train, "minuts=1", "Did you mean 'minutes'"), (train, "game=scopne", "Did you mean 'scopone'"),
+    [(train, "minuts=1", "Did you mean 'minutes'"), (train, "game=scopne", "mean 'scopone'"),
      (train, "minutes=0", "greater than 0"), (train, "minutes=two", "valid number"),
      (train, "rules.napoli=true", "Did you mean 'napola'"), (train, "scopone", "Write key=value"),
      (train, "device=a(b", "Quote a value"), (train, "seed=1,2", "--multirun"),

@@ -74,7 +74,7 @@ def test_a_program_that_answers_no_move_is_named(script, reason):
     [("nonsense", "is not JSON"), ("[]", "a JSON object"), ("x" * 2**21, "longer than the limit"),
      ({"protocol": 2}, "protocol 1 only"), ({"hand": ["7C"]}, "holds 3 cards"),
      ({"hand": ["1D", "9B", "8B"]}, "1D is in two places"), ({"table": None}, "needs 'table'"),
-     ({"history": [{"card": "6S"}], "table": [*REQUEST["table"], "6S"]}, "Play 1 .* breaks the rules"),
+     ({"history": [{"card": "6S"}], "table": [*REQUEST["table"], "6S"]}, "Play 1 .* breaks"),
      ({"score": [1]}, "each of the two sides"), ({"game": "poker"}, "Unknown game")],
     ids=lambda value: str(value)[:20],
 )  # fmt: skip

@@ -37,7 +37,7 @@ def test_the_batch_and_the_aec_environment_agree_step_for_step(rules, episode):
 
 
 def play(**keywords):
-    games, dice = scopa_env.batch("scopone", 600, seed=1, **keywords), np.random.default_rng(0)
+    games, dice = scopa_env.batch("scopone", 2100, seed=1, **keywords), np.random.default_rng(0)
     out = games.reset()
     for _ in range(50):
         out = games.step(random_touches(out.action_mask, dice))

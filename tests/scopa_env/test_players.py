@@ -61,7 +61,8 @@ def test_a_pair_seats_its_second_player_across_the_table():
 @pytest.mark.parametrize(
     ("name", "members"),
     [("greedy + ismcts:10", ["greedy", "ismcts:10"]), ("cmd:g++ a+b", ["cmd:g++ a+b"]),
-     ("runs/a+b/x.safetensors", ["runs/a+b/x.safetensors"]), ("greedy+cmd:a+b", ["greedy", "cmd:a+b"])],
+     ("runs/a+b/x.safetensors", ["runs/a+b/x.safetensors"]),
+     ("greedy+cmd:a+b", ["greedy", "cmd:a+b"])],
 )  # fmt: skip
 def test_a_plus_joins_players_but_not_inside_a_path_or_command(name, members):
     assert split_pair(name) == members

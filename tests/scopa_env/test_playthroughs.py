@@ -1,4 +1,7 @@
-"""Version 0 must never change. To record a new version: python -m tests.scopa_env.test_playthroughs"""
+"""Version 0 must never change.
+
+To record a new version: python -m tests.scopa_env.test_playthroughs
+"""
 
 import hashlib
 import json

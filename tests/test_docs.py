@@ -1,0 +1,43 @@
+import re
+
+import pytest
+
+import scopa_env
+from agents.evaluation.config import EvaluateConfig
+from agents.training.config import TrainConfig
+from tests.helpers import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SAMPLES = [
+    pytest.param(code, id=f"{page.name}:{number}")
+    for page in PAGES
+    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.S))
+]
+
+
+@pytest.mark.parametrize("code", SAMPLES)
+def test_a_code_sample_runs(code):
+    exec(code, {"__name__": "sample"})
+
+
+@pytest.mark.parametrize("layout", [scopa_env.OBSERVATION, scopa_env.STATE], ids=["obs", "state"])
+def test_the_layout_tables_are_those_of_the_code(layout):
+    assert str(layout) in (ROOT / "docs/environments.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("page", "config"), [("training", TrainConfig), ("evaluation", EvaluateConfig)]
+)
+def test_every_setting_is_documented(page, config):
+    text = (ROOT / f"docs/{page}.md").read_text()
+    assert [key for key in config.keys() if not re.search(f"`{key}[`.]", text)] == []  # noqa: SIM118
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", path.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
