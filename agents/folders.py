@@ -50,8 +50,11 @@ def refuse_if_used(out: str | None, names: tuple[str, ...]) -> None:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[Path]:
-    """Make a folder and keep other jobs out of it. The lock dies with its process."""
+def locked(folder: Path, unused: tuple[str, ...] = ()) -> Iterator[Path]:
+    """Make a folder and keep other jobs out of it. The lock dies with its process.
+
+    Another job may have finished since the folder was last looked at, so `unused` is checked now.
+    """
     lock = FileLock(folder / _LOCK, blocking=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -61,6 +64,7 @@ def locked(folder: Path) -> Iterator[Path]:
     except OSError as error:
         raise _unwritable(folder, error) from None
     try:
+        refuse_if_used(str(folder), unused)
         yield folder
     finally:
         lock.release()

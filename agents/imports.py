@@ -16,7 +16,7 @@ def import_class(path: str) -> Any:
         sys.path.append(str(Path.cwd()))
     try:
         found = pkgutil.resolve_name(path)
-    except Exception as error:  # The user's module runs on import, and may fail in any way.
+    except (Exception, SystemExit) as error:  # A user's module may fail in any way.
         raise InputError(
             f"Cannot import {path!r} ({type(error).__name__}: {error}). "
             "Write module.Class, with the module installed or in the current folder."

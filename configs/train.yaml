@@ -3,6 +3,7 @@ defaults:
   - train_defaults
   - game: scopa
   - network: null
+  - recipe: null
   - quiet_hydra
   - _self_
 

@@ -51,7 +51,10 @@ def split_pair(name: str) -> list[str]:
     for cut in cuts:
         first = name[:cut].strip()
         if _is_file(first) or split_name(first)[0] != "file":
-            return [first, name[cut + 1 :].strip()]
+            second, *more = split_pair(name[cut + 1 :].strip())
+            if more:
+                raise InputError(f"{name!r} names more than two players. Write a pair as a+b.")
+            return [first, second]
     return [name]
 
 

@@ -1,6 +1,7 @@
 """Game records: one episode on each line of JSON."""
 
 import codecs
+import io
 import json
 import os
 import re
@@ -90,7 +91,9 @@ class Record:
             data = json.loads(line)
         except (ValueError, RecursionError) as error:
             raise InputError(_describe_broken(line, error)) from None
-        version = _field(data, "format", int)
+        version = data.get("format") if isinstance(data, dict) else None
+        if not isinstance(version, int | float):
+            raise InputError(f'a record is an object with "format": {FORMAT}, and this is not.')
         if version != FORMAT:
             raise InputError(
                 f"the record has format {version}, and this release reads format {FORMAT}. "
@@ -142,10 +145,10 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
     """The records in a file, each checked against the rules."""
     number = 0
     try:
-        with Path(path).open("rb") as file:
-            wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        # Only a player's name can hold text that is not ASCII, so a wrong guess loses no move.
-        with Path(path).open(encoding="utf-16" if wide else "utf-8", errors="replace") as file:
+        with Path(path).open("rb") as raw:
+            wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+            # Only a player's name can hold text that is not ASCII, so a wrong guess loses no move.
+            file = io.TextIOWrapper(raw, "utf-16" if wide else "utf-8", errors="replace")
             while line := file.readline(MAX_LINE + 1):
                 number += 1
                 if len(line) > MAX_LINE:

@@ -68,11 +68,6 @@ class Rules:
                 "quindici and asso_piglia_tutto contradict each other: under quindici an asso "
                 "takes only what makes 15. Choose one of them."
             )
-        if self.asso_scopa and not self.asso_piglia_tutto:
-            raise InputError(
-                "asso_scopa scores the sweep of asso_piglia_tutto, which is off. "
-                "Turn that on too, or drop asso_scopa."
-            )
 
     @property
     def hand_size(self) -> int:

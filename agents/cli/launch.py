@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -16,11 +17,12 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from agents.cli.exits import clean_exit
-from agents.cli.overrides import prepare
-from agents.folders import dated_folder, refuse_if_used
+from agents.cli.overrides import prepare, quoted
+from agents.folders import dated_folder
 from agents.settings import GameSettings, user_path
 from scopa_env import InputError
 
+_SWEEP_FILE = "multirun.yaml"
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the configs inside the package; a checkout has them beside it.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
@@ -52,8 +54,10 @@ def launch(name: str, schema: type[GameSettings], parent: str, work: Callable[..
             groups.setdefault(path.parent.name, []).append(path.stem)
     overrides = prepare(arguments.overrides, schema.keys(), groups, arguments.multirun)
     flags = [word for word in sys.argv[1:] if word not in arguments.overrides]
-    if arguments.multirun:
-        overrides = _with_sweep_folder(arguments.overrides, overrides, parent)
+    sweep = _sweep_folder(arguments.overrides, parent) if arguments.multirun else None
+    if sweep is not None:
+        overrides = [word for word in overrides if not word.startswith("out=")]
+        overrides.append(f"hydra.sweep.dir={quoted(str(sweep))}")
 
     def job(config: DictConfig) -> None:
         context = HydraConfig.get()
@@ -73,17 +77,29 @@ def launch(name: str, schema: type[GameSettings], parent: str, work: Callable[..
         hydra.main(str(CONFIGS), name, version_base="1.3")(job)()
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(str(error).split("\n\n")[0].strip()) from None
+    finally:
+        if sweep is not None:
+            _remove_if_unused(sweep)
 
 
-def _with_sweep_folder(words: list[str], overrides: list[str], parent: str) -> list[str]:
-    """Make `out` the sweep's folder. Hydra gives each job a numbered folder inside it."""
+def _sweep_folder(words: list[str], parent: str) -> Path | None:
+    """`out` is the sweep's folder. Hydra gives each job a numbered folder inside it."""
     given = dict(word.split("=", 1) for word in words)
     if "hydra.sweep.dir" in given:
-        return overrides
+        return None
     out = given.get("out", "").strip("'\"")
-    refuse_if_used(out, ("multirun.yaml",))
-    folder = user_path(out) if out else dated_folder(parent, "sweep")
-    [quoted] = prepare([f"out={folder}"], ["out"], {}, sweep=False)
-    return [word for word in overrides if not word.startswith("out=")] + [
-        quoted.replace("out=", "hydra.sweep.dir=", 1)
-    ]
+    if out and (user_path(out) / _SWEEP_FILE).exists():
+        raise InputError(
+            f"{out} already holds a sweep. Choose another out=, or resume a job by its own folder."
+        )
+    return user_path(out) if out else dated_folder(parent, "sweep")
+
+
+def _remove_if_unused(sweep: Path) -> None:
+    """Undo what Hydra wrote for a sweep whose first job was refused."""
+    with suppress(OSError):
+        (sweep / "0").rmdir()
+    if not (sweep / "0").exists():
+        with suppress(OSError):
+            (sweep / _SWEEP_FILE).unlink(missing_ok=True)
+            sweep.rmdir()

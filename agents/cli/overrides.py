@@ -18,14 +18,14 @@ _OPEN_MAPPINGS = ("rules", "network.options")
 _ITEM = re.compile(r"""\s*('[^']*'|"[^"]*"|[^,]+?)\s*(?:,|$)""")
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         return text
     return QuotedString(text, Quote.single).with_quotes()
 
 
 def _quoted_items(text: str) -> str:
-    return ",".join(_quoted(item) for item in _ITEM.findall(text))
+    return ",".join(quoted(item) for item in _ITEM.findall(text))
 
 
 def _prepare(word: str, keys: Sequence[str], groups: Mapping[str, list[str]], sweep: bool) -> str:
@@ -46,7 +46,7 @@ def _prepare(word: str, keys: Sequence[str], groups: Mapping[str, list[str]], sw
     if key in _SWEEPABLE_TEXTS and sweep:
         return f"{name}={_quoted_items(value)}"
     if key in _PATHS or key in _SWEEPABLE_TEXTS:
-        return f"{name}={_quoted(value)}"
+        return f"{name}={quoted(value)}"
     if key == "players":
         inside = value[1:-1] if value.startswith("[") and value.endswith("]") else value
         lists = re.split(r"\]\s*,\s*\[", inside) if sweep else [inside]

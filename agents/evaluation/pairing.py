@@ -59,10 +59,11 @@ def play_pairing(
     decks = Decks(config.resolved_rules(), config.seed, config.matches is not None)
     size = min(a.batch_size, b.batch_size)
     done = len(journal)
-    if not is_finished(config, journal.read()):
-        done -= done % size
     journal.keep(done)
-    test = sequential_test(config, journal.read())
+    if not is_finished(config, journal.read()):
+        # A part of a chunk is played again, and stays on disk until the whole one replaces it.
+        done -= done % size
+    test = sequential_test(config, journal.read()[:done])
     advance(done)
     stop = Event()
 
@@ -97,6 +98,8 @@ def play_pairing(
                 if config.sequential:
                     test.add(advantage(outcomes, decks.match))
                     outcomes = outcomes[: test.size - done]
+                if len(journal) > done:
+                    journal.keep(done)
                 journal.append(outcomes, records[: 2 * len(outcomes)])
                 done += len(outcomes)
                 advance(len(outcomes))

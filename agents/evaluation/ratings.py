@@ -9,7 +9,7 @@ from scipy.sparse import coo_array, csgraph
 from agents.evaluation.statistics import Z95, Interval, Numbers
 
 _ELO = 400 / np.log(10)
-_SLICE = 2**16
+_SLICE = 2**13
 
 
 def rate(
@@ -52,8 +52,9 @@ def _covariance(wins: list[Numbers]) -> Numbers:
     """Of the pairings' win totals. They play the same decks, so they are not independent."""
     covariance = np.eye(len(wins)) / 4  # the imaginary tie, as doubtful as a coin's toss
     means = [samples.mean(dtype=float) for samples in wins]
-    for start in range(0, max(map(len, wins)), _SLICE):
-        centred = np.zeros((len(wins), _SLICE))
+    longest = max(map(len, wins))
+    for start in range(0, longest, _SLICE):
+        centred = np.zeros((len(wins), min(_SLICE, longest - start)))
         for row, samples, mean in zip(centred, wins, means, strict=True):
             part = samples[start : start + _SLICE]
             row[: len(part)] = part - mean

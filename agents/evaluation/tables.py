@@ -5,6 +5,8 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from agents.evaluation.results import Results
 from scopa_env.rules import resolve_rules
 
@@ -23,7 +25,8 @@ def columns(rows: Sequence[Sequence[str]], left: int = 1) -> str:
 
 def plus_minus(figures: Mapping[str, Any]) -> str:
     low, high = figures["margin_ci"]
-    return f"{figures['margin']:+.2f} ±{(high - low) / 2:.2f}"
+    digits = 3 if 0 < high - low < 0.02 else 2
+    return f"{figures['margin']:+.{digits}f} ±{(high - low) / 2:.{digits}f}"
 
 
 def shares(figures: Mapping[str, Any]) -> list[str]:
@@ -31,7 +34,9 @@ def shares(figures: Mapping[str, Any]) -> list[str]:
 
 
 def milliseconds(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2g}" if value < 10 else f"{value:.0f}"
+    if value is None:
+        return "-"
+    return np.format_float_positional(value, precision=2, fractional=False, trim="-")
 
 
 def headline(results: Results) -> str:
@@ -79,6 +84,7 @@ def text_report(results: Results) -> str:
         rows = [["player", "Elo", "95% interval", "ms a move"]]
         for rating in results["ratings"]:
             interval = "{:+.0f} to {:+.0f}".format(*rating["elo_ci"])
+            interval = interval if any(rating["elo_ci"]) else "anchor"
             time = milliseconds(results["ms_per_move"][rating["index"]])
             rows.append([rating["player"], f"{rating['elo']:+.0f}", interval, time])
         parts.append(columns(rows))

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from agents.evaluation.config import EvaluateConfig
-from agents.evaluation.entrants import Entrant, Failure, entrant_name
+from agents.evaluation.entrants import Entrant, entrant_name
 from agents.evaluation.journal import MANIFEST, Journal, read_manifest, write_manifest
 from agents.evaluation.pairing import play_pairing
 from agents.evaluation.report import html_report
@@ -21,6 +21,7 @@ from agents.evaluation.tables import csv_table, text_report
 from agents.folders import dated_folder, locked, refuse_if_used, resume_hint
 from agents.imports import refuse_unnamed_code
 from agents.outside.faults import PlayerError
+from agents.outside.watched import Failure
 from agents.settings import user_path
 from scopa_env import InputError
 from scopa_env.files import write_atomically
@@ -54,7 +55,7 @@ def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
             )
         given = config.resume or config.out
         folder = user_path(given) if given else dated_folder("results", config.game)
-        stack.enter_context(locked(folder))
+        stack.enter_context(locked(folder, () if config.resume else FILES))
         stack.enter_context(threadpool_limits(1, "blas"))
         write_manifest(folder, config.model_dump(exclude={"out", "resume", "progress"}), roster)
         return _play(config, entrants, roster, folder)
@@ -87,7 +88,7 @@ def _play(
         with tqdm(total=total, unit=unit, disable=not config.progress, leave=False, delay=1) as bar:
             for (first, second), journal in journals.items():
                 a, b = entrants[first], entrants[second]
-                if not any(failure.entrant in (a, b) for failure in failures):
+                if not any(one.fields(failure.culprit) for one in (a, b) for failure in failures):
                     bar.set_description(f"{a.name[-20:]} v {b.name[-20:]}", refresh=False)
                     try:
                         play_pairing(config, a, b, journal, bar.update)

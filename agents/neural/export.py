@@ -44,7 +44,7 @@ def write_agent(path: Path, agent: Agent) -> None:
 
 
 def read_agent(path: Path, game: str | None = None) -> Agent:
-    """An exported agent, which must be for `game` if that is given. A run's folder stands for its agent."""
+    """An exported agent, for `game` if that is given. A run's folder stands for its agent."""
     if (path / AGENT_FILE).is_file():
         path /= AGENT_FILE
     header, weights = _FORMAT.read(path)

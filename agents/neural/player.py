@@ -9,7 +9,7 @@ from agents.neural.export import Agent, read_agent
 from agents.neural.network import Network
 from agents.neural.ragged import best_moves
 from agents.settings import user_path
-from scopa_env import InputError, Moves, Rules, Views
+from scopa_env import InputError, Moves, Player, Rules, Views
 from scopa_env.engine.bits import Floats, Ints
 from scopa_env.players import BatchPlayer
 
@@ -53,6 +53,12 @@ class NetworkPlayer(ScoringPlayer):
 
     def scores(self, moves: Moves) -> Floats:
         return self.network.score(moves, self.network.summarise(moves.context))
+
+
+def weights_of(*players: Player) -> list[str]:
+    """The hashes of the networks among these players and their pairs."""
+    members = [one for player in players for one in getattr(player, "members", [player])]
+    return [one.weights_hash for one in members if isinstance(one, ScoringPlayer)]
 
 
 def read_standard_agent(path: str | None, game: str | None = None) -> Agent:

@@ -120,11 +120,6 @@ class Hosted(Program):
         command = [sys.executable, "-P", "-m", "agents.cli.bot", name, "--game", rules.game]
         super().__init__(command, {**os.environ, "PYTHONPATH": path})
 
-    def choose(self, view: View) -> Move:
-        if self._stop is None:
-            self._ask({"ping": True})
-        return super().choose(view)
-
 
 def load_program(argument: str | None, rules: Rules) -> Program:
     try:

@@ -1,5 +1,6 @@
 """A user's Python class, as a player."""
 
+import inspect
 from typing import Any
 
 from agents.imports import import_class
@@ -26,16 +27,24 @@ def as_player(bot: Any) -> Player:
     return _Adopted(bot)
 
 
-def decides_in_batches(player: Player) -> bool:
-    return type(player).choose_batch is not Player.choose_batch
+def decides_in_batches(kind: Any) -> bool:
+    is_player = isinstance(kind, type) and issubclass(kind, Player)
+    return is_player and kind.choose_batch is not Player.choose_batch
+
+
+def find_class(path: str | None) -> Any:
+    if not path:
+        raise InputError("Name the class, as in py:my_module.MyBot.")
+    make = import_class(path)
+    if isinstance(make, type) and (inspect.isabstract(make) or not hasattr(make, "choose")):
+        raise InputError(f"{path} is no player. Give it a method choose(self, view).")
+    return make
 
 
 def load_class(argument: str | None, rules: Rules) -> Player:
-    if not argument:
-        raise InputError("Name the class, as in py:my_module.MyBot.")
-    make = import_class(argument)
+    make = find_class(argument)
     try:
         bot = make()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"Cannot make {argument}() without arguments. {describe(error)}") from None
     return as_player(bot)

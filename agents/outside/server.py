@@ -9,8 +9,8 @@ from typing import IO, Any
 import numpy as np
 
 from agents.outside.faults import describe
-from agents.outside.protocol import MAX_LINE, decode_line, decode_view, encode_move, encode_view
-from scopa_env import GAMES, InputError, Player, Position, Rules
+from agents.outside.protocol import MAX_LINE, decode_line, decode_view, encode_move
+from scopa_env import GAMES, InputError, Player, Rules
 from scopa_env.names import load
 from scopa_env.view import index_of
 
@@ -25,10 +25,6 @@ def serve(name: str, game: str | None, seed: int, requests: IO[bytes], replies: 
     default = _first_game(player, [game] if game else GAMES)
 
     def answer(request: Any) -> dict[str, Any]:
-        if request == {"ping": True}:
-            # Compile or load the kernels now, while no move's clock is running.
-            decode_view(_first_request(default), default).legal_moves  # noqa: B018
-            return {}
         view = decode_view(request, default)
         bot = player(view.rules.game, view.rules.seats)
         if "seed" in request:
@@ -62,9 +58,3 @@ def _first_game(player: Callable[[str, int], Player], games: Sequence[str]) -> s
         else:
             return rules.game
     raise errors[0]
-
-
-def _first_request(game: str) -> Any:
-    return json.loads(
-        json.dumps(encode_view(Position.from_deck(range(40), Rules(game)).view(0), 0))
-    )

@@ -6,6 +6,7 @@ from typing import Any
 
 from agents.neural.tensors import Format, Tensors
 from agents.training.learner import Learner, Progress
+from scopa_env import InputError
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 _FORMAT = Format("checkpoint", 1, "Give the out= folder of a training run as resume=.")
@@ -15,6 +16,7 @@ def save_checkpoint(folder: Path, learner: Learner) -> None:
     header = {
         "config": learner.config.model_dump(exclude={"out", "resume", "progress"}),
         "progress": asdict(learner.progress),
+        "opponent_weights": learner.opponent_weights,
     }
     tensors = {f"model/{name}": array for name, array in learner.model.arrays().items()}
     tensors |= {f"optimizer/{name}": array for name, array in learner.optimizer.arrays().items()}
@@ -25,12 +27,18 @@ def save_checkpoint(folder: Path, learner: Learner) -> None:
 class Checkpoint:
     config: dict[str, Any]
     progress: Progress
+    opponent_weights: list[str]
     tensors: Tensors
 
     def _part(self, prefix: str) -> Tensors:
         return {k.removeprefix(prefix): v for k, v in self.tensors.items() if k.startswith(prefix)}
 
     def restore(self, learner: Learner) -> None:
+        if learner.opponent_weights != self.opponent_weights:
+            raise InputError(
+                f"The weights of {learner.config.opponent} have changed since the run was started. "
+                "Put the old file back, or start afresh."
+            )
         learner.model.load_arrays(self._part("model/"))
         learner.optimizer.load_arrays(self._part("optimizer/"))
         learner.progress = self.progress
@@ -40,6 +48,7 @@ def read_checkpoint(folder: Path) -> Checkpoint:
     path = folder / CHECKPOINT_FILE
     header, tensors = _FORMAT.read(path)
     try:
-        return Checkpoint(dict(header["config"]), Progress(**header["progress"]), tensors)
+        progress = Progress(**header["progress"])
+        return Checkpoint(dict(header["config"]), progress, header["opponent_weights"], tensors)
     except (KeyError, TypeError, ValueError):
         raise _FORMAT.refuse(path, "has a damaged header") from None

@@ -27,7 +27,6 @@ class PPO(Settings):
     belief_weight: Weight = 0.5
     max_grad_norm: Positive = 1.0
     oracle: bool = True
-    keep: Share = 1.0
 
 
 class TrainConfig(GameSettings):

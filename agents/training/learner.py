@@ -11,7 +11,8 @@ import torch
 import scopa_env
 from agents.neural.export import Agent
 from agents.neural.hidden import hidden_cards
-from agents.neural.player import NetworkPlayer
+from agents.neural.player import NetworkPlayer, weights_of
+from agents.outside.watched import Watched
 from agents.training.config import TrainConfig
 from agents.training.custom import TorchPlayer
 from agents.training.model import Model
@@ -72,9 +73,12 @@ class Learner:
             torch.manual_seed(sub_seed(config.seed, _WEIGHTS))
             self.model = Model(config.network).to(self.device)
         self.optimizer = Optimizer(self.model, config.ppo)
-        self.opponent: Player | None = None
+        self.opponent: Watched | None = None
+        self.opponent_weights: list[str] = []
         if config.opponent is not None:
-            self.opponent = load(config.opponent, config.game, rules=config.rules)
+            player = load(config.opponent, config.game, rules=config.rules)
+            self.opponent = Watched(config.opponent, player)
+            self.opponent_weights = weights_of(player)
         self._games = self._new_games(config.ppo.games)
 
     def _new_games(self, size: int) -> Batch:
@@ -139,6 +143,7 @@ class Learner:
             "config": self.config.model_dump(exclude={"out", "resume", "progress"}),
             "seed": self.config.seed,
             "device": self.device.type,
+            "opponent_weights": self.opponent_weights,
             **asdict(self.progress),
         }
         return Agent(self.config.resolved_rules(), self.config.network, self.model.arrays(), origin)

@@ -57,14 +57,11 @@ def update(
     entropy_weight = ppo.entropy + (ppo.final_entropy - ppo.entropy) * share_used
     errors = data.target - data.value
     advantages = (errors - errors.mean()) / (errors.std(correction=0) + 1e-8)
-    pool = torch.arange(len(errors), device=dice.device)
-    if ppo.keep < 1:
-        pool = errors.abs().topk(int(len(errors) * ppo.keep)).indices
-    number = max(len(pool) // ppo.minibatch, 1)
+    number = max(len(errors) // ppo.minibatch, 1)
     totals = errors.new_zeros(len(_METRICS))
 
     for _ in range(ppo.epochs):
-        order = pool[torch.randperm(len(pool), generator=dice, device=dice.device)]
+        order = torch.randperm(len(errors), generator=dice, device=dice.device)
         for rows, batch in _minibatches(data, order, number):
             log_policy, value, summary = model(batch, ppo.oracle)
             log_ratio = log_policy.gather(1, data.choice[rows, None])[:, 0] - data.log_chance[rows]

@@ -51,9 +51,11 @@ def train(**settings: Any) -> Run:
         config = learner.config
         if learner.opponent is not None:
             stack.callback(learner.opponent.close)
+        _say(config, "Loading the engine. The first time, this compiles it.")
+        learner.compile()
         given = config.resume or config.out
         folder = user_path(given) if given else dated_folder("runs", config.game)
-        stack.enter_context(locked(folder))
+        stack.enter_context(locked(folder, () if config.resume else FILES))
         stack.enter_context(torch_threads(config.threads or cores()))
         try:
             save_checkpoint(folder, learner)
@@ -140,7 +142,6 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
 
 def _learn(learner: Learner, folder: Path) -> None:
     config, progress = learner.config, learner.progress
-    learner.compile()
     with (
         _deferred_interrupt() as interrupted,
         # Points logged after the checkpoint belong to a lost attempt.

@@ -49,6 +49,9 @@ def test_resume_needs_no_other_word_and_accepts_the_same_ones(run):
 
 def test_each_job_of_a_sweep_gets_its_own_folder(run):
     words = ["-m", "players=[greedy,random],[expert,random]", "seed=1,2", "deals=2", "out=a b"]
+    with pytest.raises(SystemExit, match="deals is 0"):
+        run(evaluate, *words, "deals=0")
+    assert list(Path().iterdir()) == []
     run(evaluate, *words)
     jobs = [json.loads(path.read_text())["settings"] for path in Path("a b").glob("*/results.json")]
     assert len({(job["seed"], job["players"][0]) for job in jobs}) == 4

@@ -162,3 +162,12 @@ def test_bad_settings_are_refused_and_write_nothing(settings, message):
     with pytest.raises(InputError, match=message):
         evaluate(**settings)
     assert list(Path().iterdir()) == []
+
+
+def test_a_failure_after_resuming_loses_no_finished_sample():
+    player = agents.load("greedy")
+    before = evaluate([player, "random"], deals=10, out="out")["pairings"]
+    player.choose_batch = None
+    with pytest.raises(PlayerError):
+        evaluate([player, "random"], deals=20, resume="out")
+    assert json.loads(Path("out/results.json").read_text())["pairings"] == before

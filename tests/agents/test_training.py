@@ -133,3 +133,13 @@ def test_a_run_is_never_overwritten_changed_or_shared():
     with locked(Path("a")), pytest.raises(InputError, match="Another job"):
         agents.train(resume="a")
     assert Path("a/checkpoint.safetensors").read_bytes() == before
+
+
+def test_an_opponent_must_stay_frozen_and_is_named_if_it_fails():
+    shutil.copy(SAMPLES / "run_v1/agent.safetensors", "rival.safetensors")
+    run = train(opponent="rival.safetensors", deals=32, out="a")
+    shutil.copy(run.agent, "rival.safetensors")
+    with pytest.raises(InputError, match="have changed"):
+        agents.train(resume="a", deals=64)
+    with pytest.raises(agents.PlayerError, match="Crashing failed at <scopa"):
+        train(opponent="py:tests.agents.bots.Crashing", deals=32)

@@ -73,7 +73,6 @@ def test_moves_and_scores_agree_under_random_sets_of_house_rules():
     for _ in range(30):
         chosen = {name: dice.random() < 0.5 for name in flags}
         chosen["asso_piglia_tutto"] &= not chosen["quindici"]
-        chosen["asso_scopa"] &= chosen["asso_piglia_tutto"]
         game = dice.choice(scopa_env.GAMES)
         compare(Rules(game, seats=dice.choice([2, 4]) if game == "scopa" else 4, **chosen), 15)
 

@@ -73,6 +73,7 @@ def test_a_plus_joins_players_but_not_inside_a_path_or_command(name, members):
     [("gredy", "Did you mean 'greedy'"), ("greedy:3", "takes no argument"), (None, "is a text"),
      ("ismcts:0", "from 1 to"), ("ismcts:many", "from 1 to"), ("greedy+random", "no partners"),
      ("nowhere/agent.safetensors", "does not exist"), ("py:nowhere.Bot", "Cannot import"),
+     ("greedy+random+greedy", "more than two"), ("py:pathlib.Path", "is no player"),
      ("cmd:no-such-program", "There is no program")],
 )  # fmt: skip
 def test_a_bad_name_is_refused(name, message):

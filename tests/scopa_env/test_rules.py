@@ -158,7 +158,6 @@ def test_the_opening_card_of_scopone_is_swept_as_often_as_published():
         ("scopa", {"seats": 3}, "2 or 4"),
         ("scopone", {"seats": 2}, "with 4 seats"),
         ("scopa", {"quindici": True, "asso_piglia_tutto": True}, "contradict"),
-        ("scopa", {"asso_scopa": True}, "asso_piglia_tutto, which is off"),
         ("scopa", Rules("scopone"), "are for scopone"),
         ("scopa", "napola", "must be a mapping"),
     ],

@@ -1,0 +1,84 @@
+"""A player under watch: timed, checked, and blamed for its own faults."""
+
+import math
+import time
+from threading import Event
+
+import numpy as np
+
+from agents.outside.faults import PlayerError, describe, too_slow
+from scopa_env import Player, Views
+from scopa_env.engine import kernels
+from scopa_env.engine.bits import Ints
+from scopa_env.players import BatchPlayer
+
+# A batch gets the time of at most this many moves, so that a hang does not go unseen for hours.
+_MOVES_A_CALL = 10
+
+
+class Stopped(Exception):
+    """Ends a worker's games once nobody wants them."""
+
+
+class Watched(BatchPlayer):
+    """Times a player, and blames it by name and position for whatever it does wrong."""
+
+    def __init__(
+        self, name: str, player: Player, limit: float = math.inf, start_limit: float = 0
+    ) -> None:
+        self.name, self.player, self.batch_size = name, player, player.batch_size
+        self.seconds, self.moves = 0.0, 0
+        self.stop = Event()
+        self._limit, self._start_limit = limit, start_limit
+        self._warm = False
+        self._asked: tuple[Views, float, float] | None = None
+
+    def choose_batch(self, views: Views) -> Ints:
+        if self.stop.is_set():
+            raise Stopped
+        started = time.perf_counter()
+        allowed = self._limit * min(len(views), _MOVES_A_CALL) + (
+            0 if self._warm else self._start_limit
+        )
+        self._asked = (views, started, allowed)
+        try:
+            choices = np.asarray(self.player.choose_batch(views))
+        except (Exception, SystemExit) as error:
+            raise self._blame(views, describe(error)) from error
+        finally:
+            self._asked = None
+        # The first call also starts a program or compiles a kernel.
+        if self._warm:
+            self.seconds += time.perf_counter() - started
+            self.moves += len(views)
+        self._warm = True
+        if choices.shape != (len(views),) or choices.dtype.kind not in "iu":
+            raise self._blame(views, "Its choose_batch must give one integer for each view.")
+        choices = choices.astype(np.int64)
+        if (index := kernels.find_moves(views._games, choices, np.empty_like(choices))) >= 0:
+            raise self._blame(views[index:][:1], f"There is no move of index {choices[index]}.")
+        return choices
+
+    def check_clock(self) -> None:
+        """Raise, in the caller's thread, if the player is stuck in its own."""
+        if asked := self._asked:
+            views, started, allowed = asked
+            if time.perf_counter() - started > allowed:
+                raise self._blame(views, too_slow(allowed))
+
+    def _blame(self, views: Views, reason: str) -> "Failure":
+        position = f"{views[0]}" + (f", the first of {len(views)} views" if len(views) > 1 else "")
+        return Failure(self, position, reason)
+
+    def reseed(self, seed: int) -> None:
+        self.player.reseed(seed)
+
+    def close(self) -> None:
+        self.player.close()
+
+
+class Failure(PlayerError):
+    def __init__(self, culprit: Watched, position: str, reason: str) -> None:
+        super().__init__(f"The player {culprit.name} failed at {position}. {reason}")
+        self.culprit = culprit
+        self.details = {"player": culprit.name, "position": position, "reason": reason}
