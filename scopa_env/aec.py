@@ -6,34 +6,34 @@ from typing import Any
 
 import numpy as np
 import pettingzoo
-from gymnasium import logger, spaces
+from gymnasium import spaces
 from numpy import empty
 
-from scopa_env import text
 from scopa_env.cards import parse_deck
 from scopa_env.engine import kernels
 from scopa_env.engine.bits import CARDS, Floats
+from scopa_env.engine.history import append_histories, observation_size
 from scopa_env.engine.jit import unchecked
-from scopa_env.engine.observation import OBSERVATION_SIZE, STATE
-from scopa_env.engine.state import CATEGORIES
+from scopa_env.engine.observation import STATE
 from scopa_env.errors import InputError, is_integer, unknown
 from scopa_env.options import (
-    RENDER_MODES,
+    INFO_KEYS,
     VERSION,
+    as_cards,
     check_options,
-    describe_illegal,
+    episode_over,
+    not_an_action,
     not_reset,
     observation_space,
+    screen_touches,
     start_episodes,
     state_space,
-    warn_of_stand_in,
 )
+from scopa_env.rendering import ALL_SEATS, RENDER_METADATA, Screen
 from scopa_env.rules import GAMES, RulesLike
 from scopa_env.seeds import to_key
 from scopa_env.view import Position, View
 
-_INFO_KEYS = [f"{side}_{name}" for side in ("own", "other") for name in CATEGORIES]
-_INFO_KEYS.append("illegal_action")
 _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
 Info = dict[str, Any]
 
@@ -59,22 +59,22 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
         episode: str = "deal",
         reward: str = "points",
         illegal: str = "raise",
+        history: bool = False,
         render_mode: str | None = None,
+        render_seat: int | str = ALL_SEATS,
         rules: RulesLike = None,
         version: int = VERSION,
     ) -> None:
         super().__init__()
-        self._options = check_options(game, rules, episode, reward, illegal, render_mode, version)
+        self._options = check_options(game, rules, episode, reward, illegal, version, history)
         self.rules = self._options.rules
-        self.render_mode = self._options.render_mode
-        self.metadata = {
-            "name": f"{self.rules.game}_v{VERSION}",
-            "render_modes": list(RENDER_MODES),
-            "is_parallelizable": False,
-            "render_fps": 1,
-        }
+        self._screen = Screen(render_mode, render_seat, self.rules)
+        self.render_mode = self._screen.mode
+        self._size, self._history = observation_size(history), history
+        name = f"{self.rules.game}_v{VERSION}"
+        self.metadata = RENDER_METADATA | {"name": name, "is_parallelizable": False}
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.seats)]
-        self.observation_spaces = {agent: observation_space() for agent in self.possible_agents}
+        self.observation_spaces = {a: observation_space(history) for a in self.possible_agents}
         self.action_spaces: dict[str, spaces.Discrete[np.int64]] = {
             agent: spaces.Discrete(CARDS) for agent in self.possible_agents
         }
@@ -86,7 +86,7 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
         self._infos: dict[str, Info] | None = None
         self._started = self._live = self._warned = False
 
-    def observation_space(self, agent: str) -> spaces.Dict:
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Discrete[np.int64]:
@@ -118,7 +118,7 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
             self._step_after_the_end(action)
             return
         if type(action) is not int and not is_integer(action):
-            raise InputError(f"An action is a card's id, an integer from 0 to 39, not {action!r}.")
+            raise not_an_action(action)
         card, mover = int(action), self.agent_selection
         reward, seat, mark = _touch(self._games, card if 0 <= card < CARDS else -1)
         illegal = reward == kernels.ILLEGAL
@@ -148,7 +148,7 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
         if not self._started:
             raise not_reset()
         if not self.agents:
-            raise InputError("The episode is over. Call reset() for the next one.")
+            raise episode_over()
         if action is not None:
             raise InputError(f"{self.agent_selection} has finished, so its only action is None.")
         # The agents leave in turn, as the base class has them, without its search for the next.
@@ -160,19 +160,15 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
         self.agent_selection = self.agents[0] if self.agents else agent
 
     def _stand_in_for(self, action: int) -> int:
-        if self._options.illegal == "raise":
-            raise InputError(f"Illegal action: {describe_illegal(self._games, action)}")
-        if not self._warned:
-            warn_of_stand_in(describe_illegal(self._games, action))
-            self._warned = True
+        self._warned = self._warned or screen_touches(self._options, self._games, as_cards(action))
         return kernels.stand_in_touch(self._games)
 
     def _read_points(self, mark: int) -> None:
         """Rebuild the infos, which steps copy for as long as the engine gives the same mark."""
         even, odd = self._games["points"][0].tolist()
         self._side_infos = [
-            dict(zip(_INFO_KEYS, even + odd + [0], strict=True)),
-            dict(zip(_INFO_KEYS, odd + even + [0], strict=True)),
+            dict(zip(INFO_KEYS, even + odd + [0], strict=True)),
+            dict(zip(INFO_KEYS, odd + even + [0], strict=True)),
         ]
         self._mark = mark
 
@@ -197,8 +193,10 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, Any]:
         seat = self._seats[agent] if self._live and agent in self._seats else self._seat(agent)
-        row, mask = empty(OBSERVATION_SIZE, _FLOAT), empty(CARDS, _BYTE)
+        row, mask = empty(self._size, _FLOAT), empty(CARDS, _BYTE)
         _observe(self._games, seat, row, mask)
+        if self._history:
+            append_histories(self._games, np.array([seat]), row[None])
         return {"observation": row, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, Info]:
@@ -235,18 +233,11 @@ class ScopaEnv(pettingzoo.AECEnv):  # type: ignore[misc]
         kernels.write_states(self.position()._games, rows)
         return rows.reshape(-1)
 
-    def render(self) -> str | None:
-        if self.render_mode is None:
-            logger.warn("Nothing is rendered without a render_mode. Pass render_mode='ansi'.")
-            return None
-        picture = text.render(self.position())
-        if self.render_mode == "human":
-            print(picture, end="\n\n")
-            return None
-        return picture
+    def render(self) -> Any:
+        return self._screen.show(self.position(), self._seats[self.agent_selection])
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._screen.close()
 
     def __copy__(self) -> "ScopaEnv":
         """A copy never shares its game with the original."""
@@ -257,5 +248,6 @@ def register() -> None:
     """Add the games to PettingZoo's registry, in the versions of it that have one."""
     if hasattr(pettingzoo, "register"):
         for game in GAMES:
-            keywords = {"game": game, "version": VERSION}
-            pettingzoo.register("aec", f"scopa_env/{game}-v{VERSION}", ScopaEnv, kwargs=keywords)
+            name, keywords = f"scopa_env/{game}-v{VERSION}", {"game": game, "version": VERSION}
+            pettingzoo.register("aec", name, ScopaEnv, kwargs=keywords)
+            pettingzoo.register("parallel", name, "scopa_env:parallel_env", kwargs=keywords)

@@ -5,28 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from scopa_env import text
-from scopa_env.cards import parse_deck
-from scopa_env.engine import kernels
+from scopa_env.batch_input import MAX_GAMES, check_decks, check_integers
+from scopa_env.engine import kernels, seating
 from scopa_env.engine.bits import CARDS, Flags, Floats, Ints
-from scopa_env.engine.observation import OBSERVATION, STATE
+from scopa_env.engine.history import append_histories, observation_size
+from scopa_env.engine.observation import STATE
 from scopa_env.engine.state import CATEGORIES, Games
-from scopa_env.errors import InputError, is_integer, whole_number
+from scopa_env.errors import InputError, whole_number
 from scopa_env.moves import Moves
-from scopa_env.options import (
-    VERSION,
-    check_options,
-    describe_illegal,
-    not_reset,
-    start_episodes,
-    warn_of_stand_in,
-)
+from scopa_env.options import VERSION, check_options, not_reset, screen_touches, start_episodes
+from scopa_env.rendering import ALL_SEATS, Screen
 from scopa_env.rules import RulesLike
 from scopa_env.seeds import to_key
 from scopa_env.threads import cores, in_parallel
 from scopa_env.view import Position, Views, known_to
 
-MAX_GAMES = 2**20
 MAX_THREADS = 1024
 
 
@@ -55,7 +48,9 @@ class Batch:
         episode: str = "deal",
         reward: str = "points",
         illegal: str = "raise",
+        history: bool = False,
         render_mode: str | None = None,
+        render_seat: int | str = ALL_SEATS,
         rules: RulesLike = None,
         version: int = VERSION,
         threads: int | None = 1,
@@ -64,9 +59,10 @@ class Batch:
     ) -> None:
         """`threads=None` uses every core. With `copy=False` each step reuses the same arrays."""
         self._options = check_options(
-            game, rules, episode, reward, illegal, render_mode, version, domain
+            game, rules, episode, reward, illegal, version, history, domain
         )
         self.rules = self._options.rules
+        self._screen = Screen(render_mode, render_seat, self.rules)
         self._games = self._options.new_games(whole_number("size", size, 1, MAX_GAMES))
         self._games["seed"] = to_key(seed)
         self._threads = whole_number(
@@ -81,7 +77,7 @@ class Batch:
     def _allocate(self) -> Step:
         size = len(self)
         return Step(
-            np.empty((size, OBSERVATION.size), np.float32),
+            np.empty((size, observation_size(self._options.history)), np.float32),
             np.empty((size, CARDS), np.int8),
             np.empty(size, np.int64),
             np.empty((size, self.rules.seats), np.float32),
@@ -102,68 +98,32 @@ class Batch:
         `decks` gives each game's first deck.
         """
         key = None if seed is None else to_key(seed)
-        start_episodes(self._games, key, None if decks is None else self._check_decks(decks))
+        start_episodes(self._games, key, None if decks is None else check_decks(decks, len(self)))
         self._started = True
         out = self._reused or self._allocate()
         for array in (out.seat, out.rewards, out.done, out.points, out.illegal):
             array.fill(0)
-        kernels.observe_all(self._games, out.observation, out.action_mask)
+        seating.observe_seats(self._games, out.seat, out.observation, out.action_mask)
+        return self._finish(out)
+
+    def _finish(self, out: Step) -> Step:
+        if self._options.history:
+            append_histories(self._games, out.seat, out.observation)
+        if self._screen.mode == "human":
+            self.render()
         return out
-
-    def _check_decks(self, decks: Any) -> Any:
-        if not hasattr(decks, "__len__") or len(decks) != len(self):
-            raise InputError(f"decks must hold one deck for each of the {len(self)} games.")
-        if (
-            isinstance(decks, np.ndarray)
-            and decks.dtype.kind in "iu"
-            and decks.shape[1:] == (CARDS,)
-            and (np.sort(decks) == np.arange(CARDS)).all()
-        ):
-            return decks
-        checked = []
-        for index, deck in enumerate(decks):
-            try:
-                checked.append(parse_deck(deck))
-            except InputError as error:
-                raise InputError(f"Game {index}: {error}") from None
-        return checked
-
-    def _integers(self, values: Any, what: str) -> Ints:
-        try:
-            array = np.asarray(values)
-        except ValueError:
-            array = np.empty(0)
-        if array.shape != (len(self),):
-            raise InputError(
-                f"Give one {what} for each of the {len(self)} games, "
-                f"not an array of shape {array.shape}."
-            )
-        if array.dtype.kind not in "iu":
-            for index, value in enumerate(values):
-                if not is_integer(value) or abs(int(value)) >= 2**63:
-                    raise InputError(
-                        f"Game {index}: the {what} must be a small integer, not {value!r}. "
-                        "No game was advanced."
-                    )
-        return np.require(array, np.int64, ["C", "W", "A"])
 
     def step(self, actions: Any) -> Step:
         """Touch one card in each game."""
         games = self._dealt
-        cards = self._integers(actions, "action")
-        index = -1 if self._warned else kernels.first_illegal_touch(games, cards)
-        if index >= 0:
-            reason = f"in game {index}, {describe_illegal(games[index:][:1], int(cards[index]))}"
-            if self._options.illegal == "raise":
-                raise InputError(f"Illegal action: {reason} No game was advanced.")
-            warn_of_stand_in(reason)
-            self._warned = True
+        cards = check_integers(actions, "action", len(self))
+        self._warned = self._warned or screen_touches(self._options, games, cards)
         return self._advance(cards, whole_moves=False)
 
     def step_moves(self, choices: Any) -> Step:
         """Make one whole move in each game, given by its index among that game's legal moves."""
         games = self._dealt
-        indices = self._integers(choices, "move index")
+        indices = check_integers(choices, "move index", len(self))
         moves = np.empty_like(indices)
         index = kernels.find_moves(games, indices, moves)
         if index >= 0:
@@ -192,9 +152,7 @@ class Batch:
             )
 
         in_parallel(advance, len(self), self._threads)
-        if self._options.render_mode == "human":
-            self.render()
-        return out
+        return self._finish(out)
 
     def moves(self) -> Moves:
         """Every game's legal moves, with their features, in fresh arrays."""
@@ -218,10 +176,9 @@ class Batch:
         )
         return rows
 
-    def render(self, index: int = 0) -> str | None:
-        """One game as text, which render_mode="human" prints."""
-        picture = text.render(self.position(index))
-        if self._options.render_mode == "human":
-            print(picture, end="\n\n")
-            return None
-        return picture
+    def render(self, index: int = 0) -> Any:
+        """Show one game."""
+        return self._screen.show(self.position(index), int(self._games["seat"][index]))
+
+    def close(self) -> None:
+        self._screen.close()

@@ -9,16 +9,18 @@ from gymnasium import spaces
 
 from scopa_env.cards import Card, from_set, names
 from scopa_env.engine import kernels
-from scopa_env.engine.bits import CARDS
+from scopa_env.engine.bits import CARDS, Ints
 from scopa_env.engine.dice import DECK_DOMAINS
-from scopa_env.engine.observation import BOUND, OBSERVATION, STATE
-from scopa_env.engine.state import Games
+from scopa_env.engine.history import observation_size
+from scopa_env.engine.observation import BOUND, STATE
+from scopa_env.engine.state import CATEGORIES, Games
 from scopa_env.errors import InputError, is_integer, one_of
 from scopa_env.rules import Rules, RulesLike, new_games, resolve_rules
 from scopa_env.view import EPISODES
 
 VERSION = 0
-RENDER_MODES = ("ansi", "human")
+INFO_KEYS = [f"{side}_{name}" for side in ("own", "other") for name in CATEGORIES]
+INFO_KEYS.append("illegal_action")
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Options:
     episode: str
     reward: str
     illegal: str
-    render_mode: str | None
+    history: bool
     domain: str
 
     def new_games(self, size: int) -> Games:
@@ -45,8 +47,8 @@ def check_options(
     episode: str,
     reward: str,
     illegal: str,
-    render_mode: str | None,
     version: int,
+    history: bool,
     domain: str = "play",
 ) -> Options:
     if not is_integer(version) or version != VERSION:
@@ -59,7 +61,7 @@ def check_options(
         one_of("episode", episode, EPISODES),
         one_of("reward", reward, ("points", "win")),
         one_of("illegal", illegal, ("raise", "random")),
-        None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES),
+        bool(history),
         one_of("domain", domain, DECK_DOMAINS),
     )
 
@@ -74,11 +76,10 @@ def start_episodes(games: Games, key: int | None, decks: Any = None) -> None:
         kernels.deal_given_decks(games)
 
 
-def observation_space() -> spaces.Dict:
-    return spaces.Dict(
-        observation=spaces.Box(-BOUND, BOUND, (OBSERVATION.size,), np.float32),
-        action_mask=spaces.Box(0, 1, (CARDS,), np.int8),
-    )
+def observation_space(history: bool, flat: bool = False) -> spaces.Space[Any]:
+    vector = spaces.Box(-BOUND, BOUND, (observation_size(history),), np.float32)
+    mask = spaces.Box(0, 1, (CARDS,), np.int8)
+    return vector if flat else spaces.Dict(observation=vector, action_mask=mask)
 
 
 def state_space() -> spaces.Box:
@@ -87,6 +88,19 @@ def state_space() -> spaces.Box:
 
 def not_reset() -> InputError:
     return InputError("No game has been dealt yet. Call reset() first.")
+
+
+def episode_over() -> InputError:
+    return InputError("The episode is over. Call reset() for the next one.")
+
+
+def not_an_action(action: Any) -> InputError:
+    return InputError(f"An action is a card's id, an integer from 0 to 39, not {action!r}.")
+
+
+def as_cards(action: Any) -> Ints:
+    """One integer of any size as an array. One that does not fit stays illegal."""
+    return np.array([min(max(int(action), -(2**63)), 2**63 - 1)])
 
 
 def describe_illegal(game: Games, action: int) -> str:
@@ -99,9 +113,18 @@ def describe_illegal(game: Games, action: int) -> str:
     )
 
 
-def warn_of_stand_in(reason: str) -> None:
+def screen_touches(options: Options, games: Games, cards: Ints) -> bool:
+    """Refuse an illegal touch, or warn that it will be replaced. Gives whether it warned."""
+    index = kernels.first_illegal_touch(games, cards)
+    if index < 0:
+        return False
+    reason = describe_illegal(games[index:][:1], int(cards[index]))
+    where, spared = (f"in game {index}, ", " No game was advanced.") if len(games) > 1 else ("", "")
+    if options.illegal == "raise":
+        raise InputError(f"Illegal action: {where}{reason}{spared}")
     warnings.warn(
-        f"Illegal action: {reason} A random legal action was played instead, as it will be from "
-        "now on without a warning. Choose by the action mask.",
+        f"Illegal action: {where}{reason} A random legal action was played instead, as it will be "
+        "from now on without a warning. Choose by the action mask.",
         stacklevel=3,
     )
+    return True

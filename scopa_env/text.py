@@ -8,8 +8,8 @@ def breakdown(points: dict[str, int]) -> str:
     return ", ".join(f"{name} {value}" for name, value in points.items() if value) or "nothing"
 
 
-def render(position: Position) -> str:
-    """The whole position, every hand shown."""
+def render(position: Position, viewer: int | None = None) -> str:
+    """The position with every hand shown, or as one seat sees it."""
     lines = [f"{position.rules}: {len(position.history)} played, {len(position.pack)} in the pack"]
     if position.history:
         lines.append(f"last     {position.history[-1]}")
@@ -19,7 +19,8 @@ def render(position: Position) -> str:
         view = position.view(seat)
         pending = "" if view.pending is None else f"  (playing {view.pending}"
         pending += f", touched {names(view.touched)})" if pending else ""
-        lines.append(f"seat {seat} {mark} {names(hand)}{pending}")
+        cards = f"{names(hand)}{pending}" if viewer in (None, seat) else f"{len(hand)} hidden"
+        lines.append(f"seat {seat} {mark} {cards}")
     for side, (pile, points) in enumerate(zip(position.piles, position.points, strict=True)):
         lines.append(
             f"side {side}   {len(pile)} cards taken; "

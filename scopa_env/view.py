@@ -8,9 +8,9 @@ from typing import Any, Self, overload
 import numpy as np
 
 from scopa_env.cards import Card, Move, Play, from_set, names, pack_move, parse_deck, unpack_move
-from scopa_env.engine import kernels
-from scopa_env.engine.bits import ALL, CARDS, Floats
-from scopa_env.engine.observation import OBSERVATION
+from scopa_env.engine import kernels, seating
+from scopa_env.engine.bits import ALL, CARDS, Flags, Floats, Ints
+from scopa_env.engine.history import append_histories, observation_size
 from scopa_env.engine.state import CATEGORIES, GAME, NOBODY, Games
 from scopa_env.errors import InputError, one_of, whole_number
 from scopa_env.moves import Moves, list_moves
@@ -114,6 +114,16 @@ def known_to(games: Games, seat: int = -1) -> Games:
     return copies
 
 
+def observe(games: Games, seats: Ints, history: bool) -> tuple[Floats, Flags]:
+    """A fresh observation and mask for one seat of each game."""
+    rows = np.empty((len(games), observation_size(history)), np.float32)
+    masks = np.empty((len(games), CARDS), np.int8)
+    seating.observe_seats(games, seats, rows, masks)
+    if history:
+        append_histories(games, seats, rows)
+    return rows, masks
+
+
 class View(_Snapshot):
     """An immutable snapshot of one seat's knowledge. It holds no hidden card and no seed."""
 
@@ -144,10 +154,9 @@ class View(_Snapshot):
         """The table cards touched for the pending card."""
         return from_set(self._field("touched") & self._field("table"))
 
-    def observation(self) -> dict[str, Any]:
+    def observation(self, *, history: bool = False) -> dict[str, Any]:
         """The same arrays as the environment's `observe` gives this seat."""
-        row, mask = np.empty(OBSERVATION.size, np.float32), np.empty(CARDS, np.int8)
-        kernels.observe_one(self._games, self.seat, row, mask)
+        [row], [mask] = observe(self._games, np.array([self.seat]), history)
         return {"observation": row, "action_mask": mask}
 
     def sample(self, seed: int | np.random.Generator | None = None) -> "Position":
@@ -252,11 +261,9 @@ class Views(Sequence[View]):
     def seat(self) -> np.ndarray[Any, np.dtype[np.int64]]:
         return np.array(self._games["seat"])
 
-    def observation(self) -> dict[str, Any]:
+    def observation(self, *, history: bool = False) -> dict[str, Any]:
         """Every view's observation and mask, stacked."""
-        rows: Floats = np.empty((len(self), OBSERVATION.size), np.float32)
-        masks = np.empty((len(self), CARDS), np.int8)
-        kernels.observe_all(self._games, rows, masks)
+        rows, masks = observe(self._games, self.seat, history)
         return {"observation": rows, "action_mask": masks}
 
     def moves(self) -> Moves:

@@ -20,9 +20,9 @@ def test_a_code_sample_runs(code):
     exec(code, {"__name__": "sample"})
 
 
-@pytest.mark.parametrize("layout", [scopa_env.OBSERVATION, scopa_env.STATE], ids=["obs", "state"])
+@pytest.mark.parametrize("layout", ["OBSERVATION", "STATE", "HISTORY"])
 def test_the_layout_tables_are_those_of_the_code(layout):
-    assert str(layout) in (ROOT / "docs/environments.md").read_text()
+    assert str(getattr(scopa_env, layout)) in (ROOT / "docs/environments.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from scopa_env.engine.jit import inline, inner, kernel
 DECK_DOMAINS = ("play", "training", "selection", "evaluation")
 PLAYER_DOMAIN = 100
 ILLEGAL_DOMAIN = 101
+SEATING_DOMAIN = 102
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST = np.uint64(0xBF58476D1CE4E5B9)

@@ -57,7 +57,7 @@ def next_deals(games: Games) -> None:
 
 
 @inline
-def _may_touch(game: Game, card: int) -> bool:
+def may_touch(game: Game, card: int) -> bool:
     return 0 <= card < CARDS and holds(touchable(game), card)
 
 
@@ -66,7 +66,7 @@ def touch_one(games: Games, card: int) -> tuple[int, int, int]:
     """Touch a card. Gives side 0's reward or ILLEGAL, the seat to move or -1 at the end, and a
     mark that changes whenever the points of a running episode do."""
     game = games[0]
-    if not _may_touch(game, card):
+    if not may_touch(game, card):
         return ILLEGAL, 0, 0
     move = touch(game, card)
     reward = episode.step(game, move)
@@ -92,7 +92,7 @@ def stand_in_touch(games: Games) -> int:
 @kernel
 def first_illegal_touch(games: Games, cards: Ints) -> int:
     for index in range(len(games)):
-        if not _may_touch(games[index], cards[index]):
+        if not games[index].over and not may_touch(games[index], cards[index]):
             return index
     return -1
 
@@ -123,7 +123,7 @@ def step_all(
     """Make a touch or a move in every game, restart those that end, and observe."""
     for index in range(len(games)):
         game, action = games[index], actions[index]
-        illegal[index] = not whole_moves and not _may_touch(game, action)
+        illegal[index] = not whole_moves and not may_touch(game, action)
         if illegal[index]:
             action = episode.stand_in_touch(game)
         move = action if whole_moves else touch(game, action)
@@ -138,12 +138,6 @@ def step_all(
             episode.start_next_episode(game)
         seats[index] = game.seat
         observe(game, game.seat, observations[index], masks[index])
-
-
-@kernel
-def observe_all(games: Games, observations: Floats, masks: Flags) -> None:
-    for index in range(len(games)):
-        observe(games[index], games[index].seat, observations[index], masks[index])
 
 
 @kernel

@@ -8,7 +8,7 @@ from agents.evaluation.quick import measure
 from scopa_env import GAMES, Rules
 from tests.helpers import HOUSE, minimax, random_positions, random_touches, reshuffled
 
-PLAYERS = ["random", "greedy", "expert", "ismcts:50"]
+PLAYERS = ["random", "greedy", "expert", "ismcts:50", "easy", "medium", "hard", "master:4"]
 
 
 @pytest.mark.parametrize("game", GAMES)

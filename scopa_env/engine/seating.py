@@ -1,0 +1,91 @@
+"""Kernels for games in which one seat is the learner's and players fill the others.
+
+`chairs[game, seat]` is the number of the player there. `leads` gathers side 0's rewards.
+"""
+
+from scopa_env.engine import episode
+from scopa_env.engine.bits import NO_MOVE, Flags, Floats, Ints
+from scopa_env.engine.dice import SEATING_DOMAIN, below, deal_key, fold
+from scopa_env.engine.jit import kernel
+from scopa_env.engine.kernels import Bools, may_touch
+from scopa_env.engine.knowledge import forget_hidden
+from scopa_env.engine.moves import index_of, nth_move
+from scopa_env.engine.observation import observe
+from scopa_env.engine.state import Games
+from scopa_env.engine.touches import touch
+
+LEARNER = -1
+ANY_SEAT = -1
+
+
+@kernel
+def take_seats(
+    games: Games, fresh: Ints, seat: int, opponents: int, partners: int, seats: Ints, chairs: Ints
+) -> None:
+    """Draw who sits where in some games. The partners are numbered after the opponents."""
+    for index in fresh:
+        game = games[index]
+        key = deal_key(SEATING_DOMAIN, game.seed, game.stream, game.episode, 0)
+        seats[index] = below(fold(key, 0), game.seats) if seat == ANY_SEAT else seat
+        for other in range(game.seats):
+            if (other - seats[index]) % 2:
+                chairs[index, other] = below(fold(key, 1), opponents)
+            else:
+                chairs[index, other] = opponents + below(fold(key, 2), partners)
+        chairs[index, seats[index]] = LEARNER
+
+
+@kernel
+def restart(games: Games, ended: Ints) -> None:
+    for index in ended:
+        episode.start_next_episode(games[index])
+
+
+@kernel
+def touch_all(games: Games, cards: Ints, leads: Ints, illegal: Bools) -> None:
+    """Make the learner's touch in every game that is running."""
+    for index in range(len(games)):
+        game, card = games[index], cards[index]
+        illegal[index] = not game.over and not may_touch(game, card)
+        if not game.over:
+            card = episode.stand_in_touch(game) if illegal[index] else card
+            leads[index] += episode.step(game, touch(game, card))
+
+
+@kernel
+def waiting_for(games: Games, chairs: Ints, player: int, places: Ints, views: Games) -> int:
+    """List the games in which a player is to move, and what it knows there. Gives their number."""
+    found = 0
+    for index in range(len(games)):
+        if not games[index].over and chairs[index, games[index].seat] == player:
+            places[found] = index
+            views[found] = games[index]
+            forget_hidden(views[found], games[index].seat)
+            found += 1
+    return found
+
+
+@kernel
+def answer(games: Games, places: Ints, choices: Ints, leads: Ints) -> bool:
+    """Make a player's chosen moves. Gives False at the first that does not exist."""
+    for number in range(len(choices)):
+        game = games[places[number]]
+        move = nth_move(game, choices[number])
+        if move == NO_MOVE:
+            return False
+        leads[places[number]] += episode.step(game, move)
+    return True
+
+
+@kernel
+def observe_seats(games: Games, seats: Ints, rows: Floats, masks: Flags) -> None:
+    for index in range(len(games)):
+        observe(games[index], seats[index], rows[index], masks[index])
+
+
+@kernel
+def touch_views(scratch: Games, views: Games, cards: Ints, choices: Ints) -> None:
+    """Touch a card in copies of views. Gives the move's index in its view, or -1 in mid-move."""
+    for index in range(len(scratch)):
+        move = touch(scratch[index], cards[index])
+        choices[index] = -1 if move == NO_MOVE else index_of(views[index], move)
