@@ -29,5 +29,6 @@ def test_the_history_holds_every_play_in_order_and_nothing_hidden(game):
         assert np.array_equal(out.observation[0], env.last()[0]["observation"])
         actions = random_touches(out.action_mask, dice)
         env.step(actions[0])
-        out = games.step(actions)
+        if (out := games.step(actions)).done[0]:
+            env.reset()
     assert scope
