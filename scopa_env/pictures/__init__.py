@@ -1,0 +1,5 @@
+"""Pictures of the cards and of the table."""
+
+from scopa_env.pictures.svg import card_svg
+
+__all__ = ["card_svg"]
