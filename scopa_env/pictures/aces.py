@@ -65,10 +65,9 @@ def _coppe() -> Drawing:
 
 def _spade() -> Drawing:
     return (
-        place(_laurel(), 0, 32, 0.95)
-        + oval(0, -38, 16, 3.4, ink.DARK_RED)
-        + place(suits.sword(), 0, 2, 2.3)
-        + place(suits.crown(), 0, -36, 1.45)
+        place(_laurel(), 0, 32, 1.05)
+        + place(suits.sword(), 0, 1, 2.35)
+        + place(suits.crown(), 0, -22, 1.4)
         + paired(cord("M19 38 C28 28 34 42 26 45", ink.GOLD, 2.6))
         + place(suits.flower(), 0, 45.7, 1.15)
     )

@@ -68,7 +68,7 @@ def _held(suit: int, x: float, y: float) -> Drawing:
 
 def _ground() -> Drawing:
     tuft = line("M0 0 L-2 -5 M1 0 L1.5 -6 M2 0 L5 -4", ink.GREEN, 0.9)
-    return oval(50, 184, 37, 6, "#cfe0a0", None) + place(tuft, 17, 184)
+    return oval(58, 184, 46, 6, "#cfe0a0", None) + place(tuft, 17, 184)
 
 
 def _fante(suit: int, livery: _Livery) -> Drawing:

@@ -45,5 +45,5 @@ def card_drawing(card: Card | None) -> Drawing:
     blank = _centred(panel(WIDTH / 2 - 0.5, HEIGHT / 2 - 0.5, 10, ink.PAPER, ink.EDGE))
     if card is None:
         return blank + _centred(_back())
-    corner = index(card)
-    return blank + _face(card) + corner + place(corner, WIDTH, HEIGHT, turn=180)
+    # There is no second index: upside down, a 9 would read as a 6.
+    return blank + _face(card) + index(card)

@@ -1,7 +1,7 @@
 """Cards as Pillow images."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache
 from itertools import pairwise
 
 from PIL import Image, ImageDraw
@@ -40,11 +40,16 @@ def _paint(pen: ImageDraw.ImageDraw, shape: Shape) -> None:
             pen.ellipse((x - reach, y - reach, x + reach, y + reach), shape.stroke)
 
 
-@lru_cache(maxsize=512)
-def card_image(card: Card | None, width: int) -> Image.Image:
-    """A card or its back, with transparent corners. The image is shared: do not change it."""
+@cache
+def _large(card: Card | None) -> Image.Image:
     image = Image.new("RGBA", (WIDTH * _FINE, HEIGHT * _FINE))
     pen = ImageDraw.Draw(image)
     for shape in card_drawing(card):
         _paint(pen, shape)
-    return image.resize((width, width * HEIGHT // WIDTH), Image.Resampling.HAMMING)
+    return image.reduce(2)
+
+
+@cache
+def card_image(card: Card | None, width: int) -> Image.Image:
+    """A card or its back, with transparent corners. The image is shared: do not change it."""
+    return _large(card).resize((width, width * HEIGHT // WIDTH), Image.Resampling.HAMMING)
