@@ -7,6 +7,7 @@ from agents.cli.exits import clean_exit
 from agents.settings import user_path
 from scopa_env import InputError, Record, read_records
 from scopa_env.cards import names
+from scopa_env.pictures import save_gif
 from scopa_env.text import breakdown, render
 
 
@@ -25,6 +26,18 @@ def _narrate(record: Record) -> Iterator[str]:
                 yield f"side {side} has {position.score[side]}: {breakdown(points)}"
 
 
+def _animate(file: str, wanted: int | None, out: str, seat: int | None) -> None:
+    if wanted is None:
+        raise InputError("A GIF shows one record. Choose it with --record, as in --record 1.")
+    number = 0
+    for number, record in enumerate(read_records(user_path(file)), 1):
+        if number == wanted:
+            save_gif(record, user_path(out) if out else out, seat=seat)
+            print(f"Wrote record {number} to {out}")
+            return
+    raise InputError(f"{file} holds {number} records, so there is no record {wanted}.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         prog="scopa-replay", description="Replay game records and check them against the rules."
@@ -32,8 +45,15 @@ def main() -> None:
     parser.add_argument("file", help="a file of records, one on each line")
     parser.add_argument("--record", type=int, metavar="N", help="show only the N-th, from 1")
     parser.add_argument("--quiet", action="store_true", help="check, and show no moves")
+    parser.add_argument("--gif", metavar="OUT", help="save the record as a GIF, and show no moves")
+    parser.add_argument("--seat", type=int, metavar="S", help="show in the GIF only what S knows")
     arguments = parser.parse_args()
     with clean_exit():
+        if arguments.gif is not None:
+            _animate(arguments.file, arguments.record, arguments.gif, arguments.seat)
+            return
+        if arguments.seat is not None:
+            raise InputError("--seat chooses whose view a GIF shows. Add --gif OUT.gif.")
         number = 0
         for number, record in enumerate(read_records(user_path(arguments.file)), 1):
             if not arguments.quiet and arguments.record in (None, number):

@@ -1,0 +1,32 @@
+"""The `rgb_array` and `human` render modes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scopa_env.engine.state import MAX_SEATS
+from scopa_env.errors import one_of, whole_number
+from scopa_env.pictures.scene import Scene
+from scopa_env.pictures.table import draw_frame
+from scopa_env.pictures.window import Window
+from scopa_env.view import Position
+
+
+class Renderer:
+    """Draws positions as one seat knows them, or with None, with every hand shown."""
+
+    def __init__(self, mode: str, seat: int | None) -> None:
+        self.mode = one_of("render_mode", mode, ("rgb_array", "human"))
+        self.seat = None if seat is None else whole_number("seat", seat, 0, MAX_SEATS - 1)
+        self._window = Window() if self.mode == "human" else None
+
+    def render(self, position: Position) -> NDArray[np.uint8] | None:
+        """A new array of height x width x 3, or None if the frame went to the window."""
+        frame = draw_frame(Scene.of(position, self.seat))
+        if self._window is None:
+            return np.array(frame)
+        self._window.show(frame)
+        return None
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()
