@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agents.neural.export import Agent
 from agents.neural.player import NetworkPlayer, read_standard_agent
-from agents.search.players import Hard, Master, default_search
+from agents.search.players import Hard, Master, master_search
 from scopa_env import Rules
 from scopa_env.names import count_argument, refuse_argument
 
@@ -43,7 +43,7 @@ def load_master(argument: str | None, rules: Rules) -> Master:
     number, _, path = (argument or "").partition(":")
     if not number.lstrip("-").replace(".", "", 1).isdigit():
         number, path = "", argument or ""
-    search = default_search(rules, master=True)
+    search = master_search(rules)
     worlds = count_argument("master", number or None, search.rolled_worlds, MAX_WORLDS)
     solved = -(-search.solved_worlds * worlds // search.rolled_worlds)
     return Master(

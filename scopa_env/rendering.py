@@ -9,7 +9,8 @@ from scopa_env.errors import one_of, whole_number
 from scopa_env.rules import Rules
 from scopa_env.view import Position
 
-RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 1}
+FPS = 2
+RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": FPS}
 ALL_SEATS, OWN_SEAT = "all", "own"
 
 
@@ -35,7 +36,7 @@ class Screen:
             return text.render(position, seat)
         if self._renderer is None:
             # Most runs draw nothing, and need not wait for Pillow.
-            from scopa_env.pictures import Renderer
+            from scopa_env.pictures.renderer import Renderer
 
             self._renderer = Renderer(self.mode, seat)
         self._renderer.seat = seat

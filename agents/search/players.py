@@ -1,6 +1,6 @@
 """The players `hard` and `master`: a network whose choice a search may overrule."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -25,21 +25,23 @@ class Search:
     """Every budget is a count, so a seed reproduces a game."""
 
     solve_from: int = 12  # with this many plays left, worlds are solved exactly
-    solved_worlds: int = 64
+    solved_worlds: int = 128
     rolled_worlds: int = 0  # before that, so many are played on by the network; 0: no search
-    roll_from: int = 40
+    roll_from: int = 32  # earlier, a search gains nothing that can be measured
     horizon: int = 8  # plays, after which the critic judges a world
     handover: int = 8  # plays left at which a rolled world goes to the solver
     trust: float = 0.9  # the weight of the network's belief against a uniform deal
     candidates: int = 4
     unlikely: float = 0.003  # a move below this probability is not rolled out
-    solved_prior: float = 0.01  # points for each unit of a move's log-probability
-    rolled_prior: float = 0.05
+    solved_prior: float = 0.025  # points for each unit of a move's log-probability
+    rolled_prior: float = 0.04
 
 
-def default_search(rules: Rules, master: bool = False) -> Search:
-    search = Search(solved_worlds=128, solved_prior=0.025)
-    return replace(search, solved_worlds=512, rolled_worlds=64) if master else search
+def master_search(rules: Rules) -> Search:
+    """With cards still to be dealt, short looks into many worlds do best."""
+    if rules.game == "scopa":
+        return Search(solved_worlds=512, rolled_worlds=128, roll_from=26, horizon=4)
+    return Search(solved_worlds=256, rolled_worlds=64)
 
 
 def _plays_left(games: Games) -> Ints:
@@ -51,7 +53,7 @@ class Hard(NetworkPlayer):
 
     def __init__(self, agent: Agent, search: Search | None = None) -> None:
         super().__init__(agent)
-        self.search = search or default_search(agent.rules)
+        self.search = search or Search()
 
     def _stakes(self, view: View) -> Stakes:
         return FOR_POINTS

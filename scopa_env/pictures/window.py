@@ -9,8 +9,8 @@ from typing import Any
 from PIL import Image
 
 from scopa_env.errors import InputError
+from scopa_env.rendering import FPS
 
-FPS = 2
 _POLL_SECONDS = 0.02
 
 

@@ -13,8 +13,9 @@ from PIL import Image, ImageSequence
 import scopa_env
 from agents.cli import replay
 from scopa_env import Card, DealRecord, InputError, Record, Rules, write_records
-from scopa_env.pictures import Renderer, card_svg, save_gif, window
+from scopa_env.pictures import card_svg, save_gif, window
 from scopa_env.pictures.raster import card_image
+from scopa_env.pictures.renderer import Renderer
 from tests.helpers import STANDARD, deck_with, random_positions, staged
 
 
