@@ -10,7 +10,10 @@ from scopa_env.rules import Rules
 from scopa_env.view import Position
 
 FPS = 2
-RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": FPS}
+RENDER_METADATA: dict[str, Any] = {
+    "render_modes": ["ansi", "human", "rgb_array"],
+    "render_fps": FPS,
+}
 ALL_SEATS, OWN_SEAT = "all", "own"
 
 

@@ -19,6 +19,7 @@ from omegaconf.errors import OmegaConfBaseException
 from agents.cli.exits import clean_exit
 from agents.cli.overrides import prepare, quoted
 from agents.folders import dated_folder
+from agents.ranks import current_team, joined_team
 from agents.settings import GameSettings, user_path
 from scopa_env import InputError
 
@@ -42,7 +43,33 @@ def _chosen(values: dict[str, Any], defaults: dict[str, Any], typed: set[str]) -
     return chosen
 
 
-def launch(name: str, schema: type[GameSettings], parent: str, work: Callable[..., object]) -> None:
+def launch(
+    name: str,
+    schema: type[GameSettings],
+    parent: str,
+    work: Callable[..., object],
+    assist: Callable[[], None],
+) -> None:
+    """Run a command. Under torchrun, rank 0 reads the command line and the others `assist`."""
+    with joined_team():
+        team = current_team()
+        if team.rank == 0:
+            _run(name, schema, parent, _announced(work))
+            team.share(False)
+        else:
+            while team.share(None):
+                assist()
+
+
+def _announced(work: Callable[..., object]) -> Callable[..., None]:
+    def job(**settings: Any) -> None:
+        current_team().share(True)
+        work(**settings)
+
+    return job
+
+
+def _run(name: str, schema: type[GameSettings], parent: str, work: Callable[..., object]) -> None:
     """Compose configs/NAME.yaml with the command line, and call `work` once for each job."""
     defaults = schema().model_dump()
     ConfigStore.instance().store(f"{name}_defaults", defaults)

@@ -15,6 +15,12 @@ def _train(**settings: Any) -> None:
     agents.train(**settings)
 
 
+def _help() -> None:
+    from agents.training.run import help_train
+
+    help_train()
+
+
 def main() -> None:
     with clean_exit():
-        launch("train", TrainConfig, "runs", _train)
+        launch("train", TrainConfig, "runs", _train, _help)

@@ -10,7 +10,7 @@ from agents.evaluation.config import EvaluateConfig
 from agents.neural.player import weights_of
 from agents.outside.program import Hosted, Program
 from agents.outside.python import as_player, decides_in_batches, find_class
-from agents.outside.watched import Watched
+from agents.outside.watched import Failure, Watched
 from scopa_env import InputError, Player
 from scopa_env.names import load, split_name, split_pair
 from scopa_env.players import Pair
@@ -81,6 +81,10 @@ class Entrant:
 
     def fields(self, member: Watched) -> bool:
         return any(member in side.members for side in self._made)
+
+    def failure(self, player: str, position: str, reason: str) -> Failure:
+        """A failure that another rank saw in its copy of a member."""
+        return Failure(self._made[0].members[self.member_names.index(player)], position, reason)
 
     @contextmanager
     def side(self) -> Iterator[Side]:

@@ -3,7 +3,7 @@
 import itertools
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from agents.folders import dated_folder, locked, refuse_if_used, resume_hint
 from agents.imports import refuse_unnamed_code
 from agents.outside.faults import PlayerError
 from agents.outside.watched import Failure
+from agents.ranks import current_team
 from agents.settings import user_path
 from scopa_env import InputError
 from scopa_env.files import write_atomically
@@ -43,11 +44,7 @@ def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
     config, stored = _configure(settings if players is None else {**settings, "players": players})
 
     with ExitStack() as stack:
-        entrants = []
-        for index, name in enumerate(config.players):
-            entrants.append(Entrant(name, config, objects.get(index)))
-            stack.callback(entrants[-1].close)
-        roster = [{"name": one.name, "weights_sha256": one.weights} for one in entrants]
+        entrants, roster = _enter(current_team().share(config), objects, stack)
         if stored not in (None, roster):
             raise InputError(
                 f"A player's weights have changed since {config.resume} was started. "
@@ -56,9 +53,35 @@ def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
         given = config.resume or config.out
         folder = user_path(given) if given else dated_folder("results", config.game)
         stack.enter_context(locked(folder, () if config.resume else FILES))
-        stack.enter_context(threadpool_limits(1, "blas"))
         write_manifest(folder, config.model_dump(exclude={"out", "resume", "progress"}), roster)
         return _play(config, entrants, roster, folder)
+
+
+def help_evaluate() -> None:
+    """What the ranks after the first do."""
+    config: EvaluateConfig = current_team().share(None)
+    with ExitStack() as stack:
+        entrants, _ = _enter(config, {}, stack)
+        _round_robin(config, entrants, dict.fromkeys(_pairs(entrants)), [])
+
+
+def _enter(
+    config: EvaluateConfig, objects: dict[int, Any], stack: ExitStack
+) -> tuple[list[Entrant], list[dict[str, Any]]]:
+    """The players, ready to play, and what the results say of them."""
+    entrants = []
+    for index, name in enumerate(config.players):
+        entrants.append(Entrant(name, config, objects.get(index)))
+        stack.callback(entrants[-1].close)
+    roster = [{"name": one.name, "weights_sha256": one.weights} for one in entrants]
+    if any(other != roster for other in current_team().gather(roster)):
+        raise InputError("A player's weights differ between ranks. Give each the same files.")
+    stack.enter_context(threadpool_limits(1, "blas"))
+    return entrants, roster
+
+
+def _pairs(entrants: list[Entrant]) -> list[tuple[int, int]]:
+    return list(itertools.combinations(range(len(entrants)), 2))
 
 
 def _configure(settings: dict[str, Any]) -> tuple[EvaluateConfig, list[dict[str, Any]] | None]:
@@ -77,23 +100,33 @@ def _configure(settings: dict[str, Any]) -> tuple[EvaluateConfig, list[dict[str,
     return config, roster
 
 
+def _round_robin(
+    config: EvaluateConfig,
+    entrants: list[Entrant],
+    journals: Mapping[tuple[int, int], Journal | None],
+    failures: list[Failure],
+) -> None:
+    """Play every pairing whose players have not failed, and note those that do."""
+    total, unit = len(journals) * config.samples, " seeds" if config.matches else " decks"
+    hidden = not config.progress or current_team().rank > 0
+    with tqdm(total=total, unit=unit, disable=hidden, leave=False, delay=1) as bar:
+        for (first, second), journal in journals.items():
+            a, b = entrants[first], entrants[second]
+            if not any(one.fields(failure.culprit) for one in (a, b) for failure in failures):
+                bar.set_description(f"{a.name[-20:]} v {b.name[-20:]}", refresh=False)
+                try:
+                    play_pairing(config, a, b, journal, bar.update)
+                except Failure as failure:
+                    failures.append(failure)
+
+
 def _play(
     config: EvaluateConfig, entrants: list[Entrant], roster: list[dict[str, Any]], folder: Path
 ) -> Results:
-    pairs = itertools.combinations(range(len(entrants)), 2)
-    journals = {pair: Journal(folder, pair, config.records) for pair in pairs}
+    journals = {pair: Journal(folder, pair, config.records) for pair in _pairs(entrants)}
     failures: list[Failure] = []
-    total, unit = len(journals) * config.samples, " seeds" if config.matches else " decks"
     try:
-        with tqdm(total=total, unit=unit, disable=not config.progress, leave=False, delay=1) as bar:
-            for (first, second), journal in journals.items():
-                a, b = entrants[first], entrants[second]
-                if not any(one.fields(failure.culprit) for one in (a, b) for failure in failures):
-                    bar.set_description(f"{a.name[-20:]} v {b.name[-20:]}", refresh=False)
-                    try:
-                        play_pairing(config, a, b, journal, bar.update)
-                    except Failure as failure:
-                        failures.append(failure)
+        _round_robin(config, entrants, journals, failures)
     except KeyboardInterrupt:
         raise KeyboardInterrupt(f"Stopped. {resume_hint(folder)}") from None
     finally:

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from agents.neural.tensors import Format, Tensors
 from agents.training.learner import Learner, Progress
@@ -12,23 +12,19 @@ CHECKPOINT_FILE = "checkpoint.safetensors"
 _FORMAT = Format("checkpoint", 1, "Give the out= folder of a training run as resume=.")
 
 
-def save_checkpoint(folder: Path, learner: Learner) -> None:
-    header = {
-        "config": learner.config.model_dump(exclude={"out", "resume", "progress"}),
-        "progress": asdict(learner.progress),
-        "opponent_weights": learner.opponent_weights,
-    }
-    tensors = {f"model/{name}": array for name, array in learner.model.arrays().items()}
-    tensors |= {f"optimizer/{name}": array for name, array in learner.optimizer.arrays().items()}
-    _FORMAT.write(folder / CHECKPOINT_FILE, header, tensors)
-
-
 @dataclass(frozen=True)
 class Checkpoint:
     config: dict[str, Any]
     progress: Progress
     opponent_weights: list[str]
     tensors: Tensors
+
+    @classmethod
+    def of(cls, learner: Learner) -> Self:
+        config = learner.config.model_dump(exclude={"out", "resume", "progress"})
+        tensors = {f"model/{name}": array for name, array in learner.model.arrays().items()}
+        tensors |= {f"optimizer/{name}": one for name, one in learner.optimizer.arrays().items()}
+        return cls(config, learner.progress, learner.opponent_weights, tensors)
 
     def _part(self, prefix: str) -> Tensors:
         return {k.removeprefix(prefix): v for k, v in self.tensors.items() if k.startswith(prefix)}
@@ -42,6 +38,16 @@ class Checkpoint:
         learner.model.load_arrays(self._part("model/"))
         learner.optimizer.load_arrays(self._part("optimizer/"))
         learner.progress = self.progress
+
+
+def save_checkpoint(folder: Path, learner: Learner) -> None:
+    checkpoint = Checkpoint.of(learner)
+    header = {
+        "config": checkpoint.config,
+        "progress": asdict(checkpoint.progress),
+        "opponent_weights": checkpoint.opponent_weights,
+    }
+    _FORMAT.write(folder / CHECKPOINT_FILE, header, checkpoint.tensors)
 
 
 def read_checkpoint(folder: Path) -> Checkpoint:

@@ -13,6 +13,7 @@ from agents.neural.export import Agent
 from agents.neural.hidden import hidden_cards
 from agents.neural.player import NetworkPlayer, weights_of
 from agents.outside.watched import Watched
+from agents.ranks import current_team
 from agents.training.config import TrainConfig
 from agents.training.custom import TorchPlayer
 from agents.training.model import Model
@@ -37,6 +38,8 @@ class Progress:
 def pick_device(name: str) -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda" and torch.cuda.device_count() > 1:
+        name = f"cuda:{current_team().local_rank % torch.cuda.device_count()}"
     try:
         device = torch.device(name)
         torch.zeros(1, device=device).item()
@@ -67,6 +70,8 @@ class Learner:
 
     def __init__(self, config: TrainConfig) -> None:
         self.config = config
+        self.team = current_team()
+        self.threads = config.threads or self.team.cores()
         self.device = pick_device(config.device)
         self.progress = Progress()
         with torch.random.fork_rng(devices=[]):
@@ -79,7 +84,12 @@ class Learner:
             player = load(config.opponent, config.game, rules=config.rules)
             self.opponent = Watched(config.opponent, player)
             self.opponent_weights = weights_of(player)
-        self._games = self._new_games(config.ppo.games)
+        self._games = self._new_games(self._shares(config.ppo.games)[self.team.rank])
+
+    def _shares(self, deals: int) -> list[int]:
+        """The deals of each rank. None may go without, since all take part in every step."""
+        ranks = self.team.size
+        return [max(len(range(rank, deals, ranks)), 1) for rank in range(ranks)]
 
     def _new_games(self, size: int) -> Batch:
         return scopa_env.batch(
@@ -87,7 +97,7 @@ class Learner:
             size,
             rules=self.config.rules,
             domain="training",
-            threads=self.config.threads,
+            threads=self.threads,
             copy=False,
         )
 
@@ -108,13 +118,15 @@ class Learner:
     def iterate(self) -> dict[str, float]:
         """Play one batch of deals and learn from it. Gives the metrics."""
         started = time.perf_counter()
-        config, progress = self.config, self.progress
-        size = min(config.ppo.games, (config.deals or 2**62) - progress.deals)
-        if size != len(self._games):
-            self._games = self._new_games(size)
+        config, progress, team = self.config, self.progress, self.team
+        shares = self._shares(min(config.ppo.games, (config.deals or 2**62) - progress.deals))
+        size = sum(shares)
+        if shares[team.rank] != len(self._games):
+            self._games = self._new_games(shares[team.rank])
 
         def seed(purpose: int) -> int:
-            return sub_seed(config.seed, purpose, progress.iterations)
+            common = sub_seed(config.seed, purpose, progress.iterations)
+            return sub_seed(common, team.rank) if team.rank else common
 
         self._games.reset(seed=seed(_DECKS))
         if self.opponent is not None:
@@ -124,16 +136,18 @@ class Learner:
         data = collect(self.model, self._games, self.opponent, config.ppo, dice)
         played = time.perf_counter() - started
         metrics = update(self.model, self.optimizer, data, config.ppo, self.share_used, dice)
+        # Different processors may round the same update differently.
+        team.align(list(self.model.state_dict().values()))
         if not all(map(math.isfinite, metrics.values())):
             raise InputError("Training diverged: a loss is not finite. Start with a lower ppo.lr.")
 
-        seconds = time.perf_counter() - started
+        seconds = team.share(time.perf_counter() - started)
         progress.iterations += 1
         progress.deals += size
         progress.seconds += seconds
         return metrics | {
             "speed/deals_per_second": size / seconds,
-            "speed/decisions_per_second": len(data.choice) / seconds,
+            "speed/decisions_per_second": len(data.choice) * team.size / seconds,
             "speed/share_playing": played / seconds,
         }
 
@@ -143,6 +157,7 @@ class Learner:
             "config": self.config.model_dump(exclude={"out", "resume", "progress"}),
             "seed": self.config.seed,
             "device": self.device.type,
+            "ranks": self.team.size,
             "opponent_weights": self.opponent_weights,
             **asdict(self.progress),
         }

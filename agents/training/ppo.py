@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
+from agents.ranks import current_team
 from agents.training.config import PPO
 from agents.training.model import Decisions, Model
 from agents.training.optimizer import Optimizer
@@ -57,7 +58,9 @@ def update(
     entropy_weight = ppo.entropy + (ppo.final_entropy - ppo.entropy) * share_used
     errors = data.target - data.value
     advantages = (errors - errors.mean()) / (errors.std(correction=0) + 1e-8)
-    number = max(len(errors) // ppo.minibatch, 1)
+    team = current_team()
+    decisions = team.gather(len(errors))
+    number = min(max(sum(decisions) // ppo.minibatch, 1), *decisions)
     totals = errors.new_zeros(len(_METRICS))
 
     for _ in range(ppo.epochs):
@@ -77,6 +80,7 @@ def update(
 
             model.zero_grad()
             loss.backward()
+            team.average([weight.grad for weight in model.parameters() if weight.grad is not None])
             nn.utils.clip_grad_norm_(model.parameters(), ppo.max_grad_norm, foreach=True)
             optimizer.step(lr)
 
@@ -84,6 +88,7 @@ def update(
                 kl, clips = (ratio - 1 - log_ratio).mean(), (ratio != clipped).float().mean()
                 totals += torch.stack([policy_loss, value_loss, belief_loss, entropy, kl, clips])
 
+    team.average([totals])
     unexplained = errors.var(correction=0) / (data.target.var(correction=0) + 1e-8)
     return {
         **dict(zip(_METRICS, (totals / (number * ppo.epochs)).tolist(), strict=True)),

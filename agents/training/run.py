@@ -18,13 +18,13 @@ from agents.evaluation.tables import columns, plus_minus, shares
 from agents.folders import dated_folder, locked, refuse_if_used, resume_hint
 from agents.imports import refuse_unnamed_code
 from agents.neural.export import AGENT_FILE, read_agent, write_agent
+from agents.ranks import current_team
 from agents.settings import user_path
-from agents.training.checkpoint import CHECKPOINT_FILE, read_checkpoint, save_checkpoint
+from agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, read_checkpoint, save_checkpoint
 from agents.training.config import TrainConfig
 from agents.training.learner import Learner, torch_threads
 from scopa_env import InputError
 from scopa_env.names import load
-from scopa_env.threads import cores
 
 FILES = (CHECKPOINT_FILE, AGENT_FILE)
 _BASELINES = ("random", "greedy", "expert")
@@ -51,12 +51,13 @@ def train(**settings: Any) -> Run:
         config = learner.config
         if learner.opponent is not None:
             stack.callback(learner.opponent.close)
+        learner.team.share(Checkpoint.of(learner))
         _say(config, "Loading the engine. The first time, this compiles it.")
         learner.compile()
         given = config.resume or config.out
         folder = user_path(given) if given else dated_folder("runs", config.game)
         stack.enter_context(locked(folder, () if config.resume else FILES))
-        stack.enter_context(torch_threads(config.threads or cores()))
+        stack.enter_context(torch_threads(learner.threads))
         try:
             save_checkpoint(folder, learner)
             _say(config, f"Training {config.resolved_rules()} on {learner.device}, into {folder}")
@@ -70,6 +71,28 @@ def train(**settings: Any) -> Run:
     _say(config, f"\nPoints a deal on {config.evaluation_deals:,} duplicate decks, 95% intervals:")
     _say(config, columns([["against", "margin", "wins", "ties", "losses"], *rows]))
     return Run(folder, folder / AGENT_FILE, learner.progress.deals, strength)
+
+
+def help_train() -> None:
+    """What the ranks after the first do. They get the settings and the weights from it."""
+    checkpoint: Checkpoint = current_team().share(None)
+    learner = Learner(TrainConfig.parse(checkpoint.config))
+    with ExitStack() as stack:
+        if learner.opponent is not None:
+            stack.callback(learner.opponent.close)
+        checkpoint.restore(learner)
+        learner.compile()
+        with torch_threads(learner.threads), _deferred_interrupt() as interrupted:
+            while _goes_on(learner, interrupted):
+                learner.iterate()
+
+
+def _goes_on(learner: Learner, interrupted: threading.Event) -> bool:
+    """An interrupt of any rank stops all, after the same iteration."""
+    if any(learner.team.gather(interrupted.is_set())):
+        interrupted.set()
+        return False
+    return learner.share_used < 1
 
 
 def _say(config: TrainConfig, text: str) -> None:
@@ -155,7 +178,8 @@ def _learn(learner: Learner, folder: Path) -> None:
         ) as bar,
     ):
         saved, standing = time.monotonic(), ""
-        while (before := learner.share_used) < 1 and not interrupted.is_set():
+        while _goes_on(learner, interrupted):
+            before = learner.share_used
             metrics = learner.iterate()
             if int(learner.share_used * config.evaluations) > int(before * config.evaluations):
                 strength = _strength(learner, "selection")

@@ -58,3 +58,8 @@ class Babbling(Tiring):
 class OutOfRange(First):
     def choose_batch(self, views):
         return np.full(len(views), 99)
+
+
+class AwayFromHome(First):
+    def choose(self, view):
+        return super().choose(view) if os.environ["RANK"] == "0" else None

@@ -6,8 +6,11 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
+import gymnasium
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import render_test
 from PIL import Image, ImageSequence
 
 import scopa_env
@@ -232,3 +235,35 @@ def test_a_record_that_breaks_off_leaves_no_gif(record):
     with pytest.raises(InputError, match="breaks off"):
         save_gif(Record(record.rules, [DealRecord(deal.deck, deal.moves[:2])]), "deal.gif")
     assert list(Path().iterdir()) == []
+
+
+@pytest.mark.filterwarnings("ignore:Illegal action")
+def test_the_libraries_render_checks_pass(pygame):
+    render_test(lambda render_mode: scopa_env.env("scopone", render_mode=render_mode))
+    check_env(gymnasium.make("scopa_env/Scopa-v0", render_mode="rgb_array"))
+
+
+def test_each_environment_draws_the_seat_that_was_asked_for():
+    single = gymnasium.make("scopa_env/Scopa-v0", seat=1, render_mode="rgb_array")
+    vector = gymnasium.make_vec("scopa_env/Scopa-v0", 2, seat=1, render_mode="rgb_array")
+    aec = scopa_env.env(render_mode="rgb_array", render_seat="own")
+    everything = scopa_env.batch("scopa", 2, render_mode="rgb_array")
+    for env in (single, vector, aec, everything):
+        env.reset(seed=0)
+    assert np.array_equal(everything.render(), Renderer("rgb_array", None).render(aec.position()))
+    aec.step(single.position().history[0].card)
+    expected = Renderer("rgb_array", 1).render(aec.position())
+    for frame in (single.render(), vector.render()[0], aec.render()):
+        assert np.array_equal(frame, expected)
+
+
+def test_gymnasium_records_a_video():
+    frames = pytest.importorskip("imageio_ffmpeg").count_frames_and_secs
+    env = gymnasium.make("scopa_env/Scopa-v0", render_mode="rgb_array")
+    env = gymnasium.wrappers.RecordVideo(env, "videos", disable_logger=True)
+    seen = env.reset(seed=0)[0]
+    for _ in range(4):
+        seen = env.step(seen["action_mask"].argmax())[0]
+    env.close()
+    [video] = Path("videos").glob("*.mp4")
+    assert frames(video)[0] == 5
