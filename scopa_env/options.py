@@ -76,10 +76,13 @@ def start_episodes(games: Games, key: int | None, decks: Any = None) -> None:
         kernels.deal_given_decks(games)
 
 
+def mask_space(dtype: Any = np.int8) -> spaces.Box:
+    return spaces.Box(0, 1, (CARDS,), dtype)
+
+
 def observation_space(history: bool, flat: bool = False) -> spaces.Space[Any]:
     vector = spaces.Box(-BOUND, BOUND, (observation_size(history),), np.float32)
-    mask = spaces.Box(0, 1, (CARDS,), np.int8)
-    return vector if flat else spaces.Dict(observation=vector, action_mask=mask)
+    return vector if flat else spaces.Dict(observation=vector, action_mask=mask_space())
 
 
 def state_space() -> spaces.Box:

@@ -1,0 +1,84 @@
+"""Stable-Baselines3 takes only its own kind of vector environment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from scopa_env.adapters.extras import needs
+from scopa_env.errors import InputError
+from scopa_env.options import INFO_KEYS
+from scopa_env.vector import VectorEnv
+
+with needs("sb3"):
+    from stable_baselines3.common.vec_env import base_vec_env as base
+
+__all__ = ["VecEnv"]
+
+
+class VecEnv(base.VecEnv):
+    """The native vector environment, with its keywords. The observation is flat."""
+
+    def __init__(self, num_envs: int = 1, game: str = "scopa", **keywords: Any) -> None:
+        self._games = VectorEnv(num_envs, game, flat=True, autoreset_mode="SameStep", **keywords)
+        spaces = self._games.single_observation_space, self._games.single_action_space
+        super().__init__(self._games.num_envs, *spaces)
+
+    def reset(self) -> Any:
+        """Starts on what `seed` and `set_options` gave. A `deck` is for all games or none."""
+        decks = [options["deck"] for options in self._options if "deck" in options]
+        seen, infos = self._games.reset(seed=self._seeds[0], options={"decks": decks or None})
+        self._reset_seeds()
+        self._reset_options()
+        self.reset_infos = _by_game(infos)
+        return seen
+
+    def step_async(self, actions: Any) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> base.VecEnvStepReturn:
+        seen, rewards, ended, _, columns = self._games.step(self._actions)
+        infos = _by_game(columns)
+        if ended.any():
+            last = _by_game(columns["final_info"], ended)
+            for place, info in zip(np.flatnonzero(ended), last, strict=True):
+                self.reset_infos[place] = infos[place]
+                infos[place] = info | {"terminal_observation": columns["final_obs"][place]}
+        return seen, rewards, ended, infos
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: base.VecEnvIndices = None, **keywords: Any
+    ) -> list[Any]:
+        if method_name == "position":
+            return [self._games.position(index) for index in self._get_indices(indices)]
+        if method_name not in ("action_masks", "render"):
+            raise InputError(
+                f"These games offer action_masks, position and render, not {method_name!r}. "
+                "For separate environments, use Stable-Baselines3's make_vec_env."
+            )
+        rows = getattr(self._games, method_name)(*args, **keywords)
+        return [None if rows is None else rows[index] for index in self._get_indices(indices)]
+
+    def get_attr(self, attr_name: str, indices: base.VecEnvIndices = None) -> list[Any]:
+        single = attr_name in ("observation_space", "action_space")
+        value = getattr(self._games, f"single_{attr_name}" if single else attr_name)
+        return [value for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: base.VecEnvIndices = None) -> None:
+        raise InputError(
+            f"{attr_name} cannot be set: the games are rows of one array. Make a new VecEnv."
+        )
+
+    def env_is_wrapped(self, wrapper_class: type, indices: base.VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[Any]:
+        return self.env_method("render")
+
+    def close(self) -> None:
+        self._games.close()
+
+
+def _by_game(columns: dict[str, Any], which: Any = slice(None)) -> list[dict[str, Any]]:
+    rows = np.column_stack([columns[key] for key in INFO_KEYS])[which].tolist()
+    return [dict(zip(INFO_KEYS, row, strict=True)) for row in rows]

@@ -1,0 +1,22 @@
+"""Tianshou looks for the keys `obs` and `mask`."""
+
+from typing import Any
+
+from gymnasium import spaces
+
+from scopa_env.options import mask_space
+from scopa_env.single import Info, SingleEnv
+
+__all__ = ["Env"]
+
+
+class Env(SingleEnv):
+    """The Gymnasium environment, with its keywords."""
+
+    def __init__(self, game: str = "scopa", **keywords: Any) -> None:
+        super().__init__(game, flat=True, **keywords)
+        self.observation_space = spaces.Dict(obs=self.observation_space, mask=mask_space(bool))
+
+    def _report(self) -> tuple[Any, Info]:
+        row, info = super()._report()
+        return {"obs": row, "mask": self.action_masks()}, info
