@@ -25,6 +25,10 @@ def snapshot(env):
 def test_pettingzoo_tests_pass_without_warnings(game, episode):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        if tuple(map(int, pettingzoo.__version__.split(".")[:2])) < (1, 28):
+            # Older ones say this of every observation with a mask, except their own games'.
+            warnings.filterwarnings("ignore", "Observation space for each agent probably should be")
+            warnings.filterwarnings("ignore", "Observation is not a NumPy array")
         api_test(scopa_env.env(game, episode=episode), num_cycles=300)
         seed_test(lambda: scopa_env.env(game, episode=episode))
 
