@@ -14,7 +14,7 @@ from scopa_env import OBSERVATION, PolicyPlayer
 from scopa_env.adapters.tianshou import Env
 
 with extra("tianshou"):
-    from tianshou.algorithm import PPO
+    from tianshou.algorithm.modelfree.ppo import PPO
     from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
     from tianshou.algorithm.optim import AdamOptimizerFactory
     from tianshou.data import Batch, Collector, CollectStats, VectorReplayBuffer

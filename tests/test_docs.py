@@ -8,14 +8,19 @@ from agents.training.config import TrainConfig
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SAMPLES = [
-    pytest.param(code, id=f"{page.name}:{number}")
-    for page in PAGES
-    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.S))
-]
+# Its samples need the RL libraries, so tests/libraries runs them.
+LIBRARIES = ROOT / "docs/libraries.md"
 
 
-@pytest.mark.parametrize("code", SAMPLES)
+def samples(*pages):
+    return [
+        pytest.param(code, id=f"{page.name}:{number}")
+        for page in pages
+        for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.S))
+    ]
+
+
+@pytest.mark.parametrize("code", samples(*(page for page in PAGES if page != LIBRARIES)))
 def test_a_code_sample_runs(code):
     exec(code, {"__name__": "sample"})
 

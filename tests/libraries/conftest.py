@@ -1,0 +1,5 @@
+import ray
+
+from tests.libraries.no_ray import forbid_start
+
+forbid_start(ray)

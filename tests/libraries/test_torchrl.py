@@ -1,0 +1,66 @@
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from tensordict import TensorDict
+from torchrl.envs import PettingZooWrapper, check_env_specs
+
+import scopa_env
+from scopa_env import InputError
+from scopa_env.adapters.torchrl import Env
+from tests.scopa_env.test_gymnasium import SCOPONE
+
+
+def first_legal(observation, mask):
+    return mask.int().argmax(-1)
+
+
+@pytest.mark.filterwarnings("ignore:Illegal action")
+@pytest.mark.parametrize(("size", "history"), [(1, False), (3, True)])
+def test_the_checker_passes(size, history):
+    check_env_specs(Env(size, history=history))
+
+
+def test_a_rollout_holds_the_episodes_of_the_single_environment():
+    env, single = Env(16, "scopone"), gymnasium.make(SCOPONE)
+    env.set_seed(3)
+    steps = env.rollout(50, first_legal, break_when_any_done=False)
+
+    def same(step, seen):
+        return all(np.array_equal(step[key], seen[key]) for key in seen)
+
+    seen = single.reset(seed=3)[0]
+    for step in steps[0]:
+        assert same(step, seen)
+        seen, reward, ended, *_ = single.step(step["action"].item())
+        assert same(step["next"], seen)
+        assert (step["next", "reward"], step["next", "terminated"]) == (reward, ended)
+        seen = single.reset()[0] if ended else seen
+    ends = steps["next", "done"]
+    assert ends[0].sum() >= 3
+    assert (ends != ends[0]).any()
+
+
+def test_a_running_game_is_not_reset_alone():
+    env = Env(2)
+    env.reset()
+    with pytest.raises(InputError, match="Reset them all"):
+        env.reset(TensorDict({"_reset": torch.tensor([[True], [False]])}, [2]))
+
+
+def test_a_seed_serves_the_next_whole_reset():
+    env = Env(1)
+    env.set_seed(5)
+    first = env.rollout(100, first_legal)[:, 0]["observation"]
+    assert not env.reset()["observation"].equal(first)
+    env.set_seed(5)
+    assert env.reset()["observation"].equal(first)
+
+
+def test_torchrls_own_wrapper_plays_all_seats():
+    env = PettingZooWrapper(scopa_env.env("scopone"), use_mask=True, categorical_actions=True)
+    steps = env.rollout(200)
+    totals = [steps["next", f"player_{seat}", "reward"].sum() for seat in range(4)]
+    ours, theirs = env._env.position().score
+    assert steps["next", "done"][-1]
+    assert totals == [ours - theirs, theirs - ours] * 2
