@@ -12,7 +12,7 @@ import agents
 from examples.harness import Budget, main
 from tests.helpers import ROOT, python
 
-STEPS = {"sb3": 60_000, "tianshou": 30_000, "torchrl": 60_000, "rllib": 30_000}
+STEPS = {"sb3": 200_000, "tianshou": 60_000, "torchrl": 200_000, "rllib": 60_000}
 
 
 def train(library):
