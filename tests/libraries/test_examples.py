@@ -23,7 +23,7 @@ def train(library):
 def test_an_example_learns_to_beat_random(library):
     player = train(library)("scopa", Budget(steps=STEPS[library]), 0)
     results = agents.evaluate([player, "random"], deals=1000, workers=1, progress=False)
-    # An untrained network is within 0.3 of random.
+    # Greedy's margin is 1.4.
     assert results["pairings"][0]["margin_ci"][0] > 0.5
 
 
