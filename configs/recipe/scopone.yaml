@@ -1,15 +1,15 @@
 # @package _global_
-# The run that made the shipped hard network.
+# The settings of the shipped hard network. They are meant for a GPU.
 defaults:
   - override /game: scopone
   - override /network: large
 
-deals: 800000
-threads: 1
-device: cpu
+deals: 6127616
+threads: 5
 ppo:
-  games: 1024
-  minibatch: 2048
-  lr: 0.005
-  weight_decay: 0.03
+  games: 16384
+  minibatch: 16384
+  lr: 0.003
+  weight_decay: 0.05
+  entropy: 0.08
   final_entropy: 0.005

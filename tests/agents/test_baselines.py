@@ -35,7 +35,7 @@ def test_every_player_is_legal_under_house_rules(rules):
 
 
 @pytest.mark.parametrize("game", GAMES)
-@pytest.mark.parametrize(("name", "decks"), [("expert", 1000), ("ismcts:500", 60)])
+@pytest.mark.parametrize(("name", "decks"), [("expert", 1000), ("ismcts:500", 160)])
 def test_the_baselines_beat_greedy(name, decks, game):
     figures = measure(Decks(Rules(game), 0), decks, agents.load(name, game), agents.load("greedy"))
     assert figures["margin_ci"][0] > 0

@@ -6,8 +6,10 @@ import pytest
 from hydra.core.global_hydra import GlobalHydra
 
 from agents.cli import evaluate, replay, train
+from agents.levels import WEIGHTS
 from agents.neural.export import read_agent
-from tests.helpers import SAMPLES
+from scopa_env import GAMES
+from tests.helpers import ROOT, SAMPLES
 
 QUICK = ["deals=8", "threads=1", "evaluations=0", "evaluation_deals=2"]
 
@@ -45,6 +47,16 @@ def test_resume_needs_no_other_word_and_accepts_the_same_ones(run):
     assert "after 16 deals" in run(train, "resume=a", "deals=16")
     with pytest.raises(SystemExit, match="started with game=scopone"):
         run(train, "resume=a", "game=scopa")
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_recipe_holds_the_settings_of_the_shipped_network(run, game):
+    run(train, f"recipe={game}", *QUICK, "out=a")
+    shipped = read_agent(WEIGHTS / game / "hard.safetensors").origin
+    ours = read_agent(Path("a")).origin["config"]
+    for key in ("game", "rules", "seed", "network", "ppo"):
+        assert ours[key] == shipped["config"][key]
+    assert f"deals: {shipped['deals']}\n" in (ROOT / f"configs/recipe/{game}.yaml").read_text()
 
 
 def test_each_job_of_a_sweep_gets_its_own_folder(run):
