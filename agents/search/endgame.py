@@ -1,4 +1,4 @@
-"""Perfect play to the end of a deal in which every card is known."""
+"""The best play to the end of a deal in which every card is known."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +7,7 @@ from scopa_env.engine.bits import CARDS, NO_MOVE, Ints
 from scopa_env.engine.deal import deal_is_over, play, side_of
 from scopa_env.engine.jit import allocating_kernel, inline, inner
 from scopa_env.engine.moves import first_move, next_move
+from scopa_env.engine.policies import greedy_move
 from scopa_env.engine.scoring import side_points
 from scopa_env.engine.state import Game, Games
 
@@ -20,8 +21,20 @@ def _payoff(game: Game, side: int, payoffs: Values) -> float:
     return float(value if side_of(game.seat) == side else -value)
 
 
+@inline
+def _first_try(game: Game, casual_side: int) -> int:
+    return greedy_move(game) if side_of(game.seat) == casual_side else first_move(game)
+
+
+@inline
+def _next_try(game: Game, move: int, casual_side: int) -> int:
+    return NO_MOVE if side_of(game.seat) == casual_side else next_move(game, move)
+
+
 @inner
-def _negamax(stack: Games, moves: Ints, windows: Values, side: int, payoffs: Values) -> float:
+def _negamax(
+    stack: Games, moves: Ints, windows: Values, side: int, payoffs: Values, casual_side: int
+) -> float:
     """The value of `stack[0]` for its side to move, by alpha-beta.
 
     numba cannot cache a recursive function, so the stack is explicit.
@@ -29,7 +42,7 @@ def _negamax(stack: Games, moves: Ints, windows: Values, side: int, payoffs: Val
     if deal_is_over(stack[0]):
         return _payoff(stack[0], side, payoffs)
     depth = 0
-    moves[0], windows[0, 0], windows[0, 1] = first_move(stack[0]), -np.inf, np.inf
+    moves[0], windows[0, 0], windows[0, 1] = _first_try(stack[0], casual_side), -np.inf, np.inf
     while True:
         if moves[depth] == NO_MOVE or windows[depth, 0] >= windows[depth, 1]:
             value = windows[depth, 0]
@@ -42,23 +55,26 @@ def _negamax(stack: Games, moves: Ints, windows: Values, side: int, payoffs: Val
             play(child, moves[depth])
             if not deal_is_over(child):
                 depth += 1
-                moves[depth] = first_move(child)
+                moves[depth] = _first_try(child, casual_side)
                 windows[depth, 0] = -windows[depth - 1, 1]
                 windows[depth, 1] = -windows[depth - 1, 0]
                 continue
             value = _payoff(child, side, payoffs)
         windows[depth, 0] = max(windows[depth, 0], -value)
-        moves[depth] = next_move(stack[depth], moves[depth])
+        moves[depth] = _next_try(stack[depth], moves[depth], casual_side)
 
 
 @allocating_kernel
-def solve(worlds: Games, side: int, payoffs: Values) -> Values:
-    """Each world's value for a side. `payoffs[own points, other's points]` values an ending."""
+def solve(worlds: Games, side: int, payoffs: Values, casual: bool) -> Values:
+    """Each world's value for a side. `payoffs[own points, other's points]` values an ending.
+
+    The other side plays perfectly, or if it is `casual` makes the greedy move.
+    """
     values = np.empty(len(worlds))
     stack = np.empty(CARDS + 1, worlds.dtype)
     moves, windows = np.empty(CARDS + 1, np.int64), np.empty((CARDS + 1, 2))
     for index in range(len(worlds)):
         stack[0] = worlds[index]
-        value = _negamax(stack, moves, windows, side, payoffs)
+        value = _negamax(stack, moves, windows, side, payoffs, 1 - side if casual else -1)
         values[index] = value if side_of(stack[0].seat) == side else -value
     return values

@@ -19,6 +19,9 @@ from scopa_env.engine.state import Games
 from scopa_env.moves import list_moves
 from scopa_env.seeds import to_key
 
+# A weight too small to do anything but choose among equally good moves.
+_TIE_BREAK = 1e-6
+
 
 @dataclass(frozen=True)
 class Search:
@@ -30,6 +33,7 @@ class Search:
     roll_from: int = 32  # earlier, a search gains nothing that can be measured
     horizon: int = 8  # plays, after which the critic judges a world
     handover: int = 8  # plays left at which a rolled world goes to the solver
+    casual: float = 0.3  # with two seats, the weight of an opponent who plays the obvious move
     trust: float = 0.9  # the weight of the network's belief against a uniform deal
     candidates: int = 4
     unlikely: float = 0.003  # a move below this probability is not rolled out
@@ -77,14 +81,18 @@ class Hard(NetworkPlayer):
             if len(wanted) > 1:
                 view = views[index]
                 stakes = self._stakes(view)
-                values = self._judge(view, wanted, summaries[index], stakes) / stakes.point
+                casual = search.casual if view.rules.seats == 2 else 0
+                casual = min(casual, _TIE_BREAK) if _nothing_hidden(view) else casual
+                values = self._judge(view, wanted, summaries[index], stakes, casual) / stakes.point
                 if not _nothing_hidden(view):
                     weight = search.solved_prior if solved[index] else search.rolled_prior
                     values += weight * prior[wanted]
                 choices[index] = wanted[values.argmax()]
         return choices
 
-    def _judge(self, view: View, wanted: Ints, summary: Floats, stakes: Stakes) -> Values:
+    def _judge(
+        self, view: View, wanted: Ints, summary: Floats, stakes: Stakes, casual: float = 0
+    ) -> Values:
         """The mean outcome of some of a view's moves, each tried in the same worlds."""
         search, solved = self.search, self._solves(view._games)[0]
         number = search.solved_worlds if solved else search.rolled_worlds
@@ -95,7 +103,9 @@ class Hard(NetworkPlayer):
         kernels.play_moves(tried, np.repeat(list_moves(view._games)[1][wanted], number))
         side = view.seat % 2
         if solved:
-            values = solve(tried, side, stakes.payoffs)
+            values = solve(tried, side, stakes.payoffs, False)
+            if casual:
+                values += casual * (solve(tried, side, stakes.payoffs, True) - values)
         else:
             parts = np.array_split(tried, -(-len(tried) // SLICE))
             values = np.concatenate([self._roll_out(p, view.rules, side, stakes) for p in parts])
@@ -121,7 +131,7 @@ class Hard(NetworkPlayer):
                 choices = best_moves(scores, moves.offsets)
             kernels.find_moves(worlds, choices, packed)
             kernels.play_moves(worlds, packed)
-        return solve(worlds, side, stakes.payoffs)
+        return solve(worlds, side, stakes.payoffs, False)
 
 
 def _nothing_hidden(view: View) -> bool:

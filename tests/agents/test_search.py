@@ -18,7 +18,36 @@ def test_the_endgame_solver_agrees_with_brute_force(rules):
         # In Scopa, eight plays from the end reach back over the last dealing of hands.
         position = list(random_positions(rules, seed))[-(1 + seed * 3 % 10)]
         for side in (0, 1):
-            assert solve(position._games, side, FOR_POINTS.payoffs) == [minimax(position, side)]
+            assert solve(position._games, side, FOR_POINTS.payoffs, False) == [
+                minimax(position, side)
+            ]
+
+
+def against_greedy(position, side):
+    """A side's final margin at best if the other plays greedily, by brute force."""
+    if position.done:
+        return position.score[side] - position.score[1 - side]
+    moves = position.legal_moves
+    if position.to_move % 2 != side:
+        moves = [agents.load("greedy").choose(position.view(position.to_move))]
+    return max(against_greedy(position.play(move), side) for move in moves)
+
+
+def test_among_perfect_moves_hard_sets_the_best_trap():
+    hard, mattered = agents.load("hard", "scopa"), 0
+    for seed in range(30):
+        position = list(random_positions(Rules(), seed))[-6 + seed % 2]
+        side = position.to_move
+        casual = solve(position._games, side, FOR_POINTS.payoffs, True)
+        assert casual == [against_greedy(position, side)]
+        values = {
+            move: (minimax(position.play(move), side), against_greedy(position.play(move), side))
+            for move in position.legal_moves
+        }
+        best = max(values.values())
+        assert values[hard.choose(position.view(side))] == best
+        mattered += any(value[0] == best[0] and value != best for value in values.values())
+    assert mattered > 0
 
 
 @pytest.mark.parametrize("name", ["hard", "master"])
@@ -67,22 +96,22 @@ def test_match_odds_agree_with_simulated_matches():
     assert odds == pytest.approx(winners[0] / 8000, abs=0.015)
 
 
-def test_master_gives_up_points_to_win_a_match():
-    """Where nothing is hidden, it must win every match that can be won in this deal."""
-    master, hard, better = agents.load("master", "scopa"), agents.load("hard", "scopa"), 0
+def test_master_plays_to_win_the_match():
+    """In these rare endings, moves of the same margin differ in whether they reach 11."""
+    master, hard, missed = agents.load("master", "scopa"), agents.load("hard", "scopa"), 0
     points = np.arange(POINTS)
-    for seed in range(400):
-        position, score = list(random_positions(Rules(), seed))[-6], (10, 7 + seed % 3)
-        position._games["match"], position._games["score"] = True, score
-        own, other = score[0] + points[:, None], score[1] + points
+    for seed, score in {75: 9, 418: 9, 437: 8, 469: 9, 561: 10, 657: 8}.items():
+        position = list(random_positions(Rules(), seed))[-6]
+        position._games["match"], position._games["score"] = True, (score, 5)
+        own, other = score + points[:, None], 5 + points
         wins = ((own >= 11) & (own > other)) - 0.5
         won = [
-            solve(position.play(player.choose(position.view(0)))._games, 0, wins)[0]
+            solve(position.play(player.choose(position.view(0)))._games, 0, wins, False)[0] > 0
             for player in (master, hard)
         ]
-        assert won[0] == solve(position._games, 0, wins)[0]
-        better += won[0] > won[1]
-    assert better > 0
+        assert won[0]
+        missed += not won[1]
+    assert missed > 0
 
 
 @pytest.mark.parametrize("game", GAMES)
