@@ -1,8 +1,9 @@
-"""The built wheel, installed away from the checkout."""
+"""The package, installed read-only and away from the checkout."""
 
 import json
 import os
-import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,23 +11,47 @@ import pytest
 from tests.helpers import ROOT, python
 
 pytestmark = pytest.mark.slow
+# Root writes anywhere unless it gives that right up.
+AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 
 
-def test_the_commands_work_from_the_wheel(tmp_path):
-    def run(*arguments, **options):
-        result = python(*arguments, **options)
+def wheel():
+    assert python("-m", "build", "--outdir", "dist", ROOT).returncode == 0
+    [path] = Path("dist").glob("*.whl")
+    return path
+
+
+def git_url():
+    if not (ROOT / ".git").exists():
+        pytest.skip("not a git checkout")
+    return f"git+{ROOT.as_uri()}"
+
+
+@pytest.fixture(params=[wheel, git_url])
+def site(request, tmp_path):
+    result = python("-m", "pip", "install", "--no-deps", "--target", "site", request.param())
+    assert result.returncode == 0, result.stderr
+    subprocess.run(["chmod", "-R", "a-w", "site"], check=True)
+    yield tmp_path / "site"
+    subprocess.run(["chmod", "-R", "u+w", "site"], check=True)
+
+
+def test_the_commands_and_opponents_work_when_installed(site, tmp_path_factory):
+    cache = tmp_path_factory.getbasetemp() / "cache"
+    settings = os.environ | {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(cache)}
+    settings.pop("NUMBA_CACHE_DIR", None)
+
+    def run(*words):
+        command = [*AS_A_USER, sys.executable, *words]
+        result = subprocess.run(command, capture_output=True, text=True, env=settings, timeout=600)
         assert result.returncode == 0, result.stderr
         return result.stdout
 
-    run("-m", "build", "--outdir", "dist", ROOT)
-    [wheel] = Path("dist").glob("*.whl")
-    run("-m", "pip", "install", "--no-deps", "--target", "site", wheel)
-    shutil.rmtree("dist")
-    outside = {"env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
-    assert str(tmp_path) in run("-c", "import agents; print(agents.__file__)", **outside)
-
-    run("site/bin/scopa-train", "game=scopone", "deals=64", "evaluations=0", "out=run", **outside)
-    words = ["game=scopone", "players=[run,expert]", "deals=4", "records=true", "out=out"]
-    run("site/bin/scopa-evaluate", *words, **outside)
+    assert str(site) in run("-c", "import agents; print(agents.__file__)")
+    run("site/bin/scopa-train", "game=scopone", "deals=64", "evaluations=0", "out=run")
+    players = "players=[run,easy,medium,hard,master:2]"
+    run("site/bin/scopa-evaluate", "game=scopone", players, "deals=2", "records=true", "out=out")
     assert json.loads(Path("out/results.json").read_text())["complete"]
-    assert "Checked 8" in run("site/bin/scopa-replay", "out/records/0-1.jsonl", **outside)
+    assert "Checked 4" in run("site/bin/scopa-replay", "out/records/0-1.jsonl")
+    assert list(cache.rglob("*.nbc"))
+    assert not list(site.rglob("*.nbc"))
