@@ -44,7 +44,7 @@ class Search:
 def master_search(rules: Rules) -> Search:
     """With cards still to be dealt, short looks into many worlds do best."""
     if rules.game == "scopa":
-        return Search(solved_worlds=512, rolled_worlds=128, roll_from=26, horizon=4)
+        return Search(solved_worlds=768, rolled_worlds=384, horizon=4, rolled_prior=0.02)
     return Search(solved_worlds=256, rolled_worlds=64)
 
 
