@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt
 
-.PHONY: train test test-slow lint bench
+.PHONY: train test test-slow test-browser lint bench
 
 train: .venv/.base
 	$(BIN)/python train.py $(ARGS)
@@ -11,7 +11,10 @@ test: .venv/.dev
 	$(BIN)/python -m pytest -q -n 2 $(ARGS)
 
 test-slow: .venv/.dev
-	$(BIN)/python -m pytest -q -n 2 -m slow
+	$(BIN)/python -m pytest -q -n 2 -m 'slow and not browser'
+
+test-browser: .venv/.dev
+	$(BIN)/python -m pytest -q -m browser $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
