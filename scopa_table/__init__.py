@@ -1,0 +1,1 @@
+"""The browser table. Its public surface is the command scopa-table."""

@@ -1,0 +1,3 @@
+from scopa_table.cli import main
+
+main()

@@ -1,0 +1,35 @@
+"""A table as the JSON text that the database holds."""
+
+import json
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from scopa_env import Move, Rules
+from scopa_env.cards import names, parse_deck
+from scopa_table.match import Match
+from scopa_table.table import Seat, Table
+
+_SEATS = TypeAdapter(tuple[Seat | None, ...])
+
+
+def encode(table: Table) -> str:
+    fields = {key: value for key, value in vars(table).items() if key != "match"}
+    fields["seats"] = _SEATS.dump_python(table.seats)
+    fields["deals"] = [
+        {"deck": names(deal.deck), "moves": [str(move) for move in deal.moves]}
+        for deal in (table.match.deals if table.match else ())
+    ]
+    return json.dumps(fields)
+
+
+def decode(text: str) -> Table:
+    """The moves are played again, so the engine checks each of them."""
+    fields: dict[str, Any] = json.loads(text)
+    match = None
+    for deal in fields.pop("deals"):
+        deck = parse_deck(deal["deck"])
+        match = match.next_deal(deck) if match else Match.start(Rules(fields["game"]), deck)
+        for move in deal["moves"]:
+            match = match.play(Move.parse(move))
+    return Table(**fields | {"seats": _SEATS.validate_python(fields["seats"]), "match": match})
