@@ -42,7 +42,8 @@ _COOKIE_SECONDS = 365 * 24 * 3600
 
 
 def _files() -> dict[str, bytes]:
-    files = {path.name: path.read_bytes() for path in _STATIC.iterdir() if path.suffix in _TYPES}
+    paths = [path for path in _STATIC.rglob("*") if path.suffix in _TYPES]
+    files = {path.relative_to(_STATIC).as_posix(): path.read_bytes() for path in paths}
     files |= {f"cards/{Card(card)}.svg": card_svg(card).encode() for card in range(CARDS)}
     return files | {"cards/back.svg": card_svg(None).encode()}
 

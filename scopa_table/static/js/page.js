@@ -1,0 +1,33 @@
+// The whole page, from the state.
+
+import { drawDialog } from "./dialogs/frame.js";
+import { h, patch } from "./dom.js";
+import { language, t } from "./language.js";
+import { gliding } from "./motion.js";
+import { felt } from "./screens/felt.js";
+import { home } from "./screens/home.js";
+import { lobby } from "./screens/lobby.js";
+import { scoresheet } from "./screens/scoresheet.js";
+import { toolbar } from "./screens/toolbar.js";
+import { state } from "./state.js";
+
+const SCREENS = { waiting: lobby, playing: felt, scored: scoresheet, over: scoresheet };
+
+function screen(table) {
+  if (table === undefined) return h("main.middle", null, h("p", null, t("connecting")));
+  return table ? SCREENS[table.stage](table) : home();
+}
+
+export function drawPage() {
+  const { table, trouble, notice } = state;
+  const alert = trouble ?? notice;
+  document.documentElement.lang = language();
+  gliding(() =>
+    patch(document.getElementById("page"), [
+      toolbar(table),
+      screen(table),
+      h("div.alerts", { role: "alert" }, alert && h("p", null, t(alert))),
+    ]),
+  );
+  drawDialog();
+}

@@ -1,0 +1,78 @@
+// A deal in play.
+
+import { back, picture, spoken } from "../cards.js";
+import { askForHint, mayPlay, taken, tapHandCard, tapTableCard, ways } from "../choice.js";
+import { button } from "../controls.js";
+import { h } from "../dom.js";
+import { t } from "../language.js";
+import { state } from "../state.js";
+import { prompt } from "./prompt.js";
+import { seat } from "./seats.js";
+
+const SPARKS = 14;
+
+function playable(card, from, props) {
+  const shared = { key: card, "data-card": card, "data-from": from, "aria-label": spoken(card) };
+  return h("button.playable", { ...shared, ...props }, picture(card, { alt: "" }));
+}
+
+function tableCard(table, card) {
+  const played = table.showing?.card === card;
+  const marked = (table.showing?.taken ?? table.leftover?.cards ?? taken()).includes(card);
+  const offered = ways().length > 1 && ways().some((way) => way.includes(card));
+  return playable(card, played ? `held-${table.showing.seat}` : `plate-${table.dealer}`, {
+    is: { played, marked, offered, idle: taken().length > 0 && !marked && !offered },
+    "aria-disabled": !offered,
+    "aria-pressed": offered ? marked : null,
+    tabindex: offered ? null : -1,
+    onclick: () => tapTableCard(card),
+  });
+}
+
+function handCard(table, card) {
+  const picked = state.choice?.card === card;
+  return playable(card, `plate-${table.dealer}`, {
+    is: { picked },
+    "aria-disabled": !mayPlay(),
+    "aria-pressed": picked,
+    onclick: () => tapHandCard(card),
+  });
+}
+
+function cheer() {
+  const sparks = Array.from({ length: SPARKS }, (_, at) => h("i", { "--turn": at / SPARKS }));
+  return h("div.cheer", { key: "cheer", "aria-hidden": true }, sparks, h("b", null, "Scopa!"));
+}
+
+function pack({ pack: count }) {
+  const props = { key: "pack", role: "img", "aria-label": t("pack", count), title: t("pack", count) };
+  return count > 0 && h("div.pack", props, back(), h("b", null, count));
+}
+
+export function felt(table) {
+  const count = table.seats.length;
+  const others = Array.from({ length: count - 1 }, (_, at) => (table.seat + 1 + at) % count);
+  const hint = table.hints && button("hint", askForHint, { "aria-disabled": !mayPlay() });
+  return h(
+    "main.felt",
+    { key: table.id, is: { pairs: count > 2 }, "data-turn": table.turn },
+    others.map((number) => seat(table, number, pack(table))),
+    h(
+      "div.centre",
+      { key: "centre" },
+      h(
+        "div.table",
+        { role: "group", "aria-label": t("table"), "--count": Math.max(table.table.length, 1) },
+        table.table.map((card) => tableCard(table, card)),
+      ),
+      table.cheer && cheer(),
+    ),
+    prompt(table),
+    h(
+      "div.hand",
+      { key: "hand", role: "group", "aria-label": t("hand"), is: { active: mayPlay() } },
+      table.hand.map((card) => handCard(table, card)),
+    ),
+    seat(table, table.seat, hint),
+  );
+}

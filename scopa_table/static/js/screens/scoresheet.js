@@ -1,0 +1,94 @@
+// The points of a deal, and the end of a match.
+
+import { newGame, showBoard, showReview } from "../actions.js";
+import { picture } from "../cards.js";
+import { send } from "../connection.js";
+import { button, mainButton } from "../controls.js";
+import { h } from "../dom.js";
+import { t } from "../language.js";
+import { sideOf, sides } from "../people.js";
+
+function primiera({ primiera: sum, primiera_cards: best }) {
+  const figure = (found) =>
+    found
+      ? h("span", null, picture(found.card), h("small", null, found.value))
+      : h("span", null, h("span.gap", { role: "img", "aria-label": t("missing_suit") }), h("small", null, "–"));
+  return [h("span.primiera", null, best.map(figure)), h("span", null, sum || "–")];
+}
+
+// What each category's points were given for.
+const GROUNDS = {
+  cards: (sheet) => sheet.cards,
+  coins: (sheet) => sheet.coins,
+  settebello: (sheet) => (sheet.points.settebello ? picture("7D") : "–"),
+  primiera,
+  scope: (sheet) => sheet.points.scope || "–",
+};
+
+function sheetTable(table) {
+  const both = sides(table);
+  const line = (key, cell) =>
+    h("tr", { "data-line": key }, h("th", { scope: "row" }, t(key)), both.map(cell));
+  const category = ([key, grounds]) =>
+    line(key, ({ side }) => {
+      const sheet = table.scoresheet[side];
+      const points = sheet.points[key];
+      const badge = points > 0 && h("b.points", null, `+${points}`);
+      return h("td", { is: { won: points > 0 } }, h("div", null, grounds(sheet), badge));
+    });
+  const heading = ({ own, name }) => h("th", { scope: "col", is: { own, other: !own } }, name);
+  return h(
+    "table.sheet",
+    null,
+    h("thead", null, h("tr", null, h("td"), both.map(heading))),
+    h("tbody", null, Object.entries(GROUNDS).map(category)),
+    h(
+      "tfoot",
+      null,
+      line("this_deal", ({ side }) => h("td", null, table.scoresheet[side].total)),
+      line("match", ({ side }) => h("td", null, table.score[side])),
+    ),
+  );
+}
+
+function verdict(table) {
+  const won = table.winner === sideOf(table.seat);
+  const practice = table.mode === "daily" && !table.counted;
+  return [
+    h("h2.verdict", { is: { won } }, t(won ? "won" : "lost", table.seats.length > 2)),
+    "match_score" in table &&
+      h("p.match-score", null, t("your_score"), " ", h("strong", null, table.match_score)),
+    practice && h("p.note", null, t("practice")),
+  ];
+}
+
+function afterMatch(table) {
+  const first = { focus: true, is: { main: true, wide: true } };
+  return [
+    table.mode === "daily"
+      ? button("leaderboard", showBoard, first)
+      : button(table.mode === "online" ? "new_game" : "play_again", newGame, first),
+    button("review", showReview),
+    button("download", () => send("record")),
+  ];
+}
+
+function afterDeal(table) {
+  if (table.seats[table.seat].ready) return h("p", { role: "status" }, t("waiting_for_others"));
+  return mainButton("next_deal", () => send("next"), { focus: true });
+}
+
+export function scoresheet(table) {
+  const over = table.stage === "over";
+  return h(
+    "main.middle",
+    { key: "scoresheet" },
+    h(
+      "section.paper.scoresheet",
+      { "aria-label": t("score") },
+      over ? verdict(table) : h("h2", null, t("deal", table.deal)),
+      sheetTable(table),
+      h("div.buttons", null, over ? afterMatch(table) : afterDeal(table)),
+    ),
+  );
+}
