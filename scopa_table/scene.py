@@ -67,7 +67,7 @@ def scene(match: Match, seat: int) -> dict[str, Any]:
         "target": view.rules.target,
         "dealer": (view.leader - 1) % seats,
         "to_move": view.to_move,
-        "hand": card_names(view.hand),
+        "hand": card_names(sorted(view.hand, key=lambda card: card.rank)),
         "table": card_names(view.table),
         "ways": ways(view),
         "held": [len(hand) for hand in position.hands],

@@ -89,9 +89,4 @@ class Store:
             {"day": day, "browser": browser, "rows": BOARD_ROWS},
         )
         keys = ("rank", "name", "score", "own", "other", "you")
-        query = "SELECT 1 FROM attempts WHERE day = ? AND browser = ?"
-        return {
-            "day": day,
-            "rows": [dict(zip(keys, row, strict=True)) for row in rows],
-            "tried": bool(self._database.execute(query, [day, browser]).fetchone()),
-        }
+        return {"day": day, "rows": [dict(zip(keys, row, strict=True)) for row in rows]}

@@ -16,7 +16,8 @@ export function fetchPack() {
 }
 
 export const spoken = (card) => t("card", parseInt(card, 10), card.at(-1));
-export const spokenAll = (cards) => listOf(cards.map(spoken));
+/** With their articles, for a sentence. */
+export const mentioned = (...cards) => listOf(cards.map((card) => t("the", spoken(card))));
 
 export function picture(card, props) {
   return h("img.card", { key: card, src: source(card), alt: spoken(card), draggable: "false", ...props });

@@ -3,9 +3,8 @@
 import { send } from "./connection.js";
 import { state, update } from "./state.js";
 
-export function mayPlay() {
-  return Object.keys(state.table?.ways ?? {}).length > 0 && state.asked !== "play";
-}
+export const isOnTurn = (table) => Object.keys(table?.ways ?? {}).length > 0;
+export const mayPlay = () => isOnTurn(state.table) && state.asked !== "play";
 
 export const ways = () => (state.choice ? state.table.ways[state.choice.card] : []);
 export const taken = () => ways()[state.choice?.way] ?? [];

@@ -1,10 +1,12 @@
 // The server sends each new table at once. This shows them in turn, slowly enough to follow.
 
+import { isOnTurn } from "./choice.js";
+import { sideOf } from "./people.js";
 import { preferences } from "./preferences.js";
 import { state, update } from "./state.js";
 
 export const PACES = { slow: 1.6, normal: 1, fast: 0.5 };
-const MS = { own: 550, laid: 900, capture: 1500, gathered: 450, scopa: 1600, leftover: 1900 };
+const MS = { own: 500, turn: 450, laid: 750, capture: 1400, gathered: 400, scopa: 1600, left: 1900 };
 // Beyond this many tables, catching up matters more than watching.
 const LONGEST_QUEUE = 12;
 
@@ -15,10 +17,12 @@ const pause = (ms) => new Promise((go) => setTimeout(go, ms * (PACES[preferences
 /** The table between two of the server's, as frames with the time that each is held. */
 function* framesOfPlay(before, after) {
   const play = after.plays.at(-1);
+  const own = play.seat === after.seat;
+  const waiting = { ...before, ways: {}, deadline: null };
+  if (!own) yield [waiting, MS.turn];
+
   const landed = {
-    ...before,
-    ways: {},
-    deadline: null,
+    ...waiting,
     hand: before.hand.filter((card) => card !== play.card),
     held: before.held.map((count, seat) => count - (seat === play.seat)),
     table: [...before.table, play.card],
@@ -26,14 +30,16 @@ function* framesOfPlay(before, after) {
     showing: play,
   };
   const captures = play.taken.length > 0;
-  yield [landed, play.seat === after.seat ? MS.own : captures ? MS.capture : MS.laid];
+  yield [landed, own ? MS.own : captures ? MS.capture : MS.laid];
 
   const gone = captures ? [play.card, ...play.taken] : [];
   const table = landed.table.filter((card) => !gone.includes(card));
-  const gathered = { ...landed, table, plays: after.plays, scope: after.scope, cheer: play.scopa };
+  const piles = before.piles.map((n, side) => n + (side === sideOf(play.seat) ? gone.length : 0));
+  const { plays, scope } = after;
+  const gathered = { ...landed, table, piles, plays, scope, cheer: play.scopa };
   if (captures) yield [gathered, play.scopa ? MS.scopa : MS.gathered];
   if (after.leftover?.cards.length) {
-    yield [{ ...gathered, showing: null, cheer: false, leftover: after.leftover }, MS.leftover];
+    yield [{ ...gathered, showing: null, cheer: false, leftover: after.leftover }, MS.left];
   }
 }
 
@@ -46,9 +52,9 @@ function settled(before, after) {
 
 function draw(table) {
   const before = state.table;
-  const sameMoment = table?.ways?.[state.choice?.card] || state.asked === "hint";
-  const keep = sameMoment && before?.id === table?.id && before.turn === table.turn && !table.showing;
-  update({ table: settled(before, table), ...(keep ? {} : { choice: null, asked: null }) });
+  // News of the other players does not disturb a move that is being put together.
+  const sameTurn = isOnTurn(table) && before?.id === table.id && before.turn === table.turn;
+  update({ table: settled(before, table), ...(sameTurn ? {} : { choice: null, asked: null }) });
 }
 
 async function work(own) {

@@ -29,6 +29,7 @@ export function home() {
       null,
       panel(
         "against_computer",
+        h("p", null, t("about_computer")),
         options("level", bots[game], bot, (value) => prefer({ bot: value }), levelName),
         buttons(mainButton("play", () => playComputer(wish()))),
       ),

@@ -1,6 +1,6 @@
 // The strip between table and hand: what is happening, or the move being put together.
 
-import { row, spoken, spokenAll } from "../cards.js";
+import { mentioned, row } from "../cards.js";
 import { confirm, mayPlay, pickWay, taken, ways } from "../choice.js";
 import { send } from "../connection.js";
 import { mainButton } from "../controls.js";
@@ -16,14 +16,14 @@ function narration(table) {
   const { showing, leftover } = table;
   if (leftover) return t("leftover", who(leftover.seat));
   if (showing) {
-    const words = [who(showing.seat), spoken(showing.card), spokenAll(showing.taken)];
+    const words = [who(showing.seat), mentioned(showing.card), mentioned(...showing.taken)];
     return t(showing.taken.length ? "takes" : "lays", ...words) + (table.cheer ? " Scopa!" : "");
   }
   if (table.seats[table.seat].away) return t("stand_in");
   if (table.to_move !== table.seat) return t("turn_of", who(table.to_move));
   if (state.asked === "hint") return t("thinking");
   if (!state.choice) return t("your_turn");
-  const move = [spoken(state.choice.card), spokenAll(taken())];
+  const move = [mentioned(state.choice.card), mentioned(...taken())];
   const text = t(taken().length ? "would_take" : "would_lay", ...move);
   return state.choice.hinted ? `${t("hint")}: ${text}` : text[0].toUpperCase() + text.slice(1);
 }
@@ -35,7 +35,7 @@ function way(cards, number) {
     {
       key: `${cards}`,
       "aria-pressed": number === state.choice.way,
-      "aria-label": spokenAll(cards) + (best ? `, ${t("starred")}` : ""),
+      "aria-label": mentioned(...cards) + (best ? `, ${t("starred")}` : ""),
       title: best && t("starred"),
       onclick: () => pickWay(number),
     },

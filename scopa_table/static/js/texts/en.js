@@ -6,6 +6,7 @@ const count = (n, one, many = `${one}s`) => `${n} ${n === 1 ? one : many}`;
 
 export default {
   card: (rank, suit) => `${RANKS[rank - 1]} of ${SUITS[suit]}`,
+  the: (card) => `the ${card}`,
   other_language: "Italiano",
   menu: "Menu",
   new_game: "New game",
@@ -21,6 +22,7 @@ export default {
   about_scopone: "Two pairs, ten cards each and an empty table.",
   about_scopone_classico: "Two pairs, nine cards each and four on the table.",
   against_computer: "Against the computer",
+  about_computer: "A match with hints on request, and a review afterwards.",
   level: "Level",
   easy: "Easy",
   medium: "Medium",
@@ -33,7 +35,7 @@ export default {
   invite_friends: "Invite friends",
   daily: "Daily deals",
   about_daily: "One match of Scopa, with the same cards for everyone.",
-  play_daily: "Play today’s",
+  play_daily: "Play today’s match",
 
   // Questions
   your_nickname: "Your nickname",
@@ -84,11 +86,11 @@ export default {
   hand: "Your hand",
   your_turn: "Your turn: pick a card.",
   turn_of: (who) => `${who} to play…`,
-  lays: (who, card) => `${who ? `${who} lays` : "You lay"} down the ${card}.`,
-  takes: (who, card, taken) => `${who ? `${who} takes` : "You take"} the ${taken} with the ${card}.`,
+  lays: (who, card) => `${who ? `${who} lays` : "You lay"} down ${card}.`,
+  takes: (who, card, taken) => `${who ? `${who} takes` : "You take"} ${taken} with ${card}.`,
   leftover: (who) => `${who ?? "You"} took last, and ${who ? "gets" : "get"} what is left.`,
-  would_take: (card, taken) => `the ${card} takes the ${taken}.`,
-  would_lay: (card) => `the ${card} stays on the table.`,
+  would_take: (card, taken) => `${card} takes ${taken}.`,
+  would_lay: (card) => `${card} stays on the table.`,
   ways: "Ways to capture",
   starred: "worth the most",
   take: "Take",

@@ -3,10 +3,10 @@
 const RANKS = "asso due tre quattro cinque sei sette fante cavallo re".split(" ");
 const SUITS = { D: "denari", C: "coppe", S: "spade", B: "bastoni" };
 const count = (n, one, many) => `${n} ${n === 1 ? one : many}`;
-const the = (card) => (card.startsWith("asso") ? `l’${card}` : `il ${card}`);
 
 export default {
-  card: (rank, suit) => `${RANKS[rank - 1]} di ${SUITS[suit]}`,
+  card: (rank, suit) => (rank + suit === "7D" ? "settebello" : `${RANKS[rank - 1]} di ${SUITS[suit]}`),
+  the: (card) => (card.startsWith("asso") ? `l’${card}` : `il ${card}`),
   other_language: "English",
   menu: "Menu",
   new_game: "Nuova partita",
@@ -22,6 +22,7 @@ export default {
   about_scopone: "Due coppie, dieci carte a testa e tavolo vuoto.",
   about_scopone_classico: "Due coppie, nove carte a testa e quattro in tavola.",
   against_computer: "Contro il computer",
+  about_computer: "Una partita con consigli a richiesta e analisi finale.",
   level: "Livello",
   easy: "Facile",
   medium: "Medio",
@@ -85,11 +86,11 @@ export default {
   hand: "Le tue carte",
   your_turn: "Tocca a te: scegli una carta.",
   turn_of: (who) => `Tocca a ${who}…`,
-  lays: (who, card) => `${who ? `${who} cala` : "Cali"} ${the(card)}.`,
-  takes: (who, card, taken) => `${who ? `${who} prende` : "Prendi"} ${taken} con ${the(card)}.`,
+  lays: (who, card) => `${who ? `${who} cala` : "Cali"} ${card}.`,
+  takes: (who, card, taken) => `${who ? `${who} prende` : "Prendi"} ${taken} con ${card}.`,
   leftover: (who) => `Le carte rimaste vanno a ${who ?? "te"}, per l’ultima presa.`,
-  would_take: (card, taken) => `${the(card)} prende ${taken}.`,
-  would_lay: (card) => `${the(card)} resta in tavola.`,
+  would_take: (card, taken) => `${card} prende ${taken}.`,
+  would_lay: (card) => `${card} resta in tavola.`,
   ways: "Prese possibili",
   starred: "vale di più",
   take: "Prendi",

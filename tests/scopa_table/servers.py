@@ -1,0 +1,87 @@
+"""Real servers on loopback: on a thread, where a test can set limits and decks, or as the command."""
+
+import re
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
+
+from scopa_env import parse_cards
+from scopa_table import database
+from scopa_table.hall import Hall
+from scopa_table.limits import Limits
+from scopa_table.server import listen, make_server
+from scopa_table.store import Store
+from tests.helpers import deck_with
+
+# Only ever spent by a test that fails. It covers compiling on a slow machine.
+PATIENCE = 180
+# Tests play faster than any person.
+UNHURRIED = {"messages_a_second": 1e6, "message_burst": 10**6}
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+class Server:
+    def __init__(self, folder, bots, **limits):
+        self.folder = Path(folder)
+        self._listener = listen("127.0.0.1", 0)
+        self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/"
+        ready = Future()
+        arguments = (bots, Limits(**UNHURRIED | limits), ready)
+        self._thread = threading.Thread(target=self._run, args=arguments, daemon=True)
+        self._thread.start()
+        self.hall, self._server = ready.result(PATIENCE)
+        until(lambda: self._server.started)
+
+    def _run(self, bots, limits, ready):
+        try:
+            with self._listener, database.writing(self.folder) as connection:
+                hall = Hall(Store(connection), bots, limits)
+                server = make_server(hall)
+                ready.set_result((hall, server))
+                server.run([self._listener])
+        except Exception as error:
+            ready.set_exception(error)
+
+    def stack(self, front):
+        """Deal these cards first in the next deal, and shuffle again after it."""
+
+        def deck(*_):
+            del self.hall.dealer.deck
+            return parse_cards(deck_with(front))
+
+        self.hall.dealer.deck = deck
+
+    def close(self):
+        self._server.should_exit = True
+        self._thread.join(PATIENCE)
+
+
+@contextmanager
+def command(*arguments):
+    """The process of scopa-table, and its address."""
+    words = [sys.executable, "-m", "scopa_table", "--port", "0", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(words, **pipes) as process:
+        try:
+            found = next(filter(None, (re.search(r"http://\S+", s) for s in process.stdout)), None)
+            assert found, process.stderr.read()
+            yield process, found[0]
+        finally:
+            process.kill()
+
+
+@contextmanager
+def stored(folder):
+    """What a server has written, read as another program would."""
+    with database.reading(Path(folder)) as connection:
+        yield Store(connection)
