@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -41,6 +42,7 @@ _HEADERS = {
 _COOKIE_SECONDS = 365 * 24 * 3600
 
 
+@cache
 def _files() -> dict[str, bytes]:
     paths = [path for path in _STATIC.rglob("*") if path.suffix in _TYPES]
     files = {path.relative_to(_STATIC).as_posix(): path.read_bytes() for path in paths}

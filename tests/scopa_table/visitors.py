@@ -1,6 +1,7 @@
 """A browser without a page: it speaks the table's messages over a real WebSocket."""
 
 import json
+import time
 
 from websockets.sync.client import connect
 
@@ -22,6 +23,8 @@ def open_socket(url, token, origin=None, **headers):
 
 
 class Visitor:
+    pause = 0  # before each message, for a server with its usual limit on their rate
+
     def __init__(self, url, token=None, **headers):
         self.token = token or new_token()
         self.socket = open_socket(url, self.token, **headers)
@@ -30,6 +33,7 @@ class Visitor:
         self.receive("table")
 
     def send(self, kind, **fields):
+        time.sleep(self.pause)
         self.socket.send(json.dumps({"type": kind, **fields}))
 
     def receive(self, kind):
@@ -65,6 +69,9 @@ class Visitor:
     def wait_for_turn(self):
         return self.wait(lambda table: table["ways"] or table["stage"] != "playing")
 
+    def wait_past(self, turn):
+        return self.wait(lambda table: table["turn"] > turn)
+
     def move(self, pick=0):
         """The fields of a legal move."""
         card, ways = list(self.table["ways"].items())[pick]
@@ -77,7 +84,8 @@ class Visitor:
         """Against bots."""
         while (table := self.wait_for_turn())["stage"] != "over":
             if table["stage"] == "playing":
-                self.play(pick)
+                self.send("play", **self.move(pick))
+                self.wait_past(table["turn"])
             else:
                 self.send("next")
                 self.wait(lambda table: table["stage"] == "playing")
@@ -105,8 +113,21 @@ def seat_friends(friends, game, bot="easy"):
 
 def play_deal(friends):
     """Of a table without bots."""
-    while (table := friends[0].catch_up())["stage"] == "playing":
+    while (table := friends[0].table)["stage"] == "playing":
         mover = friends[table["to_move"]]
-        mover.catch_up()
-        mover.play()
+        mover.send("play", **mover.move())
+        for friend in friends:
+            friend.wait_past(table["turn"])
     return table
+
+
+def next_deal(friends):
+    for friend in friends:
+        friend.send("next")
+    for friend in friends:
+        friend.wait(lambda table: table["stage"] == "playing")
+
+
+def play_match(friends):
+    while play_deal(friends)["stage"] != "over":
+        next_deal(friends)
