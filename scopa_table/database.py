@@ -19,7 +19,9 @@ _SCHEMA = f"""
 PRAGMA application_id = {int.from_bytes(_APPLICATION)};
 PRAGMA user_version = {VERSION};
 CREATE TABLE secret (value BLOB NOT NULL);
-CREATE TABLE tables (id TEXT PRIMARY KEY, open INTEGER NOT NULL, finished REAL, content TEXT NOT NULL);
+CREATE TABLE tables (
+    id TEXT PRIMARY KEY, open INTEGER NOT NULL, finished REAL, content TEXT NOT NULL
+);
 CREATE INDEX open_tables ON tables (open, finished);
 CREATE TABLE attempts (
     day TEXT NOT NULL, browser TEXT NOT NULL, table_id TEXT NOT NULL, nickname TEXT NOT NULL,
@@ -32,7 +34,8 @@ _BUSY_SECONDS = 0.05
 
 def damaged(path: Path, cause: object) -> InputError:
     return InputError(
-        f"{path} is damaged or cannot be read ({cause}). Restore a backup, or choose another --data."
+        f"{path} is damaged or cannot be read ({cause}). "
+        "Restore a backup, or choose another --data."
     )
 
 
@@ -99,7 +102,7 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as database:
             try:
                 database.execute("PRAGMA journal_mode = WAL")
-                # A commit is then safe from the death of this process, without waiting for the disk.
+                # A commit then outlives this process, without waiting for the disk.
                 database.execute("PRAGMA synchronous = NORMAL")
                 # A write that changes nothing, to learn now whether writing works.
                 database.execute(f"PRAGMA user_version = {VERSION}")

@@ -1,7 +1,7 @@
 """All open tables, and the browsers at them.
 
-Every change goes through `commit`, which stores it, then adopts it, then tells the browsers, with no
-`await` in between. So nothing is acknowledged before it is stored, and no lock is needed.
+Every change goes through `commit`, which stores it, then adopts it, then tells the browsers, with
+no `await` in between. So nothing is acknowledged before it is stored, and no lock is needed.
 """
 
 import asyncio

@@ -2,8 +2,9 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from scopa_table import dispatch, hall, seating
 from scopa_table.bots import Bots
-from tests.scopa_table.servers import Server
+from tests.scopa_table.servers import DAY, Server
 from tests.scopa_table.visitors import Visitor
 
 
@@ -11,6 +12,15 @@ from tests.scopa_table.visitors import Visitor
 def bots():
     with closing(Bots()) as bots:
         yield bots
+
+
+@pytest.fixture(autouse=True)
+def calendar(monkeypatch):
+    """Today and yesterday, so that no test meets midnight."""
+    days = [DAY, "2030-05-16"]
+    for module in (dispatch, hall, seating):
+        monkeypatch.setattr(module, "utc_day", lambda ago=0: days[ago])
+    return days
 
 
 @pytest.fixture

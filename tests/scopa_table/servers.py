@@ -1,4 +1,4 @@
-"""Real servers on loopback: on a thread, where a test can set limits and decks, or as the command."""
+"""Real servers on loopback: on a thread, where tests set limits and decks, or as the command."""
 
 import re
 import subprocess
@@ -21,6 +21,9 @@ from tests.helpers import deck_with
 PATIENCE = 180
 # Tests play faster than any person.
 UNHURRIED = {"messages_a_second": 1e6, "message_burst": 10**6}
+# Seat 0 holds 7C 5S 10D and seat 1 holds 9B 2C 8D, with 1D 6C 3S 4B on the table.
+TWO_WAYS = "7C 5S 10D 9B 2C 8D 1D 6C 3S 4B"
+DAY = "2030-05-17"
 
 
 def until(condition):

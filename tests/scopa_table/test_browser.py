@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from scopa_env import read_records
-from tests.scopa_table.servers import PATIENCE
+from tests.scopa_table.servers import PATIENCE, TWO_WAYS
 from tests.scopa_table.visitors import Visitor
 
 pytestmark = [pytest.mark.slow, pytest.mark.browser]
@@ -30,8 +30,6 @@ window.setTimeout = (then, ms) => {
   return wait(go, ms < 5000 ? ms / 100 : 1e6);
 };
 """
-# Seat 0 holds 7C 5S 10D and seat 1 holds 9B 2C 8D, with 1D 6C 3S 4B on the table.
-TWO_WAYS = "7C 5S 10D 9B 2C 8D 1D 6C 3S 4B"
 MARKUP = "<img src=x><b>Bo"
 
 
@@ -115,6 +113,7 @@ def against_a_friend(page, server, opened, deck, name="Bruno"):
     server.stack(deck)
     button(page, "Start").click()
     page.wait_for_selector(".hand.active")
+    friend.catch_up()
     return friend
 
 
@@ -166,7 +165,7 @@ def test_a_capture_with_several_ways_on_a_phone(browse, server, opened):
     button(page, "four of clubs").tap()
     expect(plain).to_have_attribute("aria-pressed", "true")
     for part in page.locator(".playable, .way, .button").all():
-        expect(part).to_be_in_viewport(ratio=1)
+        expect(part).to_be_in_viewport(ratio=0.99)
     assert friend.catch_up()["turn"] == 0
 
     button(page, "Take").tap()

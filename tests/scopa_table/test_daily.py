@@ -1,19 +1,7 @@
-import pytest
-
 from scopa_env import Rules
-from scopa_table import dispatch, seating, store
+from scopa_table import store
 from scopa_table.dealer import Dealer, random_deck
-
-DAY = "2030-05-17"
-
-
-@pytest.fixture(autouse=True)
-def calendar(monkeypatch):
-    """Today and yesterday, so that no test meets midnight."""
-    days = [DAY, "2030-05-16"]
-    for module in (seating, dispatch):
-        monkeypatch.setattr(module, "utc_day", lambda ago=0: days[ago])
-    return days
+from tests.scopa_table.servers import DAY
 
 
 def attempt(visitor, name, pick=0):

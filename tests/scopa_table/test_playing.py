@@ -7,11 +7,8 @@ import agents
 from scopa_env import GAMES, Record, Rules
 from scopa_table.bots import Bots
 from scopa_table.match import Match
-from tests.scopa_table.servers import PATIENCE, stored
+from tests.scopa_table.servers import PATIENCE, TWO_WAYS, stored
 from tests.scopa_table.visitors import play_deal, seat_friends
-
-# Seat 0 holds 7C 5S 10D and seat 1 holds 9B 2C 8D, with 1D 6C 3S 4B on the table.
-TWO_WAYS = "7C 5S 10D 9B 2C 8D 1D 6C 3S 4B"
 
 
 @pytest.fixture

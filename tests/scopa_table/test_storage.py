@@ -9,7 +9,7 @@ from scopa_env import InputError, read_records
 from scopa_table import database
 from scopa_table.export import export
 from tests.helpers import SAMPLES
-from tests.scopa_table.servers import stored
+from tests.scopa_table.servers import DAY, stored
 from tests.scopa_table.visitors import seat_friends
 
 FILE = Path("data", database.FILE)
@@ -34,12 +34,12 @@ def test_a_database_of_version_1_opens_and_its_match_goes_on(serve, visit):
     assert (bruno.table["game"], bruno.table["turn"]) == ("scopone", 8)
     bruno.finish_match()
     with stored("data") as store:
-        [row] = store.board("2030-05-17", "")["rows"]
+        [row] = store.board(DAY, "")["rows"]
     assert (row["name"], row["score"]) == ("Ada", 70)
     assert export(Path("data"), Path("all.jsonl")) == 2
     daily, scopone = read_records("all.jsonl")
     assert (daily.players, scopone.rules.game) == (("human:Ada", "medium"), "scopone")
-    assert tuple(daily.deals[0].deck) == server.hall.dealer.deck(daily.rules, "2030-05-17", 0)
+    assert tuple(daily.deals[0].deck) == server.hall.dealer.deck(daily.rules, DAY, 0)
 
 
 @pytest.mark.usefixtures("sample")
