@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-import agents
 from agents.neural.export import AGENT_FILE
 from agents.neural.player import NetworkPlayer, read_standard_agent
 from agents.search.players import Master
 from scopa_env import GAMES, InputError, Move, Player, Position, Rules, View
+from scopa_env.names import load
 from scopa_env.rules import house_rules
 from scopa_table.dealer import random_deck
 
@@ -39,7 +39,7 @@ def _exported(path: str) -> tuple[str, str, Callable[[], Player]]:
 class Bots:
     def __init__(self, agent_files: Iterable[str] = ()) -> None:
         self._makers: dict[str, dict[str, Callable[[], Player]]] = {
-            game: {level: partial(agents.load, level, game) for level in LEVELS} for game in GAMES
+            game: {level: partial(load, level, game) for level in LEVELS} for game in GAMES
         }
         for game, name, maker in map(_exported, agent_files):
             self._makers[game][name] = maker

@@ -32,4 +32,5 @@ def decode(text: str) -> Table:
         match = match.next_deal(deck) if match else Match.start(Rules(fields["game"]), deck)
         for move in deal["moves"]:
             match = match.play(Move.parse(move))
-    return Table(**fields | {"seats": _SEATS.validate_python(fields["seats"]), "match": match})
+    fields["seats"] = _SEATS.validate_python(fields["seats"])
+    return Table(**fields, match=match)

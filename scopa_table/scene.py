@@ -61,7 +61,7 @@ def scoresheet(match: Match) -> list[dict[str, Any]]:
 def scene(match: Match, seat: int) -> dict[str, Any]:
     position, seats = match.position, match.position.rules.seats
     view = position.view(seat)
-    shown = {
+    shown: dict[str, Any] = {
         "turn": match.turn,
         "deal": len(match.deals),
         "target": view.rules.target,

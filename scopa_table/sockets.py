@@ -71,7 +71,7 @@ class Door:
                     socket, Client(browser, address, self._limits.unread_messages)
                 )
             finally:
-                self._connections -= {address: 1}  # type: ignore[arg-type]
+                self._connections -= Counter([address])
         if reason:
             with suppress(WebSocketDisconnect, RuntimeError, TimeoutError):
                 await asyncio.wait_for(socket.close(_POLICY_VIOLATION, reason), _CLOSING_SECONDS)
