@@ -1,29 +1,29 @@
-"""The computer's players. They think on other threads, so the event loop never waits for them."""
+"""The computer's players. They think elsewhere, so the event loop never waits for them."""
 
 import asyncio
-import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
-from typing import cast
 
 from agents.neural.export import AGENT_FILE
 from agents.neural.player import NetworkPlayer, read_standard_agent
-from agents.search.players import Master
-from scopa_env import GAMES, InputError, Move, Player, Position, Rules, View
+from scopa_env import GAMES, InputError, Move, Player, Rules, View
 from scopa_env.names import load
 from scopa_env.rules import house_rules
+from scopa_table import adviser
+from scopa_table.adviser import Adviser
 from scopa_table.dealer import random_deck
+from scopa_table.match import Match
+from scopa_table.scene import scene
 
-LEVELS = ("easy", "medium", "hard", "master")
+_QUICK = ("easy", "medium", "hard")
+LEVELS = (*_QUICK, adviser.NAME)
 # Plays the daily deals, sits with strangers, and replaces an agent that is no longer offered.
 HOUSE_BOT = "medium"
-ADVISER = "master"
 
 
-def _exported(path: str) -> tuple[str, str, Callable[[], Player]]:
-    """An agent's game, a name that gives away no path, and its maker."""
+def _exported(path: str) -> tuple[str, str, Player]:
+    """An agent's game, a name that gives away no path, and its player."""
     agent = read_standard_agent(path)
     if house_rules(agent.rules):
         raise InputError(
@@ -33,60 +33,47 @@ def _exported(path: str) -> tuple[str, str, Callable[[], Player]]:
     file = Path(path).resolve()
     label = file.parent.name if file.name == AGENT_FILE else file.name.removesuffix(".safetensors")
     label = "".join(filter(str.isprintable, label))[:24]
-    return agent.rules.game, f"agent:{label}:{agent.digest()[:8]}", partial(NetworkPlayer, agent)
+    return agent.rules.game, f"agent:{label}:{agent.digest()[:8]}", NetworkPlayer(agent)
 
 
 class Bots:
     def __init__(self, agent_files: Iterable[str] = ()) -> None:
-        self._makers: dict[str, dict[str, Callable[[], Player]]] = {
-            game: {level: partial(load, level, game) for level in LEVELS} for game in GAMES
-        }
-        for game, name, maker in map(_exported, agent_files):
-            self._makers[game][name] = maker
-        # Each bot has threads of its own, so a slow one keeps no other waiting.
-        self._threads = {
-            name: ThreadPoolExecutor(2) for makers in self._makers.values() for name in makers
-        }
-        self._reviewer = ThreadPoolExecutor(1)
-        self._own = threading.local()
+        self._players = {(game, name): load(name, game) for game in GAMES for name in _QUICK}
+        for game, name, player in map(_exported, agent_files):
+            self._players[game, name] = player
+        # Each bot has a thread of its own, so a slow one keeps no other waiting.
+        self._threads = {name: ThreadPoolExecutor(1) for _, name in self._players}
+        self.adviser = Adviser()
+        # A review takes seconds, so it yields to the matches in play.
+        self.reviewer = Adviser(niceness=5)
 
     def offered(self, game: str) -> list[str]:
-        return list(self._makers[game])
-
-    def _player(self, name: str, game: str, seed: int) -> Player:
-        """This thread's own copy of a player, with fresh dice."""
-        players: dict[tuple[str, str], Player] = vars(self._own).setdefault("players", {})
-        if (name, game) not in players:
-            players[name, game] = self._makers[game][name]()
-        players[name, game].reseed(seed)
-        return players[name, game]
+        agents = [name for own, name in self._players if own == game and name not in LEVELS]
+        return [*LEVELS, *agents]
 
     async def choose(self, name: str, view: View, seed: int) -> Move:
         def think() -> Move:
-            return self._player(name, view.rules.game, seed).choose(view)
+            player = self._players[view.rules.game, name]
+            player.reseed(seed)
+            return player.choose(view)
 
         if len(view.legal_moves) == 1:
             return view.legal_moves[0]
+        if name == adviser.NAME:
+            return await self.adviser.choose(view, seed)
         return await asyncio.wrap_future(self._threads[name].submit(think))
-
-    async def chances(self, view: View, seed: int) -> dict[Move, float]:
-        """The adviser's estimate of each legal move's chance to win the match."""
-
-        def think() -> dict[Move, float]:
-            return cast(Master, self._player(ADVISER, view.rules.game, seed)).values(view)
-
-        return await asyncio.wrap_future(self._reviewer.submit(think))
 
     def warm_up(self) -> None:
         """Compile every kernel now: later, compiling would hold up all tables."""
         rules = Rules("scopa")
-        adviser = self._player(ADVISER, rules.game, 0)
-        position = Position.from_deck(random_deck(rules), rules, "match")
-        while position.to_move is not None:
-            view = position.view(position.to_move)
-            cast(Master, adviser).values(view)
-            position = position.play(adviser.choose(view))
+        match = Match.start(rules, random_deck(rules))
+        while (seat := match.position.to_move) is not None:
+            match = match.play(self._players[rules.game, "hard"].choose(match.position.view(seat)))
+        scene(match, 0)
+        self.adviser.warm_up(match.opening.view(0))
 
     def close(self) -> None:
-        for threads in (*self._threads.values(), self._reviewer):
+        for threads in self._threads.values():
             threads.shutdown(cancel_futures=True)
+        self.adviser.close()
+        self.reviewer.close()

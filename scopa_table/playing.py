@@ -5,7 +5,6 @@ import time
 from dataclasses import replace
 
 from scopa_env import InputError, Move
-from scopa_table.bots import ADVISER
 from scopa_table.client import Client
 from scopa_table.hall import Hall
 from scopa_table.limits import Refusal
@@ -60,7 +59,7 @@ async def hint(hall: Hall, client: Client) -> None:
         hall.commit(room.table.changing_seat(seat, hinted=True))
     if room.hint is None or room.hint[0] != match.turn:
         dice = hall.dealer.dice(None, match.turn)
-        room.hint = match.turn, await hall.bots.choose(ADVISER, match.position.view(seat), dice)
+        room.hint = match.turn, await hall.bots.adviser.choose(match.position.view(seat), dice)
     client.send("hint", turn=match.turn, **describe_move(room.hint[1]))
 
 
@@ -68,7 +67,9 @@ def review(hall: Hall, client: Client) -> None:
     """It takes seconds, so the answer follows when it is ready."""
     room, seat = place_of(hall, client, "over")
     if seat not in room.reviews:
-        room.reviews[seat] = asyncio.create_task(find_better_moves(hall.bots, room.table, seat))
+        room.reviews[seat] = asyncio.create_task(
+            find_better_moves(hall.bots.reviewer, room.table, seat)
+        )
     task = room.reviews[seat]
 
     def answer(_: object) -> None:

@@ -4,7 +4,7 @@ from statistics import fmean
 from typing import Any
 
 from scopa_env import Move, View
-from scopa_table.bots import Bots
+from scopa_table.adviser import Adviser
 from scopa_table.scene import card_names, describe_move
 from scopa_table.table import Table
 
@@ -13,13 +13,13 @@ CLEARLY = 0.05
 _SECOND_LOOKS = 3
 
 
-async def _better_move(bots: Bots, view: View, played: Move) -> dict[str, Any] | None:
-    chances = await bots.chances(view, 0)
+async def _better_move(adviser: Adviser, view: View, played: Move) -> dict[str, Any] | None:
+    chances = await adviser.chances(view, 0)
     best = max(chances, key=chances.__getitem__)
     if chances[best] - chances[played] < 0.6 * CLEARLY:
         return None
     # The best of several noisy estimates flatters itself, so fresh samples have the last word.
-    looks = [await bots.chances(view, 1 + look) for look in range(_SECOND_LOOKS)]
+    looks = [await adviser.chances(view, 1 + look) for look in range(_SECOND_LOOKS)]
     own, better = (fmean(look[move] for look in looks) for move in (played, best))
     if better - own < CLEARLY:
         return None
@@ -32,7 +32,7 @@ async def _better_move(bots: Bots, view: View, played: Move) -> dict[str, Any] |
     }
 
 
-async def review(bots: Bots, table: Table, seat: int) -> dict[str, Any]:
+async def review(adviser: Adviser, table: Table, seat: int) -> dict[str, Any]:
     """Each choice is judged on what the seat could see when it made it."""
     record, found = table.record(), []
     deal = turn = choices = 0
@@ -44,7 +44,7 @@ async def review(bots: Bots, table: Table, seat: int) -> dict[str, Any]:
         if own and len(position.legal_moves) > 1:
             choices += 1
             played = record.deals[deal].moves[len(position.history)]
-            if better := await _better_move(bots, position.view(seat), played):
+            if better := await _better_move(adviser, position.view(seat), played):
                 found.append(better | {"deal": deal + 1})
         turn += 1
     return {"choices": choices, "moves": found}

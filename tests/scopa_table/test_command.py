@@ -37,6 +37,8 @@ def test_kill_9_loses_nothing_and_ctrl_c_stops_cleanly(serve, visit, monkeypatch
         friends = seat_friends([visit(server), visit(server)], "scopa")
         acknowledged = friends[0].play()
         process.kill()
+        # The pipes end only once the master's process, which shares one, has gone too.
+        assert process.communicate(timeout=PATIENCE)[1] == ""
 
     with command("--data", "data") as (process, url):
         server = SimpleNamespace(url=url)

@@ -132,6 +132,17 @@ def test_a_hint_is_legal_and_marks_the_record(server, visit):
     assert record_of(visitor).players[seat] == "assisted:human:Ada"
 
 
+def test_the_master_plays_on_after_its_process_has_died(server, visit):
+    visitor = visit(server)
+    visitor.ask("private", game="scopone", bot="master", name="Ada")
+    visitor.ask("start")
+    visitor.play()
+    assert visitor.wait_for_turn()["turn"] == 4
+    server.hall.bots.adviser._process.kill()
+    visitor.play()
+    assert visitor.wait_for_turn()["turn"] == 8
+
+
 def test_there_are_no_hints_against_people(pair):
     assert pair[0].refused("hint") == "no_hints"
 
@@ -162,11 +173,11 @@ def test_a_thinking_bot_stalls_no_other_table(serve, visit, opened):
             return view.legal_moves[0]
 
     bots = opened(Bots())
-    bots._makers["scopone"]["master"] = Ponderer
+    bots._players["scopone", "hard"] = Ponderer()
     server = serve(bots=bots)
     waiting, other = visit(server), visit(server)
     try:
-        waiting.ask("private", game="scopone", bot="master", name="Ada")
+        waiting.ask("private", game="scopone", bot="hard", name="Ada")
         waiting.ask("start")
         waiting.play()
         assert thinking.wait(PATIENCE)
