@@ -1,11 +1,12 @@
 """A table as the JSON text that the database holds."""
 
 import json
+from functools import lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from scopa_env import Move, Rules
+from scopa_env import DealRecord, Move, Rules
 from scopa_env.cards import names, parse_deck
 from scopa_table.match import Match
 from scopa_table.table import Seat, Table
@@ -13,13 +14,16 @@ from scopa_table.table import Seat, Table
 _SEATS = TypeAdapter(tuple[Seat | None, ...])
 
 
+# A table is stored after every move, and its finished deals are the same each time.
+@lru_cache(maxsize=8192)
+def _spelled(deal: DealRecord) -> dict[str, Any]:
+    return {"deck": names(deal.deck), "moves": [str(move) for move in deal.moves]}
+
+
 def encode(table: Table) -> str:
     fields = {key: value for key, value in vars(table).items() if key != "match"}
     fields["seats"] = _SEATS.dump_python(table.seats)
-    fields["deals"] = [
-        {"deck": names(deal.deck), "moves": [str(move) for move in deal.moves]}
-        for deal in (table.match.deals if table.match else ())
-    ]
+    fields["deals"] = [_spelled(deal) for deal in table.match.deals] if table.match else []
     return json.dumps(fields)
 
 

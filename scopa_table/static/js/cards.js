@@ -20,9 +20,21 @@ export const spoken = (card) => t("card", parseInt(card, 10), card.at(-1));
 export const mentioned = (...cards) => listOf(cards.map((card) => t("the", spoken(card))));
 
 export function picture(card, props) {
-  return h("img.card", { key: card, src: source(card), alt: spoken(card), draggable: "false", ...props });
+  return h("img.card", {
+    key: card,
+    src: source(card),
+    alt: spoken(card),
+    draggable: "false",
+    ...props,
+  });
 }
 
-export const back = (key) => h("img.card", { key, src: source("back"), alt: "", draggable: "false" });
+export const back = (key) =>
+  h("img.card", { key, src: source("back"), alt: "", draggable: "false" });
 
-export const row = (cards) => h("span.row", null, cards.map((card) => picture(card)));
+export const row = (cards) =>
+  h(
+    "span.row",
+    null,
+    cards.map((card) => picture(card)),
+  );

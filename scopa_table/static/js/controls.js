@@ -8,7 +8,8 @@ export function button(key, onclick, props) {
   return h("button.button", { key, type: "button", onclick, ...props }, t(key));
 }
 
-export const mainButton = (key, onclick, props) => button(key, onclick, { is: { main: true }, ...props });
+export const mainButton = (key, onclick, props) =>
+  button(key, onclick, { is: { main: true }, ...props });
 
 /** One of several values, as radio buttons. */
 export function options(name, values, chosen, choose, label = t) {

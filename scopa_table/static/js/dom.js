@@ -42,7 +42,9 @@ export function patch(parent, children) {
     .map((child) => (child.tag ? child : { text: String(child) }));
   const spare = [...parent.childNodes];
   const nodes = wanted.map(({ tag, key }) => {
-    const at = spare.findIndex((node) => drawn.get(node).tag === tag && drawn.get(node).key === key);
+    const at = spare.findIndex(
+      (node) => drawn.get(node).tag === tag && drawn.get(node).key === key,
+    );
     if (at >= 0) return spare.splice(at, 1)[0];
     return tag ? document.createElement(tag) : document.createTextNode("");
   });

@@ -6,7 +6,15 @@ import { preferences } from "./preferences.js";
 import { state, update } from "./state.js";
 
 export const PACES = { slow: 1.6, normal: 1, fast: 0.5 };
-const MS = { own: 500, turn: 450, laid: 750, capture: 1400, gathered: 400, scopa: 1600, left: 1900 };
+const MS = {
+  own: 500,
+  turn: 450,
+  laid: 750,
+  capture: 1400,
+  gathered: 400,
+  scopa: 1600,
+  left: 1900,
+};
 // Beyond this many tables, catching up matters more than watching.
 const LONGEST_QUEUE = 12;
 

@@ -6,7 +6,11 @@ import { state } from "../state.js";
 
 function line({ rank, name, own, other, score, you }) {
   const cells = [rank, h("bdi", null, name), `${own}–${other}`, score];
-  return h("tr", { is: { you }, "aria-current": you ? "true" : null }, cells.map((cell) => h("td", null, cell)));
+  return h(
+    "tr",
+    { is: { you }, "aria-current": you ? "true" : null },
+    cells.map((cell) => h("td", null, cell)),
+  );
 }
 
 function day({ day: date, rows }, daysAgo) {
@@ -14,12 +18,24 @@ function day({ day: date, rows }, daysAgo) {
   const style = { day: "numeric", month: "long", timeZone: "UTC" };
   const headings = ["#", t("player"), t("result"), t("score")];
   return [
-    h("h3", null, `${t(daysAgo ? "yesterday" : "today")}, ${new Date(date).toLocaleDateString(language(), style)}`),
+    h(
+      "h3",
+      null,
+      `${t(daysAgo ? "yesterday" : "today")}, ${new Date(date).toLocaleDateString(language(), style)}`,
+    ),
     rows.length
       ? h(
           "table",
           null,
-          h("thead", null, h("tr", null, headings.map((text) => h("th", { scope: "col" }, text)))),
+          h(
+            "thead",
+            null,
+            h(
+              "tr",
+              null,
+              headings.map((text) => h("th", { scope: "col" }, text)),
+            ),
+          ),
           h("tbody", null, rows.map(line)),
         )
       : h("p", null, t("nobody_yet")),

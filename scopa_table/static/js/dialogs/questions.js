@@ -18,8 +18,14 @@ export function question({ title, proceed }) {
     closeDialog();
     proceed();
   }
-  const answers = [button("keep_playing", closeDialog, { focus: true }), mainButton("give_up", agree)];
-  return { title, body: [h("p", null, t(consequence(state.table))), h("div.buttons", null, answers)] };
+  const answers = [
+    button("keep_playing", closeDialog, { focus: true }),
+    mainButton("give_up", agree),
+  ];
+  return {
+    title,
+    body: [h("p", null, t(consequence(state.table))), h("div.buttons", null, answers)],
+  };
 }
 
 export function nickname({ title, proceed }) {

@@ -8,7 +8,11 @@ import { prefer, preferences } from "../preferences.js";
 
 const section = ([title, ...points]) => [
   h("h3", null, title),
-  h("ul", null, points.map((point) => h("li", null, point))),
+  h(
+    "ul",
+    null,
+    points.map((point) => h("li", null, point)),
+  ),
 ];
 const key = ([name, effect]) => [h("dt", null, h("kbd", null, name)), h("dd", null, effect)];
 

@@ -11,7 +11,9 @@ import { seat } from "./seats.js";
 
 const SPARKS = 14;
 
-function playable(card, from, props) {
+/** When it first appears, the card comes from the seat `giver`. */
+function playable(card, giver, props) {
+  const from = `plate-${giver}`;
   const shared = { key: card, "data-card": card, "data-from": from, "aria-label": spoken(card) };
   return h("button.playable", { ...shared, ...props }, picture(card, { alt: "" }));
 }
@@ -20,7 +22,7 @@ function tableCard(table, card) {
   const played = table.showing?.card === card;
   const marked = (table.showing?.taken ?? table.leftover?.cards ?? taken()).includes(card);
   const offered = ways().length > 1 && ways().some((way) => way.includes(card));
-  return playable(card, played ? `held-${table.showing.seat}` : `plate-${table.dealer}`, {
+  return playable(card, played ? table.showing.seat : table.dealer, {
     is: { played, marked, offered, idle: taken().length > 0 && !marked && !offered },
     "aria-disabled": !offered,
     "aria-pressed": offered ? marked : null,
@@ -31,7 +33,7 @@ function tableCard(table, card) {
 
 function handCard(table, card) {
   const picked = state.choice?.card === card;
-  return playable(card, `plate-${table.dealer}`, {
+  return playable(card, table.dealer, {
     is: { picked },
     "aria-disabled": !mayPlay(),
     "aria-pressed": picked,
@@ -45,7 +47,12 @@ function cheer() {
 }
 
 function pack({ pack: count }) {
-  const props = { key: "pack", role: "img", "aria-label": t("pack", count), title: t("pack", count) };
+  const props = {
+    key: "pack",
+    role: "img",
+    "aria-label": t("pack", count),
+    title: t("pack", count),
+  };
   return count > 0 && h("div.pack", props, back(), h("b", null, count));
 }
 

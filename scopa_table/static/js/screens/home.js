@@ -20,7 +20,11 @@ export function home() {
   return h(
     "main.home",
     { key: "home" },
-    h("div.fan", { "aria-hidden": true }, FAN.map((card, at) => picture(card, { "--at": at - 2 }))),
+    h(
+      "div.fan",
+      { "aria-hidden": true },
+      FAN.map((card, at) => picture(card, { "--at": at - 2 })),
+    ),
     h("h1", null, "Scopa"),
     options("game", Object.keys(bots), game, (value) => prefer({ game: value })),
     h("p.about", null, t(`about_${game}`)),

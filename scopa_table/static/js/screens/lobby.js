@@ -30,7 +30,12 @@ function chair(table, number) {
 function team(table, side) {
   const numbers = [...table.seats.keys()].filter((number) => sideOf(number) === side);
   const title = numbers.length > 1 && h("h3", null, t("pair", side + 1));
-  return h("div.team", null, title, numbers.map((number) => chair(table, number)));
+  return h(
+    "div.team",
+    null,
+    title,
+    numbers.map((number) => chair(table, number)),
+  );
 }
 
 async function copyLink() {
@@ -65,7 +70,11 @@ export function lobby(table) {
       h("p", { role: "status" }, free ? t("waiting_for_players", free) : t("all_here")),
       h("div.teams", null, team(table, 0), h("i", null, t("versus")), team(table, 1)),
       table.invite && invitation(table.invite),
-      h("div.buttons", null, mainButton(free ? "start_with_bots" : "start", () => send("start"))),
+      h(
+        "div.buttons",
+        null,
+        mainButton(free ? "start_with_bots" : "start", () => send("start")),
+      ),
       free > 0 && h("p.note", null, t("bots_fill", levelName(table.bot))),
     ),
   );

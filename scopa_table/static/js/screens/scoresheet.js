@@ -12,7 +12,12 @@ function primiera({ primiera: sum, primiera_cards: best }) {
   const figure = (found) =>
     found
       ? h("span", null, picture(found.card), h("small", null, found.value))
-      : h("span", null, h("span.gap", { role: "img", "aria-label": t("missing_suit") }), h("small", null, "–"));
+      : h(
+          "span",
+          null,
+          h("span.gap", { role: "img", "aria-label": t("missing_suit") }),
+          h("small", null, "–"),
+        );
   return [h("span.primiera", null, best.map(figure)), h("span", null, sum || "–")];
 }
 

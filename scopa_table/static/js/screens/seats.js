@@ -24,8 +24,12 @@ function plate(table, number) {
 
 function held(table, number) {
   const count = table.held[number];
-  const props = { id: `held-${number}`, role: "img", "aria-label": t("cards_held", count) };
-  return h("div.held", props, Array.from({ length: count }, (_, at) => back(at)));
+  const props = { role: "img", "aria-label": t("cards_held", count) };
+  return h(
+    "div.held",
+    props,
+    Array.from({ length: count }, (_, at) => back(at)),
+  );
 }
 
 function capture(table, number) {

@@ -16,7 +16,12 @@ function tally(table, { side, own, name }) {
       "span",
       null,
       h("b", null, name),
-      h("small", null, t("cards_taken", table.piles[side]), scope > 0 && h("em", null, t("scope_made", scope))),
+      h(
+        "small",
+        null,
+        t("cards_taken", table.piles[side]),
+        scope > 0 && h("em", null, t("scope_made", scope)),
+      ),
     ),
     h("strong", null, table.score[side]),
   );
@@ -33,7 +38,11 @@ export function toolbar(table) {
   return h(
     "header.toolbar",
     null,
-    h("nav", null, table && [button("menu", leave), table.turn >= 0 && button("new_game", newGame)]),
+    h(
+      "nav",
+      null,
+      table && [button("menu", leave), table.turn >= 0 && button("new_game", newGame)],
+    ),
     table?.stage === "playing" && score(table),
     h(
       "nav",

@@ -5,7 +5,8 @@ const SUITS = { D: "denari", C: "coppe", S: "spade", B: "bastoni" };
 const count = (n, one, many) => `${n} ${n === 1 ? one : many}`;
 
 export default {
-  card: (rank, suit) => (rank + suit === "7D" ? "settebello" : `${RANKS[rank - 1]} di ${SUITS[suit]}`),
+  card: (rank, suit) =>
+    rank + suit === "7D" ? "settebello" : `${RANKS[rank - 1]} di ${SUITS[suit]}`,
   the: (card) => (card.startsWith("asso") ? `l’${card}` : `il ${card}`),
   other_language: "English",
   menu: "Menu",
