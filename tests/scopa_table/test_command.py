@@ -67,8 +67,8 @@ def test_kill_9_loses_nothing_and_ctrl_c_stops_cleanly(serve, visit, monkeypatch
         (["--port", "70000"], "--port must be a whole number from 0 to 65,535"),
         (["--data", ""], "--data is empty"),
         (["--data", "file/below"], "Cannot write to file/below .* choose another --data"),
-        (["--agent", "nobody"], "nobody"),
-        (["--agent", "file"], "file"),
+        (["--agent", "nobody"], "nobody does not exist. Give the agent.safetensors"),
+        (["--agent", "file"], "not a safetensors file. Give the agent.safetensors"),
         (["--export", "all.jsonl"], "Cannot read data/table.sqlite .* Check --data"),
     ],
 )
