@@ -10,7 +10,7 @@ import os
 import pickle
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import Any, cast
@@ -40,9 +40,9 @@ class Adviser:
         """Each legal move's estimated chance to win the match."""
         return cast(dict[Move, float], await self._ask("values", view, seed))
 
-    def warm_up(self, view: View) -> None:
-        """Start the process, without waiting for it."""
-        self._thread.submit(self._exchange, ("values", view, 0))
+    def warm_up(self, view: View) -> Future[object]:
+        """Start the process. The future is done once that is ready."""
+        return self._thread.submit(self._exchange, ("values", view, 0))
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)

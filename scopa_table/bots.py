@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from agents.neural.export import AGENT_FILE
@@ -67,10 +67,11 @@ class Bots:
         """Compile every kernel now: later, compiling would hold up all tables."""
         rules = Rules("scopa")
         match = Match.start(rules, random_deck(rules))
+        adviser_ready = self.adviser.warm_up(match.position.view(0))
         while (seat := match.position.to_move) is not None:
             match = match.play(self._players[rules.game, "hard"].choose(match.position.view(seat)))
         scene(match, 0)
-        self.adviser.warm_up(match.opening.view(0))
+        wait([adviser_ready])
 
     def close(self) -> None:
         for threads in self._threads.values():
