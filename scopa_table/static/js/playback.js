@@ -1,0 +1,87 @@
+// The server sends each new table at once. This shows them in turn, slowly enough to follow.
+
+import { isOnTurn } from "./choice.js";
+import { sideOf } from "./people.js";
+import { preferences } from "./preferences.js";
+import { state, update } from "./state.js";
+
+export const PACES = { slow: 1.6, normal: 1, fast: 0.5 };
+const MS = {
+  own: 500,
+  turn: 450,
+  laid: 750,
+  capture: 1400,
+  gathered: 400,
+  scopa: 1600,
+  left: 1900,
+};
+// Beyond this many tables, catching up matters more than watching.
+const LONGEST_QUEUE = 12;
+
+let queue = [];
+
+const pause = (ms) => new Promise((go) => setTimeout(go, ms * (PACES[preferences.pace] ?? 1)));
+
+/** The table between two of the server's, as frames with the time that each is held. */
+function* framesOfPlay(before, after) {
+  const play = after.plays.at(-1);
+  const own = play.seat === after.seat;
+  const waiting = { ...before, ways: {}, deadline: null };
+  if (!own) yield [waiting, MS.turn];
+
+  const landed = {
+    ...waiting,
+    hand: before.hand.filter((card) => card !== play.card),
+    held: before.held.map((count, seat) => count - (seat === play.seat)),
+    table: [...before.table, play.card],
+    plays: before.plays.filter(({ seat }) => seat !== play.seat),
+    showing: play,
+  };
+  const captures = play.taken.length > 0;
+  yield [landed, own ? MS.own : captures ? MS.capture : MS.laid];
+
+  const gone = captures ? [play.card, ...play.taken] : [];
+  const table = landed.table.filter((card) => !gone.includes(card));
+  const piles = before.piles.map((n, side) => n + (side === sideOf(play.seat) ? gone.length : 0));
+  const { plays, scope } = after;
+  const gathered = { ...landed, table, piles, plays, scope, cheer: play.scopa };
+  if (captures) yield [gathered, play.scopa ? MS.scopa : MS.gathered];
+  if (after.leftover?.cards.length) {
+    yield [{ ...gathered, showing: null, cheer: false, leftover: after.leftover }, MS.left];
+  }
+}
+
+/** Cards keep their places on the table, in the order in which they came. */
+function settled(before, after) {
+  if (!after?.table || before?.id !== after.id || before.deal !== after.deal) return after;
+  const stayed = before.table.filter((card) => after.table.includes(card));
+  return { ...after, table: [...new Set([...stayed, ...after.table])] };
+}
+
+function draw(table) {
+  const before = state.table;
+  // News of the other players does not disturb a move that is being put together.
+  const sameTurn = isOnTurn(table) && before?.id === table.id && before.turn === table.turn;
+  update({ table: settled(before, table), ...(sameTurn ? {} : { choice: null, asked: null }) });
+}
+
+async function work(own) {
+  while (own.length) {
+    const [before, after] = [state.table, own[0]];
+    const follows = after && before?.id === after.id && after.turn === before.turn + 1;
+    if (follows && before.deal === after.deal && !document.hidden && own.length < LONGEST_QUEUE) {
+      for (const [frame, ms] of framesOfPlay(before, after)) {
+        draw(frame);
+        await pause(ms);
+        if (queue !== own) return;
+      }
+    }
+    draw(own.shift());
+  }
+}
+
+export function show(table) {
+  if (table?.id !== state.table?.id) queue = [];
+  const deadline = table?.patience ? Date.now() + 1000 * table.patience : null;
+  if (queue.push(table && { ...table, deadline }) === 1) work(queue);
+}
