@@ -2,19 +2,25 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt
 
-.PHONY: train test test-slow test-browser lint bench
+# Without bytecode, every process that a test starts would compile PyTorch's source again.
+export PYTHONDONTWRITEBYTECODE :=
+
+.PHONY: train table test test-slow test-browser lint bench
 
 train: .venv/.base
 	$(BIN)/python train.py $(ARGS)
 
+table: .venv/.table
+	$(BIN)/scopa-table $(ARGS)
+
 test: .venv/.dev
-	$(BIN)/python -m pytest -q -n 2 $(ARGS)
+	$(BIN)/python -m pytest -q -rs -n 2 $(ARGS)
 
 test-slow: .venv/.dev
 	$(BIN)/python -m pytest -q -n 2 -m 'slow and not browser'
 
 test-browser: .venv/.dev
-	$(BIN)/python -m pytest -q -m browser $(ARGS)
+	$(BIN)/python -m pytest -q -rs -m browser $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

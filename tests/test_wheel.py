@@ -27,6 +27,10 @@ def git_url():
     return f"git+{ROOT.as_uri()}"
 
 
+def page_files(root):
+    return {path.relative_to(root) for path in (root / "scopa_table/static").rglob("*")}
+
+
 @pytest.fixture(params=[wheel, git_url])
 def site(request, tmp_path):
     result = python("-m", "pip", "install", "--no-deps", "--target", "site", request.param())
@@ -53,5 +57,7 @@ def test_the_commands_and_opponents_work_when_installed(site, tmp_path_factory):
     run("site/bin/scopa-evaluate", "game=scopone", players, "deals=2", "records=true", "out=out")
     assert json.loads(Path("out/results.json").read_text())["complete"]
     assert "Checked 4" in run("site/bin/scopa-replay", "out/records/0-1.jsonl")
+    assert "--export" in run("site/bin/scopa-table", "--help")
+    assert page_files(site) == page_files(ROOT) != set()
     assert list(cache.rglob("*.nbc"))
     assert not list(site.rglob("*.nbc"))
