@@ -1,11 +1,8 @@
-# Checks that need other versions than .venv holds. Each has a virtual environment of its own.
-PYTHON ?= python3
+# The Makefile includes this. These checks need other versions than .venv holds, so each has a
+# virtual environment of its own.
 CONFORMANCE := $(patsubst %,tests/scopa_env/test_%.py,aec gymnasium parallel pictures)
 
 .PHONY: test-libraries test-oldest
-
-# Without bytecode, every process that a test starts would compile PyTorch's source again.
-test-libraries test-oldest: export PYTHONDONTWRITEBYTECODE :=
 
 test-libraries: .venv-libraries/.ready
 	$(<D)/bin/python -m pytest -q -n 2 --dist loadfile tests/libraries $(ARGS)
