@@ -41,3 +41,5 @@ $(BIN)/python:
 .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -e '.[$*]'
 	touch $@ .venv/.base
+
+include libraries.mk
