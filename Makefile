@@ -14,13 +14,13 @@ table: .venv/.table
 	$(BIN)/scopa-table $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/python -m pytest -q -rs -n 2 $(ARGS)
+	$(BIN)/python -m pytest -q -rfEs -n 2 $(ARGS)
 
 test-slow: .venv/.dev
 	$(BIN)/python -m pytest -q -n 2 -m 'slow and not browser'
 
 test-browser: .venv/.dev
-	$(BIN)/python -m pytest -q -rs -m browser $(ARGS)
+	$(BIN)/python -m pytest -q -rfEs -m browser $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
