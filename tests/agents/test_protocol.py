@@ -61,10 +61,10 @@ def test_a_class_may_print_and_roll_the_global_dice():
     ("script", "reason"),
     [("print('hello')", "'hello' is not JSON"), ("print([])", "A move is an object"),
      ("print('x' * 2**21)", "longer than the limit"), ("exit(4)", "exit status 4"),
-     ("input(); input()", "no answer within 3 s")],
+     ("input()", "no answer within 3 s")],
 )  # fmt: skip
 def test_a_program_that_answers_no_move_is_named(script, reason):
-    Path("bot.py").write_text(script)
+    Path("bot.py").write_text(f"input(); {script}")
     with pytest.raises(agents.PlayerError, match=f"bot.py failed at <scopa, seat 0.*{reason}"):
         pairing(f"cmd:{shlex.quote(sys.executable)} bot.py", "greedy", time_limit=1, start_limit=2)
 
