@@ -62,7 +62,9 @@ def random_move(game: Game, key: int) -> int:
     if one_move_a_card(game):
         hand = game.hands[game.seat]
         card = nth(hand, below(key, count(hand)))
-        return make_move(card, sole_way(game, game.table, card))
+        # Beside a pair on the table, a glance is unsure even of a card that takes nothing.
+        way = sole_way(game, game.table, card)
+        return make_move(card, 0 if way == UNSURE else way)
     return nth_move(game, below(key, count_moves(game)))
 
 

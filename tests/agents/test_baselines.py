@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 
@@ -6,7 +7,10 @@ import scopa_env
 from agents.evaluation.duplicate import Decks
 from agents.evaluation.quick import measure
 from scopa_env import GAMES, Rules
-from tests.helpers import HOUSE, minimax, random_positions, random_touches, reshuffled
+from scopa_env.cards import pack_move
+from scopa_env.engine.dice import fold
+from scopa_env.engine.policies import random_move
+from tests.helpers import HOUSE, minimax, random_positions, random_touches, reshuffled, staged
 
 PLAYERS = ["random", "greedy", "expert", "ismcts:50", "easy", "medium", "hard", "master:4"]
 
@@ -39,6 +43,16 @@ def test_every_player_is_legal_under_house_rules(rules):
 def test_the_baselines_beat_greedy(name, decks, game):
     figures = measure(Decks(Rules(game), 0), decks, agents.load(name, game), agents.load("greedy"))
     assert figures["margin_ci"][0] > 0
+
+
+def test_a_playouts_random_moves_are_the_legal_ones():
+    draw = numba.njit(lambda games, key: random_move(games[0], fold(0, key)))
+    # A pair on the table hides from a glance that the nine and the three take nothing.
+    beside_a_pair = staged("2D 2C 6S", ["9B 6C 3S", "1D 5C 7S"])
+    others = [position for rules in HOUSE for position in random_positions(rules, 0)]
+    for position in [beside_a_pair, *others]:
+        drawn = {draw(position._games, key) for key in range(40 * len(position.legal_moves))}
+        assert drawn == set(map(pack_move, position.legal_moves))
 
 
 def test_ismcts_finds_the_best_move_of_a_short_open_ending():
