@@ -11,7 +11,7 @@ from scopa_env.engine.bits import Flags, Floats, Ints
 from scopa_env.engine.state import GAME
 from scopa_env.errors import InputError, whole_number
 from scopa_env.names import load
-from scopa_env.options import Options, not_reset, screen_touches, start_episodes
+from scopa_env.options import INFO_KEYS, Options, not_reset, screen_touches, start_episodes
 from scopa_env.players import Player
 from scopa_env.seeds import sub_seed
 from scopa_env.view import Position, Views, observe
@@ -128,9 +128,9 @@ class Seated:
 
     def info_rows(self) -> kernels.Points:
         """[games, INFO_KEYS]"""
-        points = self.games["points"]
-        ours_first = np.where((self.seats & 1)[:, None, None], points[:, ::-1], points)
-        return np.column_stack([ours_first.reshape(len(points), -1), self.illegal])
+        rows = np.empty((len(self.games), len(INFO_KEYS)), np.int32)
+        seating.write_infos(self.games, self.seats, self.illegal, rows)
+        return rows
 
     def position(self, index: int) -> Position:
         self.require_reset()

@@ -7,7 +7,7 @@ from scopa_env.engine import episode
 from scopa_env.engine.bits import NO_MOVE, Flags, Floats, Ints
 from scopa_env.engine.dice import SEATING_DOMAIN, below, deal_key, fold
 from scopa_env.engine.jit import kernel
-from scopa_env.engine.kernels import Bools, may_touch
+from scopa_env.engine.kernels import Bools, Points, may_touch
 from scopa_env.engine.knowledge import forget_hidden
 from scopa_env.engine.moves import index_of, nth_move
 from scopa_env.engine.observation import observe
@@ -81,6 +81,18 @@ def answer(games: Games, places: Ints, choices: Ints, leads: Ints) -> bool:
 def observe_seats(games: Games, seats: Ints, rows: Floats, masks: Flags) -> None:
     for index in range(len(games)):
         observe(games[index], seats[index], rows[index], masks[index])
+
+
+@kernel
+def write_infos(games: Games, seats: Ints, illegal: Bools, rows: Points) -> None:
+    """The learner's side's points by category, the other side's, and the flag."""
+    for index in range(len(games)):
+        points, side = games[index].points, seats[index] % 2
+        categories = points.shape[1]
+        for category in range(categories):
+            rows[index, category] = points[side, category]
+            rows[index, categories + category] = points[1 - side, category]
+        rows[index, 2 * categories] = illegal[index]
 
 
 @kernel
