@@ -1,0 +1,77 @@
+"""The commands of a release's manual run as they are written, in a shell, page by page."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from tests.helpers import ROOT, SAMPLES
+from tests.releases.frozen import blocks, pages
+
+pytestmark = pytest.mark.slow
+OURS = re.compile(r"(python (train|evaluate)\.py|scopa-|torchrun |\$ echo )")
+VARIABLES = {
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    "PYTHONPATH": str(Path(__file__).parent / "hurry"),
+}
+
+
+def commands(page):
+    """Each of our commands, with the line after it."""
+    for block in blocks(page, ""):
+        lines = re.split(r"(?<!\\)\n", block)
+        yield from (pair for pair in zip(lines, lines[1:], strict=False) if OURS.match(pair[0]))
+
+
+@pytest.fixture
+def shell(page, tmp_path):
+    """A shell in a checkout that has the release's examples, and a table that was played at."""
+    for script in ("train.py", "evaluate.py"):
+        shutil.copy(ROOT / script, script)
+    shutil.copytree(page.parents[1] / "examples", "examples")
+    shutil.copytree(ROOT / "agents/weights", "agents/weights")
+    Path(".scopa-table").mkdir()
+    shutil.copy(SAMPLES / "table_v1.sqlite", ".scopa-table/table.sqlite")
+    variables = os.environ | VARIABLES | {"HOME": str(tmp_path)}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return lambda line: subprocess.Popen(["bash", "-c", line], env=variables, **pipes)
+
+
+def visit(job):
+    try:
+        assert any("http://127.0.0.1:8040/" in line for line in job.stdout), job.stderr.read()
+        for route in ("", "cards/7D.svg"):
+            assert urllib.request.urlopen(f"http://127.0.0.1:8040/{route}").status == 200
+    finally:
+        job.send_signal(signal.SIGINT)
+        job.communicate()
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in pages() if any(commands(page))],
+    ids=lambda page: f"{page.parents[1].name}:{page.name}",
+)
+def test_the_documented_commands_run_unedited(page, shell, tmp_path_factory):
+    for line, answer in commands(page):
+        if "cmd:node" in line and not shutil.which("node"):
+            continue
+        if line.startswith("scopa-levels"):
+            # The run before it was cut short, and would rightly be refused as too weak.
+            shutil.copy("agents/weights/scopone/hard.safetensors", "runs/big/agent.safetensors")
+        if line.partition("#")[0].strip() == "scopa-table":
+            # Two pages start the table, on the same port.
+            with FileLock(tmp_path_factory.getbasetemp().parent / "table.lock"):
+                visit(shell(line))
+            continue
+        job = shell(line.removeprefix("$ "))
+        output, errors = job.communicate(timeout=600)
+        assert job.returncode == 0, f"{line}\n{errors}"
+        assert output.strip() == answer if line.startswith("$ ") else output.strip()

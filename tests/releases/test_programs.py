@@ -1,0 +1,59 @@
+"""A program written against a release keeps working."""
+
+import pytest
+
+from tests.releases import probes
+from tests.releases.frozen import RELEASES, python_samples, stored
+
+POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
+# The `@N` under which a release's levels stay.
+GENERATIONS = {"release_0.1.0": 1}
+
+
+@pytest.mark.parametrize("code", python_samples())
+def test_a_documented_sample_runs_unedited(code):
+    exec(code, {"__name__": "sample"})
+
+
+def takes_every_old_call(new, old):
+    def positional(parameters):
+        return [one for one in parameters if one[1] in POSITIONAL]
+
+    added = [one for one in new if one not in old]
+    return (
+        all(one in new for one in old)
+        and positional(new)[: len(positional(old))] == positional(old)
+        and all(default is not None or kind.startswith("VAR_") for _, kind, default in added)
+    )
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_no_name_parameter_flag_or_setting_has_gone_or_changed_its_default(release):
+    old, new = stored(release, "surface.json"), probes.surface()
+    assert [
+        name
+        for name, parameters in old["names"].items()
+        if name not in new["names"] or not takes_every_old_call(new["names"][name], parameters)
+    ] == []
+    for command, flags in old["flags"].items():
+        assert set(flags) <= set(new["flags"][command])
+    assert {key: new["settings"].get(key, "gone") for key in old["settings"]} == old["settings"]
+    for registry in ("players", "ids"):
+        assert set(old[registry]) <= set(new[registry])
+
+
+@pytest.mark.filterwarnings("ignore:This agent was trained")
+@pytest.mark.parametrize(
+    ("generation", "pinned"),
+    [
+        pytest.param(GENERATIONS[release.name], pinned, id=f"{release.name}:{pinned['case']}")
+        for release in RELEASES
+        for pinned in stored(release, "moves.json")
+    ],
+)
+def test_a_baseline_or_a_numbered_level_makes_the_moves_that_it_made(generation, pinned):
+    name, *setting = pinned["case"]
+    kind, colon, argument = name.partition(":")
+    if kind in probes.LEVELS:
+        name = f"{kind}@{generation}{colon}{argument}"
+    assert probes.self_play(name, *setting) == pinned["moves"]
