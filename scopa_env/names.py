@@ -1,7 +1,8 @@
 """Players by name. Packages add names through the entry-point group `scopa_env.players`."""
 
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -62,11 +63,22 @@ def split_name(name: str) -> tuple[str, str | None]:
     """A single player's kind, and its argument if it has one."""
     kind, colon, argument = name.partition(":")
     kind = kind.strip().lower()
+    if (late := re.fullmatch(r"(\d+)(@\d+)", argument)) and kind + late[2] in _plugins():
+        return kind + late[2], late[1]  # master:8@1 is master@1:8
     if kind not in _BUILT_IN and kind not in _plugins():
         path = Path(name)
         if path.suffix or len(path.parts) > 1 or _is_file(name):
             return "file", name
     return kind, argument if colon else None
+
+
+def numbered_levels(names: Iterable[str]) -> dict[str, str]:
+    """What each bare level among these players stands for, as in {"hard": "hard@1"}."""
+    kinds = [split_name(member)[0] for name in names for member in split_pair(name.strip())]
+    numbered = (re.fullmatch(r"(.+)@(\d+)", name) for name in _plugins())
+    oldest_first = sorted(filter(None, numbered), key=lambda found: int(found[2]))
+    newest = {found[1]: found[0] for found in oldest_first}
+    return {kind: newest[kind] for kind in kinds if kind in newest}
 
 
 def _load_one(name: str, rules: Rules) -> Player:

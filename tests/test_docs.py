@@ -46,3 +46,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", path.read_text().lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_the_citation_and_the_changelog_name_this_version():
+    assert f"\nversion: {scopa_env.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+    newest = re.search(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.M)
+    assert newest[1] == scopa_env.__version__

@@ -45,6 +45,7 @@ def _verdict(test: SequentialTest, a: str, b: str, match: bool) -> dict[str, Any
 def gather(
     config: EvaluateConfig,
     players: list[dict[str, Any]],
+    levels: dict[str, str],
     journals: Mapping[tuple[int, int], Journal],
     failures: list[dict[str, str]],
 ) -> Results:
@@ -78,6 +79,7 @@ def gather(
         "settings": config.model_dump(include=DECISIVE)
         | {"matches" if match else "deals": config.samples},
         "players": players,
+        "levels": levels,
         "complete": complete,
         "failures": failures,
         "pairings": pairings,

@@ -26,6 +26,7 @@ from agents.ranks import current_team
 from agents.settings import user_path
 from scopa_env import InputError
 from scopa_env.files import write_atomically
+from scopa_env.names import numbered_levels
 
 FILES = ("results.json", "results.csv", "report.html", MANIFEST, "outcomes", "records")
 _FREE_ON_RESUME = {"workers", "time_limit", "start_limit", "deals", "matches"}
@@ -130,7 +131,9 @@ def _play(
     except KeyboardInterrupt:
         raise KeyboardInterrupt(f"Stopped. {resume_hint(folder)}") from None
     finally:
-        results = gather(config, roster, journals, [failure.details for failure in failures])
+        levels = numbered_levels(one.name for one in entrants if one.copyable)
+        faults = [failure.details for failure in failures]
+        results = gather(config, roster, levels, journals, faults)
         write_atomically(folder / "results.json", json.dumps(results, indent=2) + "\n")
         write_atomically(folder / "results.csv", csv_table(results))
         write_atomically(folder / "report.html", html_report(results))

@@ -62,3 +62,19 @@ def test_levels_are_exported_only_if_each_beats_the_one_below():
     assert abs(pairing["margin"]) < 0.2
     with pytest.raises(InputError, match="already holds levels"):
         agents.export_levels(SAMPLES / "run_v1", "ours")
+
+
+@pytest.mark.parametrize("name", ["master@1:3", "master:3@1", " MASTER@1:3"])
+def test_a_numbered_level_takes_its_argument(name):
+    assert agents.load(name).search.rolled_worlds == 3
+
+
+def test_a_level_of_a_later_release_is_refused():
+    with pytest.raises(InputError, match="Did you mean 'hard@1'"):
+        agents.load("hard@2")
+
+
+def test_results_say_what_each_bare_level_stood_for():
+    players = ["easy+Medium", "hard_net@1", "greedy"]
+    results = agents.evaluate(players, game="scopone", deals=2, progress=False)
+    assert results["levels"] == {"easy": "easy@1", "medium": "medium@1"}

@@ -50,7 +50,8 @@ def self_play(name, game, house, episode, deals):
 def _digest(arrays):
     digest = hashlib.sha256()
     for array in arrays:
-        digest.update(np.round(np.asarray(array) * 997.0).astype("<i4").tobytes())
+        scaled = np.round(np.asarray(array) * 997.0)
+        digest.update(np.where(abs(scaled) < 2**31, scaled, -(2**31)).astype("<i4").tobytes())
     return digest.hexdigest()[:12]
 
 

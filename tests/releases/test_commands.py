@@ -1,5 +1,6 @@
 """The commands of a release's manual run as they are written, in a shell, page by page."""
 
+import itertools
 import os
 import re
 import shutil
@@ -27,7 +28,7 @@ def commands(page):
     """Each of our commands, with the line after it."""
     for block in blocks(page, ""):
         lines = re.split(r"(?<!\\)\n", block)
-        yield from (pair for pair in zip(lines, lines[1:], strict=False) if OURS.match(pair[0]))
+        yield from (pair for pair in itertools.pairwise(lines) if OURS.match(pair[0]))
 
 
 @pytest.fixture

@@ -82,4 +82,6 @@ def test_a_run_exports_the_same_agent_again_and_goes_on(release):
     longer = agents.train(**settings, deals=48)
     assert longer.deals == 48
     assert weights(longer.agent) != weights(release / "run")
-    assert agents.train(init=release / "run", game="scopone", deals=2, evaluation_deals=2).deals == 2
+    assert (
+        agents.train(init=release / "run", game="scopone", deals=2, evaluation_deals=2).deals == 2
+    )
