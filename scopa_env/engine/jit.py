@@ -73,9 +73,9 @@ def unchecked(compiled: F, *example: Any) -> F:
 def _cache_folder(package: Path) -> str:
     """The first writable folder for a package's machine code, or "" if there is none."""
     digest = hashlib.sha256(repr(_numba_config.BOUNDSCHECK).encode())
-    for path in sorted({*_ENGINE.glob("*.py"), *package.rglob("*.py")}):
+    for path in sorted({*_ENGINE.rglob("*.py"), *package.rglob("*.py")}):
         source = path.read_bytes()
-        if path.parent == _ENGINE or f"from {__name__} import".encode() in source:
+        if path.is_relative_to(_ENGINE) or f"from {__name__} import".encode() in source:
             digest.update(source)
     personal = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     roots = [_numba_config.CACHE_DIR, package / "__pycache__", Path(personal, "scopa-env")]

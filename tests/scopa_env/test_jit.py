@@ -3,10 +3,10 @@ import shutil
 
 from tests.helpers import ROOT, python
 
-RULE = "from engine.jit import inner\n\n@inner\ndef rule():\n    return {}\n"
+RULE = "import engine.jit\n\n@engine.jit.inner\ndef rule():\n    return {}\n"
 SEARCH = """
 from engine.jit import kernel
-from engine.rule import rule
+from engine.rules.rule import rule
 
 @kernel
 def search():
@@ -16,13 +16,13 @@ REPORT = "from other.search import search; print(search(), len(search.stats.cach
 
 
 def test_a_cached_kernel_is_reused_until_a_file_that_it_calls_changes(tmp_path):
-    for name in ("engine", "other"):
+    for name in ("engine", "engine/rules", "other"):
         (tmp_path / name).mkdir()
     shutil.copy(ROOT / "scopa_env/engine/jit.py", tmp_path / "engine")
     (tmp_path / "other/search.py").write_text(SEARCH)
 
     def run(value, **variables):
-        (tmp_path / "engine/rule.py").write_text(RULE.format(value))
+        (tmp_path / "engine/rules/rule.py").write_text(RULE.format(value))
         return python("-B", "-c", REPORT, env=os.environ | variables).stdout.split()
 
     assert [run(1), run(1), run(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
