@@ -1,6 +1,6 @@
 # The Makefile includes this. These checks need other versions than .venv holds, so each has a
 # virtual environment of its own.
-CONFORMANCE := $(patsubst %,tests/scopa_env/test_%.py,aec gymnasium parallel pictures)
+CONFORMANCE := tests/scopa_env/envs tests/scopa_env/pictures
 
 .PHONY: test-libraries test-oldest
 

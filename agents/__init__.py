@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from agents.outside.faults import PlayerError
 from scopa_env import Player
-from scopa_env.names import load
+from scopa_env.internal import load
 
 if TYPE_CHECKING:
     from agents.evaluation.tournament import evaluate
-    from agents.training.levels import export_levels
+    from agents.training.ladder import export_levels
     from agents.training.run import train
 
 __all__ = ["Player", "PlayerError", "evaluate", "export_levels", "load", "train"]
@@ -17,7 +17,7 @@ __all__ = ["Player", "PlayerError", "evaluate", "export_levels", "load", "train"
 # Imported on first use, so that loading a player imports neither PyTorch nor the statistics.
 _LAZY = {
     "evaluate": "agents.evaluation.tournament",
-    "export_levels": "agents.training.levels",
+    "export_levels": "agents.training.ladder",
     "train": "agents.training.run",
 }
 

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from agents.neural.export import Agent
+from agents.neural.agent import Agent
 from agents.neural.player import NetworkPlayer, read_standard_agent
-from agents.search.players import Hard, Master, master_search
+from agents.search.searchers import Hard, Master, master_search
 from scopa_env import Rules
-from scopa_env.names import count_argument, refuse_argument
+from scopa_env.internal import count_argument, refuse_argument
 
 WEIGHTS = Path(__file__).parent / "weights"
 MAX_WORLDS = 100_000

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 import agents
 import scopa_env
+from scopa_env.engine.rules.sizes import deal_length
 
 
 def microseconds(name: str, game: str, seconds: float = 2.0) -> float:
@@ -22,12 +23,12 @@ def microseconds(name: str, game: str, seconds: float = 2.0) -> float:
     # The first deal is left out, because it compiles.
     while len(spent) < 2 or sum(spent[1:]) < seconds:
         spent.append(0.0)
-        for _ in range(40 - games.rules.table_size):
+        for _ in range(deal_length(games.rules)):
             views, started = games.views(), time.perf_counter()
             choices = player.choose_batch(views)
             spent[-1] += time.perf_counter() - started
             games.step_moves(choices)
-    return 1e6 * float(np.mean(spent[1:])) / len(games) / (40 - games.rules.table_size)
+    return 1e6 * float(np.mean(spent[1:])) / len(games) / (deal_length(games.rules))
 
 
 def main() -> None:

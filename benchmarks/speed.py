@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 import scopa_env
 from benchmarks import peers
 from benchmarks.peers import Burst
-from scopa_env.engine.bits import count, lowest, nth
-from scopa_env.engine.jit import kernel
+from scopa_env.engine.compiling.decorators import kernel
+from scopa_env.engine.rules.bits import count, lowest, nth
 
 SIZE = 1024
 FIRST_STEP = """
@@ -45,12 +45,12 @@ def pick(words: NDArray[np.int64], rolls: NDArray[np.float64], cards: NDArray[np
 
 def batch(game: str, size: int, threads: int = 1) -> Burst:
     games = scopa_env.batch(game, size, seed=0, threads=threads, copy=False)
-    words, dice = games.reset().action_mask.view(np.int64), np.random.default_rng(0)
+    words, generator = games.reset().action_mask.view(np.int64), np.random.default_rng(0)
     cards = np.empty(size, np.int64)
 
     def burst() -> int:
         for _ in range(40):
-            pick(words, dice.random(size), cards)
+            pick(words, generator.random(size), cards)
             games.step(cards)
         return 40 * size
 

@@ -20,7 +20,7 @@ def learner(name: str, mode: str, player: str, steps: int) -> Burst:
         {} if name == "Scopa" else {"partner": player}
     )
     envs = gymnasium.make_vec(f"scopa_env/{name}-v0", SIZE, mode, **players)
-    masks, dice = envs.reset(seed=0)[0]["action_mask"], np.random.default_rng(0)
+    masks, generator = envs.reset(seed=0)[0]["action_mask"], np.random.default_rng(0)
     cards, restarting = np.empty(SIZE, np.int64), 0
 
     def burst() -> int:
@@ -28,7 +28,7 @@ def learner(name: str, mode: str, player: str, steps: int) -> Burst:
         nonlocal masks, restarting
         made = 0
         for _ in range(steps):
-            pick(masks.view(np.int64), dice.random(SIZE), cards)
+            pick(masks.view(np.int64), generator.random(SIZE), cards)
             observations, _, ended, _, _ = envs.step(cards)
             made += SIZE - restarting
             masks, restarting = observations["action_mask"], int(np.count_nonzero(ended))

@@ -7,10 +7,10 @@ from functools import cache
 
 
 def cores() -> int:
-    """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The cores that this process may use, within its affinity and its container's CPU quota."""
+    from joblib import cpu_count  # slow to import, and seldom needed
+
+    return int(cpu_count())
 
 
 @cache

@@ -4,10 +4,10 @@ import argparse
 from importlib.util import find_spec
 
 from agents.cli.exits import clean_exit
-from agents.settings import user_path
+from agents.jobs.settings import user_path
 from scopa_env import InputError
-from scopa_env.errors import whole_number
-from scopa_table.export import export
+from scopa_env.internal import whole_number
+from scopa_table.storage.export import export
 
 _EXTRA = ("starlette", "uvicorn", "websockets")
 
@@ -50,6 +50,6 @@ def main() -> None:
                 f"The table needs {', '.join(missing)}. "
                 "In the project's folder, run: pip install '.[table]'"
             )
-        from scopa_table.server import serve
+        from scopa_table.web.server import serve
 
         serve(arguments.host, port, folder, arguments.agent)

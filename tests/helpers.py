@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from scopa_env import GAMES, Position, Rules, parse_cards
-from scopa_env.cards import to_set
-from scopa_env.rules import new_games
+from scopa_env.game.cards import to_set
+from scopa_env.game.rules import new_games
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "tests" / "samples"
@@ -44,15 +44,15 @@ def deck_with(front):
 
 def random_positions(rules, seed):
     """The positions of one random deal, but for the last."""
-    dice = random.Random(seed)
-    position = Position.from_deck(dice.sample(range(40), 40), rules)
+    generator = random.Random(seed)
+    position = Position.from_deck(generator.sample(range(40), 40), rules)
     while not position.done:
         yield position
-        position = position.play(dice.choice(position.legal_moves))
+        position = position.play(generator.choice(position.legal_moves))
 
 
-def random_touches(masks, dice):
-    return np.argmax(masks * (1 + dice.random(masks.shape)), axis=-1)
+def random_touches(masks, generator):
+    return np.argmax(masks * (1 + generator.random(masks.shape)), axis=-1)
 
 
 def python(*arguments, **options):
@@ -60,13 +60,13 @@ def python(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
 
 
-def reshuffled(env, seat, dice):
+def reshuffled(env, seat, generator):
     """A copy in which the other hands, the pack and the seed differ."""
     twin = copy.deepcopy(env)
     game, position = twin._games[0], env.position()
     pending = position.view(game["seat"]).pending
     hidden = [card for card in position.view(seat).unseen if card != pending]
-    swap = dict(zip(hidden, dice.permutation(hidden).tolist(), strict=True))
+    swap = dict(zip(hidden, generator.permutation(hidden).tolist(), strict=True))
     game["deck"] = [swap.get(card, card) for card in game["deck"].tolist()]
     for other, hand in enumerate(position.hands):
         game["hands"][other] = sum(1 << swap.get(card, card) for card in hand)

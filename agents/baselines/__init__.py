@@ -3,21 +3,21 @@
 from agents.baselines.expert import WEIGHTS, Weights, choose_expert
 from agents.baselines.ismcts import choose_ismcts
 from scopa_env import Rules, Views
-from scopa_env.engine.bits import Ints
-from scopa_env.names import count_argument, refuse_argument
-from scopa_env.players import BatchPlayer
-from scopa_env.seeds import to_key
+from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.internal import BatchPlayer, count_argument, games_of, refuse_argument, to_key
 
 ITERATIONS = 4000
 MAX_ITERATIONS = 1_000_000
 
 
 class Expert(BatchPlayer):
+    _draws_randomly = False
+
     def __init__(self, weights: Weights | None = None) -> None:
         self.weights = weights
 
     def choose_batch(self, views: Views) -> Ints:
-        return choose_expert(views._games, tuple(self.weights or WEIGHTS[views.rules.seats]))
+        return choose_expert(games_of(views), tuple(self.weights or WEIGHTS[views.rules.seats]))
 
 
 class Ismcts(BatchPlayer):
@@ -27,7 +27,7 @@ class Ismcts(BatchPlayer):
         self.iterations = iterations
 
     def choose_batch(self, views: Views) -> Ints:
-        return choose_ismcts(views._games, to_key(self.roll()), self.iterations)
+        return choose_ismcts(games_of(views), to_key(self.roll()), self.iterations)
 
 
 def load_expert(argument: str | None, rules: Rules) -> Expert:

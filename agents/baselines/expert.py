@@ -5,13 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scopa_env.engine.bits import (
+from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.engine.compiling.decorators import allocating_kernel, inner
+from scopa_env.engine.encoding.evidence import KINDS, LAID, PASSED_SCOPA, gather_evidence
+from scopa_env.engine.encoding.knowledge import unseen
+from scopa_env.engine.encoding.odds import chance_of_any, next_hand_size
+from scopa_env.engine.rules.bits import (
     COINS,
     NO_MOVE,
     RANKS,
     SETTEBELLO,
     SEVENS,
-    Ints,
     card_of,
     count,
     highest,
@@ -27,20 +31,11 @@ from scopa_env.engine.bits import (
     without_lowest,
     won_by,
 )
-from scopa_env.engine.deal import side_of
-from scopa_env.engine.evidence import KINDS, LAID, PASSED_SCOPA, gather_evidence
-from scopa_env.engine.features import chance_of_any, next_hand_size
-from scopa_env.engine.jit import allocating_kernel, inner
-from scopa_env.engine.knowledge import turn_order, unseen
-from scopa_env.engine.moves import (
-    first_move,
-    is_scopa,
-    next_move,
-    next_way,
-    takers,
-)
-from scopa_env.engine.scoring import primiera_sum
-from scopa_env.engine.state import MAX_SEATS, Game, Games
+from scopa_env.engine.rules.captures import is_scopa, next_way, takers
+from scopa_env.engine.rules.moves import first_move, next_move
+from scopa_env.engine.rules.record import MAX_SEATS, Game, Games
+from scopa_env.engine.rules.scoring import primiera_sum
+from scopa_env.engine.rules.sizes import side_of
 
 
 class Weights(NamedTuple):
@@ -119,7 +114,7 @@ def _advice(game: Game, weights: Weights, evidence: Ints, move: int) -> float:
     seat, card = game.seat, only(card_of(move))
     copies, kept = of_rank(rank_of(card_of(move))), game.hands[seat] & ~card
     left, hidden = table_after(game.table, move), unseen(game, seat)
-    dealing = turn_order(game, seat) % 2 == 1
+    dealing = side_of(seat) != side_of(game.leader)
     unpaired = count(odd_ranks(kept | left | hidden))
     value = weights.spariglio * (-unpaired if dealing else unpaired)
     value += weights.keep_a_taker * (takers(game, left) & kept != 0)

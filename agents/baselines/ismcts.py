@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from scopa_env.engine.bits import CARDS, NO_MOVE, Ints
-from scopa_env.engine.deal import deal_is_over, play, side_of
-from scopa_env.engine.dice import below, fold
-from scopa_env.engine.jit import allocating_kernel, inline, inner
-from scopa_env.engine.knowledge import deal_hidden
-from scopa_env.engine.moves import count_moves, first_move, index_of, next_move
+from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.engine.compiling.decorators import allocating_kernel, inline, inner
+from scopa_env.engine.encoding.knowledge import deal_hidden
 from scopa_env.engine.policies import greedy_move, random_move
-from scopa_env.engine.scoring import margin
-from scopa_env.engine.state import Game, Games
+from scopa_env.engine.rules.bits import CARDS, NO_MOVE
+from scopa_env.engine.rules.deal import deal_is_over, play
+from scopa_env.engine.rules.moves import count_moves, first_move, index_of, next_move
+from scopa_env.engine.rules.randomness import below, fold
+from scopa_env.engine.rules.record import Game, Games
+from scopa_env.engine.rules.scoring import margin
+from scopa_env.engine.rules.sizes import side_of
 
 # The c of UCT's mean + c * sqrt(2 * ln(times offered) / visits).
 EXPLORATION = 2.0
@@ -115,9 +117,9 @@ def choose_ismcts(games: Games, key: int, iterations: int) -> Ints:
             continue
         tree = np.zeros(3 * iterations, _EDGE)
         for iteration in range(iterations):
-            dice = fold(fold(key, index), iteration)
+            draw = fold(fold(key, index), iteration)
             worlds[0] = game
-            deal_hidden(worlds[0], game.seat, fold(dice, 0))
-            _iterate(tree, logs, path, worlds[0], fold(dice, 1))
+            deal_hidden(worlds[0], game.seat, fold(draw, 0))
+            _iterate(tree, logs, path, worlds[0], fold(draw, 1))
         choices[index] = index_of(game, _most_visited(tree, game))
     return choices

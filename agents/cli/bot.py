@@ -5,7 +5,7 @@ import os
 import sys
 
 from agents.cli.exits import clean_exit
-from agents.outside.server import serve
+from agents.outside.serving import serve
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from agents.jobs.signals import stopping_like_ctrl_c
 from scopa_env import InputError
 
 
@@ -13,7 +14,8 @@ from scopa_env import InputError
 def clean_exit() -> Iterator[None]:
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
-        yield
+        with stopping_like_ctrl_c():
+            yield
     except BrokenPipeError:
         # Python would complain again when it flushes the closed output on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

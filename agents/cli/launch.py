@@ -2,9 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from typing import Any, cast
 
 import hydra
@@ -16,17 +15,16 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from agents.cli.config_files import offered_to_hydra
 from agents.cli.exits import clean_exit
-from agents.cli.overrides import prepare, quoted
-from agents.folders import dated_folder
-from agents.ranks import current_team, joined_team
-from agents.settings import GameSettings, user_path
+from agents.cli.overrides import prepare
+from agents.cli.shelf import CONFIGS, Shelf
+from agents.cli.sweeps import sweep_folder
+from agents.jobs.processes import ProcessGroup, current_group, working_in
+from agents.jobs.settings import GameSettings
 from scopa_env import InputError
 
-_SWEEP_FILE = "multirun.yaml"
-_PACKAGE = Path(__file__).parents[1]
-# A wheel carries the configs inside the package; a checkout has them beside it.
-CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+_FILE_FLAGS = ("config_name", "config_path", "config_dir")
 
 
 def _chosen(values: dict[str, Any], defaults: dict[str, Any], typed: set[str]) -> dict[str, Any]:
@@ -50,21 +48,30 @@ def launch(
     work: Callable[..., object],
     assist: Callable[[], None],
 ) -> None:
-    """Run a command. Under torchrun, rank 0 reads the command line and the others `assist`."""
-    with joined_team():
-        team = current_team()
-        if team.rank == 0:
+    """Run a command. Under torchrun, process 0 reads the command line and the others `assist`."""
+    with working_in(_started_group()):
+        group = current_group()
+        if group.index == 0:
             _run(name, schema, parent, _announced(work))
-            team.share(False)
+            group.share(False)
         else:
-            while team.share(None):
+            while group.share(None):
                 assist()
 
 
-def _announced(work: Callable[..., object]) -> Callable[..., None]:
-    def job(**settings: Any) -> None:
-        current_team().share(True)
-        work(**settings)
+def _started_group() -> ProcessGroup:
+    """All the processes that a launcher started, or just this one."""
+    if os.environ.get("WORLD_SIZE", "1") == "1" or "RANK" not in os.environ:
+        return ProcessGroup()
+    from agents.jobs.gloo import GlooGroup
+
+    return GlooGroup()
+
+
+def _announced(work: Callable[..., object]) -> Callable[..., object]:
+    def job(**settings: Any) -> object:
+        current_group().share(True)
+        return work(**settings)
 
     return job
 
@@ -73,60 +80,39 @@ def _run(name: str, schema: type[GameSettings], parent: str, work: Callable[...,
     """Compose configs/NAME.yaml with the command line, and call `work` once for each job."""
     defaults = schema().model_dump()
     ConfigStore.instance().store(f"{name}_defaults", defaults)
-    arguments = get_args_parser().parse_intermixed_args()
-    roots = [CONFIGS, *map(Path, filter(None, [arguments.config_dir]))]
-    groups: dict[str, list[str]] = {}
-    for path in sorted(path for root in roots for path in root.glob("*/*.yaml")):
-        if path.parent.name in schema.keys() or name == "train":  # noqa: SIM118
-            groups.setdefault(path.parent.name, []).append(path.stem)
-    overrides = prepare(arguments.overrides, schema.keys(), groups, arguments.multirun)
-    flags = [word for word in sys.argv[1:] if word not in arguments.overrides]
-    sweep = _sweep_folder(arguments.overrides, parent) if arguments.multirun else None
-    if sweep is not None:
-        overrides = [word for word in overrides if not word.startswith("out=")]
-        overrides.append(f"hydra.sweep.dir={quoted(str(sweep))}")
+    flags = vars(get_args_parser().parse_intermixed_args())
+    words = flags.pop("overrides")
+    shelf = Shelf(name, schema, {key: flags.pop(key) for key in _FILE_FLAGS})
 
-    def job(config: DictConfig) -> None:
+    def job(config: DictConfig) -> object:
         context = HydraConfig.get()
         values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
-        typed = {word.partition("=")[0].lstrip("+~") for word in context.overrides.task}
+        typed = {word.partition("=")[0].lstrip("+") for word in context.overrides.task}
+        if typed & set(schema.rivals):
+            # The budget on the command line beats one of the other kind in a file.
+            values = {k: v for k, v in values.items() if k in typed or k not in schema.rivals}
         settings = _chosen(values, defaults, typed)
-        if context.mode == RunMode.MULTIRUN and not settings.get("resume"):
+        own_folder = settings.get("resume") or OmegaConf.is_interpolation(config, "out")
+        if context.mode == RunMode.MULTIRUN and not own_folder:
             settings["out"] = context.runtime.output_dir
         # Hydra would hold an error back until a sweep's last job has run.
         with clean_exit():
-            work(**settings)
+            return work(**settings)
 
-    sys.argv[1:] = [*overrides, *flags]
     # Without this, Hydra prints errors itself, with advice about stack traces.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     try:
-        hydra.main(str(CONFIGS), name, version_base="1.3")(job)()
+        with offered_to_hydra(shelf), ExitStack() as stack:
+            if not flags["shell_completion"]:
+                sweep = flags["multirun"] or "hydra.mode=multirun" in map(str.lower, words)
+                words = prepare(words, shelf, sweep)
+                words += stack.enter_context(sweep_folder(words, shelf, sweep, parent))
+            sys.argv[1:] = [*words, *_as_words(flags)]
+            hydra.main(str(CONFIGS), shelf.config_name, version_base="1.3")(job)()
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(str(error).split("\n\n")[0].strip()) from None
-    finally:
-        if sweep is not None:
-            _remove_if_unused(sweep)
 
 
-def _sweep_folder(words: list[str], parent: str) -> Path | None:
-    """`out` is the sweep's folder. Hydra gives each job a numbered folder inside it."""
-    given = dict(word.split("=", 1) for word in words)
-    if "hydra.sweep.dir" in given:
-        return None
-    out = given.get("out", "").strip("'\"")
-    if out and (user_path(out) / _SWEEP_FILE).exists():
-        raise InputError(
-            f"{out} already holds a sweep. Choose another out=, or resume a job by its own folder."
-        )
-    return user_path(out) if out else dated_folder(parent, "sweep")
-
-
-def _remove_if_unused(sweep: Path) -> None:
-    """Undo what Hydra wrote for a sweep whose first job was refused."""
-    with suppress(OSError):
-        (sweep / "0").rmdir()
-    if not (sweep / "0").exists():
-        with suppress(OSError):
-            (sweep / _SWEEP_FILE).unlink(missing_ok=True)
-            sweep.rmdir()
+def _as_words(flags: Mapping[str, Any]) -> list[str]:
+    given = {f"--{key.replace('_', '-')}": value for key, value in flags.items() if value}
+    return [flag if value is True else f"{flag}={value}" for flag, value in given.items()]

@@ -1,15 +1,17 @@
 """Make ordinary command lines fit Hydra's grammar, and catch unknown keys before Hydra does."""
 
+import difflib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.override_parser.types import Glob, Quote, QuotedString
 from hydra.errors import HydraException
 
+from agents.cli.numbers import refuse_grouped_digits
+from agents.cli.shelf import Shelf
 from scopa_env import InputError
-from scopa_env.errors import one_of, unknown
-from scopa_env.rules import HOUSE_RULES
+from scopa_env.internal import HOUSE_RULES, unknown
 
 _PATHS = ("out", "resume")
 _SWEEPABLE_TEXTS = ("init", "opponent", "network.custom")
@@ -28,19 +30,59 @@ def _quoted_items(text: str) -> str:
     return ",".join(quoted(item) for item in _ITEM.findall(text))
 
 
-def _prepare(word: str, keys: Sequence[str], groups: Mapping[str, list[str]], sweep: bool) -> str:
+def _refuse_ambiguous_counts(key: str, value: str, counts: set[str]) -> None:
+    inside = re.findall(r"(\w+)\s*:\s*(\[[^\]]*\]|[^,{}]*)", value) if value.startswith("{") else []
+    for name, text in [(key, value), *inside]:
+        if name.rpartition(".")[2] in counts:
+            refuse_grouped_digits(name, text)
+
+
+def _choice(name: str, value: str, shelf: Shelf) -> str:
+    """A choice in a config group. Ours need no plus sign, and take none."""
+    group = name.lstrip("+")
+    if value == "null" or value.startswith("["):
+        return f"{name}={value}"
+    if re.match(r"\w+\(", value):
+        swept = OverridesParser.create().parse_override(f"{group}={value}")
+        found = swept.value()
+        options = (
+            found.filter(shelf.options(group))
+            if isinstance(found, Glob)
+            else list(swept.sweep_string_iterator())
+        )
+    else:
+        options = [shelf.option(group, item.strip("'\"")) for item in value.split(",")]
+    if group in shelf.keys or group == name:
+        shelf.typed[group] = options
+    words = [
+        one if re.fullmatch(r"[a-zA-Z_][\w/.-]*", one, re.ASCII) else quoted(one) for one in options
+    ]
+    return f"{group if group in shelf.our_groups else name}={','.join(words)}"
+
+
+def _prepare(word: str, shelf: Shelf, sweep: bool) -> str:
     name, _, value = word.partition("=")
     key = name.lstrip("+~")
-    if key.startswith("hydra"):
+    if key.startswith("hydra") or name.startswith("~") or "@" in key:
         return word
+    if shelf.options(key) and not value.startswith("{"):
+        return _choice(name, value, shelf)
+    _refuse_ambiguous_counts(key, value, shelf.counts)
     if key.startswith("rules.") and key.removeprefix("rules.") not in HOUSE_RULES:
         raise unknown("house rule", key.removeprefix("rules."), HOUSE_RULES)
     if key in _OPEN_MAPPINGS or key.rpartition(".")[0] in _OPEN_MAPPINGS:
         return f"++{key}={value}"
-    if key in groups and not value.startswith(("{", "glob(", "choice(")):
-        return f"{key}=" + ",".join(one_of(key, item, groups[key]) for item in value.split(","))
-    if key not in keys:
-        raise unknown("setting", key, [*keys, *(group for group in groups if group not in keys)])
+    if (
+        key not in shelf.keys
+        and name.startswith("+")
+        and not difflib.get_close_matches(key, shelf.keys)
+    ):
+        raise InputError(
+            f"There is no setting or config group {key!r}. For a group of your own, put "
+            f"{key}/{value}.yaml in a folder, and give that as --config-dir."
+        )
+    if key not in shelf.keys:
+        raise unknown("setting", key, [*shelf.keys, *sorted(shelf.our_groups - {*shelf.keys})])
     if value == "null":
         return word
     if key in _SWEEPABLE_TEXTS and sweep:
@@ -54,16 +96,16 @@ def _prepare(word: str, keys: Sequence[str], groups: Mapping[str, list[str]], sw
     return word
 
 
-def prepare(
-    words: Sequence[str], keys: Sequence[str], groups: Mapping[str, list[str]], sweep: bool
-) -> list[str]:
-    """Overrides with paths and players' names quoted. `groups` lists each group's options."""
+def prepare(words: Sequence[str], shelf: Shelf, sweep: bool) -> list[str]:
+    """Overrides with paths and players' names quoted. The shelf learns which groups they choose."""
     prepared = []
-    for word in words:
+    for typed in words:
+        # Windows' cmd.exe passes single quotes on.
+        word = typed[1:-1] if re.fullmatch("'.*'", typed) else typed
         try:
-            if "=" not in word:
+            if "=" not in word and not word.startswith("~"):
                 raise HydraException
-            prepared.append(_prepare(word, keys, groups, sweep))
+            prepared.append(_prepare(word, shelf, sweep))
             OverridesParser.create().parse_override(prepared[-1])
         except HydraException:
             raise InputError(

@@ -4,11 +4,10 @@ import argparse
 from collections.abc import Iterator
 
 from agents.cli.exits import clean_exit
-from agents.settings import user_path
+from agents.jobs.settings import user_path
 from scopa_env import InputError, Record, read_records
-from scopa_env.cards import names
+from scopa_env.internal import breakdown, names, render
 from scopa_env.pictures import save_gif
-from scopa_env.text import breakdown, render
 
 
 def _narrate(record: Record) -> Iterator[str]:

@@ -8,11 +8,12 @@ from agents.cli.launch import launch
 from agents.training.config import TrainConfig
 
 
-def _train(**settings: Any) -> None:
+def _train(**settings: Any) -> float:
+    """Gives the score that Hydra's sweepers ask for: the margin against greedy."""
     # A mistake is refused before the seconds that importing PyTorch takes.
     if "resume" not in settings:
         TrainConfig.parse(settings)
-    agents.train(**settings)
+    return float(agents.train(**settings).strength["greedy"]["margin"])
 
 
 def _help() -> None:

@@ -1,4 +1,4 @@
-"""Play chunks of samples on several threads and ranks. Kernels and programs run free of the GIL.
+"""Play chunks of samples on threads and processes. Kernels and programs run free of the GIL.
 
 Each chunk seeds its players afresh, so it does not matter who plays it.
 """
@@ -11,14 +11,15 @@ from multiprocessing.pool import AsyncResult, ThreadPool
 from threading import Event
 
 from agents.evaluation.config import EvaluateConfig
-from agents.evaluation.duplicate import Decks, Outcomes, play_duplicate
+from agents.evaluation.duplicate import Outcomes, play_duplicate
 from agents.evaluation.entrants import Entrant
+from agents.jobs.processes import current_group
+from agents.lockstep import Decks
 from agents.outside.watched import Failure
-from agents.ranks import current_team
 from scopa_env import Card, DealRecord, Record
-from scopa_env.cards import unpack_move
-from scopa_env.engine.state import Games
-from scopa_env.seeds import sub_seed
+from scopa_env.engine.rules.record import Games
+from scopa_env.engine.rules.sizes import side_of
+from scopa_env.internal import sub_seed, unpack_move
 
 # The outcomes of some samples, and their records if those are kept.
 Chunk = tuple[Outcomes, list[str]]
@@ -43,7 +44,7 @@ class _Recorder:
         lines = []
         for (_, swapped), deals in self._deals.items():
             sides = [self._entrants[side ^ swapped].member_names for side in range(2)]
-            seats = [sides[seat % 2][0 if seat < 2 else -1] for seat in range(rules.seats)]
+            seats = [sides[side_of(seat)][0 if seat < 2 else -1] for seat in range(rules.seats)]
             lines.append(Record(rules, deals, episode, seats).to_json())
         return lines
 
@@ -52,7 +53,7 @@ def _play_here(
     config: EvaluateConfig, a: Entrant, b: Entrant, parts: Iterable[range]
 ) -> Generator[Chunk]:
     """Each part's chunk in order, while the workers play ahead."""
-    decks = Decks(config.resolved_rules(), config.seed, config.matches is not None)
+    decks = config.decks()
     stop = Event()
 
     def play_chunk(samples: range) -> Chunk:
@@ -67,7 +68,7 @@ def _play_here(
             outcomes["seconds"] = first.seconds_a_move(), second.seconds_a_move()
         return outcomes, recorder.lines() if recorder else []
 
-    workers = (config.workers or current_team().cores()) if a.copyable and b.copyable else 1
+    workers = (config.workers or current_group().cores()) if a.copyable and b.copyable else 1
     waiting: deque[AsyncResult[Chunk]] = deque()
     unqueued = iter(parts)
     # This pool's threads are daemons, so a player that never returns cannot block the exit.
@@ -91,19 +92,19 @@ def _play_here(
 
 
 def play_chunks(config: EvaluateConfig, a: Entrant, b: Entrant, starts: range) -> Generator[Chunk]:
-    """The chunks from each of `starts` to the next, in order and on every rank."""
-    team = current_team()
-    mine = starts[team.rank :: team.size]
+    """The chunks from each of `starts` to the next, in order and in every process."""
+    group = current_group()
+    mine = starts[group.index :: group.size]
     parts = (range(start, min(start + starts.step, starts.stop)) for start in mine)
     with closing(_play_here(config, a, b, parts)) as played:
-        for _ in range(0, len(starts), team.size):
+        for _ in range(0, len(starts), group.size):
             chunk, fault, failure = None, None, None
             try:
                 chunk = next(played, None)
             except Failure as caught:
                 failure, fault = caught, (b.fields(caught.culprit), caught.details)
-            for rank, (theirs, their_fault) in enumerate(team.gather((chunk, fault))):
-                if failure is not None and rank == team.rank:
+            for index, (theirs, their_fault) in enumerate(group.gather((chunk, fault))):
+                if failure is not None and index == group.index:
                     raise failure
                 if their_fault is not None:
                     is_b, details = their_fault

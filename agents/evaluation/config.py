@@ -4,8 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from agents.jobs.settings import Count, GameSettings, Positive, Text, Whole
+from agents.lockstep import Decks
 from agents.outside.program import START_LIMIT, TIME_LIMIT
-from agents.settings import Count, GameSettings, Positive, Text, Whole
 from scopa_env import InputError
 
 DEFAULT_DEALS = 1000
@@ -15,6 +16,8 @@ Seconds = Annotated[Positive, Field(le=86_400)]
 
 
 class EvaluateConfig(GameSettings):
+    rivals = ("deals", "matches")
+
     players: Annotated[list[Text], Field(min_length=2, max_length=64)] = ["greedy", "random"]
     deals: Samples | None = None
     matches: Samples | None = None
@@ -36,3 +39,6 @@ class EvaluateConfig(GameSettings):
     @property
     def samples(self) -> int:
         return self.matches or self.deals or DEFAULT_DEALS
+
+    def decks(self) -> Decks:
+        return Decks(self.resolved_rules(), self.seed, self.matches is not None)

@@ -1,22 +1,15 @@
 """Duplicate play: every seed is played twice, with the sides swapped."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scopa_env import CATEGORIES, InputError, Rules, Views
+from agents.lockstep import Chooser, Decks, play_deal
+from scopa_env import CATEGORIES
 from scopa_env.engine import kernels
-from scopa_env.engine.bits import CARDS, Ints
-from scopa_env.engine.dice import DECK_DOMAINS
-from scopa_env.engine.state import Games
-from scopa_env.rules import new_games
-from scopa_env.seeds import to_key
-from scopa_env.view import known_to
+from scopa_env.engine.rules.record import Games
 
-# A player's `choose_batch`, or something that watches over it.
-Chooser = Callable[[Views], Ints]
 # Called after each deal with the games that played it, and whether `a` had side 1.
 DealWatcher = Callable[[Games, bool], None]
 
@@ -29,34 +22,6 @@ OUTCOME = np.dtype(
     ]
 )
 Outcomes = NDArray[np.void]
-
-
-@dataclass(frozen=True)
-class Decks:
-    """Sample `i` is episode 0 of stream `i`."""
-
-    rules: Rules
-    seed: int
-    match: bool = False
-    domain: str = "evaluation"
-
-    def start(self, samples: range) -> Games:
-        games = new_games(self.rules, len(samples), match=self.match)
-        games["domain"] = DECK_DOMAINS.index(self.domain)
-        games["seed"] = to_key(self.seed)
-        games["stream"] = np.arange(samples.start, samples.stop)
-        kernels.start_next_episodes(games)
-        return games
-
-
-def play_deal(games: Games, rules: Rules, sides: Sequence[Chooser]) -> None:
-    moves = np.empty(len(games), np.int64)
-    leader = int(games["leader"][0])
-    for ply in range(CARDS - rules.table_size):
-        choices = sides[(leader + ply) % 2](Views(known_to(games), rules))
-        if kernels.find_moves(games, choices, moves) >= 0:
-            raise InputError("A player chose a move that does not exist.")
-        kernels.play_moves(games, moves)
 
 
 def play_duplicate(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import Event
 from typing import Any
 
@@ -12,8 +12,7 @@ from agents.outside.program import Hosted, Program
 from agents.outside.python import as_player, decides_in_batches, find_class
 from agents.outside.watched import Failure, Watched
 from scopa_env import InputError, Player
-from scopa_env.names import load, split_name, split_pair
-from scopa_env.players import Pair
+from scopa_env.internal import Pair, load, split_name, split_pair
 
 
 class Side:
@@ -83,7 +82,7 @@ class Entrant:
         return any(member in side.members for side in self._made)
 
     def failure(self, player: str, position: str, reason: str) -> Failure:
-        """A failure that another rank saw in its copy of a member."""
+        """A failure that another process saw in its copy of a member."""
         return Failure(self._made[0].members[self.member_names.index(player)], position, reason)
 
     @contextmanager
@@ -103,6 +102,9 @@ class Entrant:
                 member.check_clock()
 
     def close(self) -> None:
-        for side in self._made if self.copyable else ():
-            for member in side.members:
-                member.close()
+        members = [member for side in self._made if self.copyable for member in side.members]
+        with ExitStack() as stack:
+            for member in members:
+                stack.callback(member.close)
+                if isinstance(member.player, Program):
+                    member.player.end_input()

@@ -1,20 +1,22 @@
 """What an evaluation has played so far, on disk, so that it can be resumed.
 
-Outcomes and records are only ever appended. Reading them back drops a torn end.
+Outcomes and records are written in order. Reading them back drops a torn end.
 """
 
 import itertools
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from agents.evaluation.duplicate import OUTCOME, Outcomes
-from agents.neural.tensors import too_new
-from scopa_env import InputError
-from scopa_env.files import write_atomically
+from agents.jobs.formats import too_new
+from agents.lockstep import Decks
+from scopa_env import Card, InputError
+from scopa_env.internal import names, write_atomically
 
 MANIFEST = "tournament.json"
 FORMAT = 1
@@ -30,6 +32,8 @@ def read_manifest(folder: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     path = folder / MANIFEST
     try:
         manifest = json.loads(path.read_bytes())
+        if type(manifest["format"]) is not int or manifest["format"] < 1:
+            raise ValueError
         if manifest["format"] <= FORMAT:
             return dict(manifest["settings"]), list(manifest["players"])
     except (OSError, ValueError, KeyError, TypeError):
@@ -45,10 +49,11 @@ class Journal:
     def __init__(self, folder: Path, pairing: tuple[int, int], records: bool) -> None:
         stem = "{}-{}".format(*pairing)
         self._outcomes = folder / "outcomes" / f"{stem}.bin"
-        self._records = folder / "records" / f"{stem}.jsonl" if records else None
-        for path in filter(None, (self._outcomes, self._records)):
+        self.records = folder / "records" / f"{stem}.jsonl" if records else None
+        for path in filter(None, (self._outcomes, self.records)):
             path.parent.mkdir(exist_ok=True)
             path.touch()
+        self._written: int | None = None
 
     def __len__(self) -> int:
         return self._outcomes.stat().st_size // OUTCOME.itemsize
@@ -56,17 +61,45 @@ class Journal:
     def read(self) -> Outcomes:
         return np.fromfile(self._outcomes, OUTCOME, len(self))
 
-    def append(self, outcomes: Outcomes, records: list[str]) -> None:
-        if self._records is not None:
-            with self._records.open("ab") as file:
+    def _record_lines(self, samples: int) -> Iterator[tuple[bytes, int]]:
+        """The whole lines of the first samples, each with the place where it ends."""
+        if self.records is not None:
+            with self.records.open("rb") as file:
+                whole = (line for line in file if line.strip() and line.endswith(b"\n"))
+                for line in itertools.islice(whole, 2 * samples):
+                    yield line, file.tell()
+
+    def recorded(self, decks: Decks) -> int:
+        """How many samples have their records, if records are kept. A user may delete some."""
+        if self.records is None:
+            return len(self)
+        lines, last = 0, b""
+        for line, _ in self._record_lines(len(self)):
+            lines, last = lines + 1, line
+        # If a line is missing from the middle, the last one is that of another sample.
+        sample = max(lines - 1, 0) // 2
+        deck = names(map(Card, decks.start(range(sample, sample + 1))["deck"][0]))
+        return lines // 2 if lines % 2 == 0 and deck.encode() in last else 0
+
+    def write(self, start: int, outcomes: Outcomes, records: list[str]) -> None:
+        """Store the samples from `start` on. Later outcomes stay until they are played again."""
+        if self.records is not None:
+            if self._written != start:
+                self._keep_records(start)
+            with self.records.open("ab") as file:
                 file.write("".join(f"{line}\n" for line in records).encode())
-        with self._outcomes.open("ab") as file:
+        with self._outcomes.open("r+b") as file:
+            file.seek(start * OUTCOME.itemsize)
             file.write(outcomes.tobytes())
+        self._written = start + len(outcomes)
 
     def keep(self, samples: int) -> None:
         """Drop all but the first samples."""
         os.truncate(self._outcomes, samples * OUTCOME.itemsize)
-        if self._records is not None:
-            with self._records.open("rb") as file:
-                size = sum(map(len, itertools.islice(file, 2 * samples)))
-            os.truncate(self._records, size)
+        self._keep_records(samples)
+
+    def _keep_records(self, samples: int) -> None:
+        if self.records is not None:
+            os.truncate(
+                self.records, max((end for _, end in self._record_lines(samples)), default=0)
+            )

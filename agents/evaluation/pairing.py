@@ -1,9 +1,10 @@
 """Play what one pairing lacks, and keep it.
 
 Samples are cut into chunks whose size depends on the players alone, and are stored in order. So
-the number of workers and ranks cannot change a result.
+the number of workers and processes cannot change a result.
 """
 
+import warnings
 from collections.abc import Callable
 from contextlib import closing
 
@@ -14,14 +15,20 @@ from agents.evaluation.journal import Journal
 from agents.evaluation.results import is_finished, sequential_test
 from agents.evaluation.statistics import SequentialTest
 from agents.evaluation.summary import advantage
-from agents.ranks import current_team
+from agents.jobs.processes import current_group
 
 
 def _standing(config: EvaluateConfig, journal: Journal, size: int) -> tuple[int, SequentialTest]:
     """The samples that need not be played again, and the sequential test after them."""
-    done = len(journal)
-    journal.keep(done)
-    if not is_finished(config, journal.read()):
+    journal.keep(len(journal))
+    done = journal.recorded(config.decks())
+    if done < len(journal):
+        warnings.warn(
+            f"{journal.records} lacks games that were played, so they are played again. "
+            "To go on without records, resume with records=false.",
+            stacklevel=1,
+        )
+    if not is_finished(config, journal.read()[:done]):
         # A part of a chunk is played again, and stays on disk until the whole one replaces it.
         done -= done % size
     return done, sequential_test(config, journal.read()[:done])
@@ -34,9 +41,11 @@ def play_pairing(
     journal: Journal | None,
     advance: Callable[[int], object],
 ) -> None:
-    """Only rank 0 has a journal. `advance` hears of each number of samples done."""
+    """Only process 0 has a journal. `advance` hears of each number of samples done."""
     size = min(a.batch_size, b.batch_size)
-    done, test = current_team().share(None if journal is None else _standing(config, journal, size))
+    done, test = current_group().share(
+        None if journal is None else _standing(config, journal, size)
+    )
     advance(done)
     if test.settled:
         return
@@ -46,10 +55,10 @@ def play_pairing(
                 test.add(advantage(outcomes, config.matches is not None))
                 outcomes = outcomes[: test.size - done]
             if journal is not None:
-                if len(journal) > done:
-                    journal.keep(done)
-                journal.append(outcomes, records[: 2 * len(outcomes)])
+                journal.write(done, outcomes, records[: 2 * len(outcomes)])
             done += len(outcomes)
             advance(len(outcomes))
             if test.settled:
+                if journal is not None:
+                    journal.keep(done)
                 return

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from agents.evaluation.duplicate import Decks, play_duplicate
+from agents.evaluation.duplicate import play_duplicate
 from agents.evaluation.summary import summarise
+from agents.lockstep import Decks
 from scopa_env import Player
-from scopa_env.seeds import sub_seed
+from scopa_env.internal import sub_seed
 
 
 def measure(decks: Decks, samples: int, a: Player, b: Player) -> dict[str, Any]:

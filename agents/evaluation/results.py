@@ -12,7 +12,7 @@ from agents.evaluation.ratings import rate
 from agents.evaluation.statistics import SequentialTest
 from agents.evaluation.summary import advantage, episodes_won, summarise
 from scopa_env import __version__
-from scopa_env.options import VERSION
+from scopa_env.internal import VERSION
 
 FORMAT = 1
 Results = dict[str, Any]

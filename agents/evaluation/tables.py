@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from agents.evaluation.results import Results
-from scopa_env.rules import resolve_rules
+from scopa_env.internal import resolve_rules
 
 
 def columns(rows: Sequence[Sequence[str]], left: int = 1) -> str:

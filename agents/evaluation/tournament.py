@@ -18,18 +18,18 @@ from agents.evaluation.pairing import play_pairing
 from agents.evaluation.report import html_report
 from agents.evaluation.results import Results, gather
 from agents.evaluation.tables import csv_table, text_report
-from agents.folders import dated_folder, locked, refuse_if_used, resume_hint
-from agents.imports import refuse_unnamed_code
+from agents.jobs.folders import dated_folder, locked, refuse_if_used, resume_hint
+from agents.jobs.processes import current_group
+from agents.jobs.resuming import refuse_missing_files, refuse_unnamed_code, same_but_for_files
+from agents.jobs.settings import user_path
+from agents.jobs.signals import deferred_stop, stopping_like_ctrl_c
 from agents.outside.faults import PlayerError
 from agents.outside.watched import Failure
-from agents.ranks import current_team
-from agents.settings import user_path
 from scopa_env import InputError
-from scopa_env.files import write_atomically
-from scopa_env.names import numbered_levels
+from scopa_env.internal import numbered_levels, write_atomically
 
 FILES = ("results.json", "results.csv", "report.html", MANIFEST, "outcomes", "records")
-_FREE_ON_RESUME = {"workers", "time_limit", "start_limit", "deals", "matches"}
+_FREE_ON_RESUME = {"workers", "time_limit", "start_limit", "deals", "matches", "records"}
 
 
 def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
@@ -42,11 +42,14 @@ def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
     if isinstance(players, list | tuple):
         objects = {n: p for n, p in enumerate(players) if not isinstance(p, str | os.PathLike)}
         players = [entrant_name(p) if n in objects else p for n, p in enumerate(players)]
-    config, stored = _configure(settings if players is None else {**settings, "players": players})
+    if players is not None:
+        settings["players"] = players
+    config, stored = _configure(settings)
 
     with ExitStack() as stack:
-        entrants, roster = _enter(current_team().share(config), objects, stack)
-        if stored not in (None, roster):
+        stack.enter_context(stopping_like_ctrl_c())
+        entrants, roster = _enter(current_group().share(config), objects, stack)
+        if stored is not None and _weights(stored) != _weights(roster):
             raise InputError(
                 f"A player's weights have changed since {config.resume} was started. "
                 "Put the old file back, or start afresh in another folder."
@@ -59,8 +62,8 @@ def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
 
 
 def help_evaluate() -> None:
-    """What the ranks after the first do."""
-    config: EvaluateConfig = current_team().share(None)
+    """What the processes after the first do."""
+    config: EvaluateConfig = current_group().share(None)
     with ExitStack() as stack:
         entrants, _ = _enter(config, {}, stack)
         _round_robin(config, entrants, dict.fromkeys(_pairs(entrants)), [])
@@ -75,10 +78,14 @@ def _enter(
         entrants.append(Entrant(name, config, objects.get(index)))
         stack.callback(entrants[-1].close)
     roster = [{"name": one.name, "weights_sha256": one.weights} for one in entrants]
-    if any(other != roster for other in current_team().gather(roster)):
-        raise InputError("A player's weights differ between ranks. Give each the same files.")
+    if any(other != roster for other in current_group().gather(roster)):
+        raise InputError("A player's weights differ between processes. Give each the same files.")
     stack.enter_context(threadpool_limits(1, "blas"))
     return entrants, roster
+
+
+def _weights(roster: list[dict[str, Any]]) -> list[Any]:
+    return [player.get("weights_sha256") for player in roster]
 
 
 def _pairs(entrants: list[Entrant]) -> list[tuple[int, int]]:
@@ -92,9 +99,11 @@ def _configure(settings: dict[str, Any]) -> tuple[EvaluateConfig, list[dict[str,
         refuse_if_used(config.out, FILES)
         return config, None
     stored, roster = read_manifest(user_path(settings["resume"]))
-    config = EvaluateConfig.resumed(stored, settings, _FREE_ON_RESUME)
     before = EvaluateConfig.parse(stored)
+    moved = {"players"} if same_but_for_files(before.players, settings.get("players")) else set()
+    config = EvaluateConfig.resumed(stored, settings, _FREE_ON_RESUME | moved)
     refuse_unnamed_code(before.players, "players", settings)
+    refuse_missing_files(before.players, "players", settings)
     if config.samples < before.samples or (config.matches is None) != (before.matches is None):
         unit = "deals" if before.matches is None else "matches"
         raise InputError(f"Resuming can keep or raise {unit}={before.samples}, and nothing else.")
@@ -109,7 +118,7 @@ def _round_robin(
 ) -> None:
     """Play every pairing whose players have not failed, and note those that do."""
     total, unit = len(journals) * config.samples, " seeds" if config.matches else " decks"
-    hidden = not config.progress or current_team().rank > 0
+    hidden = not config.progress or current_group().index > 0
     with tqdm(total=total, unit=unit, disable=hidden, leave=False, delay=1) as bar:
         for (first, second), journal in journals.items():
             a, b = entrants[first], entrants[second]
@@ -126,17 +135,21 @@ def _play(
 ) -> Results:
     journals = {pair: Journal(folder, pair, config.records) for pair in _pairs(entrants)}
     failures: list[Failure] = []
+    stopped = KeyboardInterrupt(f"Stopped. {resume_hint(folder)}")
     try:
         _round_robin(config, entrants, journals, failures)
     except KeyboardInterrupt:
-        raise KeyboardInterrupt(f"Stopped. {resume_hint(folder)}") from None
+        raise stopped from None
     finally:
-        levels = numbered_levels(one.name for one in entrants if one.copyable)
-        faults = [failure.details for failure in failures]
-        results = gather(config, roster, levels, journals, faults)
-        write_atomically(folder / "results.json", json.dumps(results, indent=2) + "\n")
-        write_atomically(folder / "results.csv", csv_table(results))
-        write_atomically(folder / "report.html", html_report(results))
+        with deferred_stop() as asked_to_stop:
+            levels = numbered_levels(one.name for one in entrants if one.copyable)
+            faults = [failure.details for failure in failures]
+            results = gather(config, roster, levels, journals, faults)
+            write_atomically(folder / "results.json", json.dumps(results, indent=2) + "\n")
+            write_atomically(folder / "results.csv", csv_table(results))
+            write_atomically(folder / "report.html", html_report(results))
+    if asked_to_stop.is_set():
+        raise stopped
     if config.progress:
         print(
             f"{text_report(results)}\n\nWrote results.json, results.csv and report.html in {folder}"

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from agents.jobs.settings import Settings, Whole
 from agents.neural.hidden import CLASSES, PLACES
-from agents.settings import Settings, Whole
-from scopa_env import CONTEXT, MOVE_FEATURES
-from scopa_env.engine.bits import Floats
+from scopa_env.engine.compiling.arrays import Floats
+from scopa_env.engine.encoding.versions import ENCODERS
 
 Width = Annotated[Whole, Field(gt=0, le=4096)]
 # All that a player without memory is shown: its hand, the table, what a move does.
@@ -27,35 +27,38 @@ class Architecture(Settings):
     custom: str | None = None
     options: dict[str, Any] = {}
 
-    def layers(self) -> dict[str, tuple[int, int]]:
-        """Each linear layer's inputs and outputs."""
-        layers = {"policy.context": (CONTEXT.size, self.trunk)}
+    def layers(self, features: int) -> dict[str, tuple[int, int]]:
+        """Each linear layer's inputs and outputs, for a feature version."""
+        context, move = ENCODERS[features].context.size, ENCODERS[features].move.size
+        layers = {"policy.context": (context, self.trunk)}
         for block in range(self.blocks):
             layers[f"policy.block{block}_in"] = (self.trunk, self.trunk)
             layers[f"policy.block{block}_out"] = (self.trunk, self.trunk)
         layers["policy.situation"] = (self.trunk, self.scorer[0])
         if self.gate:
-            layers["policy.gate"] = (self.trunk, MOVE_FEATURES.size)
-        sizes = [MOVE_FEATURES.size, *self.scorer, 1]
+            layers["policy.gate"] = (self.trunk, move)
+        sizes = [move, *self.scorer, 1]
         for depth in range(len(sizes) - 1):
             layers[f"policy.scorer{depth}"] = (sizes[depth], sizes[depth + 1])
-        return layers | self.head_layers(self.trunk)
+        return layers | self.head_layers(self.trunk, features)
 
-    def head_layers(self, summary: int) -> dict[str, tuple[int, int]]:
+    def head_layers(self, summary: int, features: int) -> dict[str, tuple[int, int]]:
         """The layers that read a policy's summary of the position."""
+        move = ENCODERS[features].move.size
         return {
-            "heads.critic0": (summary + MOVE_FEATURES.size + PLACES * CLASSES, self.critic),
+            "heads.critic0": (summary + move + PLACES * CLASSES, self.critic),
             "heads.critic1": (self.critic, self.critic),
             "heads.critic2": (self.critic, 1),
             "heads.belief": (summary, PLACES * CLASSES),
         }
 
 
-def plain_inputs() -> tuple[Floats, Floats]:
+def plain_inputs(features: int) -> tuple[Floats, Floats]:
     """Ones at the context and the move features that `inputs="plain"` keeps."""
-    context, features = np.zeros(CONTEXT.size, np.float32), np.zeros(MOVE_FEATURES.size, np.float32)
+    encoder = ENCODERS[features]
+    context, move = (np.zeros(part.size, np.float32) for part in (encoder.context, encoder.move))
     for name in _PLAIN_CONTEXT:
-        context[CONTEXT[name]] = 1
+        context[encoder.context[name]] = 1
     for name in _PLAIN_FEATURES:
-        features[MOVE_FEATURES[name]] = 1
-    return context, features
+        move[encoder.move[name]] = 1
+    return context, move

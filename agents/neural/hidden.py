@@ -3,8 +3,9 @@
 import numpy as np
 
 from scopa_env import STATE
-from scopa_env.engine.bits import CARDS, RANKS, Floats, rank_of
-from scopa_env.engine.jit import allocating_kernel, inline
+from scopa_env.engine.compiling.arrays import Floats
+from scopa_env.engine.compiling.decorators import allocating_kernel, inline
+from scopa_env.engine.rules.bits import CARDS, RANKS, rank_of
 
 # A hidden card lies with one of the three later seats, in turn, or in the pack.
 PLACES = 4

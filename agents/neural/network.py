@@ -1,26 +1,31 @@
 """The standard network's forward pass."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
+from agents.neural.agent import Agent
 from agents.neural.architecture import plain_inputs
-from agents.neural.export import Agent
 from agents.neural.hidden import CLASSES, PLACES, hidden_cards
 from agents.neural.ragged import add_and_rectify, gated, log_softmax
 from scopa_env import STATE, Moves
 from scopa_env.engine import kernels
-from scopa_env.engine.bits import Floats
-from scopa_env.engine.state import Games
+from scopa_env.engine.compiling.arrays import Floats
+from scopa_env.engine.rules.record import Games
+from scopa_env.internal import OwnsItsArrays, encode_moves
 
 
-class Network:
+class Network(OwnsItsArrays):
+    features = 1  # for a pickle that does not say
+
     def __init__(self, agent: Agent) -> None:
-        self._shape = agent.architecture
+        self._shape, self.features = agent.architecture, agent.features
         self._weights, self._biases = {}, {}
-        for name in self._shape.layers():
+        for name in self._shape.layers(self.features):
             self._weights[name] = np.array(agent.weights[f"{name}.weight"].T, np.float32, order="C")
             self._biases[name] = np.array(agent.weights[f"{name}.bias"], np.float32)
         if self._shape.inputs == "plain":
-            for name, kept in zip(("context", "scorer0"), plain_inputs(), strict=True):
+            for name, kept in zip(("context", "scorer0"), plain_inputs(self.features), strict=True):
                 self._weights[f"policy.{name}"] *= kept[:, None]
 
     def _linear(self, name: str, rows: Floats) -> Floats:
@@ -32,6 +37,12 @@ class Network:
         result: Floats = rows @ self._weights[name]
         add_and_rectify(result, self._biases[name][None], np.array([0, len(rows)]))
         return result
+
+    def read(self, games: Games) -> "NetworkReading":
+        """This makes a network a model for the search."""
+        moves = encode_moves(games, self.features)
+        summaries = self.summarise(moves.context)
+        return NetworkReading(self, games, moves, summaries, self.score(moves, summaries))
 
     def summarise(self, context: Floats) -> Floats:
         summary = self._layer("policy.context", context)
@@ -69,3 +80,20 @@ class Network:
         hidden = hidden_cards(states).reshape(len(worlds), -1)
         rows = self._layer("heads.critic0", np.hstack([summary, likely_move, hidden]))
         return self._linear("heads.critic2", self._layer("heads.critic1", rows)).reshape(-1)
+
+
+@dataclass(frozen=True)
+class NetworkReading:
+    """The heads are only run when they are asked."""
+
+    network: Network
+    games: Games
+    moves: Moves
+    summaries: Floats
+    scores: Floats
+
+    def belief(self, index: int) -> Floats:
+        return self.network.belief(self.summaries[index])
+
+    def values(self) -> Floats:
+        return self.network.value(self.games, self.moves, self.summaries, self.scores)

@@ -5,13 +5,13 @@ from abc import abstractmethod
 
 import numpy as np
 
-from agents.neural.export import Agent, read_agent
+from agents.jobs.settings import user_path
+from agents.neural.agent import Agent, read_agent
 from agents.neural.network import Network
 from agents.neural.ragged import best_moves
-from agents.settings import user_path
 from scopa_env import InputError, Moves, Player, Rules, Views
-from scopa_env.engine.bits import Floats, Ints
-from scopa_env.players import BatchPlayer
+from scopa_env.engine.compiling.arrays import Floats, Ints
+from scopa_env.internal import BatchPlayer, encode_moves, games_of
 
 # This many positions' activations stay in the processor's cache.
 SLICE = 256
@@ -19,6 +19,8 @@ SLICE = 256
 
 class ScoringPlayer(BatchPlayer):
     """Plays the move that a trained network scores highest."""
+
+    _draws_randomly = False
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
@@ -41,7 +43,7 @@ class ScoringPlayer(BatchPlayer):
         self.check_rules(views.rules)
         choices = np.empty(len(views), np.int64)
         for start in range(0, len(views), SLICE):
-            moves = views[start : start + SLICE].moves()
+            moves = encode_moves(games_of(views)[start : start + SLICE], self.agent.features)
             choices[start : start + SLICE] = best_moves(self.scores(moves), moves.offsets)
         return choices
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from scopa_env.engine.bits import Floats, Ints
-from scopa_env.engine.jit import allocating_kernel, kernel
+from scopa_env.engine.compiling.arrays import Floats, Ints
+from scopa_env.engine.compiling.decorators import allocating_kernel, kernel
 
 # Moves with equal features score equally but for rounding, which varies with the batch and the
 # library. Scores this close count as a tie, and the first move wins it.

@@ -1,9 +1,10 @@
 """What goes wrong with other people's players, in words."""
 
 import traceback
+import warnings
 from pathlib import Path
 
-from scopa_env import InputError
+from scopa_env import InputError, Player
 
 
 class PlayerError(InputError):
@@ -22,3 +23,11 @@ def describe(error: BaseException) -> str:
 
 def too_slow(seconds: float) -> str:
     return f"It gave no answer within {seconds:g} s. Raise time_limit= if it needs longer."
+
+
+def close_or_warn(name: str, player: Player) -> None:
+    """One player's failure to close must cost neither the results nor the others' turn to close."""
+    try:
+        player.close()
+    except (Exception, SystemExit) as error:
+        warnings.warn(f"The player {name} could not close. {describe(error)}", stacklevel=2)

@@ -2,12 +2,15 @@
 
 import contextlib
 import json
+import math
 import os
+import re
 import shlex
 import shutil
 import signal
 import subprocess
 import sys
+import time
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,37 +21,67 @@ from typing import IO, Any, cast
 from agents.outside.faults import PlayerError, too_slow
 from agents.outside.protocol import MAX_LINE, decode_line, decode_move, encode_view
 from scopa_env import InputError, Move, Player, Rules, View
-from scopa_env.view import index_of
+from scopa_env.internal import index_of
 
 TIME_LIMIT = 10.0
 START_LIMIT = 30.0
+# After its input has ended, a program has so many seconds to save its data and exit.
+EXIT_LIMIT = 5.0
 _Lines = SimpleQueue[bytes | None]
 
 
-def _converse(process: subprocess.Popen[bytes], requests: _Lines, replies: _Lines) -> None:
-    """Do the writing and reading, either of which a stuck program can block for ever."""
-    to_it, from_it = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
-    with contextlib.suppress(OSError), from_it, to_it:
-        while (request := requests.get()) is not None:
-            to_it.write(request)
-            to_it.flush()
-            while (line := from_it.readline(MAX_LINE + 1)) and not line.strip():
+class _Running:
+    """A program's process. A thread does the writing and reading, which can block for ever."""
+
+    def __init__(self, command: list[str], environment: dict[str, str] | None) -> None:
+        try:
+            # In a group of its own, the program is spared the user's Ctrl-C, and can end in order.
+            self.process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=environment,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+        except OSError as error:
+            raise PlayerError(f"It cannot be started ({error.strerror}).") from None
+        self.requests, self.replies = _Lines(), _Lines()
+        self._deadline = math.inf
+        Thread(target=self._converse, daemon=True).start()
+
+    def _converse(self) -> None:
+        to_it, from_it = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
+        with contextlib.suppress(OSError), from_it:
+            with to_it:
+                while (request := self.requests.get()) is not None:
+                    to_it.write(request)
+                    to_it.flush()
+                    while (line := from_it.readline(MAX_LINE + 1)) and not line.strip():
+                        pass
+                    self.replies.put(line)
+            # A farewell written to a closed pipe would kill the program before it had saved.
+            while from_it.read(MAX_LINE):
                 pass
-            replies.put(line)
-    replies.put(None)
+        self.replies.put(None)
 
+    def end_input(self, seconds: float) -> None:
+        self._deadline = min(self._deadline, time.monotonic() + seconds)
+        self.requests.put(None)
 
-def _stop(process: subprocess.Popen[bytes], requests: _Lines) -> None:
-    """End the program's input, give it a moment, and then end it and what it started."""
-    requests.put(None)
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        process.wait(0.5)
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+    def stop(self) -> None:
+        """End the program's input, give it its time, and then end it and what it started."""
+        self.end_input(EXIT_LIMIT)
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(max(self._deadline - time.monotonic(), 0))
+        finally:
+            with contextlib.suppress(OSError):
+                if sys.platform == "win32":
+                    self.process.kill()
+                else:
+                    os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
 
 
 class Program(Player):
@@ -62,39 +95,34 @@ class Program(Player):
         self._environment = environment
         self._stop: weakref.finalize[..., Any] | None = None
 
-    def _start(self) -> None:
-        try:
-            self._process = subprocess.Popen(
-                self.command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=self._environment,
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise PlayerError(f"It cannot be started ({error.strerror}).") from None
-        self._requests, self._replies = _Lines(), _Lines()
-        lines = (self._process, self._requests, self._replies)
-        Thread(target=_converse, args=lines, daemon=True).start()
-        self._stop = weakref.finalize(self, _stop, self._process, self._requests)
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy starts a process of its own."""
+        return vars(self) | {"_stop": None, "_running": None}
 
     def _ask(self, request: dict[str, Any]) -> Any:
         limit = self.time_limit
         if self._stop is None:
-            self._start()
+            self._running = _Running(self.command, self._environment)
+            self._stop = weakref.finalize(self, self._running.stop)
             limit += self.start_limit
-        self._requests.put(json.dumps(request).encode() + b"\n")
+        self._running.requests.put(json.dumps(request).encode() + b"\n")
         try:
-            line = self._replies.get(timeout=limit)
+            line = self._running.replies.get(timeout=limit)
         except Empty:
+            self._running.end_input(0)  # A program that hangs would not notice the end.
             raise PlayerError(too_slow(limit)) from None
         if not line:
             self.close()
-            raise PlayerError(f"It ended with exit status {self._process.returncode}.")
+            raise PlayerError(f"It ended with exit status {self._running.process.returncode}.")
         reply = decode_line(line)
         if isinstance(reply, dict) and "error" in reply:
             raise PlayerError(str(reply["error"]))
         return reply
+
+    def end_input(self) -> None:
+        """Start the program's time to exit. Several then use it together, before their `close`."""
+        if self._stop is not None:
+            self._running.end_input(EXIT_LIMIT)
 
     def choose(self, view: View) -> Move:
         try:
@@ -107,9 +135,14 @@ class Program(Player):
             raise
 
     def close(self) -> None:
-        stop, self._stop = self._stop, None
-        if stop is not None:
-            stop()
+        if self._stop is not None:
+            try:
+                # Not through the finaliser: a second thread that closes must wait for the end too.
+                self._running.stop()
+            finally:
+                if stop := self._stop:
+                    stop.detach()
+                self._stop = None
 
 
 class Hosted(Program):
@@ -121,9 +154,19 @@ class Hosted(Program):
         super().__init__(command, {**os.environ, "PYTHONPATH": path})
 
 
+def split_command(text: str, *, windows: bool) -> list[str]:
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if windows:
+        # A backslash parts folders there, and an apostrophe inside a word is part of a name.
+        lexer.escape = ""
+        lexer.quotes = "\"'" if re.search(r"(^|\s)'", text) else '"'
+    return list(lexer)
+
+
 def load_program(argument: str | None, rules: Rules) -> Program:
     try:
-        command = shlex.split(argument or "", posix=os.name != "nt")
+        command = split_command(argument or "", windows=os.name == "nt")
     except ValueError as error:
         raise InputError(f"Cannot split the command {argument!r}: {error}.") from None
     if not command:

@@ -7,12 +7,21 @@ from typing import Any
 import numpy as np
 
 from scopa_env import CATEGORIES, Card, InputError, Move, Play, Rules, View, parse_cards
-from scopa_env.cards import from_set, pack_move, parse_deck, to_set
 from scopa_env.engine import kernels
-from scopa_env.engine.bits import ALL, CARDS
-from scopa_env.errors import one_of, whole_number
-from scopa_env.rules import house_rules, new_games, resolve_rules
-from scopa_env.view import EPISODES
+from scopa_env.engine.rules.bits import ALL
+from scopa_env.engine.rules.sizes import deal_length, round_length
+from scopa_env.internal import (
+    EPISODES,
+    from_set,
+    house_rules,
+    new_games,
+    one_of,
+    pack_move,
+    parse_deck,
+    resolve_rules,
+    to_set,
+    whole_number,
+)
 
 PROTOCOL = 1
 MAX_LINE = 2**20
@@ -78,7 +87,7 @@ def decode_view(request: Any, game: str) -> View:
             raise InputError(f"A request needs {key!r}, as a list.")
     rules = resolve_rules(request.get("game", game), request.get("rules"))
     moves = [decode_move(play) for play in request["history"]]
-    if len(moves) >= CARDS - rules.table_size:
+    if len(moves) >= deal_length(rules):
         raise InputError("The history holds a whole deal, so there is no move left to make.")
     seat = whole_number("seat", request.get("seat", len(moves) % rules.seats), 0, rules.seats - 1)
     episode = one_of("episode", request.get("episode", "deal"), EPISODES)
@@ -119,7 +128,7 @@ def _fitting_deck(
     played = [move.card for move in moves]
     taken = [card for move in moves for card in move.taken]
     opening = from_set(to_set([*table, *taken]) & ~to_set(played))
-    round_size = rules.seats * rules.hand_size
+    round_size = round_length(rules)
     held = rules.hand_size - len(moves) % round_size // rules.seats
     if len(hand) != held or len(opening) != rules.table_size:
         raise InputError(
@@ -133,7 +142,7 @@ def _fitting_deck(
         raise InputError(f"{twice} is in two places at once.")
     own, others = list(hand), list(from_set(ALL & ~to_set(seen)))
     # Extend the plays to a whole deal; then each hand is every n-th play of its round.
-    for ply in range(len(moves), CARDS - rules.table_size):
+    for ply in range(len(moves), deal_length(rules)):
         played.append((own if own and (ply - len(moves)) % rules.seats == 0 else others).pop())
     deck = [
         card

@@ -3,7 +3,7 @@
 import inspect
 from typing import Any
 
-from agents.imports import import_class
+from agents.jobs.imports import import_class
 from agents.outside.faults import describe
 from scopa_env import InputError, Move, Player, Rules, View
 
@@ -17,6 +17,10 @@ class _Adopted(Player):
     def choose(self, view: View) -> Move:
         move: Move = self._bot.choose(view)
         return move
+
+    def close(self) -> None:
+        if hasattr(self._bot, "close"):
+            self._bot.close()
 
 
 def as_player(bot: Any) -> Player:

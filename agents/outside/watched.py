@@ -6,11 +6,11 @@ from threading import Event
 
 import numpy as np
 
-from agents.outside.faults import PlayerError, describe, too_slow
+from agents.outside.faults import PlayerError, close_or_warn, describe, too_slow
 from scopa_env import Player, Views
 from scopa_env.engine import kernels
-from scopa_env.engine.bits import Ints
-from scopa_env.players import BatchPlayer
+from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.internal import BatchPlayer, games_of
 
 # A batch gets the time of at most this many moves, so that a hang does not go unseen for hours.
 _MOVES_A_CALL = 10
@@ -55,7 +55,7 @@ class Watched(BatchPlayer):
         if choices.shape != (len(views),) or choices.dtype.kind not in "iu":
             raise self._blame(views, "Its choose_batch must give one integer for each view.")
         choices = choices.astype(np.int64)
-        if (index := kernels.find_moves(views._games, choices, np.empty_like(choices))) >= 0:
+        if (index := kernels.find_moves(games_of(views), choices, np.empty_like(choices))) >= 0:
             raise self._blame(views[index:][:1], f"There is no move of index {choices[index]}.")
         return choices
 
@@ -74,7 +74,7 @@ class Watched(BatchPlayer):
         self.player.reseed(seed)
 
     def close(self) -> None:
-        self.player.close()
+        close_or_warn(self.name, self.player)
 
 
 class Failure(PlayerError):
@@ -82,3 +82,7 @@ class Failure(PlayerError):
         super().__init__(f"The player {culprit.name} failed at {position}. {reason}")
         self.culprit = culprit
         self.details = {"player": culprit.name, "position": position, "reason": reason}
+
+    def __reduce__(self) -> tuple[type[PlayerError], tuple[str]]:
+        """The culprit stays in its own process."""
+        return PlayerError, (str(self),)

@@ -3,13 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scopa_env.engine.bits import CARDS, NO_MOVE, Ints
-from scopa_env.engine.deal import deal_is_over, play, side_of
-from scopa_env.engine.jit import allocating_kernel, inline, inner
-from scopa_env.engine.moves import first_move, next_move
+from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.engine.compiling.decorators import allocating_kernel, inline, inner
 from scopa_env.engine.policies import greedy_move
-from scopa_env.engine.scoring import side_points
-from scopa_env.engine.state import Game, Games
+from scopa_env.engine.rules.bits import CARDS, NO_MOVE
+from scopa_env.engine.rules.deal import deal_is_over, play
+from scopa_env.engine.rules.moves import first_move, next_move
+from scopa_env.engine.rules.record import Game, Games
+from scopa_env.engine.rules.scoring import side_points
+from scopa_env.engine.rules.sizes import side_of
 
 Values = NDArray[np.float64]
 

@@ -1,13 +1,13 @@
 """What the end of a deal is worth: its margin, or in a match the chance of winning that."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents.search.endgame import Values
 from scopa_env import View
+from scopa_env.engine.rules.sizes import side_of
 
 # More than a side can score in one deal, under any rules.
 POINTS = 64
@@ -16,7 +16,7 @@ _MARGINS = np.subtract.outer(_GRID, _GRID).astype(float)
 # A forecast of a deal's margin misses by about this many points.
 _FORECAST_ERROR = 1.5
 # Where the match's outcome is not at stake, points still break the tie.
-_TIE_BREAK = 1e-4
+_MARGIN_WEIGHT = 1e-4
 _FORECASTS = np.linspace(-15, 15, 61)
 
 
@@ -51,7 +51,7 @@ class MatchOdds:
                 own + self._endings[:, 0], total - own + self._endings[:, 1], False
             )
             self._leading[own[:, 0], total - own[:, 0]] = after @ self._chances
-        self._stakes = cache(self._work_out_stakes)
+        self._stakes: dict[tuple[int, int, bool], Stakes] = {}
 
     def winning(self, own: NDArray[np.int64], other: NDArray[np.int64], leads: bool) -> Values:
         """The chance of winning from these totals, for a side that leads the next deal or deals."""
@@ -63,12 +63,15 @@ class MatchOdds:
         return np.where(np.maximum(own, other) > last, reached, running)
 
     def stakes(self, view: View) -> Stakes:
-        side = view.seat % 2
-        return self._stakes(view.score[side], view.score[1 - side], view.leader % 2 == side)
+        side = side_of(view.seat)
+        standing = view.score[side], view.score[1 - side], side_of(view.leader) == side
+        if standing not in self._stakes:
+            self._stakes[standing] = self._work_out_stakes(*standing)
+        return self._stakes[standing]
 
     def _work_out_stakes(self, own: int, other: int, leads: bool) -> Stakes:
         payoffs = self.winning(own + _GRID[:, None], other + _GRID, not leads)
-        payoffs = payoffs + _TIE_BREAK * _MARGINS
+        payoffs = payoffs + _MARGIN_WEIGHT * _MARGINS
         ours, theirs = self._endings.T if leads else self._endings.T[::-1]
         misses = (_FORECASTS[:, None] - (ours - theirs)) / _FORECAST_ERROR
         weights = self._chances * np.exp(-(misses**2) / 2)

@@ -3,20 +3,13 @@
 import numpy as np
 
 from agents.neural.hidden import CLASSES, PACK, PLACES, class_of
-from scopa_env.engine.bits import (
-    CARDS,
-    Floats,
-    Ints,
-    count,
-    lowest,
-    only,
-    without_lowest,
-)
-from scopa_env.engine.deal import seat_after
-from scopa_env.engine.dice import below, fold, shuffle
-from scopa_env.engine.jit import allocating_kernel, inline, inner
-from scopa_env.engine.knowledge import cards_held, unseen
-from scopa_env.engine.state import Game, Games
+from scopa_env.engine.compiling.arrays import Floats, Ints
+from scopa_env.engine.compiling.decorators import allocating_kernel, inline, inner
+from scopa_env.engine.encoding.knowledge import cards_held, unseen
+from scopa_env.engine.rules.bits import CARDS, count, lowest, only, without_lowest
+from scopa_env.engine.rules.randomness import below, fold, shuffle
+from scopa_env.engine.rules.record import Game, Games
+from scopa_env.engine.rules.sizes import cards_in_pack, deck_size, seat_after
 
 _FINE = 2**24
 
@@ -24,7 +17,7 @@ _FINE = 2**24
 @inline
 def _room(game: Game, place: int) -> int:
     if place == PACK:
-        return CARDS - game.dealt
+        return cards_in_pack(game)
     return cards_held(game, seat_after(game, game.seat, place + 1)) if place + 1 < game.seats else 0
 
 
@@ -50,11 +43,11 @@ def _deal(world: Game, cards: Ints, weights: Floats, scratch: Floats, key: int) 
                 chosen = place
                 roll -= chances[place]
         if chosen == PACK:
-            world.deck[CARDS - int(room[PACK])] = card
+            world.deck[deck_size(world) - int(room[PACK])] = card
         else:
             world.hands[seat_after(world, world.seat, chosen + 1)] |= only(card)
         room[chosen] -= 1
-    shuffle(world.deck[world.dealt :], CARDS - world.dealt, fold(key, CARDS + 1))
+    shuffle(world.deck[world.dealt :], cards_in_pack(world), fold(key, CARDS + 1))
 
 
 @allocating_kernel

@@ -1,1 +1,1 @@
-"""PPO self-play. This is the only package that imports PyTorch."""
+"""Learning by self-play. This is the only package that imports PyTorch."""

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from agents.neural.tensors import Format, Tensors
+from agents.jobs.formats import Format, Tensors, all_finite
 from agents.training.learner import Learner, Progress
 from scopa_env import InputError
 
@@ -15,6 +15,7 @@ _FORMAT = Format("checkpoint", 1, "Give the out= folder of a training run as res
 @dataclass(frozen=True)
 class Checkpoint:
     config: dict[str, Any]
+    features: int
     progress: Progress
     opponent_weights: list[str]
     tensors: Tensors
@@ -22,12 +23,8 @@ class Checkpoint:
     @classmethod
     def of(cls, learner: Learner) -> Self:
         config = learner.config.model_dump(exclude={"out", "resume", "progress"})
-        tensors = {f"model/{name}": array for name, array in learner.model.arrays().items()}
-        tensors |= {f"optimizer/{name}": one for name, one in learner.optimizer.arrays().items()}
-        return cls(config, learner.progress, learner.opponent_weights, tensors)
-
-    def _part(self, prefix: str) -> Tensors:
-        return {k.removeprefix(prefix): v for k, v in self.tensors.items() if k.startswith(prefix)}
+        state = learner.algorithm.state()
+        return cls(config, learner.features, learner.progress, learner.opponent_weights, state)
 
     def restore(self, learner: Learner) -> None:
         if learner.opponent_weights != self.opponent_weights:
@@ -35,8 +32,7 @@ class Checkpoint:
                 f"The weights of {learner.config.opponent} have changed since the run was started. "
                 "Put the old file back, or start afresh."
             )
-        learner.model.load_arrays(self._part("model/"))
-        learner.optimizer.load_arrays(self._part("optimizer/"))
+        learner.algorithm.restore(self.tensors)
         learner.progress = self.progress
 
 
@@ -44,6 +40,7 @@ def save_checkpoint(folder: Path, learner: Learner) -> None:
     checkpoint = Checkpoint.of(learner)
     header = {
         "config": checkpoint.config,
+        "features": checkpoint.features,
         "progress": asdict(checkpoint.progress),
         "opponent_weights": checkpoint.opponent_weights,
     }
@@ -53,8 +50,17 @@ def save_checkpoint(folder: Path, learner: Learner) -> None:
 def read_checkpoint(folder: Path) -> Checkpoint:
     path = folder / CHECKPOINT_FILE
     header, tensors = _FORMAT.read(path)
+    # Release 0.1.0 had one feature version, and did not store it.
+    features = _FORMAT.feature_version(path, header.get("features", 1))
+    if not all_finite(tensors):
+        raise InputError(
+            f"{path} holds numbers that are not finite: that run had diverged. "
+            "Start again in another folder."
+        )
     try:
         progress = Progress(**header["progress"])
-        return Checkpoint(dict(header["config"]), progress, header["opponent_weights"], tensors)
+        return Checkpoint(
+            dict(header["config"]), features, progress, header["opponent_weights"], tensors
+        )
     except (KeyError, TypeError, ValueError):
         raise _FORMAT.refuse(path, "has a damaged header") from None

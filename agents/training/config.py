@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from agents.jobs.settings import Count, GameSettings, Positive, Settings, Share, Text, Whole
 from agents.neural.architecture import Architecture
-from agents.settings import Count, GameSettings, Positive, Settings, Share, Text, Whole
 from scopa_env import InputError
 
 DEFAULT_MINUTES = 2.0
@@ -17,9 +17,9 @@ class PPO(Settings):
     minibatch: Count = 1024
     epochs: Count = 1
     optimizer: Literal["muon", "adam"] = "muon"
-    lr: Positive = 6e-3
+    lr: Annotated[Positive, Field(le=1e6)] = 6e-3
     weight_decay: Weight = 0.0
-    clip: Positive = 0.2
+    clip: Annotated[Positive, Field(le=1e38)] = 0.2
     gae_lambda: Share = 0.85
     entropy: Weight = 0.07
     final_entropy: Weight = 0.0
@@ -30,6 +30,8 @@ class PPO(Settings):
 
 
 class TrainConfig(GameSettings):
+    rivals = ("minutes", "deals")
+
     minutes: Positive | None = None
     deals: Count | None = None
     init: Text | None = None

@@ -3,19 +3,19 @@
 import numpy as np
 import torch
 
-from agents.neural.export import Agent, read_agent
+from agents.jobs.settings import user_path
+from agents.neural.agent import Agent, read_agent
 from agents.neural.player import ScoringPlayer
-from agents.settings import user_path
-from agents.training.model import Model
+from agents.training.actor_critic import ActorCritic
 from scopa_env import InputError, Moves, Rules
-from scopa_env.engine.bits import Floats
+from scopa_env.engine.compiling.arrays import Floats
 
 
 class TorchPlayer(ScoringPlayer):
     def __init__(self, agent: Agent) -> None:
         super().__init__(agent)
         with torch.random.fork_rng(devices=[]):
-            self._model = Model(agent.architecture).eval()
+            self._model = ActorCritic(agent.architecture, agent.features).eval()
         self._model.load_arrays(agent.weights)
 
     @torch.no_grad()

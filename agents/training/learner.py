@@ -1,31 +1,28 @@
-"""A model that learns one batch of deals at a time."""
+"""An algorithm at work: its budget, its seeds, its opponent and its share of the deals."""
 
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 import torch
 
 import scopa_env
-from agents.neural.export import Agent
+from agents.jobs.formats import all_finite
+from agents.jobs.processes import current_group
+from agents.neural.agent import Agent
 from agents.neural.hidden import hidden_cards
 from agents.neural.player import NetworkPlayer, weights_of
 from agents.outside.watched import Watched
-from agents.ranks import current_team
+from agents.training.algorithms.interface import Algorithm, Diverged, Iteration
+from agents.training.algorithms.ppo import ClippedPPO
 from agents.training.config import TrainConfig
 from agents.training.custom import TorchPlayer
-from agents.training.model import Model
-from agents.training.optimizer import Optimizer
-from agents.training.ppo import update
-from agents.training.rollout import collect
-from scopa_env import InputError, Player
-from scopa_env.batched import Batch
-from scopa_env.names import load
-from scopa_env.seeds import sub_seed
+from agents.training.devices import pick_device, seeded
+from scopa_env import Player
+from scopa_env.engine.encoding.versions import PUBLIC_FEATURES
+from scopa_env.internal import Batch, encode_moves, games_of, load, sub_seed
 
-_DECKS, _DICE, _OPPONENT, _WEIGHTS, _LAYERS = range(5)
+_DECKS, _MOVES, _OPPONENT, _WEIGHTS, _LAYERS = range(5)
 
 
 @dataclass
@@ -35,61 +32,29 @@ class Progress:
     seconds: float = 0.0
 
 
-def pick_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name == "cuda" and torch.cuda.device_count() > 1:
-        name = f"cuda:{current_team().local_rank % torch.cuda.device_count()}"
-    try:
-        device = torch.device(name)
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError):
-        raise InputError(
-            f"PyTorch cannot use the device {name!r} here. Use device=auto or device=cpu."
-        ) from None
-    return device
-
-
-@contextmanager
-def torch_threads(threads: int) -> Iterator[None]:
-    """Set PyTorch up for training, and afterwards give the caller's own settings back."""
-    before = torch.get_num_threads(), torch.get_float32_matmul_precision()
-    torch.set_num_threads(threads)
-    if torch.cuda.is_available():
-        torch.set_float32_matmul_precision("high")
-    try:
-        with torch.random.fork_rng(devices=[]):
-            yield
-    finally:
-        torch.set_num_threads(before[0])
-        torch.set_float32_matmul_precision(before[1])
-
-
 class Learner:
     """Each iteration's randomness follows from the seed and its number, so resuming is exact."""
 
-    def __init__(self, config: TrainConfig) -> None:
-        self.config = config
-        self.team = current_team()
-        self.threads = config.threads or self.team.cores()
+    def __init__(self, config: TrainConfig, features: int = PUBLIC_FEATURES) -> None:
+        self.config, self.features = config, features
+        self.group = current_group()
+        self.threads = config.threads or self.group.cores()
         self.device = pick_device(config.device)
         self.progress = Progress()
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(sub_seed(config.seed, _WEIGHTS))
-            self.model = Model(config.network).to(self.device)
-        self.optimizer = Optimizer(self.model, config.ppo)
+        with seeded(sub_seed(config.seed, _WEIGHTS), self.device):
+            self.algorithm: Algorithm = ClippedPPO(config, features, self.device)
         self.opponent: Watched | None = None
         self.opponent_weights: list[str] = []
         if config.opponent is not None:
             player = load(config.opponent, config.game, rules=config.rules)
             self.opponent = Watched(config.opponent, player)
             self.opponent_weights = weights_of(player)
-        self._games = self._new_games(self._shares(config.ppo.games)[self.team.rank])
+        self._games = self._new_games(self._shares(config.ppo.games)[self.group.index])
 
     def _shares(self, deals: int) -> list[int]:
-        """The deals of each rank. None may go without, since all take part in every step."""
-        ranks = self.team.size
-        return [max(len(range(rank, deals, ranks)), 1) for rank in range(ranks)]
+        """The deals of each process. None may go without, since all take part in every step."""
+        size = self.group.size
+        return [max(len(range(index, deals, size)), 1) for index in range(size)]
 
     def _new_games(self, size: int) -> Batch:
         return scopa_env.batch(
@@ -105,7 +70,7 @@ class Learner:
         """Call every kernel once, so that compiling does not count as learning."""
         games = self._new_games(1)
         games.reset(seed=0)
-        games.moves()
+        encode_moves(games_of(games), self.features)
         hidden_cards(games.state())
         games.step_moves([0])
         if self.opponent is not None:
@@ -118,37 +83,36 @@ class Learner:
     def iterate(self) -> dict[str, float]:
         """Play one batch of deals and learn from it. Gives the metrics."""
         started = time.perf_counter()
-        config, progress, team = self.config, self.progress, self.team
+        config, progress, group = self.config, self.progress, self.group
         shares = self._shares(min(config.ppo.games, (config.deals or 2**62) - progress.deals))
         size = sum(shares)
-        if shares[team.rank] != len(self._games):
-            self._games = self._new_games(shares[team.rank])
+        if shares[group.index] != len(self._games):
+            self._games = self._new_games(shares[group.index])
 
         def seed(purpose: int) -> int:
             common = sub_seed(config.seed, purpose, progress.iterations)
-            return sub_seed(common, team.rank) if team.rank else common
+            return sub_seed(common, group.index) if group.index else common
 
         self._games.reset(seed=seed(_DECKS))
         if self.opponent is not None:
             self.opponent.reseed(seed(_OPPONENT))
-        torch.manual_seed(seed(_LAYERS))  # for dropout and the like in a custom network
-        dice = torch.Generator(self.device).manual_seed(seed(_DICE))
-        data = collect(self.model, self._games, self.opponent, config.ppo, dice)
-        played = time.perf_counter() - started
-        metrics = update(self.model, self.optimizer, data, config.ppo, self.share_used, dice)
-        # Different processors may round the same update differently.
-        team.align(list(self.model.state_dict().values()))
-        if not all(map(math.isfinite, metrics.values())):
-            raise InputError("Training diverged: a loss is not finite. Start with a lower ppo.lr.")
+        generator = torch.Generator(self.device).manual_seed(seed(_MOVES))
+        iteration = Iteration(self._games, self.opponent, generator, self.threads, self.share_used)
+        with seeded(seed(_LAYERS), self.device):  # for dropout and the like in a custom network
+            lesson = self.algorithm.learn(iteration)
+        if not all(map(math.isfinite, lesson.metrics.values())) or not all_finite(
+            self.algorithm.state()
+        ):
+            raise Diverged
 
-        seconds = team.share(time.perf_counter() - started)
+        seconds = group.share(time.perf_counter() - started)
         progress.iterations += 1
         progress.deals += size
         progress.seconds += seconds
-        return metrics | {
+        return lesson.metrics | {
             "speed/deals_per_second": size / seconds,
-            "speed/decisions_per_second": len(data.choice) * team.size / seconds,
-            "speed/share_playing": played / seconds,
+            "speed/decisions_per_second": lesson.decisions * group.size / seconds,
+            "speed/share_playing": lesson.seconds_playing / seconds,
         }
 
     def agent(self) -> Agent:
@@ -157,11 +121,16 @@ class Learner:
             "config": self.config.model_dump(exclude={"out", "resume", "progress"}),
             "seed": self.config.seed,
             "device": self.device.type,
-            "ranks": self.team.size,
+            "ranks": self.group.size,
             "opponent_weights": self.opponent_weights,
             **asdict(self.progress),
         }
-        return Agent(self.config.resolved_rules(), self.config.network, self.model.arrays(), origin)
+        rules, weights = self.config.resolved_rules(), self.algorithm.weights()
+        return Agent(rules, self.config.network, weights, origin, self.features)
 
     def player(self) -> Player:
         return (TorchPlayer if self.config.network.custom else NetworkPlayer)(self.agent())
+
+    def close(self) -> None:
+        if self.opponent is not None:
+            self.opponent.close()

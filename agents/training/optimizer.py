@@ -6,7 +6,7 @@ PyTorch's own Muon works in bfloat16, which most processors emulate slowly.
 import torch
 from torch import Tensor, nn
 
-from agents.neural.tensors import Tensors
+from agents.jobs.formats import Tensors
 from agents.training.config import PPO
 
 _MOMENTUM = 0.9

@@ -1,10 +1,9 @@
 """A training run, from its settings to its exported agent."""
 
-import signal
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,19 +11,21 @@ from typing import Any
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from agents.evaluation.duplicate import Decks
 from agents.evaluation.quick import measure
 from agents.evaluation.tables import columns, plus_minus, shares
-from agents.folders import dated_folder, locked, refuse_if_used, resume_hint
-from agents.imports import refuse_unnamed_code
-from agents.neural.export import AGENT_FILE, read_agent, write_agent
-from agents.ranks import current_team
-from agents.settings import user_path
+from agents.jobs.folders import dated_folder, locked, refuse_if_used, resume_hint
+from agents.jobs.processes import current_group
+from agents.jobs.resuming import refuse_missing_files, refuse_unnamed_code, same_but_for_files
+from agents.jobs.settings import user_path
+from agents.jobs.signals import deferred_stop, stopping_like_ctrl_c
+from agents.lockstep import Decks
+from agents.neural.agent import AGENT_FILE, read_agent, write_agent
 from agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, read_checkpoint, save_checkpoint
 from agents.training.config import TrainConfig
-from agents.training.learner import Learner, torch_threads
+from agents.training.devices import torch_settings
+from agents.training.learner import Learner
 from scopa_env import InputError
-from scopa_env.names import load
+from scopa_env.internal import load
 
 FILES = (CHECKPOINT_FILE, AGENT_FILE)
 _BASELINES = ("random", "greedy", "expert")
@@ -47,17 +48,16 @@ class Run:
 def train(**settings: Any) -> Run:
     """Train by PPO and export the agent. The settings are those of the command."""
     with ExitStack() as stack:
-        learner = _resume(settings) if settings.get("resume") is not None else _start(settings)
+        stack.enter_context(stopping_like_ctrl_c())
+        learner = (_start if settings.get("resume") is None else _resume)(settings, stack)
         config = learner.config
-        if learner.opponent is not None:
-            stack.callback(learner.opponent.close)
-        learner.team.share(Checkpoint.of(learner))
+        learner.group.share(Checkpoint.of(learner))
         _say(config, "Loading the engine. The first time, this compiles it.")
         learner.compile()
         given = config.resume or config.out
         folder = user_path(given) if given else dated_folder("runs", config.game)
         stack.enter_context(locked(folder, () if config.resume else FILES))
-        stack.enter_context(torch_threads(learner.threads))
+        stack.enter_context(torch_settings(learner.threads, learner.device))
         try:
             save_checkpoint(folder, learner)
             _say(config, f"Training {config.resolved_rules()} on {learner.device}, into {folder}")
@@ -74,22 +74,19 @@ def train(**settings: Any) -> Run:
 
 
 def help_train() -> None:
-    """What the ranks after the first do. They get the settings and the weights from it."""
-    checkpoint: Checkpoint = current_team().share(None)
-    learner = Learner(TrainConfig.parse(checkpoint.config))
-    with ExitStack() as stack:
-        if learner.opponent is not None:
-            stack.callback(learner.opponent.close)
+    """What the processes after the first do. They get the settings and the weights from it."""
+    checkpoint: Checkpoint = current_group().share(None)
+    with closing(Learner(TrainConfig.parse(checkpoint.config), checkpoint.features)) as learner:
         checkpoint.restore(learner)
         learner.compile()
-        with torch_threads(learner.threads), _deferred_interrupt() as interrupted:
+        with torch_settings(learner.threads, learner.device), deferred_stop() as interrupted:
             while _goes_on(learner, interrupted):
                 learner.iterate()
 
 
 def _goes_on(learner: Learner, interrupted: threading.Event) -> bool:
-    """An interrupt of any rank stops all, after the same iteration."""
-    if any(learner.team.gather(interrupted.is_set())):
+    """An interrupt of any process stops all, after the same iteration."""
+    if any(learner.group.gather(interrupted.is_set())):
         interrupted.set()
         return False
     return learner.share_used < 1
@@ -111,11 +108,11 @@ def _refuse_unnamed_class(stored: Mapping[str, Any], settings: Mapping[str, Any]
         )
 
 
-def _start(settings: dict[str, Any]) -> Learner:
+def _start(settings: dict[str, Any], stack: ExitStack) -> Learner:
     config = TrainConfig.parse(settings)
     refuse_if_used(config.out, FILES)
     if config.init is None:
-        return Learner(config)
+        return stack.enter_context(closing(Learner(config)))
     agent = read_agent(user_path(config.init), config.game)
     stored = agent.architecture.model_dump()
     _refuse_unnamed_class(stored, settings)
@@ -124,49 +121,34 @@ def _start(settings: dict[str, Any]) -> Learner:
         raise InputError(
             f"{config.init} brings its own network, {stored}. Drop the network settings."
         )
-    learner = Learner(TrainConfig.parse({**settings, "network": network}))
-    learner.model.load_arrays(agent.weights)
+    learner = Learner(TrainConfig.parse({**settings, "network": network}), agent.features)
+    stack.callback(learner.close)
+    learner.algorithm.start_from(agent.weights)
     return learner
 
 
-def _resume(settings: dict[str, Any]) -> Learner:
+def _resume(settings: dict[str, Any], stack: ExitStack) -> Learner:
     checkpoint = read_checkpoint(user_path(settings["resume"]))
     stored = checkpoint.config
     before = TrainConfig.parse(stored)
     _refuse_unnamed_class(before.network.model_dump(), settings)
     refuse_unnamed_code([before.opponent or ""], "opponent", settings)
+    refuse_missing_files([before.opponent or ""], "opponent", settings)
     if settings.get("minutes") is not None or settings.get("deals") is not None:
         stored = {**stored, "minutes": None, "deals": None}
-    learner = Learner(TrainConfig.resumed(stored, settings, _FREE_ON_RESUME))
+    moved = same_but_for_files([before.opponent], [settings.get("opponent")])
+    config = TrainConfig.resumed(
+        stored, settings, _FREE_ON_RESUME | ({"opponent"} if moved else set())
+    )
+    learner = stack.enter_context(closing(Learner(config, checkpoint.features)))
     checkpoint.restore(learner)
     return learner
-
-
-@contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """The first Ctrl-C only sets a flag, so that an update is never left half done."""
-    asked = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield asked
-        return
-
-    def ask(*_: object) -> None:
-        if asked.is_set():
-            raise KeyboardInterrupt
-        asked.set()
-
-    before = {number: signal.signal(number, ask) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield asked
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def _learn(learner: Learner, folder: Path) -> None:
     config, progress = learner.config, learner.progress
     with (
-        _deferred_interrupt() as interrupted,
+        deferred_stop() as interrupted,
         # Points logged after the checkpoint belong to a lost attempt.
         closing(SummaryWriter(folder / "tensorboard", purge_step=progress.deals + 1)) as log,
         tqdm(

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from scopa_env.adapters.extras import needs
-from scopa_env.errors import InputError
-from scopa_env.options import INFO_KEYS
-from scopa_env.vector import VectorEnv
+from scopa_env.copies import NeverShared
+from scopa_env.envs.each_game import EachGame
+from scopa_env.envs.options import INFO_KEYS, reset_options
+from scopa_env.envs.vector import VectorEnv
 
 with needs("sb3"):
     from stable_baselines3.common.vec_env import base_vec_env as base
@@ -16,7 +17,7 @@ with needs("sb3"):
 __all__ = ["VecEnv"]
 
 
-class VecEnv(base.VecEnv):
+class VecEnv(NeverShared, base.VecEnv):
     """The native vector environment, with its keywords. The observation is flat."""
 
     def __init__(self, num_envs: int = 1, game: str = "scopa", **keywords: Any) -> None:
@@ -26,7 +27,8 @@ class VecEnv(base.VecEnv):
 
     def reset(self) -> Any:
         """Starts on what `seed` and `set_options` gave. A `deck` is for all games or none."""
-        decks = [options["deck"] for options in self._options if "deck" in options]
+        given = (reset_options(options, "deck")[0] for options in self._options if options)
+        decks = [deck for deck in given if deck is not None]
         seen, infos = self._games.reset(seed=self._seeds[0], options={"decks": decks or None})
         self._reset_seeds()
         self._reset_options()
@@ -49,25 +51,16 @@ class VecEnv(base.VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: base.VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
-        if method_name == "position":
-            return [self._games.position(index) for index in self._get_indices(indices)]
-        if method_name not in ("action_masks", "render"):
-            raise InputError(
-                f"These games offer action_masks, position and render, not {method_name!r}. "
-                "For separate environments, use Stable-Baselines3's make_vec_env."
-            )
-        rows = getattr(self._games, method_name)(*args, **keywords)
-        return [None if rows is None else rows[index] for index in self._get_indices(indices)]
+        return self._each(indices).call(method_name, *args, **keywords)
 
     def get_attr(self, attr_name: str, indices: base.VecEnvIndices = None) -> list[Any]:
-        single = attr_name in ("observation_space", "action_space")
-        value = getattr(self._games, f"single_{attr_name}" if single else attr_name)
-        return [value for _ in self._get_indices(indices)]
+        return self._each(indices).get(attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: base.VecEnvIndices = None) -> None:
-        raise InputError(
-            f"{attr_name} cannot be set: the games are rows of one array. Make a new VecEnv."
-        )
+        self._each(indices).set_all(attr_name, value)
+
+    def _each(self, indices: base.VecEnvIndices) -> EachGame:
+        return EachGame(self._games, None if indices is None else self._get_indices(indices))
 
     def env_is_wrapped(self, wrapper_class: type, indices: base.VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]

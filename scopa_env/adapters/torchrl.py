@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from scopa_env.adapters.extras import needs
-from scopa_env.engine.bits import CARDS
-from scopa_env.engine.observation import BOUND
-from scopa_env.errors import InputError
-from scopa_env.vector import VectorEnv
+from scopa_env.engine.encoding.observation_v0 import BOUND
+from scopa_env.engine.rules.bits import CARDS
+from scopa_env.envs.vector import VectorEnv
 
 with needs("torchrl"):
     import torch
@@ -45,9 +44,10 @@ class Env(EnvBase):
     def _reset(self, tensordict: TensorDictBase | None, **options: Any) -> TensorDictBase:
         asked = None if tensordict is None else tensordict.get("_reset", None)
         # A game that ended has started its next episode already, so that one is handed over.
-        if asked is None or not self._fresh[asked.numpy().ravel()].all():
-            if asked is not None and not asked.all():
-                raise InputError("A game cannot be reset in mid-episode by itself. Reset them all.")
+        stale = None if asked is None else asked.numpy().ravel() & ~self._fresh
+        if stale is None or stale.any():
+            if stale is not None and not asked.all():
+                options["reset_mask"] = stale
             self._seen = self._games.reset(seed=self._next_seed, options=options)[0]
             self._next_seed, self._fresh = None, np.zeros_like(self._fresh)
         return self._observed()

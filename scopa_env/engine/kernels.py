@@ -1,39 +1,22 @@
 """The engine's doors to Python: loops over arrays of games. Callers check the arguments."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from scopa_env.engine import episode
-from scopa_env.engine.bits import (
-    CARDS,
-    NO_MOVE,
-    Flags,
-    Floats,
-    Ints,
-    holds,
-    table_after,
-)
-from scopa_env.engine.deal import side_of, start_deal
-from scopa_env.engine.dice import below, fold
-from scopa_env.engine.evidence import KINDS
-from scopa_env.engine.features import write_features
-from scopa_env.engine.jit import allocating_kernel, brief_kernel, inline, kernel
-from scopa_env.engine.knowledge import deal_hidden, forget_hidden
-from scopa_env.engine.moves import (
-    count_moves,
-    first_move,
-    index_of,
-    is_scopa,
-    next_move,
-    nth_move,
-)
-from scopa_env.engine.observation import observe, write_state
+from scopa_env.engine.compiling.arrays import Bools, Flags, Floats, Ints, Points
+from scopa_env.engine.compiling.decorators import allocating_kernel, brief_kernel, inline, kernel
+from scopa_env.engine.encoding.knowledge import deal_hidden, forget_hidden
+from scopa_env.engine.encoding.observation_v0 import observe, write_state
 from scopa_env.engine.policies import greedy_move
-from scopa_env.engine.state import CATEGORY_COUNT, MAX_SEATS, Game, Games
-from scopa_env.engine.touches import touch, touchable
+from scopa_env.engine.rules import episode
+from scopa_env.engine.rules.bits import CARDS, NO_MOVE, holds, table_after
+from scopa_env.engine.rules.captures import is_scopa
+from scopa_env.engine.rules.deal import start_deal
+from scopa_env.engine.rules.moves import count_moves, first_move, index_of, next_move, nth_move
+from scopa_env.engine.rules.randomness import below, fold
+from scopa_env.engine.rules.record import CATEGORY_COUNT, Game, Games
+from scopa_env.engine.rules.sizes import side_of
+from scopa_env.engine.rules.touches import touch, touchable
 
-Bools = NDArray[np.bool_]
-Points = NDArray[np.int32]
 ILLEGAL = 1 << 30
 
 
@@ -179,13 +162,6 @@ def list_moves(games: Games, offsets: Ints, moves: Ints) -> None:
         for place in range(offsets[index], offsets[index + 1]):
             moves[place] = move
             move = next_move(games[index], move)
-
-
-@allocating_kernel
-def list_features(games: Games, offsets: Ints, contexts: Floats, features: Floats) -> None:
-    evidence = np.empty((MAX_SEATS, KINDS), np.int64)
-    for index in range(len(games)):
-        write_features(games[index], evidence, contexts[index], features[offsets[index] :])
 
 
 @kernel

@@ -1,60 +1,25 @@
 """The random and greedy choices. Both are frozen: a better player gets a new name."""
 
-import numpy as np
-
-from scopa_env.engine.bits import (
-    HOLDS,
+from scopa_env.engine.compiling.decorators import inline, inner
+from scopa_env.engine.encoding.knowledge import unseen
+from scopa_env.engine.encoding.worth import move_worth
+from scopa_env.engine.rules.bits import (
     NO_MOVE,
-    SUITS,
     UNSURE,
-    card_of,
     count,
-    in_suit,
     lowest,
     make_move,
     nth,
-    only,
     table_after,
-    taken_by,
     without_lowest,
 )
-from scopa_env.engine.dice import below
-from scopa_env.engine.jit import inline, inner
-from scopa_env.engine.knowledge import unseen
-from scopa_env.engine.moves import (
-    count_moves,
-    next_touched_way,
-    nth_move,
-    one_move_a_card,
-    sole_way,
-    sweepers,
-    takers,
-)
-from scopa_env.engine.scoring import PRIMIERA_VALUES
-from scopa_env.engine.state import Game
+from scopa_env.engine.rules.captures import sole_way, sweepers, takers
+from scopa_env.engine.rules.moves import count_moves, next_touched_way, nth_move, one_move_a_card
+from scopa_env.engine.rules.randomness import below
+from scopa_env.engine.rules.record import Game
 
-CARD_WORTH = np.tile(PRIMIERA_VALUES, (SUITS, 1))
-CARD_WORTH[0] += 10
-CARD_WORTH[0, 6] += 100
-_WORTH = (CARD_WORTH @ HOLDS.T).astype(np.int16)
 # More than any difference in worth.
 _TIER = 10_000
-
-
-@inline
-def worth(cards: int) -> int:
-    """Primiera values, 10 more for each coin, and 100 more again for the settebello."""
-    result = 0
-    for suit in range(SUITS):
-        result += int(_WORTH[suit, in_suit(cards, suit)])
-    return result
-
-
-@inline
-def move_worth(move: int) -> int:
-    """The worth of a capture, played card included, or minus that of a card laid down."""
-    value = worth(taken_by(move) | only(card_of(move)))
-    return value * (2 * (taken_by(move) != 0) - 1)
 
 
 @inner

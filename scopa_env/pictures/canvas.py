@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from scopa_env.cards import Card
+from scopa_env.game.cards import Card
 from scopa_env.pictures.pack import HEIGHT, WIDTH
 from scopa_env.pictures.raster import card_image
 

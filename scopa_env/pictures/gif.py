@@ -11,9 +11,9 @@ from PIL import GifImagePlugin, Image
 
 from scopa_env.errors import InputError
 from scopa_env.files import replacing
+from scopa_env.game.records import Record
+from scopa_env.pictures.frame import SIZE, draw_frame
 from scopa_env.pictures.scene import Scene
-from scopa_env.pictures.table import SIZE, draw_frame
-from scopa_env.records import Record
 
 # Browsers slow down any frame that is shorter.
 _MIN_SECONDS = 0.02

@@ -1,6 +1,6 @@
 """The corner index: a value over a small suit mark."""
 
-from scopa_env.cards import Card
+from scopa_env.game.cards import Card
 from scopa_env.pictures import palette as ink
 from scopa_env.pictures.shapes import Drawing, area, dot, line, place, star, symmetric
 

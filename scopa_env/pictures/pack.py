@@ -1,6 +1,6 @@
 """Each whole card, and the back."""
 
-from scopa_env.cards import Card
+from scopa_env.game.cards import Card
 from scopa_env.pictures import palette as ink
 from scopa_env.pictures import suits
 from scopa_env.pictures.aces import ace

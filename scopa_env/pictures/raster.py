@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from PIL import Image, ImageDraw
 
-from scopa_env.cards import Card
+from scopa_env.game.cards import Card
 from scopa_env.pictures.pack import HEIGHT, WIDTH, card_drawing
 from scopa_env.pictures.shapes import Shape
 

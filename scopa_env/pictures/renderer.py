@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scopa_env.engine.state import MAX_SEATS
+from scopa_env.engine.rules.record import MAX_SEATS
 from scopa_env.errors import one_of, whole_number
+from scopa_env.game.position import Position
+from scopa_env.pictures.frame import draw_frame
 from scopa_env.pictures.scene import Scene
-from scopa_env.pictures.table import draw_frame
 from scopa_env.pictures.window import Window
-from scopa_env.view import Position
 
 
 class Renderer:
@@ -19,12 +19,15 @@ class Renderer:
         self.seat = None if seat is None else whole_number("seat", seat, 0, MAX_SEATS - 1)
         self._window = Window() if self.mode == "human" else None
 
-    def render(self, position: Position) -> NDArray[np.uint8] | None:
-        """A new array of height x width x 3, or None if the frame went to the window."""
+    def render(self, position: Position, seconds: float = 0) -> NDArray[np.uint8] | None:
+        """A new array of height x width x 3, or None if the frame went to the window.
+
+        There it stays for at least `seconds`.
+        """
         frame = draw_frame(Scene.of(position, self.seat))
         if self._window is None:
             return np.array(frame)
-        self._window.show(frame)
+        self._window.show(frame, seconds)
         return None
 
     def close(self) -> None:

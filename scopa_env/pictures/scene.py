@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
-from scopa_env.cards import Card
-from scopa_env.view import Position, View
+from scopa_env.game.cards import Card
+from scopa_env.game.position import Position, View
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,15 @@
 
 import math
 
-from scopa_env.cards import Card, Play
-from scopa_env.engine.state import CATEGORIES
+from scopa_env.engine.rules.record import CATEGORIES
+from scopa_env.engine.rules.sizes import side_of
+from scopa_env.game.cards import Card, Play
+from scopa_env.game.position import View
+from scopa_env.game.rules import Rules
 from scopa_env.pictures import palette as ink
 from scopa_env.pictures.canvas import CHALK, FADED, HIGHLIGHT, SIDE_COLOURS, Canvas
 from scopa_env.pictures.scene import Scene
 from scopa_env.pictures.suits import DENARI
-from scopa_env.rules import Rules
-from scopa_env.view import View
 
 _WIDTH = 192
 _PANEL = "#21372c"
@@ -45,7 +46,7 @@ def _last_play(canvas: Canvas, play: Play, x: int, y: int) -> None:
     canvas.box(x, y, _WIDTH, 244, 10, _PANEL)
     canvas.text(x + 12, y + 22, "Last play", 16, FADED)
     canvas.card(x + 12, y + 42, play.card, 54)
-    canvas.text(x + 82, y + 66, f"Seat {play.seat}", 18, SIDE_COLOURS[play.seat % 2])
+    canvas.text(x + 82, y + 66, f"Seat {play.seat}", 18, SIDE_COLOURS[side_of(play.seat)])
     deed = "takes" if play.taken else "lays it down"
     canvas.text(x + 82, y + 89, deed, 16)
     if play.scopa:

@@ -1,6 +1,6 @@
 """Cards as SVG."""
 
-from scopa_env.cards import Card
+from scopa_env.game.cards import Card
 from scopa_env.pictures.pack import HEIGHT, WIDTH, card_drawing
 from scopa_env.pictures.shapes import Shape
 

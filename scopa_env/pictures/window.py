@@ -9,7 +9,6 @@ from typing import Any
 from PIL import Image
 
 from scopa_env.errors import InputError
-from scopa_env.rendering import FPS
 
 _POLL_SECONDS = 0.02
 
@@ -40,8 +39,8 @@ class Window:
         """A copy starts closed."""
         return Window, ()
 
-    def show(self, frame: Image.Image) -> None:
-        """Wait until the last frame has had its time, and show this one."""
+    def show(self, frame: Image.Image, seconds: float) -> None:
+        """Wait until the last frame has had its time, and show this one for `seconds`."""
         if self._dismissed:
             return
         pygame = _pygame()
@@ -59,9 +58,9 @@ class Window:
             if time.monotonic() >= self._due:
                 screen.blit(pygame.image.frombytes(frame.tobytes(), frame.size, "RGB"), (0, 0))
                 pygame.display.flip()
-                self._due = time.monotonic() + 1 / FPS
+                self._due = time.monotonic() + seconds
                 return
-            time.sleep(_POLL_SECONDS)
+            time.sleep(min(_POLL_SECONDS, max(self._due - time.monotonic(), 0)))
         self._dismiss()
 
     def _screen(self, size: tuple[int, int]) -> Any:

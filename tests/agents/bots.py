@@ -3,6 +3,7 @@
 import os
 import random
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -63,3 +64,23 @@ class OutOfRange(First):
 class AwayFromHome(First):
     def choose(self, view):
         return super().choose(view) if os.environ["RANK"] == "0" else None
+
+
+class Saving:
+    """No subclass of Player."""
+
+    def choose(self, view):
+        return view.legal_moves[0]
+
+    def close(self):
+        Path(f"saved-{os.getpid()}-{id(self)}").touch()
+
+
+class SavingBatches(Saving, Player):
+    def choose_batch(self, views):
+        return np.zeros(len(views), int)
+
+
+class BadAtGoodbyes(SavingBatches):
+    def close(self):
+        raise OSError("the disk is full")

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import agents
-from agents.evaluation.duplicate import Decks
 from agents.evaluation.quick import measure
 from agents.levels import WEIGHTS
+from agents.lockstep import Decks
 from scopa_env import CONTEXT, GAMES, InputError, Rules
-from scopa_env.moves import Moves
+from scopa_env.game.move_list import Moves
 from tests.helpers import SAMPLES, python, random_positions
 
 

@@ -2,8 +2,8 @@ import pytest
 from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 
 from examples.train_rllib import configure
-from scopa_env.vector import VectorEnv
-from tests.scopa_env.test_gymnasium import margin
+from scopa_env.envs.vector import VectorEnv
+from tests.scopa_env.envs.test_gymnasium import margin
 
 
 @pytest.mark.parametrize("mode", ["sync", "vector_entry_point"])

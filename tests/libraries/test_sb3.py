@@ -11,7 +11,8 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor
 from scopa_env import InputError
 from scopa_env.adapters.sb3 import VecEnv
 from tests.helpers import random_touches
-from tests.scopa_env.test_gymnasium import IDS, SCOPONE, margin
+from tests.scopa_env.envs.test_gymnasium import IDS, SCOPONE, margin
+from tests.scopa_env.envs.test_lineup import Counting
 
 # The module's name makes a spawned worker import it, which registers the games there.
 ANYWHERE = f"scopa_env:{SCOPONE}"
@@ -28,12 +29,12 @@ def plain(info):
 
 
 def assert_play_alike(ours, theirs):
-    size, dice, ends = theirs.num_envs, np.random.default_rng(0), 0
+    size, generator, ends = theirs.num_envs, np.random.default_rng(0), 0
     assert np.array_equal(ours.reset()[:size], theirs.reset())
     for _ in range(50):
         masks = get_action_masks(ours)
         assert np.array_equal(masks[:size], get_action_masks(theirs))
-        actions = random_touches(masks, dice)
+        actions = random_touches(masks, generator)
         (*got, infos), (*expected, their_infos) = ours.step(actions), theirs.step(actions[:size])
         assert all(np.array_equal(a[:size], b) for a, b in zip(got, expected, strict=True))
         assert list(map(plain, infos[:size])) == list(map(plain, their_infos))
@@ -94,8 +95,22 @@ def test_the_games_are_drawn_side_by_side():
 
 def test_what_needs_separate_environments_is_refused():
     env = VecEnv(2)
-    with pytest.raises(InputError, match="make_vec_env"):
+    with pytest.raises(InputError, match="make separate environments"):
         env.env_method("reset", indices=0)
-    with pytest.raises(InputError, match="cannot be set"):
-        env.set_attr("opponent", "random")
-    assert not env.has_attr("opponent")
+    with pytest.raises(InputError, match="is fixed"):
+        env.set_attr("reward", "win")
+    assert (env.has_attr("action_masks"), env.has_attr("nothing")) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "swap",
+    [lambda env, player: env.set_attr("opponent", player, indices=[0, 2]),
+     lambda env, player: env.env_method("set_wrapper_attr", "opponent", player, indices=[0, 2])],
+)  # fmt: skip
+def test_an_opponent_can_be_swapped_in_some_games(swap):
+    env, player = VecEnv(3, seat=1), Counting()
+    env.reset()
+    swap(env, player)
+    assert (env.get_attr("opponent"), player.moves) == ([player, "greedy", player], 0)
+    env.reset()
+    assert (player.moves, player.calls) == (2, 1)

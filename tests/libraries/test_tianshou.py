@@ -8,7 +8,7 @@ from tianshou.utils.net.common import Net
 
 from scopa_env import OBSERVATION
 from scopa_env.adapters.tianshou import Env
-from tests.scopa_env.test_gymnasium import SCOPONE
+from tests.scopa_env.envs.test_gymnasium import SCOPONE
 
 
 def test_only_the_keys_differ_from_gymnasiums():

@@ -2,13 +2,11 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from tensordict import TensorDict
 from torchrl.envs import PettingZooWrapper, check_env_specs
 
 import scopa_env
-from scopa_env import InputError
 from scopa_env.adapters.torchrl import Env
-from tests.scopa_env.test_gymnasium import SCOPONE
+from tests.scopa_env.envs.test_gymnasium import SCOPONE
 
 
 def first_legal(observation, mask):
@@ -41,11 +39,16 @@ def test_a_rollout_holds_the_episodes_of_the_single_environment():
     assert (ends != ends[0]).any()
 
 
-def test_a_running_game_is_not_reset_alone():
+def test_a_running_game_is_reset_alone():
     env = Env(2)
-    env.reset()
-    with pytest.raises(InputError, match="Reset them all"):
-        env.reset(TensorDict({"_reset": torch.tensor([[True], [False]])}, [2]))
+    before = env.reset()
+    asked = before.clone().set("_reset", torch.tensor([[True], [False]]))
+    env.reset(asked)
+    after = env._observed()["observation"]
+    assert [one.equal(other) for one, other in zip(before["observation"], after, strict=True)] == [
+        False,
+        True,
+    ]
 
 
 def test_a_seed_serves_the_next_whole_reset():

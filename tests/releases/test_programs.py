@@ -10,6 +10,7 @@ POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 GENERATIONS = {"release_0.1.0": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", python_samples())
 def test_a_documented_sample_runs_unedited(code):
     exec(code, {"__name__": "sample"})

@@ -11,8 +11,9 @@ import pytest
 from gymnasium.envs.registration import EnvSpec
 
 import agents
+import scopa_env
 from scopa_env import read_records
-from tests.helpers import SAMPLES
+from tests.helpers import SAMPLES, python
 from tests.releases import probes
 from tests.releases.freeze import checksums
 from tests.releases.frozen import RELEASES, cases, stored
@@ -85,3 +86,11 @@ def test_a_run_exports_the_same_agent_again_and_goes_on(release):
     assert (
         agents.train(init=release / "run", game="scopone", deals=2, evaluation_deals=2).deals == 2
     )
+
+
+def test_an_old_module_is_an_attribute_of_its_package_and_a_made_up_one_is_not():
+    script = "import scopa_env as s; print(s.rules.Rules is s.Rules, s.players.Player is s.Player)"
+    assert python("-c", script).stdout == "True True\n"
+    assert not hasattr(scopa_env, "nothing")
+    with pytest.raises(ModuleNotFoundError):
+        import_module("scopa_env.nothing")

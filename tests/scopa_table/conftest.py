@@ -2,8 +2,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from scopa_table import dispatch, hall, seating
-from scopa_table.bots import Bots
+from scopa_table.bots.roster import Bots
+from scopa_table.web import dispatch, hall, seating
 from tests.scopa_table.servers import DAY, Server
 from tests.scopa_table.visitors import Visitor
 

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from scopa_env import parse_cards
-from scopa_table import database
-from scopa_table.hall import Hall
-from scopa_table.limits import Limits
-from scopa_table.server import listen, make_server
-from scopa_table.store import Store
+from scopa_table.play.limits import Limits
+from scopa_table.storage import database
+from scopa_table.storage.store import Store
+from scopa_table.web.hall import Hall
+from scopa_table.web.server import listen, make_server
 from tests.helpers import deck_with
 
 # Only ever spent by a test that fails. It covers compiling on a slow machine.

@@ -10,7 +10,7 @@ import pytest
 from agents.levels import WEIGHTS
 from scopa_env import read_records
 from scopa_table import cli
-from scopa_table.limits import Limits
+from scopa_table.play.limits import Limits
 from tests.scopa_table.servers import PATIENCE, command
 from tests.scopa_table.visitors import seat_friends
 

@@ -1,14 +1,14 @@
 import re
 
 from scopa_env import GAMES
-from scopa_table.bots import LEVELS
+from scopa_table.bots.roster import LEVELS
 from tests.helpers import ROOT
 
 PACKAGE = ROOT / "scopa_table"
 
 
 def found(pattern, files):
-    texts = (path.read_text(encoding="utf-8") for path in PACKAGE.glob(files))
+    texts = (path.read_text(encoding="utf-8") for path in PACKAGE.rglob(files))
     return {key for text in texts for key in re.findall(pattern, text, re.M)}
 
 

@@ -5,8 +5,8 @@ import time
 
 from websockets.sync.client import connect
 
-from scopa_table.sockets import COOKIE
-from scopa_table.table import new_token
+from scopa_table.play.table import new_token
+from scopa_table.web.sockets import COOKIE
 from tests.scopa_table.servers import PATIENCE
 
 

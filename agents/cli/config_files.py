@@ -1,0 +1,158 @@
+"""Users' own YAML files, as a source of configs for Hydra.
+
+Hydra's own source would misread a file with a byte-order mark, know nothing of our defaults, and
+let a file overrule a group that was chosen on the command line.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hydra._internal.core_plugins.file_config_source import FileConfigSource
+from hydra.core.config_search_path import ConfigSearchPath, SearchPathQuery
+from hydra.core.plugins import Plugins
+from hydra.plugins.config_source import ConfigResult
+from hydra.plugins.search_path_plugin import SearchPathPlugin
+from omegaconf import OmegaConf
+
+from agents.cli.shelf import Shelf, group_choice
+from scopa_env import InputError
+
+_shelves: list[Shelf] = []
+
+
+@contextmanager
+def offered_to_hydra(shelf: Shelf) -> Iterator[None]:
+    for plugin in (_UsersFiles, _UsersFolders):
+        Plugins.instance().register(plugin)
+    _shelves.append(shelf)
+    try:
+        yield
+    finally:
+        _shelves.pop()
+
+
+class _UsersFolders(SearchPathPlugin):
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        for folder in _shelves[-1].folders if _shelves else ():
+            path = f"{_UsersFiles.scheme()}://{folder}"
+            if folder == _shelves[-1].first_folder:
+                search_path.prepend("user", path, anchor=SearchPathQuery(provider="main"))
+            else:
+                search_path.append("user", path)
+
+
+class _UsersFiles(FileConfigSource):
+    def __init__(self, provider: str, path: str) -> None:
+        super().__init__(provider, path)
+        self.shelf = _shelves[-1]
+
+    @staticmethod
+    def scheme() -> str:
+        return "user"
+
+    def _file(self, config_path: str) -> Path | None:
+        name, primary = config_path.removesuffix(".yaml"), self.shelf.primary
+        if primary is not None and name == self.shelf.config_name:
+            return primary
+        path = Path(self.path, f"{name}.yaml")
+        return path if path.is_file() and path != primary else None
+
+    def is_config(self, config_path: str) -> bool:
+        return self._file(config_path) is not None
+
+    def is_group(self, config_path: str) -> bool:
+        return not config_path or self.shelf.holds_group(Path(self.path), config_path)
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        shelf, path = self.shelf, self._file(config_path)
+        assert path is not None
+        group = config_path.rpartition("/")[0]
+        header, content = shelf.read(path, group)
+        if header["package"] == "_global_":
+            _choose_groups(content, shelf)
+        if path == shelf.primary:
+            _build_on_ours(content, shelf)
+        _give_way(path, group, header["package"], content, shelf)
+        return ConfigResult(self.provider, self.full_path(), OmegaConf.create(content), header)
+
+
+def _is_override(entry: Any) -> bool:
+    return isinstance(entry, dict) and any(str(key).startswith("override ") for key in entry)
+
+
+def _as_override(entry: Any, shelf: Shelf) -> Any:
+    """Our file has made a choice in each of its groups, which another can only override."""
+    choice = group_choice(entry)
+    return (
+        {f"override /{choice[0]}": choice[1]} if choice and choice[0] in shelf.our_groups else entry
+    )
+
+
+def _choose_groups(content: dict[str, Any], shelf: Shelf) -> None:
+    """`network: large` in a file means what network=large does on the command line."""
+    for group in shelf.our_groups - {"game"}:
+        if isinstance(content.get(group), str):
+            choice = {f"override /{group}": shelf.option(group, content.pop(group))}
+            content["defaults"] = [*content.get("defaults", []), choice]
+
+
+def _reaches_ours(defaults: list[Any], shelf: Shelf, seen: set[str]) -> bool:
+    for name in {
+        entry.lstrip("/").removesuffix(".yaml") for entry in defaults if isinstance(entry, str)
+    } - seen:
+        if name in (shelf.command, f"{shelf.command}_defaults"):
+            return True
+        if (path := shelf.find(name)) and _reaches_ours(
+            shelf.read(path, "")[1].get("defaults", []), shelf, seen | {name}
+        ):
+            return True
+    return False
+
+
+def _build_on_ours(content: dict[str, Any], shelf: Shelf) -> None:
+    """The file that --config-name names starts from the command's own, unless it says otherwise."""
+    defaults = content.get("defaults", [])
+    if not _reaches_ours(defaults, shelf, set()):
+        own = (_as_override(entry, shelf) for entry in defaults if entry != "quiet_hydra")
+        defaults = [shelf.command, *own]
+    content["defaults"] = sorted(
+        defaults if "_self_" in defaults else [*defaults, "_self_"], key=_is_override
+    )
+
+
+def _give_way(
+    path: Path, group: str, package: str | None, content: dict[str, Any], shelf: Shelf
+) -> None:
+    """Drop what a group on the command line sets, since Hydra would apply this file after it."""
+    settings = content if package == "_global_" else {package or group: content}
+    for chosen, (by_all, by_some) in shelf.set_by_typed_groups().items():
+        # Between two typed groups the narrower one wins: game=scopa over a recipe.
+        if group in shelf.typed and (group in shelf.keys or chosen not in shelf.keys):
+            continue
+        for key in by_some:
+            dropped = _drop_choice(content, key[1:]) if key[0] == "/" else _drop(settings, key)
+            if dropped and key not in by_all:
+                raise InputError(
+                    f"{path} sets {key}, and so do some but not all of the swept {chosen}= "
+                    "options. Drop it from that file, or set it in every option."
+                )
+
+
+def _drop(settings: Any, key: str) -> bool:
+    outer, dot, rest = key.partition(".")
+    if not isinstance(settings, dict) or outer not in settings:
+        return False
+    if dot:
+        return _drop(settings[outer], rest)
+    del settings[outer]
+    return True
+
+
+def _drop_choice(content: dict[str, Any], group: str) -> bool:
+    overrides = filter(_is_override, content.get("defaults", []))
+    found = [entry for entry in overrides if (group_choice(entry) or [None])[0] == group]
+    for entry in found:
+        content["defaults"].remove(entry)
+    return bool(found)

@@ -1,0 +1,84 @@
+"""Safetensors files with a versioned JSON header: the container of agents and checkpoints."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from scopa_env import InputError
+from scopa_env.engine.encoding.versions import ENCODERS
+from scopa_env.internal import write_atomically
+
+Tensors = dict[str, NDArray[Any]]
+MAX_BYTES = 2**30
+_KEY = "scopa_env"
+
+
+@dataclass(frozen=True)
+class Format:
+    kind: str
+    version: int
+    advice: str
+
+    def write(self, path: Path, header: Mapping[str, Any], tensors: Tensors) -> None:
+        text = json.dumps({"kind": self.kind, "format": self.version, **header})
+        # Older versions of safetensors store an array's memory as it lies, whatever its strides.
+        in_order = {name: np.asarray(array, order="C") for name, array in tensors.items()}
+        write_atomically(path, save(in_order, {_KEY: text}))
+
+    def refuse(self, path: Path, reason: str) -> InputError:
+        return InputError(f"{path} {reason}. {self.advice}")
+
+    def read(self, path: Path) -> tuple[dict[str, Any], Tensors]:
+        """A file's header and tensors. Nothing in the file is ever run."""
+        try:
+            if not path.is_file():
+                raise self.refuse(path, "is a folder" if path.is_dir() else "does not exist")
+            if path.stat().st_size > MAX_BYTES:
+                raise self.refuse(path, "is larger than the limit of 1 GiB")
+            with safe_open(path, "numpy") as file:
+                header = self._header(path, (file.metadata() or {}).get(_KEY))
+                return header, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        except (SafetensorError, TypeError):
+            raise self.refuse(path, "is truncated, damaged or not a safetensors file") from None
+        except OSError as error:
+            raise self.refuse(path, f"cannot be read ({error})") from None
+
+    def feature_version(self, path: Path, stated: object) -> int:
+        """The version that a header states, if this release has its encoder."""
+        if type(stated) is int and stated > max(ENCODERS):
+            raise too_new(path, "feature version", stated, max(ENCODERS))
+        if type(stated) is not int or stated not in ENCODERS:
+            raise self.refuse(path, f"has a damaged header: {stated!r:.40} is no feature version")
+        return stated
+
+    def _header(self, path: Path, text: str | None) -> dict[str, Any]:
+        try:
+            header: dict[str, Any] = json.loads(text or "")
+            kind, version = header["kind"], header["format"]
+        except (ValueError, KeyError, TypeError):
+            raise self.refuse(path, "was not written by scopa-env") from None
+        if kind != self.kind:
+            raise self.refuse(path, f"is of the kind {kind!r}, not {self.kind!r}")
+        if type(version) is not int or version < 1:
+            raise self.refuse(path, f"has a damaged header: {version!r:.40} is no format")
+        if version > self.version:
+            raise too_new(path, "format", version, self.version)
+        return header
+
+
+def all_finite(tensors: Tensors) -> bool:
+    return all(np.isfinite(array).all() for array in tensors.values())
+
+
+def too_new(path: Path, what: str, version: int, known: int) -> InputError:
+    return InputError(
+        f"{path} comes from a newer scopa-env: it has {what} {version}, and this release reads "
+        f"up to {known}. Upgrade scopa-env."
+    )

@@ -1,0 +1,69 @@
+"""The processes that work on one job: just this one, or all that torchrun started.
+
+Only the commands join a group. A function that is called inside someone else's distributed job
+therefore never waits for processes that do not call it.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from scopa_env import InputError
+from scopa_env.internal import cores
+
+T = TypeVar("T")
+
+
+class LostProcess(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Another process has stopped; its own message, if it left one, says why. "
+            "A job that had started goes on with resume= and its folder."
+        )
+
+
+class ProcessGroup:
+    """A group of one. Process 0 alone reads and writes the job's folder, and prints."""
+
+    index, size = 0, 1
+    local_index, local_size = 0, 1
+
+    def gather(self, value: T) -> list[T]:
+        """Every process's value, in every process."""
+        return [value]
+
+    def share(self, value: T | None) -> T:
+        """Process 0's value."""
+        shared = self.gather(None if self.index else value)[0]
+        assert shared is not None
+        return shared
+
+    def average(self, tensors: Sequence[Any]) -> None:
+        """Replace each tensor by its mean over the processes."""
+
+    def align(self, tensors: Sequence[Any]) -> None:
+        """Replace each tensor by process 0's."""
+
+    def leave(self) -> None:
+        """Part from the other processes."""
+
+    def cores(self) -> int:
+        """This process's share of its machine."""
+        return max(cores() // self.local_size, 1)
+
+
+_groups = [ProcessGroup()]
+
+
+def current_group() -> ProcessGroup:
+    return _groups[-1]
+
+
+@contextmanager
+def working_in(group: ProcessGroup) -> Iterator[None]:
+    _groups.append(group)
+    try:
+        yield
+    finally:
+        _groups.pop()
+        group.leave()

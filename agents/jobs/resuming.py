@@ -1,0 +1,67 @@
+"""The players of a job that is resumed: their code may not be trusted, and their files may move."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from agents.jobs.settings import user_path
+from scopa_env import InputError
+from scopa_env.internal import is_known, split_name, split_pair
+
+# The players whose argument may end in a file, and what comes before it.
+_BEFORE_THE_FILE = {"hard": "", "master": r"\d+(?=:|$)|", "net": "[^:]*"}
+
+
+def refuse_unnamed_code(players: Iterable[str], key: str, settings: Mapping[str, Any]) -> None:
+    """A folder may have come from anyone, so resuming runs no code that only the folder names."""
+    for name in players:
+        kinds = {split_name(member)[0] for member in split_pair(name.strip())}
+        if kinds & {"py", "cmd", "net"} and key not in settings:
+            raise InputError(
+                f"Resuming would run the code of {name!r}. "
+                f"If you trust it, give {key}= again, as at the start."
+            )
+
+
+def refuse_missing_files(players: Iterable[str], key: str, settings: Mapping[str, Any]) -> None:
+    """Say how to go on if a stored player's file is gone, unless the players were given again."""
+    for name in players if key not in settings else ():
+        for _, file in map(_without_file, _members(name)):
+            if file and not os.path.exists(user_path(file)):  # noqa: PTH110 (never raises)
+                raise InputError(
+                    f"{file} does not exist. If it has moved, give {key}= again with its new path."
+                )
+
+
+def same_but_for_files(old: Sequence[Any], new: Any) -> bool:
+    """Whether two lists name the same players, if their files turn out to hold the same weights."""
+    if not isinstance(new, list | tuple) or len(old) != len(new):
+        return False
+    for name, after in zip(old, map(_members, new), strict=True):
+        before = _members(name)
+        if len(before) == 1 < len(after):
+            before = name.split("+", 1)  # A path that is gone may seem to hold the "+".
+        if not after or [_without_file(one)[0] for one in before] != [
+            _without_file(one)[0] for one in after
+        ]:
+            return False
+    return True
+
+
+def _members(name: Any) -> list[str]:
+    if isinstance(name, os.PathLike):
+        return [f"file:{os.fspath(name)}"]
+    return split_pair(name.strip()) if isinstance(name, str) else []
+
+
+def _without_file(member: str) -> tuple[str, str]:
+    """One player's name without the file that it reads, and that file or ""."""
+    kind, argument = split_name(member)
+    if kind == "file" or not is_known(kind):
+        return "file", argument or member
+    before_the_file = _BEFORE_THE_FILE.get(kind.partition("@")[0])
+    found = before_the_file is not None and re.fullmatch(
+        f"({before_the_file}):?(.*)", argument or ""
+    )
+    return (f"{kind}:{found[1]}", found[2]) if found else (member, "")

@@ -1,0 +1,123 @@
+"""Typed settings, with one clear message for each mistake."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from scopa_env import InputError, Rules
+from scopa_env.internal import MAX_SEED, house_rules, is_integer, resolve_rules, unknown
+
+
+def _whole(value: Any) -> Any:
+    """Take NumPy's integers and 1e6 as whole numbers."""
+    whole = is_integer(value) or (isinstance(value, float) and value.is_integer())
+    return int(value) if whole else value
+
+
+def _path(value: Any) -> Any:
+    if value == "":
+        raise ValueError("should not be empty")
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+Whole = Annotated[int, BeforeValidator(_whole)]
+Count = Annotated[Whole, Field(gt=0)]
+Positive = Annotated[float, Field(gt=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Text = Annotated[str, BeforeValidator(_path)]
+
+
+def user_path(text: str | os.PathLike[str]) -> Path:
+    # Unlike Path.expanduser, this leaves "~nobody" alone instead of raising.
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    # Settings of which only one may be given.
+    rivals: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def keys(cls) -> list[str]:
+        """Every key, the nested ones with dots."""
+        found = []
+        for name, field in cls.model_fields.items():
+            found.append(name)
+            if isinstance(field.default, Settings):
+                found += [f"{name}.{key}" for key in field.default.keys()]  # noqa: SIM118
+        return found
+
+    @classmethod
+    def counts(cls) -> set[str]:
+        """The names, without their dots, of the settings that hold whole numbers."""
+        schema = cls.model_json_schema()
+        return {
+            name
+            for model in (schema, *schema.get("$defs", {}).values())
+            for name, field in model["properties"].items()
+            if any(
+                one.get("type") == "integer"
+                for one in (field, field.get("items", {}), *field.get("anyOf", ()))
+            )
+        } | {"target", "seats"}
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as errors:
+            error = errors.errors()[0]
+        key = ".".join(map(str, error["loc"]))
+        cause = error.get("ctx", {}).get("error")
+        if isinstance(cause, InputError):
+            raise cause
+        if error["type"] == "extra_forbidden":
+            raise unknown("setting", key, cls.keys())
+        reason = error["msg"].removeprefix("Input ").removeprefix("Value error, ")
+        raise InputError(f"{key} is {error['input']!r}, but {reason[0].lower()}{reason[1:]}.")
+
+
+class GameSettings(Settings):
+    """What training and evaluation share."""
+
+    game: str = "scopa"
+    rules: dict[str, Any] = {}
+    seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0
+    out: Text | None = None
+    resume: Text | None = None
+    progress: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _normalise_rules(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        rules = resolve_rules(values.get("game", "scopa"), values.get("rules"))
+        return {**values, "game": rules.game, "rules": house_rules(rules)}
+
+    def resolved_rules(self) -> Rules:
+        return resolve_rules(self.game, self.rules)
+
+    @classmethod
+    def resumed(cls, stored: Mapping[str, Any], given: Mapping[str, Any], free: set[str]) -> Self:
+        """A stopped job's settings. Of those given again, only the `free` ones may differ."""
+        free = free | {"resume", "progress"}
+        merged = {**stored, **given}
+        for key, value in given.items():
+            if isinstance(value, Mapping) and isinstance(stored.get(key), Mapping):
+                merged[key] = {**stored[key], **value}
+        new, old = cls.parse(merged), cls.parse(stored)
+        folder = user_path(given["resume"])
+        if given.get("out") and user_path(given["out"]).resolve() != folder.resolve():
+            raise InputError("A resumed job goes on in its own folder. Drop out=.")
+        for key in given.keys() - free - {"out"}:
+            if getattr(new, key) != getattr(old, key):
+                raise InputError(
+                    f"{folder} was started with {key}={getattr(old, key)}, and resuming cannot "
+                    f"change that. Drop {key}=, or start afresh in another folder."
+                )
+        return new

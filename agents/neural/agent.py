@@ -1,0 +1,81 @@
+"""The exported agent: one safetensors file that says what it is and where it came from."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agents.jobs.formats import Format, Tensors, all_finite
+from agents.neural.architecture import Architecture
+from scopa_env import InputError, Rules
+from scopa_env.internal import OwnsItsArrays, house_rules, resolve_rules
+
+AGENT_FILE = "agent.safetensors"
+_FORMAT = Format("agent", 1, f"Give the {AGENT_FILE} that training wrote, or copy it again.")
+
+
+@dataclass(frozen=True)
+class Agent(OwnsItsArrays):
+    rules: Rules
+    architecture: Architecture
+    weights: Tensors
+    origin: dict[str, Any]
+    features: int = 1  # the feature version
+
+    def trained_with(self, setting: str) -> bool:
+        """False if the run that made the agent turned this `ppo.` setting off."""
+        try:
+            return bool(self.origin["config"]["ppo"][setting])
+        except (KeyError, TypeError):
+            return True
+
+    def digest(self) -> str:
+        """SHA-256 of the weights alone."""
+        digest = hashlib.sha256()
+        for name in sorted(self.weights):
+            digest.update(name.encode() + self.weights[name].tobytes())
+        return digest.hexdigest()
+
+
+def write_agent(path: Path, agent: Agent) -> None:
+    header = {
+        "game": agent.rules.game,
+        "rules": house_rules(agent.rules),
+        "features": agent.features,
+        "architecture": agent.architecture.model_dump(),
+        "origin": agent.origin,
+    }
+    _FORMAT.write(path, header, agent.weights)
+
+
+def read_agent(path: Path, game: str | None = None) -> Agent:
+    """An exported agent, for `game` if that is given. A run's folder stands for its agent."""
+    if (path / AGENT_FILE).is_file():
+        path /= AGENT_FILE
+    header, weights = _FORMAT.read(path)
+    features = _FORMAT.feature_version(path, header.get("features"))
+    try:
+        rules = resolve_rules(header["game"], header["rules"])
+        architecture = Architecture.parse(header["architecture"])
+        agent = Agent(rules, architecture, weights, dict(header["origin"]), features)
+    except (KeyError, TypeError, ValueError) as error:
+        raise _FORMAT.refuse(path, f"has a damaged header ({error})") from None
+    if game not in (None, rules.game):
+        raise InputError(
+            f"{path} was trained for {rules.game}, not {game}. "
+            f"Use game={rules.game}, or an agent trained for {game}."
+        )
+    if not _fits(agent):
+        raise _FORMAT.refuse(path, "has weights that are damaged or do not fit its architecture")
+    return agent
+
+
+def _fits(agent: Agent) -> bool:
+    if not all_finite(agent.weights):
+        return False
+    if agent.architecture.custom:
+        return True
+    shapes: dict[str, tuple[int, ...]] = {}
+    for name, (inputs, outputs) in agent.architecture.layers(agent.features).items():
+        shapes |= {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}
+    return shapes == {name: array.shape for name, array in agent.weights.items()}

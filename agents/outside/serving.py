@@ -1,0 +1,67 @@
+"""Serve a named player over the protocol."""
+
+import json
+import random
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import cache
+from typing import IO, Any
+
+import numpy as np
+
+from agents.outside.faults import close_or_warn, describe
+from agents.outside.protocol import MAX_LINE, decode_line, decode_view, encode_move
+from scopa_env import GAMES, InputError, Player, Rules
+from scopa_env.internal import index_of, load
+
+
+def serve(name: str, game: str | None, seed: int, requests: IO[bytes], replies: IO[bytes]) -> None:
+    """Answer each line until the input ends. A bad request gets an error, and the next a move."""
+    with ExitStack() as stack:
+
+        @cache
+        def player(game: str, seats: int) -> Player:
+            loaded = load(name, game, seed, rules={"seats": seats})
+            stack.callback(close_or_warn, name, loaded)
+            return loaded
+
+        _answer_lines(player, _first_game(player, [game] if game else GAMES), requests, replies)
+
+
+def _answer_lines(
+    player: Callable[[str, int], Player], default: str, requests: IO[bytes], replies: IO[bytes]
+) -> None:
+    def answer(request: Any) -> dict[str, Any]:
+        view = decode_view(request, default)
+        bot = player(view.rules.game, view.rules.seats)
+        if "seed" in request:
+            bot.reseed(request["seed"])
+            # Most hand-written bots draw from these shared generators.
+            random.seed(request["seed"])
+            np.random.seed(request["seed"] % 2**32)  # noqa: NPY002
+        return encode_move(view.legal_moves[index_of(bot.choose(view), view.legal_moves)])
+
+    while line := requests.readline(MAX_LINE + 1):
+        rest = line
+        while len(rest) > MAX_LINE and not rest.endswith(b"\n"):
+            rest = requests.readline(MAX_LINE + 1)
+        if line.strip():
+            try:
+                reply = answer(decode_line(line))
+            except Exception as error:
+                reply = {"error": describe(error)}
+            replies.write(json.dumps(reply).encode() + b"\n")
+            replies.flush()
+
+
+def _first_game(player: Callable[[str, int], Player], games: Sequence[str]) -> str:
+    """The first of these games that the player can play. Refuses one that can play none."""
+    errors = []
+    for rules in map(Rules, games):
+        try:
+            player(rules.game, rules.seats)
+        except InputError as error:
+            errors.append(error)
+        else:
+            return rules.game
+    raise errors[0]

@@ -1,0 +1,1 @@
+"""One file for each way to learn. `interface` says what the run asks of it."""

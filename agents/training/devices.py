@@ -1,0 +1,62 @@
+"""PyTorch's devices and global settings. Whatever is changed here is given back."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+import torch
+
+from agents.jobs.processes import current_group
+from scopa_env import InputError
+
+
+def pick_device(name: str) -> torch.device:
+    if name != "auto":
+        return _usable(name)
+    try:
+        return _usable("cuda" if torch.cuda.is_available() else "cpu")
+    except InputError as error:
+        warnings.warn(f"Training on the CPU. {error}", stacklevel=2)
+        return torch.device("cpu")
+
+
+def _usable(name: str) -> torch.device:
+    if name == "cuda" and torch.cuda.device_count() > 1:
+        name = f"cuda:{current_group().local_index % torch.cuda.device_count()}"
+    try:
+        device = torch.device(name)
+        # A GPU that is too old for this PyTorch takes memory gladly, and fails on arithmetic.
+        (torch.ones(1, device=device) + 1).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).partition("\n")[0].partition(". ")[0][:200]
+        raise InputError(
+            f"PyTorch cannot use the device {name!r} here ({cause}). "
+            "Give device=cpu, or install a PyTorch that supports the device."
+        ) from None
+    return device
+
+
+@contextmanager
+def torch_settings(threads: int, device: torch.device) -> Iterator[None]:
+    with ExitStack() as stack:
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(threads)
+        if device.type == "cuda":
+            # PyTorch refuses to tell the precision to a caller who set it through its newer names.
+            with suppress(RuntimeError):
+                before = torch.get_float32_matmul_precision()
+                stack.callback(torch.set_float32_matmul_precision, before)
+                torch.set_float32_matmul_precision("high")
+        yield
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed the default generators of the CPU and one device. `torch.manual_seed` seeds all."""
+    others = [] if device.type == "cpu" else [device]
+    with torch.random.fork_rng(others, device_type=device.type if others else "cuda"):
+        torch.default_generator.manual_seed(seed)
+        if others:
+            state = torch.Generator(device).manual_seed(seed).get_state()
+            torch.get_device_module(device).set_rng_state(state, device)
+        yield

@@ -1,0 +1,30 @@
+"""Copies and pickles that share nothing with the original, nor with each other."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+from gymnasium import Space
+
+
+def _owned(value: Any) -> Any:
+    """Pickle's protocol 5 may lend arrays the caller's buffers, which may even be read-only."""
+    if isinstance(value, np.ndarray):
+        return value if value.flags.owndata and value.flags.writeable else value.copy()
+    if isinstance(value, Space):
+        _owned(vars(value))
+    elif isinstance(value, dict):
+        # In place, because two objects may hold one dict on purpose.
+        value.update({key: _owned(item) for key, item in value.items()})
+    return value
+
+
+class OwnsItsArrays:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(_owned(state))
+
+
+class NeverShared(OwnsItsArrays):
+    def __copy__(self) -> Self:
+        """A shallow copy would play in the original's game."""
+        return copy.deepcopy(self)

@@ -1,0 +1,1 @@
+"""What turns Python into machine code: the decorators, the cache and the intrinsics."""

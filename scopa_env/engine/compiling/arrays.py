@@ -1,0 +1,11 @@
+"""The types of the arrays that kernels take and give."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.int8]
+
+Bools = NDArray[np.bool_]
+Points = NDArray[np.int32]

@@ -1,0 +1,1 @@
+"""What a seat knows, and the vectors that networks read. Versions live side by side."""

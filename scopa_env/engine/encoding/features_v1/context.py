@@ -1,0 +1,172 @@
+"""The context of features 1: one row for a position."""
+
+from scopa_env.engine.compiling.arrays import Floats, Ints
+from scopa_env.engine.compiling.decorators import inline, inner
+from scopa_env.engine.encoding.evidence import CAPTURED_WITH, KINDS, LAID
+from scopa_env.engine.encoding.knowledge import turn_order, unseen
+from scopa_env.engine.encoding.layout import Layout, starts
+from scopa_env.engine.encoding.planes import clear
+from scopa_env.engine.rules.bits import (
+    ALL,
+    ASSI,
+    COINS,
+    RANKS,
+    SETTEBELLO,
+    SEVENS,
+    SIXES,
+    SUITS,
+    card_of,
+    count,
+    odd_ranks,
+    rank_of,
+    ranks_in,
+    taken_by,
+)
+from scopa_env.engine.rules.record import MAX_SEATS, NOBODY, Game
+from scopa_env.engine.rules.scoring import best_in_suit, primiera, primiera_sum
+from scopa_env.engine.rules.sizes import cards_in_pack, deal_length, side_of
+
+_LATEST = 3
+# Cards, coins and primiera.
+CLINCHES = 3
+_PER_SUIT = 5
+_PILE = Layout(pile=("cards coins sevens sixes assi settebello primiera", ""))
+_PILE_AT, _PILE_SIZE = starts(_PILE), _PILE.size
+CONTEXT = Layout(
+    hand=(2 * RANKS, "the hand: copies of each rank / 2, then its coins"),
+    table=(2 * RANKS, "the table, in the same way"),
+    unseen=(2 * RANKS, "the unseen cards, in the same way"),
+    exhausted=(RANKS, "ranks with no unseen copy"),
+    unpaired=(RANKS, "ranks with an odd number of copies not yet taken"),
+    evidence=(
+        MAX_SEATS * KINDS * RANKS,
+        "by seat from this one on, then by rank, since the latest hands: laid; captured with; "
+        "could have captured when it laid; could have swept; left a sweep to; left on the table",
+    ),
+    latest=(_LATEST * (RANKS + 1), "the last plays, newest first: one-hot rank; 1 for a capture"),
+    piles=(
+        2 * _PILE_SIZE,
+        "own pile, then other: cards, coins, sevens, sixes, assi, settebello, primiera",
+    ),
+    leads=("cards coins primiera", "the own side's lead in cards, coins and primiera"),
+    clinched=(2 * CLINCHES, "own side, then other: cards, coins, primiera beyond reach"),
+    suits=(
+        SUITS * _PER_SUIT,
+        "coins, then the plain suits in a fixed order of these values: the best primiera value "
+        "in the own pile, and what the other pile, hand, table and unseen cards have above it",
+    ),
+    last_taker=(2, "which side took last: own, other"),
+    order=(MAX_SEATS, "one-hot: the seat's turn in each round"),
+    hand_size=(RANKS, "one-hot: cards held"),
+    progress=(
+        "played pack no_pack",
+        "share of the deal played; cards in the pack / 30; 1 if the pack is empty",
+    ),
+)
+CONTEXT_SIZE = CONTEXT.size
+_AT = starts(CONTEXT)
+
+
+@inner
+def clinched(game: Game, pile: int) -> tuple[bool, bool, bool]:
+    """Whether a pile wins cards, coins and primiera even if all else goes to the other side."""
+    rest = ALL & ~pile
+    return (
+        count(pile) > count(rest),
+        count(pile & COINS) > count(rest & COINS),
+        primiera(game, pile) > primiera(game, rest),
+    )
+
+
+@inner
+def write_ranks(row: Floats, start: int, cards: int, scale: float) -> None:
+    if cards:
+        for rank in range(RANKS):
+            row[start + rank] = count(cards & ASSI << rank) * scale
+
+
+@inline
+def evidence_scale(kind: int) -> float:
+    """Cards played count a half each; the other kinds hold whole ranks, which count 1."""
+    return 0.5 if kind in (LAID, CAPTURED_WITH) else 0.25
+
+
+@inner
+def _suit_code(game: Game, suit: int) -> int:
+    """A suit's best primiera values in five places, a byte each, so that suits can be sorted."""
+    seat = game.seat
+    code = 0
+    for cards in (
+        unseen(game, seat),
+        game.table,
+        game.hands[seat],
+        game.piles[1 - side_of(seat)],
+        game.piles[side_of(seat)],
+    ):
+        code = code * 256 + best_in_suit(cards, suit)
+    return code
+
+
+@inner
+def _write_suits(game: Game, row: Floats) -> None:
+    a, b, c = _suit_code(game, 1), _suit_code(game, 2), _suit_code(game, 3)
+    low, high = min(a, b, c), max(a, b, c)
+    start = _AT.suits
+    for code in (_suit_code(game, 0), high, a + b + c - low - high, low):
+        own = code % 256
+        row[start] = own / 21
+        for place in range(1, _PER_SUIT):
+            code //= 256
+            row[start + place] = max(min(code % 256 - own, 12), -12) / 8
+        start += _PER_SUIT
+
+
+@inner
+def _write_piles(game: Game, row: Floats) -> None:
+    at = _PILE_AT
+    own, other = game.piles[side_of(game.seat)], game.piles[1 - side_of(game.seat)]
+    for step in range(2):
+        pile = other if step else own
+        start = _AT.piles + _PILE_SIZE * step
+        row[start + at.pile_cards] = count(pile) / 20
+        row[start + at.pile_coins] = count(pile & COINS) / 5
+        row[start + at.pile_sevens] = count(pile & SEVENS) / 2
+        row[start + at.pile_sixes] = count(pile & SIXES) / 2
+        row[start + at.pile_assi] = count(pile & ASSI) / 2
+        row[start + at.pile_settebello] = count(pile & SETTEBELLO)
+        row[start + at.pile_primiera] = primiera_sum(pile) / 84
+        for index, done in enumerate(clinched(game, pile)):
+            row[_AT.clinched + CLINCHES * step + index] = done
+    row[_AT.leads_cards] = (count(own) - count(other)) / 10
+    row[_AT.leads_coins] = (count(own & COINS) - count(other & COINS)) / 4
+    row[_AT.leads_primiera] = max(min(primiera_sum(own) - primiera_sum(other), 20), -20) / 10
+
+
+@inner
+def write_context(game: Game, evidence: Ints, row: Floats) -> None:
+    seat = game.seat
+    hand, hidden = game.hands[seat], unseen(game, seat)
+    clear(row, 0, CONTEXT_SIZE)
+    for start, cards in ((_AT.hand, hand), (_AT.table, game.table), (_AT.unseen, hidden)):
+        write_ranks(row, start, cards, 0.5)
+        write_ranks(row, start + RANKS, cards & COINS, 1.0)
+    write_ranks(row, _AT.exhausted, COINS & ~ranks_in(hidden), 1.0)
+    write_ranks(row, _AT.unpaired, odd_ranks(hand | game.table | hidden), 1.0)
+    for step in range(game.seats):
+        for kind in range(KINDS):
+            start = _AT.evidence + (step * KINDS + kind) * RANKS
+            write_ranks(row, start, evidence[step, kind], evidence_scale(kind))
+    for age in range(min(_LATEST, game.plays)):
+        move = game.history[game.plays - 1 - age]
+        start = _AT.latest + age * (RANKS + 1)
+        row[start + rank_of(card_of(move)) - 1] = 1
+        row[start + RANKS] = taken_by(move) != 0
+    _write_piles(game, row)
+    _write_suits(game, row)
+    if game.last_taker != NOBODY:
+        row[_AT.last_taker + side_of(game.last_taker - seat)] = 1
+    row[_AT.order + turn_order(game, seat)] = 1
+    row[_AT.hand_size + max(count(hand), 1) - 1] = 1
+    row[_AT.progress_played] = game.plays / deal_length(game)
+    row[_AT.progress_pack] = cards_in_pack(game) / 30
+    row[_AT.progress_no_pack] = cards_in_pack(game) == 0

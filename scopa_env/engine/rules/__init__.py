@@ -1,0 +1,1 @@
+"""The game itself: the record, cards as bits, moves, a deal, its points, an episode."""

@@ -1,0 +1,80 @@
+"""One game as a flat record. Games live in plain arrays, so they copy and pickle."""
+
+from typing import Annotated, Any, Protocol, TypeAlias, get_args, get_type_hints
+
+import numpy as np
+
+from scopa_env.engine.rules.bits import CARDS
+
+CATEGORIES = ("cards", "coins", "settebello", "primiera", "scope", "napola", "re_bello")
+CATEGORY_COUNT = len(CATEGORIES)
+SCOPE = CATEGORIES.index("scope")
+MAX_SEATS = 4
+NOBODY = -1
+
+Flag = Annotated[bool, "?"]
+Small = Annotated[int, "i1"]
+Number = Annotated[int, "i8"]
+
+
+class Game(Protocol):
+    """The fields of the record. Sets of cards and moves are as in `bits`."""
+
+    # What every move reads comes first, to fill few cache lines. `knowledge.forget_hidden` clears
+    # the hands, the touches, the deck and its seeds.
+    hands: Annotated[Any, "i8", MAX_SEATS]
+    touched: Number  # in mid-move, the card played and the table cards touched since
+    table: Number
+    seat: Number
+    plays: Number  # the moves made in this deal, and so the length of `history`
+
+    # The rules, as in `Rules`.
+    target: Annotated[int, "i2"]
+    seats: Small
+    hand_size: Small
+    table_size: Small
+    napola: Flag
+    re_bello: Flag
+    asso_piglia_tutto: Flag
+    asso_scopa: Flag
+    quindici: Flag
+    fewest_cards: Flag
+    last_card_scopa: Flag
+    partial_primiera: Flag
+    redeal_kings: Flag
+
+    # The episode.
+    over: Flag
+    match: Flag
+    reward_wins: Flag
+    score: Annotated[Any, "i8", 2]  # from finished deals
+    points: Annotated[Any, "i4", (2, CATEGORY_COUNT)]  # the running deal's scope included
+
+    # The rest of the deal.
+    piles: Annotated[Any, "i8", 2]
+    scope: Annotated[Any, "i8", 2]
+    played: Annotated[Any, "i8", MAX_SEATS]
+    dealt: Number  # the cards that have left the pack
+    leader: Number
+    last_taker: Number
+    history: Annotated[Any, "i8", CARDS]
+    opening: Number  # the table as it was dealt
+
+    # The deck, and what it follows from.
+    deck: Annotated[Any, "i1", CARDS]
+    domain: Number
+    seed: Number
+    stream: Number
+    episode: Number
+    deal: Number
+
+
+GAME = np.dtype(
+    [
+        (name, *get_args(hint)[1:])
+        for name, hint in get_type_hints(Game, include_extras=True).items()
+    ],
+    align=True,
+)
+# An array of GAME records. NumPy's types cannot say that its items have the fields of `Game`.
+Games: TypeAlias = Any

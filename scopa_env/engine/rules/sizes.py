@@ -1,0 +1,57 @@
+"""How large a game is, and who sits where. Nothing else works these out.
+
+Compiled code gives these functions a game's record, and Python gives them its `Rules`.
+"""
+
+from typing import Protocol, TypeVar
+
+from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.engine.compiling.decorators import inline
+from scopa_env.engine.rules.bits import CARDS
+from scopa_env.engine.rules.record import Game
+
+Seats = TypeVar("Seats", int, Ints)
+
+
+class Sized(Protocol):
+    @property
+    def seats(self) -> int: ...
+    @property
+    def hand_size(self) -> int: ...
+    @property
+    def table_size(self) -> int: ...
+
+
+@inline
+def deck_size(game: Sized) -> int:
+    """The cards that a game is played with. `CARDS` is only the room that arrays leave for them."""
+    return CARDS
+
+
+@inline
+def deal_length(game: Sized) -> int:
+    """The plays of one deal."""
+    return deck_size(game) - game.table_size
+
+
+@inline
+def round_length(game: Sized) -> int:
+    """The plays from one dealing of hands to the next."""
+    return game.seats * game.hand_size
+
+
+@inline
+def cards_in_pack(game: Game) -> int:
+    return deck_size(game) - game.dealt
+
+
+@inline
+def side_of(seat: Seats) -> Seats:
+    """Even seats are side 0, and odd seats side 1."""
+    return seat & 1
+
+
+@inline
+def seat_after(game: Sized, seat: int, steps: int) -> int:
+    # There are two seats or four, so the mask is a modulo.
+    return (seat + steps) & (game.seats - 1)

@@ -1,0 +1,1 @@
+"""The environments: PettingZoo's two, Gymnasium's two, and the batch."""

@@ -1,0 +1,251 @@
+"""The PettingZoo environment. It does its own checks, so it needs no wrappers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pettingzoo
+from gymnasium import spaces
+from numpy import empty
+
+from scopa_env.copies import NeverShared
+from scopa_env.engine import kernels
+from scopa_env.engine.compiling.arrays import Floats
+from scopa_env.engine.compiling.decorators import unchecked
+from scopa_env.engine.encoding.history import append_histories, observation_size
+from scopa_env.engine.encoding.observation_v0 import STATE
+from scopa_env.engine.rules.bits import CARDS
+from scopa_env.engine.rules.sizes import seat_after, side_of
+from scopa_env.envs.options import (
+    INFO_KEYS,
+    VERSION,
+    check_options,
+    episode_over,
+    not_reset,
+    reset_options,
+    screen_touches,
+    start_episodes,
+)
+from scopa_env.envs.screen import ALL_SEATS, Screen, render_metadata
+from scopa_env.envs.spaces import observation_space, state_space
+from scopa_env.errors import InputError, is_integer, unknown
+from scopa_env.game.actions import as_cards, not_an_action
+from scopa_env.game.cards import parse_deck
+from scopa_env.game.position import Position, View
+from scopa_env.game.rules import GAMES, RulesLike
+from scopa_env.seeds import to_key
+
+_FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
+Info = dict[str, Any]
+
+
+def _touch(*arguments: Any) -> tuple[int, int, int]:
+    """Like `_observe`, a kernel of every step: its first call replaces it with machine code."""
+    globals()["_touch"] = unchecked(kernels.touch_one, *arguments)
+    return _touch(*arguments)
+
+
+def _observe(*arguments: Any) -> None:
+    globals()["_observe"] = unchecked(kernels.observe_one, *arguments)
+    _observe(*arguments)
+
+
+class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
+    """Scopa or Scopone, one touch at a time. `scopa_env.env` makes one."""
+
+    def __init__(
+        self,
+        game: str = "scopa",
+        *,
+        episode: str = "deal",
+        reward: str = "points",
+        illegal: str = "raise",
+        history: bool = False,
+        render_mode: str | None = None,
+        render_seat: int | str = ALL_SEATS,
+        rules: RulesLike = None,
+        version: int = VERSION,
+    ) -> None:
+        super().__init__()
+        self._options = check_options(game, rules, episode, reward, illegal, version, history)
+        self.rules = self._options.rules
+        self._screen = Screen(render_mode, render_seat, self.rules)
+        self.render_mode = self._screen.mode
+        self._size, self._history = observation_size(history), history
+        name = f"{self.rules.game}_v{VERSION}"
+        self.metadata = render_metadata() | {"name": name, "is_parallelizable": False}
+        self.possible_agents = [f"player_{seat}" for seat in range(self.rules.seats)]
+        self.observation_spaces = {a: observation_space(history) for a in self.possible_agents}
+        self.action_spaces: dict[str, spaces.Discrete[np.int64]] = {
+            agent: spaces.Discrete(CARDS) for agent in self.possible_agents
+        }
+        self.state_space = state_space()
+        self.agents: list[str] = []
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._games = self._options.new_games(1)
+        self._infos: dict[str, Info] | None = None
+        self._started = self._live = self._warned = False
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start episode 0 of a seed, or without one the next episode.
+
+        `options={"deck": cards}` gives the first deal's deck.
+        """
+        [deck] = reset_options(options, "deck")
+        # A seed is drawn only now, so that copies of a fresh environment deal different cards.
+        key = None if seed is None and self._started else to_key(seed)
+        start_episodes(self._games, key, None if deck is None else parse_deck(deck))
+        self._started = self._live = True
+        self.agents = self.possible_agents.copy()
+        self.agent_selection = self.agents[0]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self._no_rewards = self.rewards.copy()
+        self._read_points(0)
+        self._infos = None
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: Any) -> None:
+        if not self._live:
+            self._step_after_the_end(action)
+            return
+        if type(action) is not int and not is_integer(action):
+            raise not_an_action(action)
+        card, mover = int(action), self.agent_selection
+        reward, seat, mark = _touch(self._games, card if 0 <= card < CARDS else -1)
+        illegal = reward == kernels.ILLEGAL
+        if illegal:
+            reward, seat, mark = _touch(self._games, self._stand_in_for(card))
+
+        self._cumulative_rewards[mover] = 0.0
+        self.rewards = self._no_rewards.copy()
+        if reward:
+            for agent, place in self._seats.items():
+                self.rewards[agent] = float(-reward if side_of(place) else reward)
+            self._accumulate_rewards()
+        if mark != self._mark or seat < 0:
+            self._read_points(mark)
+        self._infos = None
+        if illegal:
+            self.infos[mover]["illegal_action"] = 1
+        if seat < 0:
+            self._live = False
+            self.terminations = dict.fromkeys(self.agents, True)
+            seat = seat_after(self.rules, self._seats[mover], 1)
+        self.agent_selection = self.agents[seat]
+        if self.render_mode == "human":
+            self.render()
+
+    def _step_after_the_end(self, action: Any) -> None:
+        if not self._started:
+            raise not_reset()
+        if not self.agents:
+            raise episode_over()
+        if action is not None:
+            raise InputError(f"{self.agent_selection} has finished, so its only action is None.")
+        # The agents leave in turn, as the base class has them, without its search for the next.
+        agent = self.agent_selection
+        self.agents.remove(agent)
+        for by_agent in (self.terminations, self.truncations, self._cumulative_rewards):
+            del by_agent[agent]
+        self.rewards, self._infos = dict.fromkeys(self.agents, 0.0), None
+        self.agent_selection = self.agents[0] if self.agents else agent
+
+    def _stand_in_for(self, action: int) -> int:
+        self._warned = self._warned or screen_touches(self._options, self._games, as_cards(action))
+        return kernels.stand_in_touch(self._games)
+
+    def _read_points(self, mark: int) -> None:
+        """Rebuild the infos, which steps copy for as long as the engine gives the same mark."""
+        even, odd = self._games["points"][0].tolist()
+        self._side_infos = [
+            dict(zip(INFO_KEYS, even + odd + [0], strict=True)),
+            dict(zip(INFO_KEYS, odd + even + [0], strict=True)),
+        ]
+        self._mark = mark
+
+    @property
+    def infos(self) -> dict[str, Info]:
+        """Fresh after each step, but made only when asked for."""
+        if self._infos is None:
+            self._infos = {a: self._side_infos[side_of(self._seats[a])].copy() for a in self.agents}
+        return self._infos
+
+    @infos.setter
+    def infos(self, infos: dict[str, Info]) -> None:
+        self._infos = infos
+
+    def _seat(self, agent: str) -> int:
+        if not self._started:
+            raise not_reset()
+        try:
+            return self._seats[agent]
+        except KeyError:
+            raise unknown("agent", agent, self._seats) from None
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        seat = self._seats[agent] if self._live and agent in self._seats else self._seat(agent)
+        row, mask = empty(self._size, _FLOAT), empty(CARDS, _BYTE)
+        _observe(self._games, seat, row, mask)
+        if self._history:
+            append_histories(self._games, np.array([seat]), row[None])
+        return {"observation": row, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, Info]:
+        if not self._started:
+            raise not_reset()
+        agent, infos = self.agent_selection, self._infos
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self._side_infos[side_of(self._seats[agent])].copy() if infos is None else infos[agent],
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """As in PettingZoo, in a third of the time."""
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
+
+    def view(self, agent: str) -> View:
+        """What an agent knows, for a player."""
+        return View(self._games, self.rules, self._seat(agent))
+
+    def position(self) -> Position:
+        """The whole position, hidden cards included. Not for a player's eyes."""
+        if not self._started:
+            raise not_reset()
+        return Position(self._games.copy(), self.rules)
+
+    def state(self) -> Floats:
+        """The whole position as a vector, for a centralised critic."""
+        rows = empty((1, STATE.size), np.float32)
+        kernels.write_states(self.position()._games, rows)
+        return rows.reshape(-1)
+
+    def render(self) -> Any:
+        position, own = self.position(), self._seats[self.agent_selection]
+        return self._screen.show(position, own, self.render_mode, self.metadata)
+
+    def close(self) -> None:
+        self._screen.close()
+
+
+def register() -> None:
+    """Add the games to PettingZoo's registry, in the versions of it that have one."""
+    if hasattr(pettingzoo, "register"):
+        for game in GAMES:
+            name, keywords = f"scopa_env/{game}-v{VERSION}", {"game": game, "version": VERSION}
+            pettingzoo.register("aec", name, ScopaEnv, kwargs=keywords)
+            pettingzoo.register("parallel", name, "scopa_env:parallel_env", kwargs=keywords)

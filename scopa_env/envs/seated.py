@@ -1,0 +1,210 @@
+"""Games seen from one seat each, with players in the other seats."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.utils import seeding
+
+from scopa_env.copies import OwnsItsArrays
+from scopa_env.engine import kernels, learner_kernels
+from scopa_env.engine.compiling.arrays import Bools, Flags, Floats, Ints, Points
+from scopa_env.engine.rules.record import GAME
+from scopa_env.engine.rules.sizes import side_of
+from scopa_env.envs.generators import Generators
+from scopa_env.envs.lineup import ROLES, Lineup, Pool
+from scopa_env.envs.options import INFO_KEYS, Options, not_reset, screen_touches
+from scopa_env.errors import InputError
+from scopa_env.game.position import Position
+from scopa_env.game.sight import observe
+from scopa_env.game.views import Views
+from scopa_env.players.base import Player
+from scopa_env.seeds import sub_seed, to_key
+
+# One for all games, or one or None for each.
+Seeds = int | Sequence[int | None] | None
+SETTABLE = (*ROLES, "seat")
+
+
+class Seated(OwnsItsArrays):
+    """Between calls, every game waits for the learner or is over."""
+
+    def __init__(
+        self, options: Options, size: int, opponent: Pool, partner: Pool | None, seat: int | None
+    ) -> None:
+        self.options, rules = options, options.rules
+        self.games = options.new_games(size)
+        self.seats = np.zeros(size, np.int64)
+        self.illegal = np.zeros(size, np.bool_)
+        self.lineup, self._generators = Lineup(rules, size), Generators()
+        self._chairs = np.full((size, rules.seats), learner_kernels.LEARNER, np.int64)
+        self._leads = np.zeros(size, np.int64)
+        self._ready = self._warned = self._seeded = False
+        for name, value in (("seat", seat), ("opponent", opponent), ("partner", partner)):
+            self.want(name, range(size), [value] * size)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "lineup" not in state:
+            state = _with_lineup(state)
+        super().__setstate__(state)
+
+    def want(self, name: str, games: Sequence[int], values: Sequence[Any]) -> None:
+        """Set one of SETTABLE in some games, from their next episodes on."""
+        if name == "seat":
+            self.lineup.want_seats(games, values)
+        else:
+            self.lineup.field(name, games, values)
+            self._retire()
+
+    def _retire(self) -> None:
+        if self.lineup.retire(self._chairs):
+            self._generators.keep_only(self.lineup.entries)
+
+    def require_reset(self) -> None:
+        if not self._ready:
+            raise not_reset()
+
+    def reset(
+        self,
+        seeds: Seeds,
+        generator: np.random.Generator,
+        decks: Any = None,
+        mask: Bools | None = None,
+    ) -> None:
+        """Start episode 0 of the seeds, or else the next one, in all games or those of a mask.
+
+        The arguments are checked ones. The first reset draws what seeds it lacks.
+        """
+        fresh = np.arange(len(self.games)) if mask is None else np.flatnonzero(mask)
+        whole = len(fresh) == len(self.games)
+        if not whole:
+            self.require_reset()
+        if whole and (isinstance(seeds, int) or not self._seeded):
+            self._seed_all(
+                seeds if isinstance(seeds, int) else int(generator.integers(2**63)), generator
+            )
+        elif isinstance(seeds, int):
+            self._seed_apart({game: (seeds, game) for game in fresh.tolist()})
+        if isinstance(seeds, Sequence):
+            chosen = {game: seeds[game] for game in fresh.tolist()}
+            self._seed_apart({game: (seed, 0) for game, seed in chosen.items() if seed is not None})
+        learner_kernels.restart(self.games, fresh)
+        if decks is not None:
+            dealt = self.games[fresh]
+            dealt["deck"] = np.asarray(decks)[fresh]
+            kernels.deal_given_decks(dealt)
+            self.games[fresh] = dealt
+        self.illegal[fresh] = False
+        self._begin(fresh)
+
+    def _seed_all(self, seed: int, generator: np.random.Generator) -> None:
+        games = self.games
+        games["seed"], games["stream"], games["episode"] = to_key(seed), np.arange(len(games)), -1
+        self._chairs[:] = learner_kernels.LEARNER
+        self._retire()
+        self.lineup.relabel()
+        self.lineup.reseed(int(generator.integers(2**63)))
+        self._generators, self._seeded = Generators(), True
+
+    def _seed_apart(self, starts: Mapping[int, tuple[int, int]]) -> None:
+        """Give games a seed and a stream each. In stream 0, one plays as a single environment."""
+        self.lineup.relabel()
+        for index, (seed, stream) in starts.items():
+            game = self.games[index]
+            game["seed"], game["stream"], game["episode"] = to_key(seed), stream, -1
+            players = int(seeding.np_random(seed)[0].integers(2**63))
+            self._generators.seed(index, sub_seed(players, stream) if stream else players)
+
+    def restart(self, ended: Ints) -> None:
+        learner_kernels.restart(self.games, ended)
+        self._begin(ended)
+
+    def _begin(self, fresh: Ints) -> None:
+        wanted, pools = self.lineup.seats, self.lineup.pools
+        learner_kernels.take_seats(
+            self.games, fresh, wanted, pools["opponent"], pools["partner"], self.seats, self._chairs
+        )
+        self._retire()
+        # What happens before the learner's first turn stays in `_leads` until its first step.
+        self._leads[fresh] = 0
+        self._let_others_play()
+
+    def step(self, cards: Ints) -> Floats:
+        """Touch a card in each running game, and give the learner's rewards since its last."""
+        self.require_reset()
+        self._warned = self._warned or screen_touches(self.options, self.games, cards)
+        learner_kernels.touch_all(self.games, cards, self._leads, self.illegal)
+        self._let_others_play()
+        rewards = np.where(side_of(self.seats), -self._leads, self._leads).astype(np.float32)
+        self._leads[:] = 0
+        return rewards
+
+    def _let_others_play(self) -> None:
+        # If a player raises, a game is left in another seat's turn, and only a reset mends that.
+        self._ready, size = False, len(self.games)
+        numbers, places = list(self.lineup.entries), np.empty(size, np.int64)
+        turn = idle = 0
+        while idle < len(numbers):
+            known = np.empty(size, GAME)
+            found = learner_kernels.waiting_for(
+                self.games, self._chairs, numbers[turn], places, known
+            )
+            if found:
+                self._let_play(
+                    numbers[turn], Views(known[:found], self.options.rules), places[:found]
+                )
+            turn, idle = (turn + 1) % len(numbers), 0 if found else idle + 1
+        self._ready = True
+
+    def _let_play(self, number: int, views: Views, places: Ints) -> None:
+        entry = self.lineup.entries[number]
+        if apart := self._generators.apart(entry.player, places):
+            for place in apart:
+                game, alone = int(places[place]), slice(place, place + 1)
+                moment = [int(self.games[name][game]) for name in ("episode", "deal", "plays")]
+                with self._generators.of_game(game, number, entry, moment):
+                    self._ask(entry.player, views[alone], places[alone])
+            rest = np.delete(np.arange(len(places)), apart)
+            views, places = views[rest], places[rest]
+        if len(places):
+            self._ask(entry.player, views, places)
+
+    def _ask(self, player: Player, views: Views, places: Ints) -> None:
+        choices = np.asarray(player.choose_batch(views))
+        if not (
+            choices.shape == (len(views),)
+            and choices.dtype.kind in "iu"
+            and learner_kernels.answer(self.games, places, choices.astype(np.int64), self._leads)
+        ):
+            raise InputError(
+                f"{type(player).__name__}.choose_batch must give the index of a legal move for "
+                "each view. Mend it, and call reset()."
+            )
+
+    def observe(self, which: Ints | slice = slice(None)) -> tuple[Floats, Flags]:
+        """Fresh observations and masks."""
+        return observe(self.games[which], self.seats[which], self.options.history)
+
+    def info_rows(self) -> Points:
+        """[games, INFO_KEYS]"""
+        rows = np.empty((len(self.games), len(INFO_KEYS)), np.int32)
+        learner_kernels.write_infos(self.games, self.seats, self.illegal, rows)
+        return rows
+
+    def position(self, index: int) -> Position:
+        self.require_reset()
+        return Position(self.games[index : index + 1].copy(), self.options.rules)
+
+    def close(self) -> None:
+        self.lineup.close()
+
+
+def _with_lineup(state: dict[str, Any]) -> dict[str, Any]:
+    """A pickle of release 0.1.0, which had one pool of each role for all games."""
+    lineup, loaded = Lineup(state["options"].rules, len(state["games"])), state.pop("_loaded")
+    lineup.seats[:] = state.pop("_seat")
+    for role in ROLES:
+        if pool := state.pop(f"_{role}s"):
+            players = [(player, any(player is one for one in loaded)) for player in pool]
+            lineup.pools[role][:] = lineup.enter(role, pool, players), len(pool)
+    return state | {"lineup": lineup, "_generators": Generators()}

@@ -1,0 +1,136 @@
+"""The Gymnasium environment: one seat learns, and players fill the others."""
+
+import copy
+from typing import Any
+
+import gymnasium
+from gymnasium import spaces
+
+from scopa_env.copies import NeverShared
+from scopa_env.engine.compiling.arrays import Bools
+from scopa_env.engine.rules.bits import CARDS
+from scopa_env.envs.attributes import of_next_episodes, refuse_idle_attribute
+from scopa_env.envs.lineup import Pool
+from scopa_env.envs.options import INFO_KEYS, VERSION, check_options, episode_over, reset_options
+from scopa_env.envs.screen import OWN_SEAT, Screen, render_metadata
+from scopa_env.envs.seated import SETTABLE, Seated
+from scopa_env.envs.spaces import observation_space
+from scopa_env.errors import is_integer
+from scopa_env.game.actions import as_cards, not_an_action
+from scopa_env.game.cards import parse_deck
+from scopa_env.game.position import Position, View
+from scopa_env.game.rules import GAMES, RulesLike
+from scopa_env.seeds import check_seed
+
+Info = dict[str, Any]
+
+
+class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
+    """`gymnasium.make("scopa_env/Scopa-v0")` makes one."""
+
+    metadata = render_metadata()
+    opponent, partner = of_next_episodes("opponent"), of_next_episodes("partner")
+
+    def __init__(
+        self,
+        game: str = "scopa",
+        *,
+        opponent: Pool = "greedy",
+        partner: Pool | None = None,
+        seat: int | None = None,
+        flat: bool = False,
+        history: bool = False,
+        episode: str = "deal",
+        reward: str = "points",
+        illegal: str = "random",
+        render_mode: str | None = None,
+        render_seat: int | str = OWN_SEAT,
+        rules: RulesLike = None,
+        version: int = VERSION,
+    ) -> None:
+        options = check_options(game, rules, episode, reward, illegal, version, history)
+        self.rules = options.rules
+        self.metadata = copy.deepcopy(self.metadata)
+        self._screen = Screen(render_mode, render_seat, self.rules)
+        self.render_mode = self._screen.mode
+        self._flat = flat
+        self.observation_space = observation_space(history, flat)
+        self.action_space = spaces.Discrete(CARDS)
+        self._seated = Seated(options, 1, opponent, partner, seat)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"metadata": copy.deepcopy(self.metadata)} | state)
+
+    @property
+    def seat(self) -> int:
+        """The learner's seat in this episode. A new one, or None for any, is for the next."""
+        self._seated.require_reset()
+        return int(self._seated.seats[0])
+
+    @seat.setter
+    def seat(self, seat: int | None) -> None:
+        self._seated.want("seat", [0], [seat])
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        refuse_idle_attribute(name)
+        return super().set_wrapper_attr(name, value, force=force or name in SETTABLE)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, Info]:
+        """As the PettingZoo environment's, and then the others play up to the learner's turn."""
+        [deck] = reset_options(options, "deck")
+        seed, decks = check_seed(seed), None if deck is None else [parse_deck(deck)]
+        super().reset(seed=seed)
+        self._seated.reset(seed, self.np_random, decks)
+        return self._report()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
+        if not is_integer(action):
+            raise not_an_action(action)
+        if self._seated.games["over"][0]:
+            raise episode_over()
+        [reward] = self._seated.step(as_cards(action)).tolist()
+        observation, info = self._report()
+        return observation, reward, bool(self._seated.games["over"][0]), False, info
+
+    def _report(self) -> tuple[Any, Info]:
+        [row], [mask] = self._seated.observe()
+        self._legal: Bools = mask != 0
+        if self.render_mode == "human":
+            self.render()
+        info = dict(zip(INFO_KEYS, self._seated.info_rows()[0].tolist(), strict=True))
+        return row if self._flat else {"observation": row, "action_mask": mask}, info
+
+    def action_masks(self) -> Bools:
+        """The cards that the learner may touch now."""
+        self._seated.require_reset()
+        return self._legal.copy()
+
+    def view(self) -> View:
+        """What the learner knows, for a player."""
+        return self.position().view(self.seat)
+
+    def position(self) -> Position:
+        """The whole position, hidden cards included. Not for a player's eyes."""
+        return self._seated.position(0)
+
+    def render(self) -> Any:
+        return self._screen.show(self.position(), self.seat, self.render_mode, self.metadata)
+
+    def close(self) -> None:
+        self._screen.close()
+        self._seated.close()
+
+
+def register() -> None:
+    """Add the games to Gymnasium's registry. They check their own input, so they come bare."""
+    for game in GAMES:
+        gymnasium.register(
+            f"scopa_env/{game.title().replace('_', '')}-v{VERSION}",
+            entry_point="scopa_env.envs.single:SingleEnv",
+            vector_entry_point="scopa_env.envs.vector:VectorEnv",
+            order_enforce=False,
+            disable_env_checker=True,
+            kwargs={"game": game, "version": VERSION},
+        )

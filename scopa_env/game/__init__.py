@@ -1,0 +1,1 @@
+"""The game as Python objects: cards, rules, positions, views and records."""

@@ -1,0 +1,147 @@
+"""Cards and moves that parse and print."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from scopa_env.engine.rules import bits
+from scopa_env.engine.rules.bits import CARDS, RANKS
+from scopa_env.errors import InputError, is_integer
+
+_SUIT_LETTERS = "DCSB"
+_RANK_NAMES = {str(rank): rank for rank in range(1, RANKS + 1)} | {"A": 1, "J": 8, "Q": 9, "K": 10}
+_IDS = {
+    rank_name + sign: RANKS * suit + rank - 1
+    for signs in (_SUIT_LETTERS, "♦♥♠♣")
+    for suit, sign in enumerate(signs)
+    for rank_name, rank in _RANK_NAMES.items()
+}
+# Phones add this invisible mark to the suit signs.
+_EMOJI_MARK = "\ufe0f"
+
+
+class Card(int):
+    """A card, which is also its id and its action: `Card("7D") == Card(6) == 6`."""
+
+    __slots__ = ()
+
+    def __new__(cls, card: int | str) -> Self:
+        if isinstance(card, str):
+            number = _IDS.get(card.strip().upper().replace(_EMOJI_MARK, ""), -1)
+        else:
+            number = int(card) if is_integer(card) else -1
+        if not 0 <= number < CARDS:
+            raise InputError(
+                f"{card!r} is not a card. Give an id from 0 to 39, or a rank from 1 to 10 and "
+                "a suit of D, C, S, B, such as 7D."
+            )
+        return super().__new__(cls, number)
+
+    @property
+    def rank(self) -> int:
+        """From 1 (asso) to 10 (re)."""
+        return self % RANKS + 1
+
+    @property
+    def suit(self) -> int:
+        """0 denari, 1 coppe, 2 spade, 3 bastoni."""
+        return self // RANKS
+
+    def __repr__(self) -> str:
+        return f"{self.rank}{_SUIT_LETTERS[self.suit]}"
+
+
+_DECK = tuple(Card(number) for number in range(CARDS))
+
+
+def parse_cards(cards: str | Iterable[int | str]) -> tuple[Card, ...]:
+    """Cards from a text such as "7D 1c K♠", or from ids and names."""
+    if isinstance(cards, str):
+        cards = re.findall(r"[^\s,]+", cards)
+    if not isinstance(cards, Iterable):
+        raise InputError(f"{cards!r} is not a list of cards. Give one such as ['7D', '1C'].")
+    return tuple(Card(card) for card in cards)
+
+
+def names(cards: Iterable[Card]) -> str:
+    return " ".join(map(str, cards)) or "-"
+
+
+def to_set(cards: Iterable[int]) -> int:
+    """The engine's form of a set of cards."""
+    return sum({bits.only(int(card)) for card in cards})
+
+
+def from_set(cards: int) -> tuple[Card, ...]:
+    cards = int(cards)
+    found = []
+    while cards:
+        rest = bits.without_lowest(cards)
+        found.append(_DECK[(cards ^ rest).bit_length() - 1])
+        cards = rest
+    return tuple(found)
+
+
+def parse_deck(deck: Any) -> tuple[Card, ...]:
+    advice = "A deck must hold each of the 40 cards once"
+    try:
+        cards = parse_cards(deck)
+    except (InputError, TypeError) as error:
+        raise InputError(f"{advice}: {error}") from None
+    missing = [card for card in _DECK if card not in cards]
+    if missing or len(cards) != CARDS:
+        lack = f" and lacks {names(missing)}" if missing else ""
+        raise InputError(f"{advice}; this one has {len(cards)} cards{lack}.")
+    return cards
+
+
+@dataclass(frozen=True, init=False, order=True, slots=True)
+class Move:
+    """A card played and the table cards that it takes: `Move("7C", "3S 4B")`."""
+
+    card: Card
+    taken: tuple[Card, ...]
+
+    def __init__(self, card: int | str, taken: str | Iterable[int | str] = ()) -> None:
+        object.__setattr__(self, "card", Card(card))
+        object.__setattr__(self, "taken", tuple(sorted(parse_cards(taken))))
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """A move as it prints: "7C takes 3S 4B", or "7C" for a card laid down."""
+        card, _, taken = text.upper().partition("TAKES")
+        return cls(card.strip(), taken)
+
+    def __str__(self) -> str:
+        return f"{self.card} takes {names(self.taken)}" if self.taken else str(self.card)
+
+
+@dataclass(frozen=True, slots=True)
+class Play:
+    """A move that was made: who made it, and whether it scored a scopa."""
+
+    seat: int
+    card: Card
+    taken: tuple[Card, ...]
+    scopa: bool
+
+    @property
+    def move(self) -> Move:
+        return Move(self.card, self.taken)
+
+    def __str__(self) -> str:
+        return f"seat {self.seat} plays {self.move}{', scopa' if self.scopa else ''}"
+
+
+def pack_move(move: Move) -> int:
+    """The engine's form of a move."""
+    return bits.make_move(int(move.card), to_set(move.taken))
+
+
+def unpack_move(packed: int) -> Move:
+    # The engine's moves need no parsing, which would cost more than the search for them.
+    move = object.__new__(Move)
+    object.__setattr__(move, "card", _DECK[bits.card_of(packed)])
+    object.__setattr__(move, "taken", from_set(bits.taken_by(packed)))
+    return move

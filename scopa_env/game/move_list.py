@@ -1,0 +1,56 @@
+"""The legal moves of many games, in flat arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scopa_env.engine import kernels
+from scopa_env.engine.compiling.arrays import Floats, Ints
+from scopa_env.engine.encoding.versions import ENCODERS, PUBLIC_FEATURES
+from scopa_env.engine.rules.bits import ALL, CARDS
+from scopa_env.engine.rules.record import Games
+from scopa_env.threads import in_parallel
+
+
+def list_moves(games: Games) -> tuple[Ints, Ints]:
+    """Each game's offset into a list of all their moves, and that list."""
+    offsets = kernels.move_offsets(games)
+    moves = np.empty(offsets[-1], np.int64)
+    kernels.list_moves(games, offsets, moves)
+    return offsets, moves
+
+
+@dataclass(frozen=True, eq=False)
+class Moves:
+    """Game `i` has the moves from `offsets[i]` up to `offsets[i + 1]`, however many they are."""
+
+    offsets: Ints  # [games + 1]
+    card: Ints  # [moves]
+    taken: Ints  # [moves]; bit n is set if card n is taken
+    features: Floats  # [moves, MOVE_FEATURES.size]
+    context: Floats  # [games, CONTEXT.size]
+
+    @property
+    def counts(self) -> Ints:
+        """How many moves each game has."""
+        return np.diff(self.offsets)
+
+    @classmethod
+    def of(cls, games: Games, threads: int = 1) -> "Moves":
+        return encode_moves(games, PUBLIC_FEATURES, threads)
+
+
+def encode_moves(games: Games, version: int, threads: int = 1) -> Moves:
+    """The legal moves, with their features of one version."""
+    encoder, offsets = ENCODERS[version], kernels.move_offsets(games)
+    moves = np.empty(offsets[-1], np.int64)
+    features = np.empty((len(moves), encoder.move.size), np.float32)
+    context = np.empty((len(games), encoder.context.size), np.float32)
+
+    def fill(part: slice) -> None:
+        starts = offsets[part.start :]
+        kernels.list_moves(games[part], starts, moves)
+        encoder.fill(games[part], starts, context[part], features)
+
+    in_parallel(fill, len(games), threads, least=256)
+    return Moves(offsets, moves >> CARDS, moves & ALL, features, context)

@@ -1,0 +1,127 @@
+"""What one seat knows, and whole positions to search on."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from scopa_env.engine import kernels
+from scopa_env.engine.rules.bits import ALL
+from scopa_env.engine.rules.record import Games
+from scopa_env.errors import InputError, one_of, whole_number
+from scopa_env.game.cards import (
+    Card,
+    Move,
+    from_set,
+    names,
+    pack_move,
+    parse_deck,
+)
+from scopa_env.game.rules import Rules, new_games
+from scopa_env.game.sight import known_to, observe
+from scopa_env.game.snapshot import EPISODES, Cards, Snapshot, index_of
+from scopa_env.seeds import to_key
+
+
+class View(Snapshot):
+    """An immutable snapshot of one seat's knowledge. It holds no hidden card and no seed."""
+
+    seat: int
+
+    def __init__(self, games: Games, rules: Rules, seat: int) -> None:
+        super().__init__(known_to(games, seat), rules)
+        self.__dict__["seat"] = seat
+
+    @cached_property
+    def hand(self) -> Cards:
+        return from_set(self._field("hands")[self.seat])
+
+    @cached_property
+    def unseen(self) -> Cards:
+        """The cards in the other hands and in the pack."""
+        seen = self._field("hands")[self.seat] | self._field("table") | sum(self._field("piles"))
+        return from_set(ALL & ~seen)
+
+    @property
+    def pending(self) -> Card | None:
+        """The card that this seat is playing, while it has still to say what that takes."""
+        cards = from_set(self._field("touched") & ~self._field("table"))
+        return cards[0] if cards else None
+
+    @property
+    def touched(self) -> Cards:
+        """The table cards touched for the pending card."""
+        return from_set(self._field("touched") & self._field("table"))
+
+    def observation(self, *, history: bool = False) -> dict[str, Any]:
+        """The same arrays as the environment's `observe` gives this seat."""
+        [row], [mask] = observe(self._games, np.array([self.seat]), history)
+        return {"observation": row, "action_mask": mask}
+
+    def sample(self, seed: int | np.random.Generator | None = None) -> "Position":
+        """A position that fits this view, with the unseen cards dealt uniformly."""
+        if isinstance(seed, np.random.Generator):
+            seed = int(seed.integers(2**63))
+        games = self._games.copy()
+        kernels.deal_unseen(games, self.seat, to_key(seed))
+        return Position(games, self.rules)
+
+    def _key(self) -> tuple[object, ...]:
+        return (*super()._key(), self.seat, self.hand, self.pending, self.touched)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.rules}, seat {self.seat}, play {len(self.history) + 1}: "
+            f"hand {names(self.hand)}, table {names(self.table)}>"
+        )
+
+
+class Position(Snapshot):
+    """An immutable deal with every card known. `play` gives the next position."""
+
+    @classmethod
+    def from_deck(cls, deck: Any, rules: Rules, episode: str = "deal") -> Self:
+        """The start of an episode, dealt from the front of a deck of 40 cards."""
+        games = new_games(rules, 1, match=one_of("episode", episode, EPISODES) == "match")
+        return cls._dealt(games, rules, deck)
+
+    @classmethod
+    def _dealt(cls, games: Games, rules: Rules, deck: Any) -> Self:
+        games["deck"] = parse_deck(deck)
+        kernels.deal_given_decks(games)
+        return cls(games, rules)
+
+    @cached_property
+    def hands(self) -> tuple[Cards, ...]:
+        return tuple(from_set(hand) for hand in self._field("hands")[: self.rules.seats])
+
+    @property
+    def pack(self) -> Cards:
+        """The cards still to be dealt, in order."""
+        return tuple(map(Card, self._field("deck")[self._field("dealt") :]))
+
+    @property
+    def done(self) -> bool:
+        """Whether the episode is over."""
+        return bool(self._field("over"))
+
+    def _key(self) -> tuple[object, ...]:
+        return (*super()._key(), self.hands, self.pack, self._field("touched"))
+
+    def view(self, seat: int) -> View:
+        return View(self._games, self.rules, whole_number("seat", seat, 0, self.rules.seats - 1))
+
+    def play(self, move: Move) -> Self:
+        index_of(move, self.legal_moves)
+        games = self._games.copy()
+        kernels.play_moves(games, np.array([pack_move(move)]))
+        return type(self)(games, self.rules)
+
+    def next_deal(self, deck: Any) -> Self:
+        """The start of a match's next deal."""
+        if self.done or self.to_move is not None:
+            reason = "the episode is over" if self.done else "this deal is not finished"
+            raise InputError(f"There is no next deal: {reason}.")
+        games = self._games.copy()
+        games["deal"] += 1
+        return self._dealt(games, self.rules, deck)

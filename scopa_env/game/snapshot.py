@@ -1,0 +1,125 @@
+"""What a view and a position have in common: all that lies face up."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Protocol
+
+from scopa_env.copies import OwnsItsArrays
+from scopa_env.engine import kernels
+from scopa_env.engine.rules.record import CATEGORIES, NOBODY, Games
+from scopa_env.engine.rules.sizes import deal_length, seat_after
+from scopa_env.errors import InputError
+from scopa_env.game.cards import Card, Move, Play, from_set, unpack_move
+from scopa_env.game.move_list import list_moves
+from scopa_env.game.rules import Rules
+
+Cards = tuple[Card, ...]
+EPISODES = ("deal", "match")
+
+
+class Snapshot(OwnsItsArrays):
+    """What lies face up. Pairs are by side: even seats are side 0, odd seats side 1."""
+
+    _games: Games
+    rules: Rules
+
+    def __init__(self, games: Games, rules: Rules) -> None:
+        self.__dict__.update(_games=games, rules=rules)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A {type(self).__name__} cannot be changed.")
+
+    def __delattr__(self, name: str) -> None:
+        self.__setattr__(name, None)
+
+    def _key(self) -> tuple[object, ...]:
+        """What equal snapshots agree on. Seeds are no part of it."""
+        cards = (self.table, self.piles, self.history)
+        seats = (self.leader, self.to_move, self.last_taker)
+        return (self.rules, self.episode, self.score, self.scope, *seats, *cards)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Snapshot) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _field(self, name: str) -> Any:
+        return self._games[name][0].tolist()
+
+    @cached_property
+    def table(self) -> Cards:
+        return from_set(self._field("table"))
+
+    @cached_property
+    def piles(self) -> tuple[Cards, ...]:
+        return tuple(from_set(pile) for pile in self._field("piles"))
+
+    @property
+    def scope(self) -> tuple[int, ...]:
+        """Each side's scope in this deal."""
+        return tuple(self._field("scope"))
+
+    @property
+    def score(self) -> tuple[int, ...]:
+        """Each side's points from the episode's finished deals."""
+        return tuple(self._field("score"))
+
+    @property
+    def points(self) -> tuple[dict[str, int], ...]:
+        """Each side's points so far by category, with the scope of a running deal."""
+        return tuple(dict(zip(CATEGORIES, side, strict=True)) for side in self._field("points"))
+
+    @property
+    def episode(self) -> str:
+        """Either "deal" or "match"."""
+        return "match" if self._field("match") else "deal"
+
+    @property
+    def leader(self) -> int:
+        return int(self._field("leader"))
+
+    @property
+    def last_taker(self) -> int | None:
+        seat: int = self._field("last_taker")
+        return None if seat == NOBODY else seat
+
+    @property
+    def to_move(self) -> int | None:
+        """The seat whose turn it is, or None after the deal's last card."""
+        ended = self._field("plays") == deal_length(self.rules)
+        return None if ended else int(self._field("seat"))
+
+    @cached_property
+    def history(self) -> tuple[Play, ...]:
+        """The plays of this deal, in order."""
+        scope, leader = kernels.scopa_plays(self._games), self.leader
+        moves = map(unpack_move, self._field("history")[: self._field("plays")])
+        return tuple(
+            Play(seat_after(self.rules, leader, n), move.card, move.taken, bool(scope >> n & 1))
+            for n, move in enumerate(moves)
+        )
+
+    @cached_property
+    def legal_moves(self) -> tuple[Move, ...]:
+        """By card, then by cards taken. Narrowed in mid-move, and empty out of turn."""
+        return tuple(map(unpack_move, list_moves(self._games)[1].tolist()))
+
+
+def index_of(move: object, legal: Sequence[Move]) -> int:
+    """A move's place among the legal ones."""
+    if move not in legal:
+        shown = "; ".join(map(str, legal[:20])) + ("; ..." if len(legal) > 20 else "")
+        what = f"{move} is not a legal move" if isinstance(move, Move) else f"{move!r} is no Move"
+        raise InputError(f"{what}. The legal moves are: {shown or 'none'}.")
+    return legal.index(move)
+
+
+class _HoldsGames(Protocol):
+    @property
+    def _games(self) -> Games: ...
+
+
+def games_of(holder: _HoldsGames) -> Games:
+    """The engine's records behind a view, a position, views or a batch. Do not write to them."""
+    return holder._games

@@ -1,0 +1,75 @@
+"""All that `agents` and `scopa_table` may use of this package's Python, beyond its public names.
+
+They import this module, the engine and the pictures, and nothing else; a contract holds that.
+Like the engine, it is not for users: its names may change between releases.
+"""
+
+from scopa_env._moved import old_names
+from scopa_env.copies import OwnsItsArrays
+from scopa_env.envs.batch import Batch
+from scopa_env.envs.options import VERSION
+from scopa_env.errors import is_integer, one_of, unknown, whole_number
+from scopa_env.files import replacing, write_atomically
+from scopa_env.game.cards import from_set, names, pack_move, parse_deck, to_set, unpack_move
+from scopa_env.game.move_list import encode_moves, list_moves
+from scopa_env.game.rules import HOUSE_RULES, house_rules, new_games, resolve_rules
+from scopa_env.game.sight import known_to
+from scopa_env.game.snapshot import EPISODES, games_of, index_of
+from scopa_env.game.text import breakdown, render
+from scopa_env.players.base import BatchPlayer
+from scopa_env.players.built_in import Pair
+from scopa_env.players.names import (
+    count_argument,
+    is_known,
+    load,
+    numbered_levels,
+    refuse_argument,
+    split_name,
+    split_pair,
+)
+from scopa_env.seeds import MAX_SEED, sub_seed, to_key
+from scopa_env.threads import cores
+
+__all__ = [
+    "EPISODES",
+    "HOUSE_RULES",
+    "MAX_SEED",
+    "VERSION",
+    "Batch",
+    "BatchPlayer",
+    "OwnsItsArrays",
+    "Pair",
+    "breakdown",
+    "cores",
+    "count_argument",
+    "encode_moves",
+    "from_set",
+    "games_of",
+    "house_rules",
+    "index_of",
+    "is_integer",
+    "is_known",
+    "known_to",
+    "list_moves",
+    "load",
+    "names",
+    "new_games",
+    "numbered_levels",
+    "old_names",
+    "one_of",
+    "pack_move",
+    "parse_deck",
+    "refuse_argument",
+    "render",
+    "replacing",
+    "resolve_rules",
+    "split_name",
+    "split_pair",
+    "sub_seed",
+    "to_key",
+    "to_set",
+    "unknown",
+    "unpack_move",
+    "whole_number",
+    "write_atomically",
+]

@@ -1,0 +1,120 @@
+"""Players by name. Packages add names through the entry-point group `scopa_env.players`."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+
+from scopa_env.errors import InputError, unknown, whole_number
+from scopa_env.game.rules import Rules, RulesLike, resolve_rules
+from scopa_env.players.base import Player
+from scopa_env.players.built_in import GreedyPlayer, Pair, RandomPlayer
+from scopa_env.seeds import to_key
+
+GROUP = "scopa_env.players"
+# A factory gets the text after the name's colon, or None, and the rules.
+Factory = Callable[[str | None, Rules], Player]
+
+_BUILT_IN = {"random": RandomPlayer, "greedy": GreedyPlayer}
+
+
+@cache
+def _plugins() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=GROUP)}
+
+
+def refuse_argument(name: str, argument: str | None) -> None:
+    if argument is not None:
+        raise InputError(f"The player {name} takes no argument. Drop ':{argument}'.")
+
+
+def count_argument(name: str, argument: str | None, default: int, most: int) -> int:
+    """The N of "name:N"."""
+    if argument is None:
+        return default
+    try:
+        number: int | str = int(argument)
+    except ValueError:
+        number = argument
+    return whole_number(f"The N of {name}:N", number, 1, most)
+
+
+def _is_file(name: str) -> bool:
+    return os.path.exists(os.path.expanduser(name))  # noqa: PTH110, PTH111 (never raise)
+
+
+def split_pair(name: str) -> list[str]:
+    """The one or two players in a name. A command runs to the end, and a path may hold a '+'."""
+    if name.lower().startswith("cmd:") or _is_file(name):
+        return [name]
+    cuts = [place for place, letter in enumerate(name) if letter == "+"]
+    for cut in cuts:
+        first = name[:cut].strip()
+        if _is_file(first) or split_name(first)[0] != "file":
+            second, *more = split_pair(name[cut + 1 :].strip())
+            if more:
+                raise InputError(f"{name!r} names more than two players. Write a pair as a+b.")
+            return [first, second]
+    return [name]
+
+
+def is_known(kind: str) -> bool:
+    return kind in _BUILT_IN or kind in _plugins()
+
+
+def split_name(name: str) -> tuple[str, str | None]:
+    """A single player's kind, and its argument if it has one."""
+    kind, colon, argument = name.partition(":")
+    kind = kind.strip().lower()
+    if (late := re.fullmatch(r"(\d+)(@\d+)", argument)) and kind + late[2] in _plugins():
+        return kind + late[2], late[1]  # master:8@1 is master@1:8
+    if not is_known(kind):
+        path = Path(name)
+        if path.suffix or len(path.parts) > 1 or _is_file(name):
+            return "file", name
+    return kind, argument if colon else None
+
+
+def numbered_levels(names: Iterable[str]) -> dict[str, str]:
+    """What each bare level among these players stands for, as in {"hard": "hard@1"}."""
+    kinds = [split_name(member)[0] for name in names for member in split_pair(name.strip())]
+    numbered = (re.fullmatch(r"(.+)@(\d+)", name) for name in _plugins())
+    oldest_first = sorted(filter(None, numbered), key=lambda found: int(found[2]))
+    newest = {found[1]: found[0] for found in oldest_first}
+    return {kind: newest[kind] for kind in kinds if kind in newest}
+
+
+def _load_one(name: str, rules: Rules) -> Player:
+    kind, argument = split_name(name)
+    if kind in _BUILT_IN:
+        refuse_argument(kind, argument)
+        return _BUILT_IN[kind]()
+    if kind not in _plugins():
+        raise unknown("player", name, [*_BUILT_IN, *_plugins()])
+    try:
+        factory: Factory = _plugins()[kind].load()
+    except ImportError as error:
+        raise InputError(
+            f"The player {name!r} needs {_plugins()[kind].module}, which cannot be imported "
+            f"({error}). If another package owns that name, use a separate virtual environment."
+        ) from None
+    return factory(argument, rules)
+
+
+def load(
+    name: str | os.PathLike[str], game: str = "scopa", seed: int = 0, *, rules: RulesLike = None
+) -> Player:
+    """A player by name, such as "greedy", "ismcts:32000", an exported file or "a+b"."""
+    resolved = resolve_rules(game, rules)
+    to_key(seed)
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"A player's name is a text such as 'greedy', not {name!r}.")
+    names = split_pair(name.strip()) if isinstance(name, str) else [f"file:{os.fspath(name)}"]
+    if len(names) == 2 and resolved.seats != 4:
+        raise InputError(f"{name!r} is a pair, but {resolved} has no partners. Name one player.")
+    members = [_load_one(member, resolved) for member in names]
+    player = members[0] if len(members) == 1 else Pair(members[0], members[1])
+    player.reseed(seed)
+    return player

@@ -1,0 +1,101 @@
+"""The player `master` in a process of its own.
+
+Its search runs so much Python that on a thread it would keep the interpreter from the event loop.
+The process ends when its input closes, so it never outlives the server.
+"""
+
+import asyncio
+import logging
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from typing import Any, cast
+
+from threadpoolctl import threadpool_limits
+
+from scopa_env import Move, View
+from scopa_env.internal import load
+
+NAME = "master"
+_RETRY_SECONDS = 1
+_log = logging.getLogger(__name__)
+
+
+class Adviser:
+    """Answers one question at a time. Its process starts at the first, and again if it dies."""
+
+    def __init__(self, niceness: int = 0) -> None:
+        self._niceness = niceness
+        self._thread = ThreadPoolExecutor(1)
+        self._process: subprocess.Popen[bytes] | None = None
+
+    async def choose(self, view: View, seed: int) -> Move:
+        return cast(Move, await self._ask("choose", view, seed))
+
+    async def chances(self, view: View, seed: int) -> dict[Move, float]:
+        """Each legal move's estimated chance to win the match."""
+        return cast(dict[Move, float], await self._ask("values", view, seed))
+
+    def warm_up(self, view: View) -> Future[object]:
+        """Start the process. The future is done once that is ready."""
+        return self._thread.submit(self._exchange, ("values", view, 0))
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+        if process := self._process:
+            process.kill()
+        self._thread.shutdown()
+        self._stop()
+
+    async def _ask(self, *question: object) -> object:
+        while True:
+            try:
+                return await asyncio.wrap_future(self._thread.submit(self._exchange, question))
+            except (OSError, EOFError, pickle.UnpicklingError) as error:
+                _log.error("The process of %s failed (%s). It is started again.", NAME, error)
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    def _exchange(self, question: object) -> object:
+        process = self._process = self._process or subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(self._niceness)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,  # Ctrl-C is for the server alone
+        )
+        assert process.stdin
+        assert process.stdout
+        try:
+            pickle.dump(question, process.stdin)
+            process.stdin.flush()
+            return pickle.load(process.stdout)
+        except Exception:
+            self._stop()
+            raise
+
+    def _stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(OSError), process:
+                process.kill()
+
+
+def _answer_questions(niceness: int) -> None:
+    if sys.platform != "win32":
+        os.nice(niceness)
+    player_of = cache(lambda game: load(NAME, game))
+    with suppress(EOFError, BrokenPipeError), open(1, "wb", buffering=0) as answers:
+        while True:
+            method, view, seed = pickle.load(sys.stdin.buffer)
+            player: Any = player_of(view.rules.game)
+            player.reseed(seed)
+            answers.write(pickle.dumps(getattr(player, method)(view)))
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        _answer_questions(int(sys.argv[1]))

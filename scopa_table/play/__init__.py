@@ -1,0 +1,1 @@
+"""A table and its match, with no network and no disk."""

@@ -1,0 +1,86 @@
+"""A table as it is stored. It never changes: each step gives a new one."""
+
+import secrets
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+from scopa_env import Record, Rules
+from scopa_table.play.match import Match
+
+Mode = Literal["solo", "daily", "online", "private"]
+Stage = Literal["waiting", "playing", "scored", "over"]
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+@dataclass(frozen=True)
+class Seat:
+    name: str  # a nickname, or the name of a bot
+    browser: str | None = None  # the hash of a person's token; None for a bot
+    left: bool = False
+    hinted: bool = False
+    covered: tuple[int, ...] = ()  # the turns that a stand-in played
+
+
+@dataclass(frozen=True)
+class Table:
+    mode: Mode
+    game: str
+    bot: str  # fills the empty seats, and stands in
+    seats: tuple[Seat | None, ...]
+    id: str = field(default_factory=new_token)
+    invite: str | None = None
+    day: str | None = None
+    counted: bool = False  # a browser's first attempt at the day's deals
+    match: Match | None = None
+
+    @classmethod
+    def empty(cls, mode: Mode, game: str, bot: str, **more: Any) -> Self:
+        return cls(mode, game, bot, (None,) * Rules(game).seats, **more)
+
+    @property
+    def stage(self) -> Stage:
+        if self.match is None:
+            return "waiting"
+        if self.match.position.done:
+            return "over"
+        return "scored" if self.match.position.to_move is None else "playing"
+
+    @property
+    def people(self) -> dict[str, int]:
+        """The seat of each browser that has not left."""
+        seats = enumerate(self.seats)
+        return {seat.browser: n for n, seat in seats if seat and seat.browser and not seat.left}
+
+    @property
+    def against_computer(self) -> bool:
+        """Whether only one person ever sat here."""
+        return sum(bool(seat and seat.browser) for seat in self.seats) == 1
+
+    @property
+    def gives_hints(self) -> bool:
+        return self.against_computer and self.mode != "daily"
+
+    def seat(self, number: int) -> Seat:
+        seat = self.seats[number]
+        assert seat
+        return seat
+
+    def with_seat(self, number: int, seat: Seat | None) -> Self:
+        return replace(self, seats=(*self.seats[:number], seat, *self.seats[number + 1 :]))
+
+    def changing_seat(self, number: int, **changes: Any) -> Self:
+        return self.with_seat(number, replace(self.seat(number), **changes))
+
+    def record(self) -> Record:
+        """Of a finished match."""
+        assert self.match
+        players = [self._player(self.seat(number)) for number in range(len(self.seats))]
+        return Record(self.match.position.rules, self.match.deals, "match", players)
+
+    def _player(self, seat: Seat) -> str:
+        name = f"human:{seat.name}" if seat.browser else seat.name
+        knew_the_deals = seat.browser and self.mode == "daily" and not self.counted
+        return f"assisted:{name}" if seat.hinted or seat.covered or knew_the_deals else name

@@ -1,0 +1,1 @@
+"""The database, and what goes in and out of it."""

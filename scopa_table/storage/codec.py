@@ -1,0 +1,40 @@
+"""A table as the JSON text that the database holds."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from scopa_env import DealRecord, Move, Rules
+from scopa_env.internal import names, parse_deck
+from scopa_table.play.match import Match
+from scopa_table.play.table import Seat, Table
+
+_SEATS = TypeAdapter(tuple[Seat | None, ...])
+
+
+# A table is stored after every move, and its finished deals are the same each time.
+@lru_cache(maxsize=8192)
+def _spelled(deal: DealRecord) -> dict[str, Any]:
+    return {"deck": names(deal.deck), "moves": [str(move) for move in deal.moves]}
+
+
+def encode(table: Table) -> str:
+    fields = {key: value for key, value in vars(table).items() if key != "match"}
+    fields["seats"] = _SEATS.dump_python(table.seats)
+    fields["deals"] = [_spelled(deal) for deal in table.match.deals] if table.match else []
+    return json.dumps(fields)
+
+
+def decode(text: str) -> Table:
+    """The moves are played again, so the engine checks each of them."""
+    fields: dict[str, Any] = json.loads(text)
+    match = None
+    for deal in fields.pop("deals"):
+        deck = parse_deck(deal["deck"])
+        match = match.next_deal(deck) if match else Match.start(Rules(fields["game"]), deck)
+        for move in deal["moves"]:
+            match = match.play(Move.parse(move))
+    fields["seats"] = _SEATS.validate_python(fields["seats"])
+    return Table(**fields, match=match)

@@ -1,0 +1,121 @@
+"""The data folder and its SQLite file: making, checking and locking them."""
+
+import os
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from scopa_env import InputError
+from scopa_env.internal import replacing
+
+FILE = "table.sqlite"
+VERSION = 1
+_APPLICATION = b"Scop"
+_SCHEMA = f"""
+PRAGMA application_id = {int.from_bytes(_APPLICATION)};
+PRAGMA user_version = {VERSION};
+CREATE TABLE secret (value BLOB NOT NULL);
+CREATE TABLE tables (
+    id TEXT PRIMARY KEY, open INTEGER NOT NULL, finished REAL, content TEXT NOT NULL
+);
+CREATE INDEX open_tables ON tables (open, finished);
+CREATE TABLE attempts (
+    day TEXT NOT NULL, browser TEXT NOT NULL, table_id TEXT NOT NULL, nickname TEXT NOT NULL,
+    score INTEGER, own INTEGER, other INTEGER, PRIMARY KEY (day, browser)
+);
+"""
+# A write runs on the event loop, so it may not wait long for another program's lock.
+_BUSY_SECONDS = 0.05
+
+
+def damaged(path: Path, cause: object) -> InputError:
+    return InputError(
+        f"{path} is damaged or cannot be read ({cause}). "
+        "Restore a backup, or choose another --data."
+    )
+
+
+def _create(path: Path) -> None:
+    with replacing(path) as file:
+        Path(file.name).chmod(0o600)
+        with closing(sqlite3.connect(file.name)) as database:
+            database.executescript(f"PRAGMA journal_mode = OFF; {_SCHEMA}")
+            with database:
+                database.execute("INSERT INTO secret VALUES (?)", [secrets.token_bytes(32)])
+
+
+def _check_version(path: Path, version: int) -> None:
+    if version != VERSION:
+        raise InputError(
+            f"{path} has version {version}, and this release reads version {VERSION}. "
+            "Upgrade scopa-env, or choose another --data."
+        )
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[sqlite3.Connection]:
+    """A connection that cannot write. It works while a server runs."""
+    path = folder / FILE
+    try:
+        # The header is read by hand because SQLite would leave files beside a foreign database.
+        with path.open("rb") as file:
+            header = file.read(100)
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({error.strerror}). Check --data.") from None
+    if not header.startswith(b"SQLite format 3\0") or header[68:72] != _APPLICATION:
+        raise InputError(
+            f"{path} is not a database of scopa-table. Move it away, or choose another --data."
+        )
+    _check_version(path, int.from_bytes(header[60:64]))
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            # After a crash the newest header may still lie in the write-ahead log.
+            _check_version(path, database.execute("PRAGMA user_version").fetchone()[0])
+            yield database
+    except sqlite3.Error as error:
+        raise damaged(path, error) from None
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[sqlite3.Connection]:
+    """The connection of the one server that may use a folder. The lock dies with its process."""
+    path, lock = folder / FILE, FileLock(folder / ".lock")
+    try:
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock.acquire(blocking=False)
+            if not os.path.lexists(path):
+                _create(path)
+        except Timeout:
+            raise InputError(
+                f"Another scopa-table is using {folder}. Stop it, or choose another --data."
+            ) from None
+        except OSError as error:
+            raise _unwritable(folder, error.strerror) from None
+        except sqlite3.Error as error:
+            raise _unwritable(folder, error) from None
+        with reading(folder) as database:
+            if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise damaged(path, " ".join(verdict.split()))
+        with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as database:
+            try:
+                database.execute("PRAGMA journal_mode = WAL")
+                # A commit then outlives this process, without waiting for the disk.
+                database.execute("PRAGMA synchronous = NORMAL")
+                # A write that changes nothing, to learn now whether writing works.
+                database.execute(f"PRAGMA user_version = {VERSION}")
+            except sqlite3.Error as error:
+                raise _unwritable(path, error) from None
+            yield database
+    finally:
+        lock.release()
+
+
+def _unwritable(path: Path, cause: object) -> InputError:
+    return InputError(
+        f"Cannot write to {path} ({cause}). Put that right, or choose another --data."
+    )

@@ -1,0 +1,195 @@
+"""Config files and overrides, up to the settings that a job is given."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from agents.cli import evaluate, train
+from agents.cli.shelf import CONFIGS
+from agents.training.config import TrainConfig
+
+
+@pytest.fixture
+def jobs(run, monkeypatch):
+    """Runs scopa-train without training, and gives each job's checked settings."""
+
+    def jobs(line):
+        found = []
+
+        def work(**settings):
+            found.append(TrainConfig.parse(settings))
+            if "out" in settings:
+                write(Path(settings["out"], "agent"), "")
+
+        monkeypatch.setattr(train, "_train", work)
+        run(train, *line.split())
+        return found
+
+    return jobs
+
+
+def write(path, text, encoding="utf-8"):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(text.encode(encoding))
+
+
+@pytest.mark.parametrize(
+    ("header", "encoding"),
+    [("# @package _global_\n", "utf-8"), ("# @package _global_\r\n", "utf-8-sig"), ("", "utf-16")],
+)
+def test_an_experiment_is_a_file_in_a_group_of_ones_own(jobs, header, encoding):
+    text = "defaults:\n  - override /network: large\ngame: scopone\nppo:\n  lr: 1e-3\n"
+    write("c/experiment/Big.yaml", header + text, encoding)
+    [job] = jobs("--config-dir c +experiment=big seed=3")
+    assert (job.game, job.ppo.lr, job.network.trunk, job.seed) == ("scopone", 0.001, 256, 3)
+
+
+def test_an_evaluation_takes_an_experiment_too(run):
+    write("c/experiment/x.yaml", "# @package _global_\nplayers: [expert, random]\nmatches: 2\n")
+    run(evaluate, "--config-dir", "c", "+experiment=x", "deals=3", "out=a")
+    settings = json.loads(Path("a/results.json").read_text())["settings"]
+    assert (settings["players"], settings["deals"]) == (["expert", "random"], 3)
+
+
+@pytest.mark.parametrize(
+    ("file", "flags"),
+    [("my.yaml", "--config-name my"), ("c/my.yaml", "--config-dir c --config-name my"),
+     ("c/my.yml", "-cn c/my.yml"), ("c/train.yaml", "--config-path c"),
+     ("train.yaml", "--config-name train.yaml")],
+)  # fmt: skip
+def test_a_plain_file_is_found_and_builds_on_the_defaults(jobs, file, flags):
+    write(file, "game: Scopone\nnetwork: large\nrules:\n  napola: true\n")
+    [job] = jobs(f"{flags} ppo.lr=0.5")
+    assert (job.game, job.network.trunk, job.rules, job.ppo.lr) == (
+        "scopone",
+        256,
+        {"napola": True},
+        0.5,
+    )
+    assert len(list(Path().iterdir())) == 1
+
+
+@pytest.mark.parametrize(
+    "defaults",
+    ["", "defaults: [train, _self_]", "defaults: [base]", "defaults: [{game: scopone_classico}]",
+     "defaults: [train_defaults, {game: scopa}, {network: null}, {recipe: null}, quiet_hydra]"],
+)  # fmt: skip
+def test_the_command_line_beats_a_file(jobs, defaults):
+    write("c/base.yaml", "defaults: [train, _self_]\ngame: scopone\n")
+    write("c/my.yaml", f"{defaults}\ngame: scopone\nminutes: 9\nnetwork: {{trunk: 8, gate: false}}")
+    [job] = jobs("-cd c -cn my")
+    assert (job.game, job.network.trunk, job.minutes) == ("scopone", 8, 9)
+    [job] = jobs("-cd c -cn my game=scopa network=large deals=5")
+    assert (job.game, job.network.trunk, job.network.gate, job.minutes) == (
+        "scopa",
+        256,
+        False,
+        None,
+    )
+    [job] = jobs("-cd c -cn my recipe=scopa network.trunk=7")
+    assert (job.game, job.network.trunk, job.ppo.games, job.minutes) == ("scopa", 7, 16384, None)
+
+
+def test_the_command_line_beats_an_experiment_and_a_recipe(jobs):
+    write("c/experiment/x.yaml", "# @package _global_\ngame: scopone\nout: runs/${game}\n")
+    found = jobs("-m -cd c +experiment=x game=glob(*,exclude=scopone)")
+    assert [(job.game, job.out) for job in found] == [
+        (g, f"runs/{g}") for g in ("scopa", "scopone_classico")
+    ]
+    assert sorted(path.name for path in Path("runs").iterdir()) == ["scopa", "scopone_classico"]
+    [job] = jobs("recipe=scopone game=scopa minutes=1")
+    assert (job.game, job.minutes, job.deals) == ("scopa", 1, None)
+
+
+def test_the_printed_config_is_the_one_that_would_run(run):
+    write("my.yaml", "game: scopone\nseed: 4\n")
+    write("saved.yaml", text := run(train, "-cn", "my", "game=scopa", "--cfg", "job"))
+    assert "game: scopa\n" in text
+    assert "seed: 4\n" in text
+    assert run(train, "-cn", "saved", "--cfg", "job") == text
+
+
+def test_a_sweep_that_a_file_would_overrule_in_part_is_refused(jobs):
+    write("c/network/thin.yaml", "critic: 4\n")
+    write("c/my.yaml", "network: {trunk: 8}\n")
+    with pytest.raises(SystemExit, match=r"sets network\.trunk, and so do some"):
+        jobs("-m -cd c -cn my network=thin,large")
+
+
+def test_a_copy_of_our_configs_serves_as_the_config_path(jobs):
+    shutil.copytree(CONFIGS, "c")
+    write("c/network/large.yaml", "trunk: 5\n")
+    [job] = jobs(f"--config-path {Path('c').resolve()} network=large game=scopone")
+    assert (job.network.trunk, job.game) == (5, "scopone")
+
+
+def test_a_sweep_goes_where_its_file_and_hydras_settings_say(jobs):
+    write(
+        "my.yaml", "out: mine\nhydra:\n  mode: MULTIRUN\n  sweeper:\n    params:\n      seed: 1,2\n"
+    )
+    found = jobs("-cn my hydra.sweep.subdir=s${seed}")
+    assert [Path(job.out).relative_to(Path.cwd()).parts for job in found] == [
+        ("mine", "s1"),
+        ("mine", "s2"),
+    ]
+    assert Path("mine/multirun.yaml").exists()
+
+
+def test_a_folder_named_like_a_setting_is_no_group(jobs):
+    write("my.yaml", "seed: 1\n")
+    write("out/multirun.yaml", "")
+    assert jobs("-cn my out=elsewhere")[0].out == "elsewhere"
+
+
+def test_a_key_can_be_deleted_and_cmd_exe_may_leave_its_quotes(jobs):
+    [job] = jobs("recipe=scopa ~threads 'network.scorer=[4,2]'")
+    assert (job.threads, job.network.scorer) == (None, [4, 2])
+
+
+def test_the_shell_can_complete_a_setting(run, monkeypatch):
+    monkeypatch.setenv("COMP_LINE", "scopa-train minu")
+    assert run(train, "-sc", "query=bash").strip() == "minutes="
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["deals=10.000", "deals=1.000.000", "deals=10,000", "-m deals=500,1.000", "ppo.games=1.024",
+     "ppo={games:1.024}", "network.scorer=[8,1.000]", "seed=1.000", "rules.target=1.000"],
+)  # fmt: skip
+def test_a_count_with_grouped_digits_is_refused(jobs, line):
+    with pytest.raises(SystemExit, match=r"is ambiguous for .* as in 1\d{3,}\.$"):
+        jobs(line)
+
+
+def test_other_ways_to_write_a_number_still_work(jobs):
+    found = jobs("-m deals=1e4,10_000,10.0,100,200 ppo.max_grad_norm=1.000")
+    assert [job.deals for job in found] == [10_000, 10_000, 10, 100, 200]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("deals: 10.000", "ambiguous for deals"), ("ppo: {games: 010}", "base 10"),
+     ("minutes: 1:30", "base 10"), ("deals=10", "holds no settings"), ("seed: [", "Cannot use"),
+     ("seed: 1\nseed: 2", "duplicate key"), ("minuts: 1", "Did you mean 'minutes'"),
+     ("network: huge", "Choose from: large"), ("defaults: 3", "must be a list"),
+     ("defaults: [nothing]", "nothing"), ("out: più", "not text in UTF-8")],
+)  # fmt: skip
+def test_a_bad_file_is_refused_with_its_cause(jobs, text, message):
+    write("my.yaml", text, "latin-1")
+    with pytest.raises(SystemExit, match=f"(?s)^Error: .*{message}"):
+        jobs("-cn my")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("-cn none", "no config 'none'"),
+        ("-cd none", "no folder"),
+        ("+experiment=x", "--config-dir"),
+    ],
+)
+def test_a_missing_file_is_refused_with_the_way_out(jobs, line, message):
+    with pytest.raises(SystemExit, match=message):
+        jobs(line)

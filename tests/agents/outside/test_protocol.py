@@ -1,0 +1,107 @@
+import io
+import json
+import pickle
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import agents
+import scopa_env
+from agents.outside.program import split_command
+from agents.outside.protocol import decode_view, encode_view
+from agents.outside.serving import serve
+from tests.helpers import HOUSE, ROOT, STANDARD
+
+REQUEST = {"hand": ["7c", "9B", "KB"], "table": ["1D", "6C", "3S", "4B"], "history": []}
+
+
+def pairing(*players, **settings):
+    [figures] = agents.evaluate(players, progress=False, deals=6, **settings)["pairings"]
+    return {key: value for key, value in figures.items() if key not in "ab"}
+
+
+@pytest.mark.parametrize("rules", STANDARD + HOUSE[::4], ids=str)
+def test_a_view_survives_the_trip(rules):
+    env, player = scopa_env.env(rules.game, rules=rules, episode="match"), agents.load("random")
+    env.reset(seed=0)
+    while not env.last()[2]:
+        view = env.view(env.agent_selection)
+        copy = decode_view(json.loads(json.dumps(encode_view(view, 0))), "scopa")
+        assert (copy, copy.legal_moves, copy.points) == (view, view.legal_moves, view.points)
+        assert (copy.observation()["observation"] == view.observation()["observation"]).all()
+        env.step(player.act(view))
+
+
+def test_scopa_bot_plays_as_the_player_it_serves():
+    served = pairing("cmd:scopa-bot expert", "greedy", game="scopone", workers=1)
+    assert served == pairing("expert", "greedy", game="scopone")
+
+
+@pytest.mark.parametrize(
+    ("program", "file"), [(sys.executable, "bot.py"), ("node", "bot.js")], ids=["python", "node"]
+)
+def test_the_example_programs_play_as_the_example_class(program, file, monkeypatch):
+    if not shutil.which(program):
+        pytest.skip("Node.js is not installed")
+    monkeypatch.syspath_prepend(ROOT)
+    from examples.my_bot import MyBot
+
+    command = shlex.join([program, str(ROOT / "examples" / file)])
+    assert pairing(f"cmd:{command}", "greedy") == pairing(MyBot(), "greedy")
+
+
+def test_a_class_may_print_and_roll_the_global_dice():
+    runs = [pairing("py:tests.agents.bots.Chatty", "greedy", workers=n) for n in (1, 2)]
+    assert runs[0] == runs[1]
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [("print('hello')", "'hello' is not JSON"), ("print([])", "A move is an object"),
+     ("print('x' * 2**21)", "longer than the limit"), ("exit(4)", "exit status 4"),
+     ("input()", "no answer within 3 s")],
+)  # fmt: skip
+def test_a_program_that_answers_no_move_is_named(script, reason):
+    Path("bot.py").write_text(f"input(); {script}")
+    with pytest.raises(agents.PlayerError, match=f"bot.py failed at <scopa, seat 0.*{reason}"):
+        pairing(f"cmd:{shlex.quote(sys.executable)} bot.py", "greedy", time_limit=1, start_limit=2)
+
+
+@pytest.mark.parametrize(
+    ("line", "error"),
+    [("nonsense", "is not JSON"), ("[]", "a JSON object"), ("x" * 2**21, "longer than the limit"),
+     ({"protocol": 2}, "protocol 1 only"), ({"hand": ["7C"]}, "holds 3 cards"),
+     ({"hand": ["1D", "9B", "8B"]}, "1D is in two places"), ({"table": None}, "needs 'table'"),
+     ({"history": [{"card": "6S"}], "table": [*REQUEST["table"], "6S"]}, "Play 1 .* breaks"),
+     ({"score": [1]}, "each of the two sides"), ({"game": "poker"}, "Unknown game")],
+    ids=lambda value: str(value)[:20],
+)  # fmt: skip
+def test_a_bad_request_gets_an_error_and_the_next_one_a_move(line, error):
+    line = line if isinstance(line, str) else json.dumps(REQUEST | line)
+    requests, replies = f"\ufeff{line}\r\n\r\n{json.dumps(REQUEST)}".encode(), io.BytesIO()
+    serve("greedy", None, 0, io.BytesIO(requests), replies)
+    first, second = map(json.loads, replies.getvalue().splitlines())
+    assert re.search(error, first["error"])
+    assert second == {"card": "10B", "taken": ["1D", "6C", "3S"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [(r'"C:\Program Files\bot.exe" --book="my book" #1',
+      [r"C:\Program Files\bot.exe", "--book=my book", "#1"]),
+     (r"python C:\Users\D'Angelo\bot.py", ["python", r"C:\Users\D'Angelo\bot.py"]),
+     (r"python 'C:\my bots\bot.py'", ["python", r"C:\my bots\bot.py"])],
+)  # fmt: skip
+def test_a_windows_command_loses_its_quotes_and_keeps_its_backslashes(text, words):
+    assert split_command(text, windows=True) == words
+
+
+def test_a_players_failure_pickles():
+    with pytest.raises(agents.PlayerError) as caught:
+        agents.train(opponent="py:tests.agents.bots.OutOfRange", deals=2, progress=False)
+    twin = pickle.loads(pickle.dumps(caught.value))
+    assert (type(twin), str(twin)) == (agents.PlayerError, str(caught.value))

@@ -1,0 +1,91 @@
+from collections import Counter
+
+import pytest
+
+import scopa_env
+from scopa_env import InputError, Move, Player, Position, Rules
+from scopa_env.players.names import load, split_pair
+from tests.helpers import deck_with, python, random_positions
+
+THREE_WAYS = deck_with("6S 9B 10B 8S 9S 10S 3C 2S 3D 3B")
+
+
+class Fixed(Player):
+    def __init__(self, move):
+        self.move, self.calls = move, 0
+
+    def choose(self, view):
+        self.calls += 1
+        return self.move
+
+
+@pytest.mark.parametrize("taken", ["3D 3C", "3D 3B", "3C 3B"])
+def test_act_chooses_once_and_enters_the_move(taken):
+    env, player = scopa_env.env(), Fixed(Move("6S", taken))
+    env.reset(options={"deck": THREE_WAYS})
+    while env.agent_selection == "player_0":
+        env.step(player.act(env.view("player_0")))
+    assert (env.position().history[0].move, player.calls) == (player.move, 1)
+
+
+def test_act_refuses_an_illegal_move_and_a_view_out_of_turn():
+    position = Position.from_deck(THREE_WAYS, Rules())
+    with pytest.raises(InputError, match="6S is not a legal move"):
+        Fixed(Move("6S")).act(position.view(0))
+    with pytest.raises(InputError, match="seat 0's turn"):
+        load("greedy").act(position.view(1))
+
+
+def test_random_is_uniform_over_whole_moves_and_seeded():
+    view = Position.from_deck(deck_with("6S 1B 7B 8S 9S 10S 3C 10D 3D 3B"), Rules()).view(0)
+
+    def choices(seed):
+        player = load("random", seed=seed)
+        return [player.choose(view) for _ in range(2000)]
+
+    counts = Counter(choices(0))
+    assert len(counts) == 5
+    assert all(340 < count < 460 for count in counts.values())
+    assert choices(0) == choices(0) != choices(1)
+
+
+def test_a_pair_seats_its_second_player_across_the_table():
+    pair, greedy = load("random+Greedy", "scopone"), load("greedy")
+    agree = [True] * 4
+    for position in random_positions(Rules("scopone"), 0):
+        view = position.view(position.to_move)
+        agree[view.seat] &= pair.choose(view) == greedy.choose(view)
+    assert agree == [False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "members"),
+    [("greedy + ismcts:10", ["greedy", "ismcts:10"]), ("cmd:g++ a+b", ["cmd:g++ a+b"]),
+     ("runs/a+b/x.safetensors", ["runs/a+b/x.safetensors"]),
+     ("greedy+cmd:a+b", ["greedy", "cmd:a+b"])],
+)  # fmt: skip
+def test_a_plus_joins_players_but_not_inside_a_path_or_command(name, members):
+    assert split_pair(name) == members
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("gredy", "Did you mean 'greedy'"), ("greedy:3", "takes no argument"), (None, "is a text"),
+     ("ismcts:0", "from 1 to"), ("ismcts:many", "from 1 to"), ("greedy+random", "no partners"),
+     ("nowhere/agent.safetensors", "does not exist"), ("py:nowhere.Bot", "Cannot import"),
+     ("greedy+random+greedy", "more than two"), ("py:pathlib.Path", "is no player"),
+     ("cmd:no-such-program", "There is no program")],
+)  # fmt: skip
+def test_a_bad_name_is_refused(name, message):
+    with pytest.raises(InputError, match=message):
+        load(name)
+
+
+def test_the_environments_work_when_another_package_owns_the_name_agents(tmp_path):
+    (tmp_path / "agents.py").write_text("")
+    script = (
+        "from scopa_env.names import load; print(type(load('greedy')).__name__); load('expert')"
+    )
+    result = python("-c", script)
+    assert result.stdout == "GreedyPlayer\n"
+    assert "separate virtual environment" in result.stderr

@@ -1,0 +1,91 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from scopa_env import InputError, read_records
+from scopa_table.storage import database
+from scopa_table.storage.export import export
+from tests.helpers import SAMPLES
+from tests.scopa_table.servers import DAY, stored
+from tests.scopa_table.visitors import seat_friends
+
+FILE = Path("data", database.FILE)
+
+
+@pytest.fixture
+def sample():
+    """Ada ("A" * 32) has finished a daily match, and Bruno ("B" * 32) is in one of Scopone."""
+    FILE.parent.mkdir()
+    shutil.copyfile(SAMPLES / "table_v1.sqlite", FILE)
+
+
+def execute(statement):
+    with closing(sqlite3.connect(FILE)) as connection, connection:
+        connection.execute(statement)
+
+
+@pytest.mark.usefixtures("sample")
+def test_a_database_of_version_1_opens_and_its_match_goes_on(serve, visit):
+    server = serve()
+    bruno = visit(server, "B" * 32)
+    assert (bruno.table["game"], bruno.table["turn"]) == ("scopone", 8)
+    bruno.finish_match()
+    with stored("data") as store:
+        [row] = store.board(DAY, "")["rows"]
+    assert (row["name"], row["score"]) == ("Ada", 70)
+    assert export(Path("data"), Path("all.jsonl")) == 2
+    daily, scopone = read_records("all.jsonl")
+    assert (daily.players, scopone.rules.game) == (("human:Ada", "medium"), "scopone")
+    assert tuple(daily.deals[0].deck) == server.hall.dealer.deck(daily.rules, DAY, 0)
+
+
+@pytest.mark.usefixtures("sample")
+def test_an_export_overwrites_nothing():
+    Path("mine.jsonl").write_text("mine")
+    with pytest.raises(InputError, match="exists already"):
+        export(Path("data"), Path("mine.jsonl"))
+    assert Path("mine.jsonl").read_text() == "mine"
+    with pytest.raises(InputError, match="Choose another file"):
+        export(Path("data"), Path("nowhere/mine.jsonl"))
+
+
+def test_a_running_match_is_not_exported(server, visit):
+    visit(server).ask("daily", name="Ada")
+    with pytest.raises(InputError, match="no finished match"):
+        export(server.folder, Path("all.jsonl"))
+    assert not Path("all.jsonl").exists()
+
+
+@pytest.mark.usefixtures("sample")
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda: execute("PRAGMA user_version = 2"), "has version 2.*Upgrade"),
+        (lambda: execute("PRAGMA application_id = 7"), "not a database of scopa-table"),
+        (lambda: FILE.write_text("my notes"), "not a database of scopa-table"),
+        (lambda: FILE.write_bytes(FILE.read_bytes()[:6000]), "damaged.*Restore a backup"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_refused_and_left_alone(serve, spoil, message):
+    spoil()
+    before = FILE.read_bytes()
+    with pytest.raises(InputError, match=message):
+        serve()
+    assert FILE.read_bytes() == before
+
+
+def test_one_folder_serves_one_server(server, serve):
+    with pytest.raises(InputError, match="Another scopa-table is using"):
+        serve(server.folder)
+
+
+def test_a_move_that_cannot_be_stored_is_refused_and_can_be_made_later(server, visit):
+    ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
+    with closing(sqlite3.connect(FILE)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert ada.refused("play", **ada.move()) == "storage"
+        assert bruno.catch_up()["turn"] == 0
+    assert ada.play()["turn"] == 1
