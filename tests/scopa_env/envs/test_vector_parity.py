@@ -124,7 +124,7 @@ def test_each_key_of_the_infos_has_its_own_mask():
 @pytest.mark.parametrize(
     "wrap",
     [wrappers.RecordEpisodeStatistics, wrappers.NormalizeReward, wrappers.FlattenObservation,
-     lambda env: wrappers.DictInfoToList(wrappers.RecordEpisodeStatistics(env)),
+     wrappers.DictInfoToList,
      lambda env: wrappers.NormalizeObservation(wrappers.FlattenObservation(env))],
 )  # fmt: skip
 def test_gymnasiums_vector_wrappers_give_the_same(wrap):
@@ -136,7 +136,9 @@ def test_gymnasiums_vector_wrappers_give_the_same(wrap):
         one, other = ours.step(actions), theirs.step(actions)
         assert data_equivalence(one[0], other[0])
         assert np.allclose(one[1], other[1], atol=1e-5)
-        if "episode" in other[4]:
+        if isinstance(other[4], list):
+            assert one[4] == other[4]
+        elif "episode" in other[4]:
             assert np.array_equal(one[4]["episode"]["r"], other[4]["episode"]["r"])
 
 
