@@ -2,6 +2,7 @@
 
 Both come from the knowledge of the seat to move, and treat the three plain suits alike. Stored
 agents depend on every number here, so any change is a new version beside this one.
+docs/features.md defines the layouts' terms, and lists where a number departs from its name.
 """
 
 import numpy as np

@@ -40,24 +40,37 @@ CONTEXT = Layout(
     unpaired=(RANKS, "ranks with an odd number of copies not yet taken"),
     evidence=(
         MAX_SEATS * KINDS * RANKS,
-        "by seat from this one on, then by rank, since the latest hands: laid; captured with; "
-        "could have captured when it laid; could have swept; left a sweep to; left on the table",
+        "by seat from this one on, then by kind, then by rank, since the latest hands: "
+        "copies laid / 2; copies captured with / 2; could have captured when it laid; "
+        "could have swept when it did not; could sweep a table it left; "
+        "lay on the table and was left there",
     ),
-    latest=(_LATEST * (RANKS + 1), "the last plays, newest first: one-hot rank; 1 for a capture"),
+    latest=(
+        _LATEST * (RANKS + 1),
+        "the last three plays, newest first: one-hot rank; 1 for a capture",
+    ),
     piles=(
         2 * _PILE_SIZE,
-        "own pile, then other: cards, coins, sevens, sixes, assi, settebello, primiera",
+        "own pile, then other: cards / 20, coins / 5, sevens / 2, sixes / 2, assi / 2, "
+        "settebello, partial primiera / 84",
     ),
-    leads=("cards coins primiera", "the own side's lead in cards, coins and primiera"),
-    clinched=(2 * CLINCHES, "own side, then other: cards, coins, primiera beyond reach"),
+    leads=(
+        "cards coins primiera",
+        "the own side's lead in cards / 10, in coins / 4, in partial primiera (within ±20) / 10",
+    ),
+    clinched=(
+        2 * CLINCHES,
+        "own pile, then other: it wins cards, coins, primiera even if it gets no other card",
+    ),
     suits=(
         SUITS * _PER_SUIT,
-        "coins, then the plain suits in a fixed order of these values: the best primiera value "
-        "in the own pile, and what the other pile, hand, table and unseen cards have above it",
+        "by suit: the own pile's best primiera value / 21; the best of the other pile, hand, "
+        "table, unseen cards, each less the own (within ±12) / 8. Coins first, then the plain "
+        "suits by falling best of the unseen cards, table, hand, other pile, own pile",
     ),
     last_taker=(2, "which side took last: own, other"),
     order=(MAX_SEATS, "one-hot: the seat's turn in each round"),
-    hand_size=(RANKS, "one-hot: cards held"),
+    hand_size=(RANKS, "one-hot: cards held, from 1"),
     progress=(
         "played pack no_pack",
         "share of the deal played; cards in the pack / 30; 1 if the pack is empty",

@@ -47,34 +47,42 @@ MOVE_FEATURES = Layout(
     rank=(RANKS, "one-hot: the rank played"),
     card=(
         "coin settebello own_primiera other_primiera",
-        "it is a coin; the settebello; the primiera it would add to the own, other pile",
+        "it is a coin; the settebello; its primiera gain for the own, other pile",
     ),
     wins=(
         "anything sum cards coins sevens sixes assi settebello scopa house",
-        "captures; by a sum; cards, coins, sevens, sixes, assi, settebello; scopa; house points",
+        "it captures; takes two cards or more; of the cards played and taken in a capture: "
+        "number / 3, coins, sevens, sixes, assi, settebello; scopa; napola and re bello points",
     ),
-    primiera=("gained denied", "primiera gained; primiera denied to the other side"),
-    clinches=(CLINCHES, "newly puts cards, coins, primiera beyond reach"),
+    primiera=("gained denied", "the primiera gain of those cards for the own, other pile"),
+    clinches=(CLINCHES, "with those cards the own pile newly clinches cards, coins, primiera"),
     left=(RANKS, "the table left: copies of each rank"),
     left_takers=(RANKS, "the ranks that could take from it"),
     left_holds=(
         "cards total coins sevens settebello nothing own_primiera other_primiera",
-        "its cards, total, coins, sevens, settebello; it is empty; "
-        "the primiera it would add to the own, other pile",
+        "its cards / 4, total (at most 40) / 20, coins, sevens, settebello; it is empty; "
+        "its primiera gain for the own, other pile",
     ),
     next_seat=(
         6,
-        "the chance that the next seat can sweep it; the same, trusting passed scope; "
-        "can take; can win a seven; can win a coin; can take by a sum",
+        "the chance that the next seat holds a card that: sweeps it; sweeps it, of a rank that "
+        "the seat has not passed a sweep with; takes; is a seven-taker; takes, and is a coin or "
+        "has the rank of a coin there; takes, and has a rank that is not there",
     ),
-    own_replies=(4, "cards kept that could sweep it; take; win a seven; take with no unseen rival"),
-    unpaired=("after change", "unpaired ranks after the move; their change"),
+    own_replies=(
+        4,
+        "cards kept / 2 that: sweep it; take; are seven-takers; take, and have no unseen copy",
+    ),
+    unpaired=("after change", "unpaired ranks after the move / 4; their change / 2"),
     played_rank=(
         _RANK_FACTS,
-        "of the rank played: unseen copies; none unseen; copies kept; its "
-        "coin is unseen; each other seat's evidence",
+        "of the rank played: unseen copies / 2; none unseen; copies kept / 2; its coin is unseen; "
+        "by later seat, the six kinds of evidence",
     ),
-    sweep_rank=(_RANK_FACTS, "the same of the rank that would sweep the table left"),
+    sweep_rank=(
+        _RANK_FACTS,
+        "the same of the rank that sweeps the table left by its total, or zeros if none does",
+    ),
 )
 MOVE_SIZE = MOVE_FEATURES.size
 _AT = starts(MOVE_FEATURES)
@@ -131,7 +139,10 @@ def _write_rank_facts(game: Game, evidence: Ints, rank: int, kept: int, row: Flo
 
 @inline
 def _seven_takers(game: Game, table: int) -> int:
-    """The cards that could win a seven from a table, or by playing one on it."""
+    """The cards that could win a seven from a table, or by playing one on it.
+
+    Not exact under quindici, asso_piglia_tutto or fewest_cards: see docs/features.md.
+    """
     able = takers(game, table)
     cards = able & SEVENS
     if table & SEVENS:
@@ -158,6 +169,7 @@ def _write_table_left(game: Game, evidence: Ints, move: int, row: Floats) -> Non
     row[at.left_holds_own_primiera] = _primiera_gain(game.piles[side_of(seat)], left)
     row[at.left_holds_other_primiera] = _primiera_gain(game.piles[1 - side_of(seat)], left)
     size = next_hand_size(game)
+    # These three only approximate their names, and must stay so: see docs/features.md.
     coins = able & (COINS | in_every_suit(left & COINS))
     by_sum = able & ~in_every_suit(ranks_in(left))
     trusted = sweeping & ~evidence[1, PASSED_SCOPA]
