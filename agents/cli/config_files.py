@@ -84,10 +84,8 @@ def _is_override(entry: Any) -> bool:
 
 def _as_override(entry: Any, shelf: Shelf) -> Any:
     """Our file has made a choice in each of its groups, which another can only override."""
-    choice = group_choice(entry)
-    return (
-        {f"override /{choice[0]}": choice[1]} if choice and choice[0] in shelf.our_groups else entry
-    )
+    group, option = group_choice(entry) or (None, None)
+    return {f"override /{group}": option} if group in shelf.our_groups else entry
 
 
 def _choose_groups(content: dict[str, Any], shelf: Shelf) -> None:
@@ -99,14 +97,14 @@ def _choose_groups(content: dict[str, Any], shelf: Shelf) -> None:
 
 
 def _reaches_ours(defaults: list[Any], shelf: Shelf, seen: set[str]) -> bool:
-    for name in {
-        entry.lstrip("/").removesuffix(".yaml") for entry in defaults if isinstance(entry, str)
-    } - seen:
+    files = (entry for entry in defaults if isinstance(entry, str))
+    for name in {file.lstrip("/").removesuffix(".yaml") for file in files} - seen:
         if name in (shelf.command, f"{shelf.command}_defaults"):
             return True
-        if (path := shelf.find(name)) and _reaches_ours(
-            shelf.read(path, "")[1].get("defaults", []), shelf, seen | {name}
-        ):
+        inherited = (
+            shelf.read(path, "")[1].get("defaults", []) if (path := shelf.find(name)) else []
+        )
+        if _reaches_ours(inherited, shelf, seen | {name}):
             return True
     return False
 

@@ -112,11 +112,8 @@ class Shelf:
             raise InputError(f"{path} is not text in UTF-8. Save it as that.") from None
         except (yaml.YAMLError, ValueError, RecursionError) as error:
             raise InputError(f"Cannot use {path}: {' '.join(str(error).split())}") from None
-        if (
-            header["package"] is None
-            and not group.startswith("hydra")
-            and (group not in self.keys or group == "game")
-        ):
+        top = group.partition("/")[0]
+        if header["package"] is None and top not in {*self.keys, "hydra"} - {"game"}:
             header["package"] = "_global_"
         return header, content
 

@@ -80,9 +80,8 @@ class Seated(OwnsItsArrays):
         if not whole:
             self.require_reset()
         if whole and (isinstance(seeds, int) or not self._seeded):
-            self._seed_all(
-                seeds if isinstance(seeds, int) else int(generator.integers(2**63)), generator
-            )
+            seed = seeds if isinstance(seeds, int) else int(generator.integers(2**63))
+            self._seed_all(seed, generator)
         elif isinstance(seeds, int):
             self._seed_apart({game: (seeds, game) for game in fresh.tolist()})
         if isinstance(seeds, Sequence):
