@@ -15,10 +15,10 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from agents.cli.config_files import offered_to_hydra
+from agents.cli.catalog import CONFIGS, Catalog
 from agents.cli.exits import clean_exit
+from agents.cli.hydra_source import offered_to_hydra
 from agents.cli.overrides import prepare
-from agents.cli.shelf import CONFIGS, Shelf
 from agents.cli.sweeps import sweep_folder
 from agents.jobs.processes import ProcessGroup, current_group, working_in
 from agents.jobs.settings import GameSettings
@@ -82,7 +82,7 @@ def _run(name: str, schema: type[GameSettings], parent: str, work: Callable[...,
     ConfigStore.instance().store(f"{name}_defaults", defaults)
     flags = vars(get_args_parser().parse_intermixed_args())
     words = flags.pop("overrides")
-    shelf = Shelf(name, schema, {key: flags.pop(key) for key in _FILE_FLAGS})
+    catalog = Catalog(name, schema, {key: flags.pop(key) for key in _FILE_FLAGS})
 
     def job(config: DictConfig) -> object:
         context = HydraConfig.get()
@@ -102,13 +102,13 @@ def _run(name: str, schema: type[GameSettings], parent: str, work: Callable[...,
     # Without this, Hydra prints errors itself, with advice about stack traces.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     try:
-        with offered_to_hydra(shelf), ExitStack() as stack:
+        with offered_to_hydra(catalog), ExitStack() as stack:
             if not flags["shell_completion"]:
                 sweep = flags["multirun"] or "hydra.mode=multirun" in map(str.lower, words)
-                words = prepare(words, shelf, sweep)
-                words += stack.enter_context(sweep_folder(words, shelf, sweep, parent))
+                words = prepare(words, catalog, sweep)
+                words += stack.enter_context(sweep_folder(words, catalog, sweep, parent))
             sys.argv[1:] = [*words, *_as_words(flags)]
-            hydra.main(str(CONFIGS), shelf.config_name, version_base="1.3")(job)()
+            hydra.main(str(CONFIGS), catalog.config_name, version_base="1.3")(job)()
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(str(error).split("\n\n")[0].strip()) from None
 

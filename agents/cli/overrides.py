@@ -8,8 +8,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, Quote, QuotedString
 from hydra.errors import HydraException
 
+from agents.cli.catalog import Catalog
 from agents.cli.numbers import refuse_grouped_digits
-from agents.cli.shelf import Shelf
 from scopa_env import InputError
 from scopa_env.internal import HOUSE_RULES, unknown
 
@@ -37,7 +37,7 @@ def _refuse_ambiguous_counts(key: str, value: str, counts: set[str]) -> None:
             refuse_grouped_digits(name, text)
 
 
-def _choice(name: str, value: str, shelf: Shelf) -> str:
+def _choice(name: str, value: str, catalog: Catalog) -> str:
     """A choice in a config group. Ours need no plus sign, and take none."""
     group = name.lstrip("+")
     if value == "null" or value.startswith("["):
@@ -46,43 +46,45 @@ def _choice(name: str, value: str, shelf: Shelf) -> str:
         swept = OverridesParser.create().parse_override(f"{group}={value}")
         found = swept.value()
         options = (
-            found.filter(shelf.options(group))
+            found.filter(catalog.options(group))
             if isinstance(found, Glob)
             else list(swept.sweep_string_iterator())
         )
     else:
-        options = [shelf.option(group, item.strip("'\"")) for item in value.split(",")]
-    if group in shelf.keys or group == name:
-        shelf.typed[group] = options
+        options = [catalog.option(group, item.strip("'\"")) for item in value.split(",")]
+    if group in catalog.keys or group == name:
+        catalog.typed[group] = options
     words = [
         one if re.fullmatch(r"[a-zA-Z_][\w/.-]*", one, re.ASCII) else quoted(one) for one in options
     ]
-    return f"{group if group in shelf.our_groups else name}={','.join(words)}"
+    return f"{group if group in catalog.our_groups else name}={','.join(words)}"
 
 
-def _prepare(word: str, shelf: Shelf, sweep: bool) -> str:
+def _prepare(word: str, catalog: Catalog, sweep: bool) -> str:
     name, _, value = word.partition("=")
     key = name.lstrip("+~")
     if key.startswith("hydra") or name.startswith("~") or "@" in key:
         return word
-    if shelf.options(key) and not value.startswith("{"):
-        return _choice(name, value, shelf)
-    _refuse_ambiguous_counts(key, value, shelf.counts)
+    if catalog.options(key) and not value.startswith("{"):
+        return _choice(name, value, catalog)
+    _refuse_ambiguous_counts(key, value, catalog.counts)
     if key.startswith("rules.") and key.removeprefix("rules.") not in HOUSE_RULES:
         raise unknown("house rule", key.removeprefix("rules."), HOUSE_RULES)
     if key in _OPEN_MAPPINGS or key.rpartition(".")[0] in _OPEN_MAPPINGS:
         return f"++{key}={value}"
     if (
-        key not in shelf.keys
+        key not in catalog.keys
         and name.startswith("+")
-        and not difflib.get_close_matches(key, shelf.keys)
+        and not difflib.get_close_matches(key, catalog.keys)
     ):
         raise InputError(
             f"There is no setting or config group {key!r}. For a group of your own, put "
             f"{key}/{value}.yaml in a folder, and give that as --config-dir."
         )
-    if key not in shelf.keys:
-        raise unknown("setting", key, [*shelf.keys, *sorted(shelf.our_groups - {*shelf.keys})])
+    if key not in catalog.keys:
+        raise unknown(
+            "setting", key, [*catalog.keys, *sorted(catalog.our_groups - {*catalog.keys})]
+        )
     if value == "null":
         return word
     if key in _SWEEPABLE_TEXTS and sweep:
@@ -96,8 +98,8 @@ def _prepare(word: str, shelf: Shelf, sweep: bool) -> str:
     return word
 
 
-def prepare(words: Sequence[str], shelf: Shelf, sweep: bool) -> list[str]:
-    """Overrides with paths and players' names quoted. The shelf learns which groups they choose."""
+def prepare(words: Sequence[str], catalog: Catalog, sweep: bool) -> list[str]:
+    """Overrides with paths and players' names quoted. The catalog learns which groups they choose."""
     prepared = []
     for typed in words:
         # Windows' cmd.exe passes single quotes on.
@@ -105,7 +107,7 @@ def prepare(words: Sequence[str], shelf: Shelf, sweep: bool) -> list[str]:
         try:
             if "=" not in word and not word.startswith("~"):
                 raise HydraException
-            prepared.append(_prepare(word, shelf, sweep))
+            prepared.append(_prepare(word, catalog, sweep))
             OverridesParser.create().parse_override(prepared[-1])
         except HydraException:
             raise InputError(

@@ -9,8 +9,8 @@ import hydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 
+from agents.cli.catalog import CONFIGS, Catalog
 from agents.cli.overrides import quoted
-from agents.cli.shelf import CONFIGS, Shelf
 from agents.jobs.folders import dated_folder
 from agents.jobs.settings import user_path
 from scopa_env import InputError
@@ -19,18 +19,20 @@ _SWEEP_FILE = "multirun.yaml"
 _HYDRAS_FOLDER = "multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}"
 
 
-def _common_config(words: list[str], shelf: Shelf) -> DictConfig:
+def _common_config(words: list[str], catalog: Catalog) -> DictConfig:
     """What all jobs share. Only Hydra can tell what the files add up to."""
     parsed = OverridesParser.create().parse_overrides(words)
     fixed = [word for word, one in zip(words, parsed, strict=True) if not one.is_sweep_override()]
     with hydra.initialize_config_dir(str(CONFIGS), version_base="1.3"):
-        return hydra.compose(shelf.config_name, fixed, return_hydra_config=True)
+        return hydra.compose(catalog.config_name, fixed, return_hydra_config=True)
 
 
 @contextmanager
-def sweep_folder(words: list[str], shelf: Shelf, asked: bool, parent: str) -> Iterator[list[str]]:
+def sweep_folder(
+    words: list[str], catalog: Catalog, asked: bool, parent: str
+) -> Iterator[list[str]]:
     """The override, if any, that makes `out` or a dated folder the sweep's."""
-    config = _common_config(words, shelf) if asked or shelf.folders else None
+    config = _common_config(words, catalog) if asked or catalog.folders else None
     if config is None or not (asked or config.hydra.mode == hydra.types.RunMode.MULTIRUN):
         yield []
         return

@@ -21,23 +21,17 @@ _PACKAGE = Path(__file__).parents[1]
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 
 
-class Shelf:
+class Catalog:
     def __init__(self, command: str, schema: type[GameSettings], flags: Mapping[str, Any]) -> None:
         """`flags` has Hydra's `config_name`, `config_path` and `config_dir`."""
-        self.command, self.keys, self.counts, self.rivals = (
-            command,
-            schema.keys(),
-            schema.counts(),
-            schema.rivals,
-        )
+        self.command, self.keys = command, schema.keys()
+        self.counts, self.rivals = schema.counts(), schema.rivals
+        nested = {key for key, value in schema().model_dump().items() if isinstance(value, dict)}
         # A folder called `out` or `players` is no group.
-        self._plain_keys = {
-            key for key, value in schema().model_dump().items() if not isinstance(value, dict)
-        } - {"game"}
-        ours = OmegaConf.to_container(OmegaConf.load(CONFIGS / f"{command}.yaml").defaults)
-        self.our_groups = {
-            group for entry in ours or () if isinstance(entry, dict) for group in entry
-        }
+        self._plain_keys = {*self.keys} - nested - {"game"}
+        ours = yaml.safe_load((CONFIGS / f"{command}.yaml").read_bytes())["defaults"]
+        self.our_groups = {group for group, _ in filter(None, map(group_choice, ours))}
+        # Only the files of --config-path come before ours.
         self.first_folder, last = (_folder(flags[key]) for key in ("config_path", "config_dir"))
         self.folders = [folder for folder in (self.first_folder, last) if folder]
         self.primary = self._primary(flags["config_name"])

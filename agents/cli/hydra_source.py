@@ -16,28 +16,28 @@ from hydra.plugins.config_source import ConfigResult
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 from omegaconf import OmegaConf
 
-from agents.cli.shelf import Shelf, group_choice
+from agents.cli.catalog import Catalog, group_choice
 from scopa_env import InputError
 
-_shelves: list[Shelf] = []
+_catalogs: list[Catalog] = []
 
 
 @contextmanager
-def offered_to_hydra(shelf: Shelf) -> Iterator[None]:
+def offered_to_hydra(catalog: Catalog) -> Iterator[None]:
     for plugin in (_UsersFiles, _UsersFolders):
         Plugins.instance().register(plugin)
-    _shelves.append(shelf)
+    _catalogs.append(catalog)
     try:
         yield
     finally:
-        _shelves.pop()
+        _catalogs.pop()
 
 
 class _UsersFolders(SearchPathPlugin):
     def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
-        for folder in _shelves[-1].folders if _shelves else ():
+        for folder in _catalogs[-1].folders if _catalogs else ():
             path = f"{_UsersFiles.scheme()}://{folder}"
-            if folder == _shelves[-1].first_folder:
+            if folder == _catalogs[-1].first_folder:
                 search_path.prepend("user", path, anchor=SearchPathQuery(provider="main"))
             else:
                 search_path.append("user", path)
@@ -46,15 +46,15 @@ class _UsersFolders(SearchPathPlugin):
 class _UsersFiles(FileConfigSource):
     def __init__(self, provider: str, path: str) -> None:
         super().__init__(provider, path)
-        self.shelf = _shelves[-1]
+        self.catalog = _catalogs[-1]
 
     @staticmethod
     def scheme() -> str:
         return "user"
 
     def _file(self, config_path: str) -> Path | None:
-        name, primary = config_path.removesuffix(".yaml"), self.shelf.primary
-        if primary is not None and name == self.shelf.config_name:
+        name, primary = config_path.removesuffix(".yaml"), self.catalog.primary
+        if primary is not None and name == self.catalog.config_name:
             return primary
         path = Path(self.path, f"{name}.yaml")
         return path if path.is_file() and path != primary else None
@@ -63,18 +63,18 @@ class _UsersFiles(FileConfigSource):
         return self._file(config_path) is not None
 
     def is_group(self, config_path: str) -> bool:
-        return not config_path or self.shelf.holds_group(Path(self.path), config_path)
+        return not config_path or self.catalog.holds_group(Path(self.path), config_path)
 
     def load_config(self, config_path: str) -> ConfigResult:
-        shelf, path = self.shelf, self._file(config_path)
+        catalog, path = self.catalog, self._file(config_path)
         assert path is not None
         group = config_path.rpartition("/")[0]
-        header, content = shelf.read(path, group)
+        header, content = catalog.read(path, group)
         if header["package"] == "_global_":
-            _choose_groups(content, shelf)
-        if path == shelf.primary:
-            _build_on_ours(content, shelf)
-        _give_way(path, group, header["package"], content, shelf)
+            _choose_groups(content, catalog)
+        if path == catalog.primary:
+            _build_on_ours(content, catalog)
+        _give_way(path, group, header["package"], content, catalog)
         return ConfigResult(self.provider, self.full_path(), OmegaConf.create(content), header)
 
 
@@ -82,52 +82,52 @@ def _is_override(entry: Any) -> bool:
     return isinstance(entry, dict) and any(str(key).startswith("override ") for key in entry)
 
 
-def _as_override(entry: Any, shelf: Shelf) -> Any:
+def _as_override(entry: Any, catalog: Catalog) -> Any:
     """Our file has made a choice in each of its groups, which another can only override."""
     group, option = group_choice(entry) or (None, None)
-    return {f"override /{group}": option} if group in shelf.our_groups else entry
+    return {f"override /{group}": option} if group in catalog.our_groups else entry
 
 
-def _choose_groups(content: dict[str, Any], shelf: Shelf) -> None:
+def _choose_groups(content: dict[str, Any], catalog: Catalog) -> None:
     """`network: large` in a file means what network=large does on the command line."""
-    for group in shelf.our_groups - {"game"}:
+    for group in catalog.our_groups - {"game"}:
         if isinstance(content.get(group), str):
-            choice = {f"override /{group}": shelf.option(group, content.pop(group))}
+            choice = {f"override /{group}": catalog.option(group, content.pop(group))}
             content["defaults"] = [*content.get("defaults", []), choice]
 
 
-def _reaches_ours(defaults: list[Any], shelf: Shelf, seen: set[str]) -> bool:
+def _reaches_ours(defaults: list[Any], catalog: Catalog, seen: set[str]) -> bool:
     files = (entry for entry in defaults if isinstance(entry, str))
     for name in {file.lstrip("/").removesuffix(".yaml") for file in files} - seen:
-        if name in (shelf.command, f"{shelf.command}_defaults"):
+        if name in (catalog.command, f"{catalog.command}_defaults"):
             return True
         inherited = (
-            shelf.read(path, "")[1].get("defaults", []) if (path := shelf.find(name)) else []
+            catalog.read(path, "")[1].get("defaults", []) if (path := catalog.find(name)) else []
         )
-        if _reaches_ours(inherited, shelf, seen | {name}):
+        if _reaches_ours(inherited, catalog, seen | {name}):
             return True
     return False
 
 
-def _build_on_ours(content: dict[str, Any], shelf: Shelf) -> None:
+def _build_on_ours(content: dict[str, Any], catalog: Catalog) -> None:
     """The file that --config-name names starts from the command's own, unless it says otherwise."""
     defaults = content.get("defaults", [])
-    if not _reaches_ours(defaults, shelf, set()):
-        own = (_as_override(entry, shelf) for entry in defaults if entry != "quiet_hydra")
-        defaults = [shelf.command, *own]
+    if not _reaches_ours(defaults, catalog, set()):
+        own = (_as_override(entry, catalog) for entry in defaults if entry != "quiet_hydra")
+        defaults = [catalog.command, *own]
     content["defaults"] = sorted(
         defaults if "_self_" in defaults else [*defaults, "_self_"], key=_is_override
     )
 
 
 def _give_way(
-    path: Path, group: str, package: str | None, content: dict[str, Any], shelf: Shelf
+    path: Path, group: str, package: str | None, content: dict[str, Any], catalog: Catalog
 ) -> None:
     """Drop what a group on the command line sets, since Hydra would apply this file after it."""
     settings = content if package == "_global_" else {package or group: content}
-    for chosen, (by_all, by_some) in shelf.set_by_typed_groups().items():
+    for chosen, (by_all, by_some) in catalog.set_by_typed_groups().items():
         # Between two typed groups the narrower one wins: game=scopa over a recipe.
-        if group in shelf.typed and (group in shelf.keys or chosen not in shelf.keys):
+        if group in catalog.typed and (group in catalog.keys or chosen not in catalog.keys):
             continue
         for key in by_some:
             dropped = _drop_choice(content, key[1:]) if key[0] == "/" else _drop(settings, key)
