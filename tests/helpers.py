@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+import scopa_env
 from scopa_env import GAMES, Position, Rules, parse_cards
 from scopa_env.game.cards import to_set
 from scopa_env.game.rules import new_games
+from tests import reference
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "tests" / "samples"
@@ -80,3 +82,16 @@ def minimax(position, side):
         return position.score[side] - position.score[1 - side]
     best = max if position.to_move % 2 == side else min
     return best(minimax(position.play(move), side) for move in position.legal_moves)
+
+
+def play_beside_the_reference(player, rules):
+    """One deal of self-play, in which each index must name one of the reference's moves."""
+    games = scopa_env.batch(rules.game, 1, rules=rules, seed=0)
+    games.reset()
+    deal = reference.Deal(rules, reference.dealt_deck(rules, 0))
+    while not deal.over:
+        [choice], moves = player.choose_batch(games.views()), deal.moves()
+        assert 0 <= choice < len(moves)
+        deal.play(*moves[choice])
+        points = games.step_moves([choice]).points[0]
+    assert points.sum(axis=1).tolist() == [sum(side.values()) for side in deal.points()]

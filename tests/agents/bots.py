@@ -84,3 +84,21 @@ class SavingBatches(Saving, Player):
 class BadAtGoodbyes(SavingBatches):
     def close(self):
         raise OSError("the disk is full")
+
+
+class Tallying(SavingBatches):
+    """On closing, writes down how many moves it has made."""
+
+    moves = 0
+
+    def choose_batch(self, views):
+        self.moves += len(views)
+        return super().choose_batch(views)
+
+    def close(self):
+        Path("tally").write_text(str(self.moves))
+
+
+class Fractional(First):
+    def choose_batch(self, views):
+        return np.full(len(views), 0.5)

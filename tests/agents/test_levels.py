@@ -9,7 +9,7 @@ from agents.levels import WEIGHTS
 from agents.lockstep import Decks
 from scopa_env import CONTEXT, GAMES, InputError, Rules
 from scopa_env.game.move_list import Moves
-from tests.helpers import SAMPLES, python, random_positions
+from tests.helpers import SAMPLES, deck_with, minimax, python, random_positions
 
 
 @pytest.mark.parametrize("game", GAMES)
@@ -19,15 +19,16 @@ def test_each_shipped_file_loads_and_beats_random(level, game):
     assert figures["margin_ci"][0] > 0.5
 
 
-def test_the_levels_play_without_pytorch():
-    script = """
+def test_the_levels_find_a_scopa_without_pytorch():
+    deck = list(map(int, deck_with("10S 5C 4C 9B 9C 9S 7D 1C 1S 1B")))
+    script = f"""
 import sys, agents, scopa_env
-view = scopa_env.Position.from_deck(range(40), scopa_env.Rules()).view(0)
+view = scopa_env.Position.from_deck({deck}, scopa_env.Rules()).view(0)
 for level in ("easy", "medium", "hard", "master"):
-    assert agents.load(level).choose(view) in view.legal_moves
+    print(agents.load(level).choose(view))
 print("torch" in sys.modules)
 """
-    assert python("-c", script).stdout == "False\n"
+    assert python("-c", script).stdout == "10S takes 7D 1C 1S 1B\n" * 4 + "False\n"
 
 
 def test_the_shipped_weights_are_small():
@@ -46,9 +47,23 @@ def test_easy_has_no_memory_of_cards_gone(game):
 
 def test_a_users_own_network_plays_as_hard_and_as_master():
     path = SAMPLES / "run_v1" / "agent.safetensors"
-    players = [agents.load(name) for name in (path, f"hard:{path}", f"master:9:{path}")]
-    assert len({player.weights_hash for player in players}) == 1
-    assert players[2].search.rolled_worlds == 9
+    bare, hard, master = (agents.load(name) for name in (path, f"hard:{path}", f"master:9:{path}"))
+    assert master.search.rolled_worlds == 9
+    deals = [list(random_positions(Rules(), seed)) for seed in range(12)]
+
+    def openings(player):
+        return [player.choose(deal[0].view(0)) for deal in deals]
+
+    def points_lost_in_endings(player):
+        return sum(
+            minimax(ending, 0) - minimax(ending.play(player.choose(ending.view(0))), 0)
+            for ending in (deal[-6] for deal in deals)
+        )
+
+    # Neither searches before the first card is played.
+    assert openings(hard) == openings(master) == openings(bare) != openings(agents.load("hard"))
+    assert points_lost_in_endings(hard) == points_lost_in_endings(master) == 0
+    assert points_lost_in_endings(bare) > 0
 
 
 @pytest.mark.slow

@@ -10,32 +10,65 @@ from scopa_env import GAMES, Rules
 from scopa_env.engine.policies import random_move
 from scopa_env.engine.rules.randomness import fold
 from scopa_env.game.cards import pack_move
-from tests.helpers import HOUSE, minimax, random_positions, random_touches, reshuffled, staged
+from scopa_env.players.built_in import GreedyPlayer
+from tests.helpers import (
+    HOUSE,
+    minimax,
+    play_beside_the_reference,
+    random_positions,
+    staged,
+)
 
 PLAYERS = ["random", "greedy", "expert", "ismcts:50", "easy", "medium", "hard", "master:4"]
 
 
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("name", PLAYERS)
-def test_reshuffling_the_hidden_cards_never_changes_a_move(name, game):
-    env, generator, player = scopa_env.env(game), np.random.default_rng(0), agents.load(name, game)
-    env.reset(seed=0)
-    while not env.last()[2]:
-        agent, moves = env.agent_selection, []
-        for world in (env, reshuffled(env, env.agents.index(agent), generator)):
-            player.reseed(1)
-            moves.append(player.choose(world.view(agent)))
-        assert moves[0] == moves[1]
-        env.step(random_touches(env.last()[0]["action_mask"], generator))
+def test_a_view_and_a_seed_decide_a_move_whatever_was_asked_before(name, game):
+    views = [position.view(position.to_move) for position in random_positions(Rules(game), 0)]
+    player = agents.load(name, game)
+
+    def move(view):
+        player.reseed(1)
+        return player.choose(view)
+
+    assert list(map(move, views)) == list(map(move, views[::-1]))[::-1]
+
+
+class Peeker(GreedyPlayer):
+    """Looks behind its views, into the engine's records."""
+
+    looks = finds = 0
+
+    def choose_batch(self, views):
+        for game in views._games:
+            others = np.delete(game["hands"], game["seat"])
+            self.looks += 1
+            self.finds += bool(others.any() or game["deck"].any() or game["seed"])
+        return super().choose_batch(views)
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_no_hidden_card_or_seed_reaches_a_player(game):
+    env, games = scopa_env.env(game), scopa_env.batch(game, 2, seed=1)
+    in_env, in_batch, in_evaluation, shown_all = (Peeker() for _ in range(4))
+    env.reset(seed=1)
+    games.reset()
+    for _ in range(30):
+        env.step(in_env.act(env.view(env.agent_selection)))
+        games.step_moves(in_batch.choose_batch(games.views()))
+    measure(Decks(Rules(game), 1), 2, in_evaluation, in_evaluation)
+    for peeker in (in_env, in_batch, in_evaluation):
+        assert peeker.looks > peeker.finds == 0
+    shown_all.choose_batch(scopa_env.Views(games._games, games.rules))
+    assert shown_all.finds == 2
 
 
 @pytest.mark.filterwarnings("ignore:This agent was trained")
 @pytest.mark.parametrize("rules", HOUSE, ids=str)
 def test_every_player_is_legal_under_house_rules(rules):
-    views = [position.view(position.to_move) for position in random_positions(rules, 0)]
     for name in PLAYERS:
-        player = agents.load(name, rules.game, rules=rules)
-        assert all(player.choose(view) in view.legal_moves for view in views)
+        play_beside_the_reference(agents.load(name, rules.game, rules=rules), rules)
 
 
 @pytest.mark.parametrize("game", GAMES)

@@ -15,7 +15,7 @@ from agents.training.config import TrainConfig
 from agents.training.custom import TorchPlayer
 from agents.training.learner import Learner
 from scopa_env import InputError, Rules
-from tests.helpers import SAMPLES, python, random_positions
+from tests.helpers import SAMPLES, play_beside_the_reference, python
 
 SAMPLE = SAMPLES / "run_v1" / "agent.safetensors"
 
@@ -85,9 +85,8 @@ def test_a_bad_file_is_refused(make, message):
 def test_an_agent_under_other_rules_plays_legally_and_warns_once():
     rules = Rules("scopa", quindici=True, seats=4)
     player = agents.load(SAMPLE, "scopa", rules=rules)
-    views = [position.view(position.to_move) for position in random_positions(rules, 0)]
     with pytest.warns(UserWarning, match="trained for scopa and is used for") as caught:
-        assert all(player.choose(view) in view.legal_moves for view in views)
+        play_beside_the_reference(player, rules)
     assert len(caught) == 1
 
 
@@ -96,3 +95,11 @@ def test_weights_are_stored_by_their_values_whatever_their_strides():
     weights = {name: np.asfortranarray(array) for name, array in agent.weights.items()}
     write_agent(Path("a.safetensors"), replace(agent, weights=weights))
     assert read_agent(Path("a.safetensors")).digest() == agent.digest()
+
+
+def test_weights_that_are_not_finite_are_refused():
+    agent = read_agent(SAMPLE)
+    agent.weights["policy.context.bias"][0] = np.nan
+    write_agent(Path("bad.safetensors"), agent)
+    with pytest.raises(InputError, match="weights that are damaged"):
+        agents.load("bad.safetensors")

@@ -1,20 +1,29 @@
+import copy
 import shutil
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import agents
 from agents.jobs.folders import locked
 from agents.neural.agent import read_agent
-from agents.training.algorithms.ppo import lambda_returns
-from agents.training.checkpoint import read_checkpoint
-from scopa_env import GAMES, InputError
+from agents.neural.hidden import CLASSES, PLACES
+from agents.training.algorithms.ppo import ClippedPPO, lambda_returns
+from agents.training.checkpoint import Checkpoint, read_checkpoint
+from agents.training.config import TrainConfig
+from agents.training.decisions import sample
+from agents.training.learner import Learner
+from scopa_env import GAMES, InputError, Rules
+from scopa_env.internal import Batch
+from tests import reference
 from tests.helpers import ROOT, SAMPLES
 
 QUICK = {"threads": 1, "evaluations": 0, "evaluation_deals": 20, "progress": False}
@@ -28,12 +37,52 @@ def digest(folder, game="scopa"):
     return read_agent(Path(folder), game).digest()
 
 
+def learner(ppo=None, **settings):
+    settings |= {"ppo": {"games": 8} | (ppo or {}), "device": "cpu"}
+    return Learner(TrainConfig.parse(QUICK | settings))
+
+
+@pytest.fixture
+def watch(monkeypatch):
+    """Runs an iteration up to its update. Gives its arrays by ply and game, and its experience."""
+    plies, lessons, step = [], [], Batch.step_moves
+
+    def noting(games, choices):
+        views, out = games.views(), step(games, choices)
+        plies.append((views, choices.copy(), out.rewards[:, 0].copy()))
+        return out
+
+    def watch(learner):
+        plies.clear()
+        learner.iterate()
+        views, choices, rewards = zip(*plies, strict=True)
+        return SimpleNamespace(
+            views=views,
+            sides=np.array([one.seat % 2 for one in views]),
+            unforced=np.array([one.moves().counts > 1 for one in views]),
+            choices=np.array(choices),
+            first_sides_rewards=np.array(rewards),
+            experience=lessons[-1],
+        )
+
+    monkeypatch.setattr(Batch, "step_moves", noting)
+    monkeypatch.setattr(ClippedPPO, "_update", lambda _, data, __: lessons.append(data) or {})
+    return watch
+
+
 def test_a_short_run_beats_random_and_logs_its_course():
     run = train(deals=6000, ppo={"games": 128}, evaluations=2, evaluation_deals=1000)
     assert run.strength["random"]["margin_ci"][0] >= 1.5
     assert (run.deals, run.folder.parent.name) == (6000, "runs")
     log = EventAccumulator(str(run.folder / "tensorboard")).Reload()
     assert len(log.Scalars("strength/greedy")) == 2
+    belief, explained, lr = (
+        [point.value for point in log.Scalars(tag)]
+        for tag in ("loss/belief", "value/explained_variance", "schedule/lr")
+    )
+    assert 0 < belief[-1] < belief[0] / 2
+    assert explained[-1] > 0.2
+    assert lr[-1] < lr[0] / 10
     manual = (ROOT / "docs/training.md").read_text()
     assert [tag for tag in log.Tags()["scalars"] if f"`{tag}`" not in manual] == []
 
@@ -85,9 +134,72 @@ def test_init_starts_from_an_agent_and_takes_its_network():
         train(deals=1, init="a", network={"trunk": 9})
 
 
-def test_training_against_an_opponent_learns_to_beat_it():
-    run = train(opponent="random", deals=3000, ppo={"games": 128}, evaluation_deals=500)
-    assert run.strength["random"]["margin"] > 1
+def test_training_against_an_opponent_plays_it_and_learns_to_beat_it():
+    name = "py:tests.agents.bots.Tallying"
+    run = train(opponent=name, deals=2000, ppo={"games": 128}, evaluation_deals=200)
+    assert run.strength[name]["margin"] > 1
+    # The evaluation asks for 36 moves a deck, and training for up to 18 a deal.
+    assert 2000 * 9 < int(Path("tally").read_text()) - 200 * 36 < 2000 * 18
+
+
+@pytest.mark.parametrize("game", ["scopa", "scopone"])
+def test_the_opponent_deals_in_even_games_and_leads_in_odd_ones(watch, game):
+    played, greedy = watch(learner(game=game, opponent="greedy")), agents.load("greedy")
+    as_greedy = played.choices == [greedy.choose_batch(views) for views in played.views]
+    always = [[as_greedy[side::2, index].all() for side in (0, 1)] for index in range(8)]
+    assert always == [[False, True], [True, False]] * 4
+
+
+@pytest.mark.parametrize("opponent", ["greedy", None])
+def test_the_learner_learns_from_its_own_choices_and_the_margin_that_followed(watch, opponent):
+    played = watch(learner({"gae_lambda": 1}, opponent=opponent))
+    own = played.unforced & ((played.sides == np.arange(8) % 2) | (opponent is None))
+    contexts = np.array([views.moves().context for views in played.views])
+    to_come = played.first_sides_rewards[::-1].cumsum(axis=0)[::-1] * (1 - 2 * played.sides)
+    assert np.array_equal(played.experience.context, contexts[own])
+    assert np.array_equal(played.experience.choice, played.choices[own])
+    assert np.array_equal(played.experience.target, to_come[own])
+
+
+def test_each_iteration_deals_new_training_decks_under_the_runs_rules(watch):
+    one = learner(rules={"napola": True})
+    first, second = (watch(one).views[0] for _ in range(2))
+    assert first.rules == Rules(napola=True)
+    assert len({*first, *second}) == 16
+    [seed] = set(one._games._games["seed"].tolist())
+    deck = reference.deck(seed % 2**64, domain=1)
+    assert list(second[0].hand) == sorted(deck[:3])
+
+
+def test_a_random_opponent_plays_alike_after_a_checkpoint(watch):
+    unbroken, resumed = (learner(opponent="random") for _ in range(2))
+    watch(unbroken)
+    copy.deepcopy(Checkpoint.of(unbroken)).restore(resumed)
+    assert np.array_equal(watch(resumed).choices, watch(unbroken).choices)
+
+
+def test_moves_are_sampled_by_their_probabilities():
+    chances = torch.tensor([0.7, 0.2, 0.1, 0])
+    drawn = sample(chances.log().repeat(20_000, 1), torch.Generator().manual_seed(0))
+    assert torch.allclose(drawn.bincount(minlength=4) / 20_000, chances, atol=0.01)
+
+
+def test_clipping_holds_the_policy_back_and_the_entropy_bonus_keeps_it_open():
+    def metrics(**ppo):
+        return learner({"epochs": 8, "entropy": 0} | ppo).iterate()
+
+    free = metrics(clip=100)
+    assert metrics(clip=0.01)["policy/kl"] < free["policy/kl"] / 2
+    assert metrics(clip=100, entropy=3)["policy/entropy"] > free["policy/entropy"]
+
+
+@pytest.mark.parametrize("oracle", [True, False])
+def test_only_an_oracles_critic_learns_from_the_hidden_cards(oracle):
+    one = learner({"oracle": oracle, "optimizer": "adam"})
+    before = one.agent().weights["heads.critic0.weight"]
+    one.iterate()
+    changed = one.agent().weights["heads.critic0.weight"] != before
+    assert changed[:, -PLACES * CLASSES :].any() == oracle
 
 
 def test_a_custom_network_trains_and_runs_only_when_named():
@@ -142,4 +254,11 @@ def test_an_opponent_must_stay_frozen_and_is_named_if_it_fails():
     with pytest.raises(InputError, match="have changed"):
         agents.train(resume="a", deals=64)
     with pytest.raises(agents.PlayerError, match="Crashing failed at <scopa"):
-        train(opponent="py:tests.agents.bots.Crashing", deals=32)
+        train(opponent="py:tests.agents.bots.Crashing", deals=32, out="b")
+    assert not Path("b/agent.safetensors").exists()
+
+
+def test_resuming_runs_no_opponent_that_only_the_checkpoint_names():
+    train(opponent="py:tests.agents.bots.SavingBatches", deals=2, evaluation_deals=2, out="a")
+    with pytest.raises(InputError, match="give opponent= again"):
+        agents.train(resume="a", deals=4)
