@@ -1,8 +1,10 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+import agents
 from agents.cli import evaluate, replay, train
 from agents.levels import WEIGHTS
 from agents.neural.agent import read_agent
@@ -52,7 +54,7 @@ def test_each_job_of_a_sweep_gets_its_own_folder(run):
     run(evaluate, *words)
     jobs = [json.loads(path.read_text())["settings"] for path in Path("a b").glob("*/results.json")]
     assert len({(job["seed"], job["players"][0]) for job in jobs}) == 4
-    with pytest.raises(SystemExit, match="already holds"):
+    with pytest.raises(SystemExit, match="already holds a sweep"):
         run(evaluate, *words)
 
 
@@ -77,3 +79,18 @@ def test_replay_shows_each_move_of_the_chosen_record(run):
     assert "  36. seat 1 plays" in text
     assert "Record 2" not in text
     assert run(replay, SAMPLES / "records_v1.jsonl", "--quiet").startswith("Checked 2 records")
+
+
+def test_replay_refuses_a_record_past_the_last_and_prints_no_control_codes(run):
+    record = json.loads((SAMPLES / "records_v1.jsonl").read_text().splitlines()[0])
+    Path("one.jsonl").write_text(json.dumps(record | {"players": ["\x1b[2J", "Ada"]}))
+    assert r"players  '\x1b[2J', 'Ada'" in run(replay, "one.jsonl")
+    with pytest.raises(SystemExit, match="none to show"):
+        run(replay, "one.jsonl", "--record", "2")
+
+
+def test_a_sweeper_is_given_the_first_players_margin_or_that_against_greedy(monkeypatch):
+    assert evaluate._evaluate(players=["greedy", "random"], deals=20) > 0
+    strength = {"random": {"margin": 3}, "greedy": {"margin": 2}, "expert": {"margin": 1}}
+    monkeypatch.setattr(agents, "train", lambda: SimpleNamespace(strength=strength))
+    assert train._train() == 2

@@ -1,10 +1,12 @@
 import csv
 import json
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ import pytest
 
 import agents
 from agents import PlayerError
+from agents.evaluation.tables import text_report
 from scopa_env import GAMES, InputError, read_records
 from tests.agents import bots
 from tests.helpers import ROOT, SAMPLES
@@ -48,6 +51,9 @@ def test_the_figures_are_those_of_the_recorded_games(unit):
     assert pairing["margin"] == pytest.approx(margins.sum() / deals)
     assert (pairing[unit], pairing["wins"]) == (12, (margins > 0).mean())
     assert pairing["dealing"]["losses"] == (margins[1::2] < 0).mean()
+    leading = sum(len(record.deals) for record in records[::2])
+    assert pairing["leading"]["margin"] == pytest.approx(margins[::2].sum() / leading)
+    assert pairing["ties"] == (margins == 0).mean()
     scope = sum(end.points[n % 2]["scope"] for n, end in enumerate(ends))
     assert pairing["categories"]["scope"]["a"] == pytest.approx(scope / deals)
     by_category = sum(one["margin"] for one in pairing["categories"].values())
@@ -126,15 +132,19 @@ def test_a_failing_player_is_named_with_the_position_and_results_are_kept(player
     assert (results["complete"], len(results["failures"])) == (False, 1)
 
 
-def test_a_batch_player_that_answers_out_of_range_is_named():
-    with pytest.raises(PlayerError, match=r"OutOfRange failed at .* no move of index 99"):
-        evaluate(["py:tests.agents.bots.OutOfRange", "greedy"], deals=5)
+@pytest.mark.parametrize(
+    ("name", "reason"), [("OutOfRange", "no move of index 99"), ("Fractional", "one integer")]
+)
+def test_a_batch_player_that_answers_no_index_is_named(name, reason):
+    with pytest.raises(PlayerError, match=rf"{name} failed at .* {reason}"):
+        evaluate([f"py:tests.agents.bots.{name}", "greedy"], deals=5)
 
 
-def test_resuming_runs_no_code_that_only_the_folder_names():
+@pytest.mark.parametrize("name", ["cmd:touch mark", "py:tests.agents.bots.Saving", "net:a.B:out"])
+def test_resuming_runs_no_code_that_only_the_folder_names(name):
     evaluate([bots.First(), "greedy"], deals=2, out="out")
     manifest = Path("out/tournament.json")
-    manifest.write_text(manifest.read_text().replace("First", "cmd:touch mark"))
+    manifest.write_text(manifest.read_text().replace("First", name))
     with pytest.raises(InputError, match="give players= again"):
         evaluate(resume="out", deals=3)
 
@@ -171,3 +181,62 @@ def test_a_failure_after_resuming_loses_no_finished_sample():
     with pytest.raises(PlayerError):
         evaluate([player, "random"], deals=20, resume="out")
     assert json.loads(Path("out/results.json").read_text())["pairings"] == before
+
+
+def test_the_text_the_csv_and_the_page_show_the_figures_of_the_results():
+    results = evaluate(["greedy", "random"], deals=20, out="out")
+    [pairing] = results["pairings"]
+    margin, (low, high) = pairing["margin"], pairing["margin_ci"]
+    radius, wins, ties = f"±{high - margin:.2f}", f"{pairing['wins']:.1%}", f"{pairing['ties']:.1%}"
+    text = " ".join(text_report(results).split())
+    assert f"greedy random 20 {margin:+.2f} {radius} {wins} {ties}" in text
+    [row] = csv.DictReader(Path("out/results.csv").read_text().splitlines())
+    assert (float(row["margin_low"]), float(row["margin_high"])) == (low, high)
+    page = Path("out/report.html").read_text(encoding="utf-8")
+    assert re.findall(r">([^>]*)<small>wins (.*?)<", page) == [
+        (f"{margin:+.2f} {radius}", wins),
+        (f"{-margin:+.2f} {radius}", f"{pairing['losses']:.1%}"),
+    ]
+
+
+def test_a_sequential_test_of_matches_is_about_the_share_of_wins():
+    [pairing] = evaluate(["random", "greedy"], sequential=True, matches=60)["pairings"]
+    verdict = pairing["sequential"]
+    assert (verdict["stronger"], verdict["measure"]) == ("greedy", "wins")
+    assert np.mean(verdict["interval"]) == pytest.approx(pairing["wins"])
+    # However clear the difference, the first look is after 50 samples.
+    assert pairing["matches"] == 50
+
+
+def test_each_chunk_and_each_side_gets_a_seed_of_its_own():
+    seeds = []
+
+    class Noting(bots.First):
+        def reseed(self, seed):
+            seeds.append(seed)
+
+    players = [Noting(), Noting()]
+    seeds.clear()
+    evaluate(players, deals=3)
+    assert len(set(seeds)) == 6
+
+
+def test_an_evaluation_is_never_overwritten_moved_or_misread():
+    evaluate(deals=2, out="a")
+    with pytest.raises(InputError, match="already holds a run"):
+        evaluate(deals=2, out="a")
+    with pytest.raises(InputError, match="its own folder"):
+        evaluate(resume="a", out="b")
+    manifest = Path("a/tournament.json")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 2}))
+    with pytest.raises(InputError, match="newer scopa-env"):
+        evaluate(resume="a")
+
+
+def test_a_player_keeps_its_side_through_a_match_whoever_leads():
+    evaluate([bots.First(), "random"], matches=2, records=True, out="out")
+    for record in read_records("out/records/0-1.jsonl"):
+        seat = record.players.index("First")
+        turns = [pair for pair in pairwise(record.positions()) if pair[0].to_move == seat]
+        assert len(turns) > 18
+        assert all(after.history[-1].move == before.legal_moves[0] for before, after in turns)

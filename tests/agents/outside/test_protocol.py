@@ -30,7 +30,10 @@ def test_a_view_survives_the_trip(rules):
     env.reset(seed=0)
     while not env.last()[2]:
         view = env.view(env.agent_selection)
-        copy = decode_view(json.loads(json.dumps(encode_view(view, 0))), "scopa")
+        request = json.loads(json.dumps(encode_view(view, 0)))
+        # Decoding replays the history, and does not read the piles.
+        assert tuple(map(scopa_env.parse_cards, request["piles"])) == view.piles
+        copy = decode_view(request, "scopa")
         assert (copy, copy.legal_moves, copy.points) == (view, view.legal_moves, view.points)
         assert (copy.observation()["observation"] == view.observation()["observation"]).all()
         env.step(player.act(view))
@@ -105,3 +108,18 @@ def test_a_players_failure_pickles():
         agents.train(opponent="py:tests.agents.bots.OutOfRange", deals=2, progress=False)
     twin = pickle.loads(pickle.dumps(caught.value))
     assert (type(twin), str(twin)) == (agents.PlayerError, str(caught.value))
+
+
+def test_a_table_that_the_history_does_not_lead_to_is_refused():
+    request = REQUEST | {"history": [{"card": "6S", "taken": ["6C"]}]}
+    with pytest.raises(scopa_env.InputError, match="does not lead to this table"):
+        decode_view(request, "scopa")
+
+
+def test_a_requests_seed_decides_a_random_players_move():
+    lines = [json.dumps(REQUEST | {"seed": seed}) for seed in [*range(10)] * 2]
+    replies = io.BytesIO()
+    serve("random", None, 0, io.BytesIO("\n".join(lines).encode()), replies)
+    moves = replies.getvalue().splitlines()
+    assert moves[:10] == moves[10:]
+    assert len(set(moves)) > 1

@@ -79,6 +79,7 @@ def test_a_choice_of_ways_keeps_the_turn_and_shows_what_each_touch_wins():
         0,
         Card("7C"),
     )
+    assert env.view("player_0").touched == ()
     assert set(np.flatnonzero(observation["action_mask"])) == set(SEVERAL_WAYS[6:10])
     worth = observation["observation"][OBSERVATION["worth"]] * 50
     assert worth[SEVERAL_WAYS[6:10]].round().tolist() == [65, 65, 48, 48]
@@ -99,6 +100,7 @@ def test_a_match_follows_the_reference_and_pays_its_margin(rules, reward):
             assert env.agent_selection == f"player_{deal.seat}"
             view = env.view(env.agent_selection)
             assert (list(view.hand), list(view.score)) == (sorted(deal.hands[deal.seat]), score)
+            assert view.last_taker == deal.last_taker
             while env.agent_selection == f"player_{deal.seat}" and not env.last()[2]:
                 returns[env.agent_selection] += env.last()[1]
                 env.step(player.act(env.view(env.agent_selection)))
@@ -187,7 +189,9 @@ def test_the_state_passes_pettingzoos_test():
     state_test(make(), turn_based_aec_to_parallel(make()))
 
 
-@pytest.mark.parametrize("deck", [range(39), [0] * 40, range(1, 41), 7, np.arange(40.0), "7D"])
+@pytest.mark.parametrize(
+    "deck", [range(39), [0] * 40, range(1, 41), 7, np.arange(40.0), "7D", [*range(40), 0]]
+)
 def test_a_bad_deck_is_refused_and_changes_nothing(deck):
     env = scopa_env.env()
     env.reset(seed=0)

@@ -123,3 +123,11 @@ def test_bad_sizes_and_a_step_before_reset_are_refused():
             scopa_env.batch("scopa", size)
     with pytest.raises(InputError, match=r"Call reset\(\)"):
         scopa_env.batch("scopa", 1).step([0])
+
+
+def test_a_position_stays_as_it_was_when_the_batch_goes_on():
+    games = scopa_env.batch("scopa", 2, seed=0)
+    games.reset()
+    position = games.position(1)
+    games.step_moves([0, 0])
+    assert (len(position.history), len(games.position(1).history)) == (0, 1)

@@ -137,6 +137,7 @@ def test_an_illegal_action_is_replaced_or_refused():
     before, wrong = strict.view(), env.action_masks().argmin()
     with pytest.warns(UserWarning, match="Illegal action"):
         assert env.step(wrong)[4]["illegal_action"] == 1
+    assert env.reset()[1]["illegal_action"] == 0
     for action, message in [(wrong, "legal cards"), (10**30, "legal cards"), (1.0, "integer")]:
         with pytest.raises(InputError, match=message):
             strict.step(action)
@@ -276,3 +277,19 @@ def test_a_policy_that_ignores_the_mask_is_named():
     env = gymnasium.make(SCOPA, opponent=PolicyPlayer(lambda _, m: m.argmin(1), "mine"), seat=1)
     with pytest.raises(InputError, match="mine ignored the action mask"):
         env.reset(seed=0)
+
+
+def test_an_opponent_that_answers_with_fractions_is_named():
+    class Fractional(GreedyPlayer):
+        def choose_batch(self, views):
+            return np.full(len(views), 0.5)
+
+    with pytest.raises(InputError, match=r"Fractional\.choose_batch must give"):
+        gymnasium.make(SCOPA, opponent=Fractional(), seat=1).reset(seed=0)
+
+
+def test_writing_to_a_mask_does_not_change_the_next_one():
+    env = gymnasium.make(SCOPA)
+    env.reset(seed=0)
+    env.action_masks()[:] = False
+    assert env.action_masks().sum() == 3

@@ -29,11 +29,12 @@ def test_only_the_movers_action_counts_and_rewards_add_up_to_the_margin():
         actions = {
             agent: random_touches(one["action_mask"], generator) for agent, one in seen.items()
         }
-        seen, rewards, ended, _, infos = env.step(actions)
+        seen, rewards, ended, truncated, infos = env.step(actions)
         totals += list(rewards.values())
     ours, theirs = env.aec.position().score
     assert totals.tolist() == [ours - theirs, theirs - ours] * 2
     assert list(ended.values()) == [True] * 4
+    assert list(truncated.values()) == [False] * 4
     assert {type(value) for info in infos.values() for value in info.values()} == {int}
     with pytest.raises(InputError, match="episode is over"):
         env.step(actions)

@@ -174,3 +174,10 @@ def test_what_cannot_work_is_refused_and_changes_nothing(act, message):
 def test_an_unknown_reset_option_is_not_ignored_in_silence(env):
     with pytest.warns(UserWarning, match="Did you mean 'deck'"):
         env.reset(options={"dek": DECK})
+
+
+def test_under_a_mask_each_game_gets_the_deck_of_its_own_place():
+    envs = gymnasium.make_vec(SCOPA, 2, seat=0)
+    envs.reset(seed=0)
+    envs.reset(options={"reset_mask": [False, True], "decks": [DECK[::-1], DECK]})
+    assert envs.position(1) == Position.from_deck(DECK, Rules())

@@ -1,9 +1,11 @@
 from collections import Counter
+from functools import partial
 
 import pytest
 
 import scopa_env
 from scopa_env import InputError, Move, Player, Position, Rules
+from scopa_env.players.built_in import Pair
 from scopa_env.players.names import load, split_pair
 from tests.helpers import deck_with, python, random_positions
 
@@ -89,3 +91,12 @@ def test_the_environments_work_when_another_package_owns_the_name_agents(tmp_pat
     result = python("-c", script)
     assert result.stdout == "GreedyPlayer\n"
     assert "separate virtual environment" in result.stderr
+
+
+def test_a_pair_seeds_its_players_apart_and_closes_both():
+    pair, closed = Pair(Fixed(None), Fixed(None)), []
+    assert pair.members[0].roll() != pair.members[1].roll()
+    for member in pair.members:
+        member.close = partial(closed.append, member)
+    pair.close()
+    assert set(closed) == set(pair.members)

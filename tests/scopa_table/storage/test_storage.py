@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from scopa_env import InputError, read_records
 from scopa_table.storage import database
 from scopa_table.storage.export import export
+from scopa_table.storage.store import Store
 from tests.helpers import SAMPLES
 from tests.scopa_table.servers import DAY, stored
 from tests.scopa_table.visitors import seat_friends
@@ -89,3 +91,27 @@ def test_a_move_that_cannot_be_stored_is_refused_and_can_be_made_later(server, v
         assert ada.refused("play", **ada.move()) == "storage"
         assert bruno.catch_up()["turn"] == 0
     assert ada.play()["turn"] == 1
+
+
+def test_a_finished_match_is_kept_after_its_table_has_closed(server, visit):
+    visitor = visit(server)
+    visitor.ask("solo", game="scopa", bot="easy")
+    visitor.finish_match()
+    visitor.ask("leave")
+    assert export(server.folder, Path("all.jsonl")) == 1
+
+
+def test_an_attempt_that_was_put_down_is_kept_for_its_day_only(server, visit):
+    visitor = visit(server)
+    visitor.ask("daily", name="Ada")
+    visitor.ask("leave")
+    with closing(sqlite3.connect(FILE)) as connection:
+        for today, kept in [(DAY, 1), ("2030-05-18", 0)]:
+            Store(connection).drop_attempts_given_up(today)
+            assert connection.execute("SELECT count(*) FROM tables").fetchone() == (kept,)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+def test_only_its_owner_can_read_the_database():
+    with database.writing(FILE.parent):
+        assert FILE.stat().st_mode & 0o077 == 0

@@ -1,4 +1,4 @@
-from scopa_env import Rules
+from scopa_env import Record, Rules
 from scopa_table.play.dealer import Dealer, random_deck
 from scopa_table.storage import store
 from tests.scopa_table.servers import DAY
@@ -14,6 +14,8 @@ def attempt(visitor, name, pick=0):
 def test_the_same_play_meets_the_same_deals_and_answers(server, visit):
     (first, one), (_, other) = (attempt(visit(server), "Ada") for _ in range(2))
     assert one == other
+    decks = [deal.deck for deal in Record.from_json(one).deals]
+    assert decks == [server.hall.dealer.deck(Rules(), DAY, deal) for deal in range(len(decks))]
     own, computer = first["score"]
     assert first["match_score"] == 10 * own + 10 * max(11 - computer, 0) + 100 * (own > computer)
 

@@ -1,16 +1,18 @@
 import re
 from dataclasses import astuple
+from types import SimpleNamespace
 
 import httpx
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from scopa_table.play import limits
 from scopa_table.play.limits import MESSAGE_BYTES, NICKNAME_LETTERS, Limits
 from scopa_table.play.table import new_token
 from scopa_table.web.client import Client
 from scopa_table.web.sockets import COOKIE
 from tests.helpers import ROOT
-from tests.scopa_table.servers import PATIENCE, stored
+from tests.scopa_table.servers import PATIENCE, stored, until
 from tests.scopa_table.visitors import open_socket
 
 # As a reverse proxy on this machine names a visitor. The address is reserved for examples.
@@ -43,7 +45,9 @@ def test_the_page_gives_each_browser_its_own_token_once(server):
 def test_only_the_pages_files_are_served(server):
     page = get(server.url)
     assert "default-src 'none'" in page.headers["content-security-policy"]
-    for name in re.findall(r'(?:href|src)="(.*?)"', page.text):
+    names = re.findall(r'(?:href|src)="(.*?)"', page.text)
+    assert names
+    for name in names:
         assert get(server.url + name).status_code == 200
     card = get(f"{server.url}cards/7D.svg")
     assert get(str(card.url), **{"If-None-Match": card.headers["etag"]}).status_code == 304
@@ -146,3 +150,19 @@ def test_the_documented_limits_are_those_of_the_code():
     text = (ROOT / "docs/table.md").read_text().partition("## Limits")[2].partition("\n## ")[0]
     numbers = {int(word.replace(",", "")) for word in re.findall(r"\d[\d,]*", text)}
     assert {MESSAGE_BYTES, NICKNAME_LETTERS, *astuple(Limits())} <= numbers
+
+
+def test_a_connection_that_ends_makes_room_for_another(serve, visit):
+    server = serve(connections=1)
+    visit(server).close()
+    until(lambda: not server.hall.clients)
+    assert visit(server).offer["bots"]
+
+
+def test_the_allowance_refills_with_time_up_to_its_burst(monkeypatch):
+    now = 0
+    monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=lambda: now))
+    allowance = limits.Allowance(rate=1, burst=2)
+    assert [allowance.spend() for _ in range(2)] == [True, True]
+    now = 100
+    assert [allowance.spend() for _ in range(3)] == [True, True, False]

@@ -1,12 +1,19 @@
+import asyncio
 import json
 import threading
 
 import pytest
 
 import agents
-from scopa_env import GAMES, Record, Rules
+from scopa_env import GAMES, Move, Record, Rules, parse_cards
+from scopa_table.bots.review import review as find_better_moves
 from scopa_table.bots.roster import Bots
+from scopa_table.play.limits import Limits
 from scopa_table.play.match import Match
+from scopa_table.play.room import Room
+from scopa_table.play.scene import scene
+from scopa_table.play.table import Seat, Table
+from tests import reference
 from tests.scopa_table.servers import PATIENCE, TWO_WAYS, stored
 from tests.scopa_table.visitors import play_deal, seat_friends
 
@@ -127,6 +134,10 @@ def test_a_hint_is_legal_and_marks_the_record(server, visit):
     visitor.wait_for_turn()
     visitor.send("hint")
     hint = visitor.receive("hint")
+    visitor.ask("play", turn=hint["turn"], card=hint["card"], taken=hint["taken"])
+    visitor.wait_for_turn()
+    visitor.send("hint")
+    hint = visitor.receive("hint")
     assert hint["taken"] in visitor.table["ways"][hint["card"]]
     seat = visitor.finish_match()["seat"]
     assert record_of(visitor).players[seat] == "assisted:human:Ada"
@@ -187,3 +198,44 @@ def test_a_thinking_bot_stalls_no_other_table(serve, visit, opened):
     finally:
         done.set()
     assert waiting.wait_for_turn()["turn"] == 4
+
+
+def test_the_scene_counts_the_cards_and_shows_what_the_last_taker_is_left():
+    rules = Rules("scopa")
+    for seed in range(4):
+        deck = reference.deck(seed)
+        match, deal = Match.start(rules, deck), reference.Deal(rules, deck)
+        while not deal.over:
+            shown = scene(match, 1)
+            assert (shown["dealer"], shown["pack"]) == (1, len(deal.pack))
+            assert shown["piles"] == list(map(len, deal.piles))
+            card, taken = deal.moves()[0]
+            left = set(deal.table) ^ set(taken or [card])
+            deal.play(card, taken)
+            match = match.play(Move(card, taken))
+        leftover = scene(match, 1)["leftover"]
+        assert (leftover["seat"], set(parse_cards(leftover["cards"]))) == (deal.last_taker, left)
+
+
+def test_whoever_deals_is_shown_their_own_score_against_the_computer():
+    match = Match.start(Rules("scopa"), range(40))
+    match.position._games["score"], match.position._games["over"] = (7, 12), True
+    table = Table("solo", "scopa", "easy", (Seat("easy"), Seat("Ada", "browser")), match=match)
+    assert Room(table, Limits()).shown_to(1)["match_score"] == 260
+
+
+def test_the_review_leaves_out_the_moves_of_a_stand_in():
+    class Indifferent:
+        async def chances(self, view, seed):
+            return dict.fromkeys(view.legal_moves, 0.5)
+
+    match = Match.start(Rules("scopa", target=1), reference.deck(0))
+    while not match.position.done:
+        match = match.play(match.position.legal_moves[0])
+
+    def choices(covered):
+        seats = Seat("Ada", "browser", covered=covered), Seat("easy")
+        table = Table("solo", "scopa", "easy", seats, match=match)
+        return asyncio.run(find_better_moves(Indifferent(), table, 0))["choices"]
+
+    assert choices((0, 2)) == choices(()) - 2

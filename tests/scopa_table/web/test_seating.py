@@ -12,6 +12,7 @@ def test_play_online_matches_those_who_wait_for_the_same_game(server, visit):
     ada, bruno, carla = (visit(server) for _ in range(3))
     assert ada.ask("online", game="scopa", name="Ada")["stage"] == "waiting"
     assert bruno.ask("online", game="scopone", name="Bruno")["stage"] == "waiting"
+    assert bruno.refused("sit", seat=2) == "not_now"
     assert names(ada.ask("online", game="scopa", name="Ada")) == ["Ada", None]
     assert names(carla.ask("online", game="scopa", name="Carla")) == ["Ada", "Carla"]
     assert ada.catch_up()["stage"] == "playing"
@@ -121,3 +122,8 @@ def test_friends_play_again_in_the_same_seats(server, visit):
     assert names(bruno.ask("again")) == [None, "P1"]
     assert ada.catch_up()["stage"] == "over"
     assert names(ada.ask("again")) == ["P0", "P1"]
+
+
+def test_the_seat_against_the_computer_is_drawn(server, visit, monkeypatch):
+    monkeypatch.setattr("secrets.randbelow", lambda seats: seats - 1)
+    assert visit(server).ask("solo", game="scopone", bot="easy")["seat"] == 3
