@@ -186,7 +186,7 @@ def test_moves_are_sampled_by_their_probabilities():
 
 def test_clipping_holds_the_policy_back_and_the_entropy_bonus_keeps_it_open():
     def metrics(**ppo):
-        return learner({"epochs": 8, "entropy": 0} | ppo).iterate()
+        return learner({"epochs": 8, "entropy": 0, "lr": 0.03} | ppo).iterate()
 
     free = metrics(clip=100)
     assert metrics(clip=0.01)["policy/kl"] < free["policy/kl"] / 2
