@@ -10,12 +10,13 @@ import yaml
 from hydra.plugins.config_source import ConfigSource
 from omegaconf import OmegaConf
 
-from agents.cli.numbers import refuse_grouped_digits, refuse_other_base
+from agents.cli.numbers import refuse_grouped_digits, refuse_other_base, warn_of_grouped_duration
 from agents.jobs.settings import GameSettings, user_path
 from scopa_env import InputError
 from scopa_env.internal import unknown
 
 MAX_BYTES = 2**20
+_SUFFIXES = (".yaml", ".yml")
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the configs inside the package; a checkout has them beside it.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
@@ -26,9 +27,11 @@ class Catalog:
         """`flags` has Hydra's `config_name`, `config_path` and `config_dir`."""
         self.command, self.keys = command, schema.keys()
         self.counts, self.rivals = schema.counts(), schema.rivals
-        nested = {key for key, value in schema().model_dump().items() if isinstance(value, dict)}
+        self._nested_keys = {
+            key for key, value in schema().model_dump().items() if isinstance(value, dict)
+        }
         # A folder called `out` or `players` is no group.
-        self._plain_keys = {*self.keys} - nested - {"game"}
+        self._plain_keys = {*self.keys} - self._nested_keys - {"game"}
         ours = yaml.safe_load((CONFIGS / f"{command}.yaml").read_bytes())["defaults"]
         self.our_groups = {group for group, _ in filter(None, map(group_choice, ours))}
         # Only the files of --config-path come before ours.
@@ -63,13 +66,13 @@ class Catalog:
         return None
 
     def holds_group(self, folder: Path, group: str) -> bool:
-        return group not in self._plain_keys and any((folder / group).glob("*.yaml"))
+        return group not in self._plain_keys and bool(_yaml_files(folder / group))
 
     def options(self, group: str) -> list[str]:
         """A group's options; none if there is no such group."""
         folders = [folder for folder in self.folders if self.holds_group(folder, group)]
         folders += [CONFIGS] if group in self.our_groups else []
-        return sorted({path.stem for folder in folders for path in (folder / group).glob("*.yaml")})
+        return sorted({path.stem for folder in folders for path in _yaml_files(folder / group)})
 
     def option(self, group: str, name: str) -> str:
         """An option, given in any letter case."""
@@ -83,7 +86,7 @@ class Catalog:
 
     def find(self, name: str) -> Path | None:
         folders = filter(None, [self.first_folder, CONFIGS, *self.folders])
-        return next(filter(os.path.isfile, (folder / f"{name}.yaml" for folder in folders)), None)
+        return next(filter(None, (yaml_file(folder, name) for folder in folders)), None)
 
     def read(self, path: Path, group: str) -> tuple[dict[str, Any], dict[str, Any]]:
         """A file's header and content. Outside a group of settings, it holds whole settings."""
@@ -99,8 +102,12 @@ class Catalog:
                 raise InputError("it holds no settings. Write one on each line, as in 'seed: 1'.")
             self._check_numbers("", tree)
             content = cast(dict[str, Any], OmegaConf.to_container(OmegaConf.create(text)))
-            if not isinstance(content.get("defaults", []), list):
-                raise InputError("'defaults' must be a list.")
+            defaults = content.get("defaults", [])
+            if not isinstance(defaults, list) or not all(
+                isinstance(one, str | dict) for one in defaults
+            ):
+                raise InputError("'defaults' must be a list of files and of choices in groups.")
+            content = self._nested(content)
             header = ConfigSource._get_header_dict(text)  # noqa: SLF001
         except UnicodeError:
             raise InputError(f"{path} is not text in UTF-8. Save it as that.") from None
@@ -111,15 +118,30 @@ class Catalog:
             header["package"] = "_global_"
         return header, content
 
+    def _nested(self, content: dict[Any, Any]) -> dict[str, Any]:
+        """`ppo.lr: 1` as it is on the command line, and `ppo:` with nothing under it as nothing."""
+        nested: dict[str, Any] = {}
+        for key, value in sorted(content.items(), key=lambda item: "." in str(item[0])):
+            *outer, last = str(key).split(".")
+            place = nested
+            for part in outer:
+                place = place.setdefault(part, {}) if isinstance(place, dict) else place
+            if not isinstance(place, dict) or last in place:
+                raise InputError(f"it sets {key} twice. Keep one.")
+            if value is not None or key not in self._nested_keys:
+                place[last] = value
+        return nested
+
     def _check_numbers(self, key: str, node: yaml.Node | None) -> None:
         if isinstance(node, yaml.MappingNode):
             for name, value in node.value:
-                self._check_numbers(str(name.value), value)
+                self._check_numbers(str(name.value).rpartition(".")[2], value)
         elif isinstance(node, yaml.SequenceNode):
             for item in node.value:
                 self._check_numbers(key, item)
         elif isinstance(node, yaml.ScalarNode) and node.style is None:
             refuse_other_base(key, node.value)
+            warn_of_grouped_duration(key, node.value)
             if key in self.counts:
                 refuse_grouped_digits(key, node.value)
 
@@ -142,6 +164,14 @@ class Catalog:
         for other, choice in filter(None, map(group_choice, content.get("defaults", []))):
             keys |= {f"/{other}"} | self._set_by(other, choice, seen | {path})
         return keys | (set(self.rivals) if keys & set(self.rivals) else set())
+
+
+def yaml_file(folder: Path, name: str) -> Path | None:
+    return next(filter(os.path.isfile, (folder / f"{name}{end}" for end in _SUFFIXES)), None)
+
+
+def _yaml_files(folder: Path) -> list[Path]:
+    return [path for end in _SUFFIXES for path in folder.glob(f"*{end}")]
 
 
 def group_choice(entry: Any) -> tuple[str, Any] | None:

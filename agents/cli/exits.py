@@ -1,5 +1,6 @@
 """How every command ends: one message and an exit status, never a traceback for bad input."""
 
+import io
 import os
 import sys
 import warnings
@@ -13,6 +14,8 @@ from scopa_env import InputError
 @contextmanager
 def clean_exit() -> Iterator[None]:
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal without accents
     try:
         with stopping_like_ctrl_c():
             yield

@@ -16,7 +16,7 @@ from hydra.plugins.config_source import ConfigResult
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 from omegaconf import OmegaConf
 
-from agents.cli.catalog import Catalog, group_choice
+from agents.cli.catalog import Catalog, group_choice, yaml_file
 from scopa_env import InputError
 
 _catalogs: list[Catalog] = []
@@ -56,8 +56,8 @@ class _UsersFiles(FileConfigSource):
         name, primary = config_path.removesuffix(".yaml"), self.catalog.primary
         if primary is not None and name == self.catalog.config_name:
             return primary
-        path = Path(self.path, f"{name}.yaml")
-        return path if path.is_file() and path != primary else None
+        path = yaml_file(Path(self.path), name)
+        return None if path == primary else path
 
     def is_config(self, config_path: str) -> bool:
         return self._file(config_path) is not None
@@ -72,6 +72,9 @@ class _UsersFiles(FileConfigSource):
         header, content = catalog.read(path, group)
         if header["package"] == "_global_":
             _choose_groups(content, catalog)
+            if any(content.get(key) is not None for key in catalog.rivals):
+                # This file's budget also replaces one of the other kind from an earlier file.
+                content = dict.fromkeys(catalog.rivals) | content
         if path == catalog.primary:
             _build_on_ours(content, catalog)
         _give_way(path, group, header["package"], content, catalog)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from typing import Any, cast
 
@@ -87,11 +87,8 @@ def _run(name: str, schema: type[GameSettings], parent: str, work: Callable[...,
     def job(config: DictConfig) -> object:
         context = HydraConfig.get()
         values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
-        typed = {word.partition("=")[0].lstrip("+") for word in context.overrides.task}
-        if typed & set(schema.rivals):
-            # The budget on the command line beats one of the other kind in a file.
-            values = {k: v for k, v in values.items() if k in typed or k not in schema.rivals}
-        settings = _chosen(values, defaults, typed)
+        values |= dict.fromkeys(_beaten_budgets(context.overrides.task, schema))
+        settings = _chosen(values, defaults, _keys(context.overrides.task))
         own_folder = settings.get("resume") or OmegaConf.is_interpolation(config, "out")
         if context.mode == RunMode.MULTIRUN and not own_folder:
             settings["out"] = context.runtime.output_dir
@@ -107,10 +104,25 @@ def _run(name: str, schema: type[GameSettings], parent: str, work: Callable[...,
                 sweep = flags["multirun"] or "hydra.mode=multirun" in map(str.lower, words)
                 words = prepare(words, catalog, sweep)
                 words += stack.enter_context(sweep_folder(words, catalog, sweep, parent))
+            if flags["cfg"]:
+                # A job does without these words, which would end up in a sweep's folder names.
+                words += [f"{key}=null" for key in _beaten_budgets(words, schema)]
             sys.argv[1:] = [*words, *_as_words(flags)]
             hydra.main(str(CONFIGS), catalog.config_name, version_base="1.3")(job)()
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(str(error).split("\n\n")[0].strip()) from None
+    except RecursionError:
+        raise InputError("A config file includes itself. Check the 'defaults' lists.") from None
+
+
+def _keys(words: Iterable[str]) -> set[str]:
+    return {word.partition("=")[0].lstrip("+") for word in words}
+
+
+def _beaten_budgets(words: Iterable[str], schema: type[GameSettings]) -> set[str]:
+    """A budget on the command line beats one of the other kind in a file."""
+    given = [word for word in words if not word.endswith("=null")]
+    return {*schema.rivals} - _keys(given) if _keys(given) & {*schema.rivals} else set()
 
 
 def _as_words(flags: Mapping[str, Any]) -> list[str]:

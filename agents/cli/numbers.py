@@ -1,6 +1,7 @@
-"""Whole numbers that people and parsers read differently."""
+"""Numbers that people and parsers read differently."""
 
 import re
+import warnings
 
 from scopa_env import InputError
 
@@ -26,4 +27,15 @@ def refuse_other_base(key: str, text: str) -> None:
         raise InputError(
             f"{text} is ambiguous for {key}: YAML does not read it in base 10. "
             "Write it without a leading 0 or a colon."
+        )
+
+
+def warn_of_grouped_duration(key: str, text: str) -> None:
+    """A duration may have decimals, so 1.500 is not wrong. It may still not be what was meant."""
+    if key.endswith(("minutes", "seconds", "_limit")) and re.fullmatch(
+        r"[1-9]\d{0,2}\.\d{3}", text
+    ):
+        meant = text.replace(".", "")
+        warnings.warn(
+            f"{key}={text} is read as {float(text):g}. For {meant}, write {meant}.", stacklevel=1
         )

@@ -9,7 +9,7 @@ from hydra.core.override_parser.types import Glob, Quote, QuotedString
 from hydra.errors import HydraException
 
 from agents.cli.catalog import Catalog
-from agents.cli.numbers import refuse_grouped_digits
+from agents.cli.numbers import refuse_grouped_digits, warn_of_grouped_duration
 from scopa_env import InputError
 from scopa_env.internal import HOUSE_RULES, unknown
 
@@ -35,12 +35,15 @@ def _refuse_ambiguous_counts(key: str, value: str, counts: set[str]) -> None:
     for name, text in [(key, value), *inside]:
         if name.rpartition(".")[2] in counts:
             refuse_grouped_digits(name, text)
+        warn_of_grouped_duration(name, text)
 
 
 def _choice(name: str, value: str, catalog: Catalog) -> str:
     """A choice in a config group. Ours need no plus sign, and take none."""
     group = name.lstrip("+")
-    if value == "null" or value.startswith("["):
+    if value == "null" and group != "game":
+        return f"~{group}"
+    if value.startswith("["):
         return f"{name}={value}"
     if re.match(r"\w+\(", value):
         swept = OverridesParser.create().parse_override(f"{group}={value}")
@@ -99,7 +102,7 @@ def _prepare(word: str, catalog: Catalog, sweep: bool) -> str:
 
 
 def prepare(words: Sequence[str], catalog: Catalog, sweep: bool) -> list[str]:
-    """Overrides with paths and players' names quoted. The catalog learns which groups they choose."""
+    """Overrides with paths and players' names quoted. The catalog learns the groups chosen."""
     prepared = []
     for typed in words:
         # Windows' cmd.exe passes single quotes on.

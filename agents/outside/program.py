@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
@@ -47,7 +48,7 @@ class _Running:
         except OSError as error:
             raise PlayerError(f"It cannot be started ({error.strerror}).") from None
         self.requests, self.replies = _Lines(), _Lines()
-        self._deadline = math.inf
+        self._name, self._deadline, self.hung = " ".join(command), math.inf, False
         Thread(target=self._converse, daemon=True).start()
 
     def _converse(self) -> None:
@@ -65,16 +66,23 @@ class _Running:
                 pass
         self.replies.put(None)
 
-    def end_input(self, seconds: float) -> None:
+    def end_input(self) -> None:
+        seconds = 0 if self.hung else EXIT_LIMIT  # A program that hangs would not notice the end.
         self._deadline = min(self._deadline, time.monotonic() + seconds)
         self.requests.put(None)
 
     def stop(self) -> None:
         """End the program's input, give it its time, and then end it and what it started."""
-        self.end_input(EXIT_LIMIT)
+        self.end_input()
         try:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self.process.wait(max(self._deadline - time.monotonic(), 0))
+            self.process.wait(max(self._deadline - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            if not self.hung:
+                warnings.warn(
+                    f"{self._name} was still running {EXIT_LIMIT:g} s after its input ended, and "
+                    "was killed. If it saves data on exit, let it save sooner.",
+                    stacklevel=1,
+                )
         finally:
             with contextlib.suppress(OSError):
                 if sys.platform == "win32":
@@ -109,7 +117,7 @@ class Program(Player):
         try:
             line = self._running.replies.get(timeout=limit)
         except Empty:
-            self._running.end_input(0)  # A program that hangs would not notice the end.
+            self._running.hung = True
             raise PlayerError(too_slow(limit)) from None
         if not line:
             self.close()
@@ -122,7 +130,7 @@ class Program(Player):
     def end_input(self) -> None:
         """Start the program's time to exit. Several then use it together, before their `close`."""
         if self._stop is not None:
-            self._running.end_input(EXIT_LIMIT)
+            self._running.end_input()
 
     def choose(self, view: View) -> Move:
         try:

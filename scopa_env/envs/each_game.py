@@ -45,6 +45,8 @@ class EachGame:
         if name == "seat":
             self._seated.require_reset()
             return [int(self._seated.seats[game]) for game in self._games]
+        if name == "np_random_seed":
+            return [int(seed) % 2**64 for seed in self._seated.games["seed"][self._games]]
         if kept and all(game in kept for game in self._games):
             return [kept[game] for game in self._games]
         shared = f"single_{name}" if name in _SPACES else name

@@ -47,6 +47,11 @@ def _members(role: str, given: Any) -> tuple[PlayerLike, ...]:
     return tuple(members)
 
 
+def _own(given: Any) -> Any:
+    """A list that the caller goes on changing must not seem to be the pool."""
+    return list(given) if isinstance(given, list) else given
+
+
 def _identity(members: tuple[PlayerLike, ...]) -> tuple[object, ...]:
     return tuple(id(one) if isinstance(one, Player) else one for one in members)
 
@@ -72,7 +77,7 @@ class Lineup(OwnsItsArrays):
 
     def given(self, role: str, game: int) -> Any:
         first, size = self.pools[role][game].tolist()
-        return self._offers[first].given if size else None
+        return _own(self._offers[first].given) if size else None
 
     def field(self, role: str, games: Sequence[int], pools: Sequence[Any]) -> None:
         """Give each game a pool. Games with equal pools share the players, for large batches."""
@@ -106,7 +111,7 @@ class Lineup(OwnsItsArrays):
     def enter(self, role: str, given: Any, players: list[tuple[Player, bool]]) -> int:
         """Number a pool's players, each with whether it was loaded. Gives the first number."""
         first = self._issued
-        self._offers[first] = _Offer(role, given, _members(role, given))
+        self._offers[first] = _Offer(role, _own(given), _members(role, given))
         for number, (player, loaded) in enumerate(players, first):
             self.entries[number] = Entry(player, loaded, (number, 1))
             if self._seed is not None:

@@ -71,6 +71,9 @@ class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
     def seat(self, seat: int | None) -> None:
         self._seated.want("seat", [0], [seat])
 
+    def has_wrapper_attr(self, name: str) -> bool:
+        return name in SETTABLE or super().has_wrapper_attr(name)
+
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
         refuse_idle_attribute(name)
         return super().set_wrapper_attr(name, value, force=force or name in SETTABLE)

@@ -174,6 +174,10 @@ def test_other_ways_to_write_a_number_still_work(jobs):
      ("minutes: 1:30", "base 10"), ("deals=10", "holds no settings"), ("seed: [", "Cannot use"),
      ("seed: 1\nseed: 2", "duplicate key"), ("minuts: 1", "Did you mean 'minutes'"),
      ("network: huge", "Choose from: large"), ("defaults: 3", "must be a list"),
+     ("defaults: [3]", "must be a list"), ("defaults: [my]", "includes itself"),
+     ("1: 2", "setting '1'"),
+     ("ppo: {lr: 1}\nppo.lr: 2", "twice"), ("ppo.games: 1.024", "ambiguous"),
+     pytest.param("#" * (2**20 + 1), "1 MiB", id="too large"),
      ("defaults: [nothing]", "nothing"), ("out: più", "not text in UTF-8")],
 )  # fmt: skip
 def test_a_bad_file_is_refused_with_its_cause(jobs, text, message):
@@ -193,3 +197,22 @@ def test_a_bad_file_is_refused_with_its_cause(jobs, text, message):
 def test_a_missing_file_is_refused_with_the_way_out(jobs, line, message):
     with pytest.raises(SystemExit, match=message):
         jobs(line)
+
+
+def test_the_later_budget_replaces_one_of_the_other_kind(jobs, run):
+    write("my.yaml", "recipe: scopone\nminutes: 30\n")
+    write("c/experiment/quick.yml", "deals: 20\n")
+    found = jobs("-cn my") + jobs("-cn my -cd c +experiment=quick")
+    assert [(job.minutes, job.deals) for job in found] == [(30, None), (None, 20)]
+    assert "minutes: null\ndeals: 8\n" in run(train, "-cn", "my", "deals=8", "--cfg", "job")
+
+
+def test_a_file_may_spell_keys_as_the_command_line_does_and_null_undoes_its_group(jobs):
+    write("my.yaml", "ppo.lr: 0.5\nppo:\nrules.napola: true\nnetwork: large\n")
+    [job] = jobs("-cn my network=null recipe=null")
+    assert (job.ppo.lr, job.rules, job.network.trunk) == (0.5, {"napola": True}, 96)
+
+
+def test_a_duration_that_looks_like_thousands_is_read_with_a_warning(jobs):
+    with pytest.warns(UserWarning, match="read as 1.5. For 1500, write 1500"):
+        assert jobs("minutes=1.500")[0].minutes == 1.5

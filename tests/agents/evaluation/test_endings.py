@@ -71,7 +71,8 @@ def test_the_callers_signal_handlers_are_given_back():
 
 def test_a_program_that_outstays_its_time_is_ended(monkeypatch):
     monkeypatch.setattr(program, "EXIT_LIMIT", 0.2)
-    evaluate([bot(60), "greedy"], deals=2, workers=1)
+    with pytest.warns(UserWarning, match=r"bot\.py 60 was still running"):
+        evaluate([bot(60), "greedy"], deals=2, workers=1)
     assert [psutil.pid_exists(pid) for pid in pids("started")] == [False]
     assert pids("saved") == set()
 
@@ -131,6 +132,7 @@ def test_an_evaluation_can_go_on_without_its_records():
     assert not Path("a/records").exists()
 
 
+@pytest.mark.filterwarnings("ignore:This agent was trained")
 @pytest.mark.parametrize("old", ["old", "old/agent.safetensors"])
 @pytest.mark.parametrize("form", ["{}", "hard:{}", "master:2:{}", "{}+greedy"])
 def test_an_agent_that_was_moved_resumes_under_its_new_path(form, old):

@@ -22,7 +22,7 @@ from agents.training.config import TrainConfig
 from agents.training.decisions import sample
 from agents.training.learner import Learner
 from scopa_env import GAMES, InputError, Rules
-from scopa_env.internal import Batch
+from scopa_env.envs.batch import Batch
 from tests import reference
 from tests.helpers import ROOT, SAMPLES
 

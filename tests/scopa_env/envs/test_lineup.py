@@ -116,3 +116,13 @@ def test_the_render_mode_can_be_changed():
     assert env.render().shape == (640, 960, 3)
     env.set_wrapper_attr("render_mode", "ansi")
     assert env.render().startswith("scopa: ")
+
+
+def test_a_pool_grows_only_when_it_is_set_again():
+    league = ["random"]
+    env = gymnasium.make(SCOPA, opponent=league)
+    league.append("easy")
+    env.opponent.append("medium")
+    assert env.opponent == ["random"]
+    env.opponent = league
+    assert (env.opponent, env.has_wrapper_attr("seat")) == (league, True)

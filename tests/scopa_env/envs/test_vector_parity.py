@@ -110,7 +110,7 @@ def test_calls_and_attributes_give_what_gymnasiums_own_give():
         env.set_attr("note", ["a", "b", "c"])
         env.call("set_wrapper_attr", "stage", 2)
     names = "view position render seat opponent partner rules render_mode action_space note stage"
-    for name in names.split():
+    for name in [*names.split(), "np_random_seed"]:
         assert ours.get_attr(name) == theirs.get_attr(name)
     assert ours.call("has_wrapper_attr", "nothing") == (False,) * 3
 
