@@ -87,6 +87,14 @@ def answer(games: Games, places: Ints, choices: Ints, leads: Ints) -> bool:
 
 
 @kernel
+def pay_out(seats: Ints, leads: Ints, rewards: Floats) -> None:
+    """Turn what `leads` has gathered into the learners' rewards, and empty it."""
+    for index in range(len(seats)):
+        rewards[index] = -leads[index] if side_of(seats[index]) else leads[index]
+        leads[index] = 0
+
+
+@kernel
 def observe_seats(games: Games, seats: Ints, rows: Floats, masks: Flags) -> None:
     for index in range(len(games)):
         observe(games[index], seats[index], rows[index], masks[index])

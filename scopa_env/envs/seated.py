@@ -10,7 +10,6 @@ from scopa_env.copies import OwnsItsArrays
 from scopa_env.engine import kernels, learner_kernels
 from scopa_env.engine.compiling.arrays import Bools, Flags, Floats, Ints, Points
 from scopa_env.engine.rules.record import GAME
-from scopa_env.engine.rules.sizes import side_of
 from scopa_env.envs.generators import Generators
 from scopa_env.envs.lineup import ROLES, Lineup, Pool
 from scopa_env.envs.options import INFO_KEYS, Options, not_reset, screen_touches
@@ -134,8 +133,8 @@ class Seated(OwnsItsArrays):
         self._warned = self._warned or screen_touches(self.options, self.games, cards)
         learner_kernels.touch_all(self.games, cards, self._leads, self.illegal)
         self._let_others_play()
-        rewards = np.where(side_of(self.seats), -self._leads, self._leads).astype(np.float32)
-        self._leads[:] = 0
+        rewards = np.empty(len(self.games), np.float32)
+        learner_kernels.pay_out(self.seats, self._leads, rewards)
         return rewards
 
     def _let_others_play(self) -> None:
@@ -165,7 +164,7 @@ class Seated(OwnsItsArrays):
                     self._ask(entry.player, views[alone], places[alone])
             rest = np.delete(np.arange(len(places)), apart)
             views, places = views[rest], places[rest]
-        if len(places):
+        if places.size:
             self._ask(entry.player, views, places)
 
     def _ask(self, player: Player, views: Views, places: Ints) -> None:
