@@ -14,10 +14,11 @@ table: .venv/.table
 	$(BIN)/scopa-table $(ARGS)
 
 test: .venv/.dev
+	$(BIN)/python -m tests.warm_up
 	$(BIN)/python -m pytest -q -rfEs -n 2 $(ARGS)
 
 test-slow: .venv/.dev
-	$(BIN)/python -m pytest -q -n 2 -m 'slow and not browser'
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m 'slow and not browser'
 
 test-browser: .venv/.dev
 	$(BIN)/python -m pytest -q -rfEs -m browser $(ARGS)

@@ -1,10 +1,11 @@
 # The Makefile includes this. These checks need other versions than .venv holds, so each has a
 # virtual environment of its own.
-NEWEST_PYTHON ?= python3.13
+# The variable only matters where pyenv provides the Pythons.
+NEWEST_PYTHON ?= PYENV_VERSION=3.13 python3.13
 # Between them, these use every dependency.
 ON_OLDEST := $(addprefix tests/,scopa_env/envs scopa_env/pictures scopa_env/test_threads.py \
-	scopa_env/engine/test_cache.py agents/cli agents/neural agents/training/test_failures.py \
-	agents/evaluation/test_evaluation.py scopa_table/storage scopa_table/web/test_seating.py)
+	scopa_env/engine/test_cache.py agents/cli agents/neural agents/evaluation/test_statistics.py \
+	scopa_table/storage)
 ON_NEWEST := $(addprefix tests/,scopa_env/envs/test_copies.py scopa_env/game \
 	scopa_env/engine/test_playthroughs.py agents/cli/test_hydra.py scopa_table/storage)
 
@@ -14,12 +15,13 @@ test-libraries: .venv-libraries/.ready
 	$(<D)/bin/python -m pytest -q -n 2 --dist loadfile tests/libraries $(ARGS)
 	$(<D)/bin/mypy --cache-dir $(<D)/mypy scopa_env/adapters/*.py examples/train_*.py
 
+# These two mostly compile, which a second worker would only repeat.
 # Another numba would keep replacing the machine code of .venv's.
 test-oldest: .venv-oldest/.ready
-	NUMBA_CACHE_DIR=$(CURDIR)/$(<D)/kernels $(<D)/bin/python -m pytest -q -n 2 $(ON_OLDEST) $(ARGS)
+	NUMBA_CACHE_DIR=$(CURDIR)/$(<D)/kernels $(<D)/bin/python -m pytest -q $(ON_OLDEST) $(ARGS)
 
 test-newest: .venv-newest/.ready
-	$(<D)/bin/python -m pytest -q -n 2 $(ON_NEWEST) $(ARGS)
+	$(<D)/bin/python -m pytest -q $(ON_NEWEST) $(ARGS)
 
 # Makes the venv and installs $(2). The pins that the command $(1) prints win over constraints.txt.
 define set-up

@@ -20,6 +20,7 @@ def run(monkeypatch, *arguments):
     cli.main()
 
 
+@pytest.mark.slow
 def test_kill_9_loses_nothing_and_ctrl_c_stops_cleanly(serve, visit, monkeypatch, capsys):
     shutil.copyfile(WEIGHTS / "scopa/easy.safetensors", "mine.safetensors")
     with command("--data", "data", "--agent", "mine.safetensors") as (process, url):

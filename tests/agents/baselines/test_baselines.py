@@ -71,6 +71,7 @@ def test_every_player_is_legal_under_house_rules(rules):
         play_beside_the_reference(agents.load(name, rules.game, rules=rules), rules)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize(("name", "decks"), [("expert", 1000), ("ismcts:500", 160)])
 def test_the_baselines_beat_greedy(name, decks, game):

@@ -43,6 +43,7 @@ def pids(stage):
     return {int(path.name.split("-")[1]) for path in Path().glob(f"{stage}-*")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP], ids=lambda stop: stop.name)
 def test_a_signal_ends_the_bots_in_order_and_the_results_are_written(stop):
     words = [f"players=[{bot(0.7)},greedy]", "deals=1000000", "out=a", "workers=2"]

@@ -67,6 +67,7 @@ def test_results_depend_on_the_seed_and_not_on_the_workers():
     assert (one["anchor"], one["ratings"][-1]["player"]) == ("greedy", "random")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
 def test_an_interrupted_tournament_resumes_to_the_same_results(stop):
     words = ["players=[greedy,random,ismcts:60]", "deals=250", "records=true", "out=broken"]

@@ -57,7 +57,7 @@ def test_the_example_programs_play_as_the_example_class(program, file, monkeypat
     assert pairing(f"cmd:{command}", "greedy") == pairing(MyBot(), "greedy")
 
 
-def test_a_class_may_print_and_roll_the_global_dice():
+def test_a_class_may_print_and_use_the_global_generator():
     runs = [pairing("py:tests.agents.bots.Chatty", "greedy", workers=n) for n in (1, 2)]
     assert runs[0] == runs[1]
 

@@ -94,6 +94,7 @@ def test_the_seed_and_the_budget_decide_the_weights(game):
     assert digest("a", game) == digest("b", game) != digest("c", game)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
 def test_a_stopped_and_resumed_run_equals_an_unbroken_one(stop):
     words = [f"{key}={value}" for key, value in QUICK.items()]

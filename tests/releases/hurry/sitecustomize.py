@@ -3,22 +3,13 @@
 The settings are still read and checked as they were typed.
 """
 
+import sys
+
 from agents.evaluation import quick
 from agents.evaluation.config import EvaluateConfig
 from agents.training.config import TrainConfig
 
-_measure, _samples, _share_used = quick.measure, EvaluateConfig.samples.fget, TrainConfig.share_used
-
-
-def _one_iteration(config, deals, seconds):
-    # The networks of `scopa-levels` train until they reach their strength.
-    return _share_used(config, deals, seconds) if config.network.trunk == 32 else min(deals, 1)
-
-
-quick.measure = lambda decks, samples, a, b: _measure(decks, min(samples, 100), a, b)
-EvaluateConfig.samples = property(lambda config: min(_samples(config), 2))
-TrainConfig.share_used = _one_iteration
-_parse = TrainConfig.parse.__func__
+_measure, _samples, _parse = quick.measure, EvaluateConfig.samples.fget, TrainConfig.parse.__func__
 
 
 def _small_batches(cls, values):
@@ -27,4 +18,18 @@ def _small_batches(cls, values):
     return config.model_copy(update={"ppo": ppo})
 
 
+quick.measure = lambda decks, samples, a, b: _measure(decks, min(samples, 100), a, b)
+EvaluateConfig.samples = property(lambda config: min(_samples(config), 2))
+TrainConfig.share_used = lambda config, deals, seconds: min(deals, 1)
 TrainConfig.parse = classmethod(_small_batches)
+
+if any(word.endswith("scopa-levels") for word in sys.orig_argv):
+    # Its networks would train until they reach their strength, as tests/agents/test_levels.py has
+    # them do. Here the shipped ones stand in.
+    from agents import load
+    from agents.training import ladder
+
+    def _shipped(goal, rival, decks, samples, inputs, bar):
+        return load("easy" if inputs == "plain" else "medium", decks.rules.game).agent
+
+    ladder._train_up_to = _shipped

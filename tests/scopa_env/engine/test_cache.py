@@ -66,6 +66,7 @@ def test_a_damaged_cache_is_compiled_again_and_mended(run):
     assert run() == REUSED
 
 
+@pytest.mark.slow
 def test_a_cache_that_cannot_be_written_is_done_without(run):
     run()
     [path] = Path("other").rglob("*.nbc")
