@@ -111,8 +111,6 @@ def _run(name: str, schema: type[GameSettings], parent: str, work: Callable[...,
             hydra.main(str(CONFIGS), catalog.config_name, version_base="1.3")(job)()
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(str(error).split("\n\n")[0].strip()) from None
-    except RecursionError:
-        raise InputError("A config file includes itself. Check the 'defaults' lists.") from None
 
 
 def _keys(words: Iterable[str]) -> set[str]:

@@ -22,9 +22,18 @@ _HYDRAS_FOLDER = "multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}"
 def _common_config(words: list[str], catalog: Catalog) -> DictConfig:
     """What all jobs share. Only Hydra can tell what the files add up to."""
     parsed = OverridesParser.create().parse_overrides(words)
-    fixed = [word for word, one in zip(words, parsed, strict=True) if not one.is_sweep_override()]
-    with hydra.initialize_config_dir(str(CONFIGS), version_base="1.3"):
-        return hydra.compose(catalog.config_name, fixed, return_hydra_config=True)
+    fixed = []
+    for word, one in zip(words, parsed, strict=True):
+        if not one.is_sweep_override():
+            fixed.append(word)
+        elif one.get_key_element() in catalog.typed:
+            # A file may insist on a choice in this group.
+            fixed.append(f"{one.get_key_element()}={next(one.sweep_string_iterator())}")
+    try:
+        with hydra.initialize_config_dir(str(CONFIGS), version_base="1.3"):
+            return hydra.compose(catalog.config_name, fixed, return_hydra_config=True)
+    except RecursionError:
+        raise InputError("A config file includes itself. Check the 'defaults' lists.") from None
 
 
 @contextmanager

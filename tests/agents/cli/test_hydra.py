@@ -216,3 +216,10 @@ def test_a_file_may_spell_keys_as_the_command_line_does_and_null_undoes_its_grou
 def test_a_duration_that_looks_like_thousands_is_read_with_a_warning(jobs):
     with pytest.warns(UserWarning, match="read as 1.5. For 1500, write 1500"):
         assert jobs("minutes=1.500")[0].minutes == 1.5
+
+
+def test_a_group_that_a_file_leaves_open_can_be_swept(jobs):
+    write("c/my.yaml", "defaults:\n  - train\n  - size: ???\n")
+    for deals in (1, 2):
+        write(f"c/size/s{deals}.yaml", f"deals: {deals}\n")
+    assert [job.deals for job in jobs("-m -cd c -cn my size=s1,s2")] == [1, 2]
