@@ -18,7 +18,7 @@ test-libraries: .venv-libraries/.ready
 # These two mostly compile, which a second worker would only repeat.
 # Another numba would keep replacing the machine code of .venv's.
 test-oldest: .venv-oldest/.ready
-	NUMBA_CACHE_DIR=$(CURDIR)/$(<D)/kernels $(<D)/bin/python -m pytest -q $(ON_OLDEST) $(ARGS)
+	NUMBA_CACHE_DIR=$(CURDIR)/$(<D)/kernels $(<D)/bin/python -m pytest -q -m "not browser" $(ON_OLDEST) $(ARGS)
 
 test-newest: .venv-newest/.ready
 	$(<D)/bin/python -m pytest -q $(ON_NEWEST) $(ARGS)

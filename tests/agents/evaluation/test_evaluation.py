@@ -111,6 +111,7 @@ def test_the_sequential_mode_stops_early_at_the_same_deck_on_any_workers():
     assert (level["sequential"]["stronger"], level["deals"]) == (None, 99)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("player", "reason"),
     [

@@ -39,11 +39,13 @@ def test_a_view_survives_the_trip(rules):
         env.step(player.act(view))
 
 
+@pytest.mark.slow
 def test_scopa_bot_plays_as_the_player_it_serves():
     served = pairing("cmd:scopa-bot expert", "greedy", game="scopone", workers=1)
     assert served == pairing("expert", "greedy", game="scopone")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("program", "file"), [(sys.executable, "bot.py"), ("node", "bot.js")], ids=["python", "node"]
 )

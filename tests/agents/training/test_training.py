@@ -70,6 +70,7 @@ def watch(monkeypatch):
     return watch
 
 
+@pytest.mark.slow
 def test_a_short_run_beats_random_and_logs_its_course():
     run = train(deals=6000, ppo={"games": 128}, evaluations=2, evaluation_deals=1000)
     assert run.strength["random"]["margin_ci"][0] >= 1.5

@@ -53,6 +53,7 @@ def with_a_hole(content):
     return content[:start] + bytes(64) + content[start + 64 :]
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_compiled_again_and_mended(run):
     run()
     for suffix, damage in [

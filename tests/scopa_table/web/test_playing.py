@@ -158,6 +158,7 @@ def test_there_are_no_hints_against_people(pair):
     assert pair[0].refused("hint") == "no_hints"
 
 
+@pytest.mark.slow
 def test_the_review_finds_a_scopa_that_was_passed_up(server, visit):
     visitor = visit(server)
     visitor.ask("private", game="scopa", bot="easy", name="Ada")
