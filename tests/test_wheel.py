@@ -31,13 +31,22 @@ def page_files(root):
     return {path.relative_to(root) for path in (root / "scopa_table/static").rglob("*")}
 
 
-@pytest.fixture(params=[wheel, git_url])
-def site(request, tmp_path):
-    result = python("-m", "pip", "install", "--no-deps", "--target", "site", request.param())
+@pytest.fixture
+def site(tmp_path):
+    result = python("-m", "pip", "install", "--no-deps", "--target", "site", wheel())
     assert result.returncode == 0, result.stderr
     subprocess.run(["chmod", "-R", "a-w", "site"], check=True)
     yield tmp_path / "site"
     subprocess.run(["chmod", "-R", "u+w", "site"], check=True)
+
+
+def test_installing_from_git_gives_the_files_of_the_wheel(site):
+    def files(root):
+        return {path.relative_to(root) for path in root.rglob("*") if "dist-info" not in str(path)}
+
+    result = python("-m", "pip", "install", "--no-deps", "--target", "cloned", git_url())
+    assert result.returncode == 0, result.stderr
+    assert files(Path("cloned")) == files(site)
 
 
 def test_the_commands_and_opponents_work_when_installed(site, tmp_path_factory):

@@ -44,9 +44,10 @@ class Env(EnvBase):
     def _reset(self, tensordict: TensorDictBase | None, **options: Any) -> TensorDictBase:
         asked = None if tensordict is None else tensordict.get("_reset", None)
         # A game that ended has started its next episode already, so that one is handed over.
-        stale = None if asked is None else asked.numpy().ravel() & ~self._fresh
-        if stale is None or stale.any():
-            if stale is not None and not asked.all():
+        wanted = np.ones_like(self._fresh) if asked is None else asked.numpy().ravel()
+        stale = wanted & ~self._fresh
+        if asked is None or stale.any():
+            if not wanted.all():
                 options["reset_mask"] = stale
             self._seen = self._games.reset(seed=self._next_seed, options=options)[0]
             self._next_seed, self._fresh = None, np.zeros_like(self._fresh)
