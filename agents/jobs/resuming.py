@@ -16,7 +16,7 @@ _BEFORE_THE_FILE = {"hard": "", "master": r"\d+(?=:|$)|", "net": "[^:]*"}
 def refuse_unnamed_code(players: Iterable[str], key: str, settings: Mapping[str, Any]) -> None:
     """A folder may have come from anyone, so resuming runs no code that only the folder names."""
     for name in players:
-        kinds = {split_name(member)[0] for member in split_pair(name.strip())}
+        kinds = {split_name(member)[0] for member in _members(name)}
         if kinds & {"py", "cmd", "net"} and key not in settings:
             raise InputError(
                 f"Resuming would run the code of {name!r}. "

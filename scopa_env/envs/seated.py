@@ -7,12 +7,12 @@ import numpy as np
 from gymnasium.utils import seeding
 
 from scopa_env.copies import OwnsItsArrays
-from scopa_env.engine import kernels, learner_kernels
+from scopa_env.engine import learner_kernels
 from scopa_env.engine.compiling.arrays import Bools, Flags, Floats, Ints, Points
 from scopa_env.engine.rules.record import GAME
 from scopa_env.envs.generators import Generators
 from scopa_env.envs.lineup import ROLES, Lineup, Pool
-from scopa_env.envs.options import INFO_KEYS, Options, not_reset, screen_touches
+from scopa_env.envs.options import INFO_KEYS, Options, not_reset, screen_touches, start_episodes
 from scopa_env.errors import InputError
 from scopa_env.game.position import Position
 from scopa_env.game.sight import observe
@@ -86,11 +86,11 @@ class Seated(OwnsItsArrays):
         if isinstance(seeds, Sequence):
             chosen = {game: seeds[game] for game in fresh.tolist()}
             self._seed_apart({game: (seed, 0) for game, seed in chosen.items() if seed is not None})
-        learner_kernels.restart(self.games, fresh)
-        if decks is not None:
+        if decks is None:
+            learner_kernels.restart(self.games, fresh)
+        else:
             dealt = self.games[fresh]
-            dealt["deck"] = np.asarray(decks)[fresh]
-            kernels.deal_given_decks(dealt)
+            start_episodes(dealt, None, np.asarray(decks)[fresh])
             self.games[fresh] = dealt
         self.illegal[fresh] = False
         self._begin(fresh)
