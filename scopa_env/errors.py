@@ -10,6 +10,10 @@ class InputError(ValueError):
     """Bad input. The message names the cause and the way out; nothing has been changed."""
 
 
+class NotOffered(InputError, NotImplementedError):
+    """A player was asked for values or a belief, and has none."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones, with the nearest of those."""
     names = list(known)

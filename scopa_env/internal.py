@@ -16,7 +16,7 @@ from scopa_env.game.rules import HOUSE_RULES, house_rules, new_games, resolve_ru
 from scopa_env.game.sight import known_to
 from scopa_env.game.snapshot import EPISODES, games_of, index_of
 from scopa_env.game.text import breakdown, render
-from scopa_env.players.base import BatchPlayer
+from scopa_env.players.base import BatchPlayer, probabilities_are_exact
 from scopa_env.players.built_in import Pair
 from scopa_env.players.names import (
     count_argument,
@@ -59,6 +59,7 @@ __all__ = [
     "one_of",
     "pack_move",
     "parse_deck",
+    "probabilities_are_exact",
     "refuse_argument",
     "render",
     "replacing",

@@ -9,11 +9,12 @@ from scopa_env.engine.encoding.observation_v0 import observe, write_state
 from scopa_env.engine.policies import greedy_move
 from scopa_env.engine.rules import episode
 from scopa_env.engine.rules.bits import CARDS, NO_MOVE, holds, table_after
-from scopa_env.engine.rules.captures import is_scopa
-from scopa_env.engine.rules.deal import start_deal
+from scopa_env.engine.rules.captures import is_scopa, takers
+from scopa_env.engine.rules.deal import clear_table, first_recorded, start_deal
 from scopa_env.engine.rules.moves import count_moves, first_move, index_of, next_move, nth_move
 from scopa_env.engine.rules.randomness import below, fold
 from scopa_env.engine.rules.record import CATEGORY_COUNT, Game, Games
+from scopa_env.engine.rules.scoring import primiera
 from scopa_env.engine.rules.sizes import side_of
 from scopa_env.engine.rules.touches import touch, touchable
 
@@ -137,13 +138,22 @@ def play_moves(games: Games, moves: Ints) -> None:
 
 
 @kernel
-def replay(games: Games, moves: Ints) -> int:
-    """Make moves in one game for as long as they are legal. Gives how many were made."""
-    for index in range(len(moves)):
-        if index_of(games[0], moves[index]) < 0:
-            return index
-        episode.play_and_score(games[0], moves[index])
-    return len(moves)
+def finish_deals(games: Games) -> None:
+    """Clear the table and score, in games that were set up after their last card."""
+    for index in range(len(games)):
+        clear_table(games[index])
+        episode.settle(games[index])
+
+
+@kernel
+def primiera_totals(games: Games) -> tuple[int, int]:
+    game = games[0]
+    return primiera(game, game.piles[0]), primiera(game, game.piles[1])
+
+
+@kernel
+def table_takers(games: Games) -> int:
+    return takers(games[0], games[0].table)
 
 
 @allocating_kernel
@@ -183,7 +193,7 @@ def scopa_plays(games: Games) -> int:
     """Bit n says whether play n of the deal scored a scopa."""
     game = games[0]
     table, found = game.opening, 0
-    for index in range(game.plays):
+    for index in range(first_recorded(game), game.plays):
         found |= int(is_scopa(game, table, game.history[index], index)) << index
         table = table_after(table, game.history[index])
     return found
@@ -203,3 +213,13 @@ def choose_greedy(games: Games) -> Ints:
     for index in range(len(games)):
         choices[index] = index_of(games[index], greedy_move(games[index]))
     return choices
+
+
+@kernel
+def replay(games: Games, moves: Ints) -> int:
+    """Make moves in one game for as long as they are legal. Gives how many were made."""
+    for index in range(len(moves)):
+        if index_of(games[0], moves[index]) < 0:
+            return index
+        episode.play_and_score(games[0], moves[index])
+    return len(moves)

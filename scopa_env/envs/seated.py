@@ -13,11 +13,10 @@ from scopa_env.engine.rules.record import GAME
 from scopa_env.envs.generators import Generators
 from scopa_env.envs.lineup import ROLES, Lineup, Pool
 from scopa_env.envs.options import INFO_KEYS, Options, not_reset, screen_touches, start_episodes
-from scopa_env.errors import InputError
 from scopa_env.game.position import Position
 from scopa_env.game.sight import observe
 from scopa_env.game.views import Views
-from scopa_env.players.base import Player
+from scopa_env.players.base import Player, not_a_choice
 from scopa_env.seeds import sub_seed, to_key
 
 # One for all games, or one or None for each.
@@ -174,10 +173,7 @@ class Seated(OwnsItsArrays):
             and choices.dtype.kind in "iu"
             and learner_kernels.answer(self.games, places, choices.astype(np.int64), self._leads)
         ):
-            raise InputError(
-                f"{type(player).__name__}.choose_batch must give the index of a legal move for "
-                "each view. Mend it, and call reset()."
-            )
+            raise not_a_choice(player, "Mend it, and call reset().")
 
     def observe(self, which: Ints | slice = slice(None)) -> tuple[Floats, Flags]:
         """Fresh observations and masks."""

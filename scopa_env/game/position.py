@@ -17,6 +17,7 @@ from scopa_env.game.cards import (
     pack_move,
     parse_deck,
 )
+from scopa_env.game.move_list import Moves
 from scopa_env.game.rules import Rules, new_games
 from scopa_env.game.sight import known_to, observe
 from scopa_env.game.snapshot import EPISODES, Cards, Snapshot, index_of
@@ -58,6 +59,11 @@ class View(Snapshot):
         [row], [mask] = observe(self._games, np.array([self.seat]), history)
         return {"observation": row, "action_mask": mask}
 
+    def moves(self) -> Moves:
+        """The legal moves with their features, as a batch of one."""
+        require_turn(self)
+        return Moves.of(self._games)
+
     def sample(self, seed: int | np.random.Generator | None = None) -> "Position":
         """A position that fits this view, with the unseen cards dealt uniformly."""
         if isinstance(seed, np.random.Generator):
@@ -73,6 +79,15 @@ class View(Snapshot):
         return (
             f"<{self.rules}, seat {self.seat}, play {len(self.history) + 1}: "
             f"hand {names(self.hand)}, table {names(self.table)}>"
+        )
+
+
+def require_turn(view: View) -> None:
+    if view.to_move != view.seat:
+        turn = "the deal is over" if view.to_move is None else f"it is seat {view.to_move}'s turn"
+        raise InputError(
+            f"Seat {view.seat} has no move to make in this view: {turn}. "
+            "Give the view of a seat that is to move."
         )
 
 

@@ -1,15 +1,16 @@
 """Many views at once, for players that decide in batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, overload
 
 import numpy as np
 
 from scopa_env.copies import OwnsItsArrays
-from scopa_env.engine.rules.record import Games
+from scopa_env.engine.rules.record import GAME, Games
+from scopa_env.errors import InputError
 from scopa_env.game.move_list import Moves
-from scopa_env.game.position import View
+from scopa_env.game.position import View, require_turn
 from scopa_env.game.rules import Rules
 from scopa_env.game.sight import observe
 
@@ -20,6 +21,31 @@ class Views(OwnsItsArrays, Sequence[View]):
 
     _games: Games
     rules: Rules
+
+    @classmethod
+    def of(cls, views: View | Iterable[View]) -> "Views":
+        """Views under one set of rules, each of the seat to move."""
+        if isinstance(views, Views):
+            return views
+        given = list(views) if isinstance(views, Iterable) else [views]
+        if not given:
+            raise InputError("There is no view in this list. Give at least one.")
+        for index, view in enumerate(given):
+            if not isinstance(view, View):
+                raise InputError(
+                    f"Item {index} is a {type(view).__name__}, not a View. "
+                    "A position gives one with view(seat)."
+                )
+            if view.rules != given[0].rules:
+                raise InputError(
+                    f"View {index} is of {view.rules}, but view 0 is of {given[0].rules}. "
+                    "Make a batch for each set of rules."
+                )
+            require_turn(view)
+        games = np.empty(len(given), GAME)
+        for index, view in enumerate(given):
+            games[index] = view._games[0]
+        return cls(games, given[0].rules)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Views) and tuple(self) == tuple(other)

@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.engine.compiling.arrays import Doubles, Ints
 from scopa_env.engine.rules.randomness import PLAYER_DOMAIN
-from scopa_env.errors import InputError
+from scopa_env.errors import InputError, NotOffered
 from scopa_env.game.cards import Move, from_set
-from scopa_env.game.position import View
+from scopa_env.game.position import View, require_turn
 from scopa_env.game.snapshot import index_of
 from scopa_env.game.views import Views
 from scopa_env.seeds import sub_seed, to_key
@@ -39,6 +39,34 @@ class Player(ABC):
         """For each view, the index of the chosen move among its legal moves."""
         indices = [index_of(self.choose(view), view.legal_moves) for view in views]
         return np.array(indices, np.int64)
+
+    def probabilities(self, views: Views) -> Doubles:
+        """The chance of each move, in the order of `views.moves()`. By default, 1 on its choice."""
+        views = Views.of(views)
+        offsets = kernels.move_offsets(views._games)
+        choices = np.asarray(self.choose_batch(views))
+        if not (
+            choices.shape == (len(views),)
+            and choices.dtype.kind in "iu"
+            and ((choices >= 0) & (choices < np.diff(offsets))).all()
+        ):
+            raise not_a_choice(self)
+        chances = np.zeros(offsets[-1])
+        chances[offsets[:-1] + choices.astype(np.int64)] = 1
+        return chances
+
+    @property
+    def _probabilities_are_exact(self) -> bool:
+        """False where `probabilities` is only one draw of a player that may use random numbers."""
+        return not self._draws_randomly or type(self).probabilities is not Player.probabilities
+
+    def values(self, view: View) -> dict[Move, float]:
+        """Each legal move's value: the deal's margin, or in a match the chance to win that."""
+        raise not_offered(type(self).__name__, "values")
+
+    def belief(self, view: View) -> Doubles:
+        """[40, seats + 1]: the chance that a card is in each seat's hand, or last, in the pack."""
+        raise not_offered(type(self).__name__, "belief")
 
     def act(self, view: View) -> int | None:
         """The next card to touch, or None once the episode is over. Chooses once a move."""
@@ -76,6 +104,25 @@ class Player(ABC):
         """Release what the player holds, such as an outside program."""
 
 
+def probabilities_are_exact(player: Player) -> bool:
+    """Whether `probabilities` is how the player plays, and not just one draw of it.
+
+    An outside program only tells by its answers, so ask this after `probabilities`.
+    """
+    return player._probabilities_are_exact
+
+
+def not_offered(who: str, what: str) -> NotOffered:
+    return NotOffered(f"{who} has no {what}. Ask a player that has, such as master or hard_net.")
+
+
+def not_a_choice(player: Player, then: str = "Mend it.") -> InputError:
+    return InputError(
+        f"{type(player).__name__}.choose_batch must give the index of a legal move for each view. "
+        f"{then}"
+    )
+
+
 class BatchPlayer(Player):
     """A player whose one view is a batch of one."""
 
@@ -83,6 +130,5 @@ class BatchPlayer(Player):
     def choose_batch(self, views: Views) -> Ints: ...
 
     def choose(self, view: View) -> Move:
-        if not view.legal_moves:
-            raise InputError(f"Seat {view.seat} has no move to make in this view.")
+        require_turn(view)
         return view.legal_moves[int(self.choose_batch(Views(view._games, view.rules))[0])]

@@ -1,12 +1,15 @@
 """The players that need no other package: `random`, `greedy`, and a pair of any two."""
 
 import copy
+from collections.abc import Iterator
 from contextlib import ExitStack
 
 import numpy as np
 
 from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.engine.compiling.arrays import Bools, Doubles, Ints
+from scopa_env.game.cards import Move
+from scopa_env.game.position import View
 from scopa_env.game.views import Views
 from scopa_env.players.base import BatchPlayer, Player
 from scopa_env.seeds import sub_seed, to_key
@@ -17,6 +20,10 @@ class RandomPlayer(BatchPlayer):
 
     def choose_batch(self, views: Views) -> Ints:
         return kernels.choose_random(views._games, to_key(self.roll()))
+
+    def probabilities(self, views: Views) -> Doubles:
+        counts = np.diff(kernels.move_offsets(Views.of(views)._games))
+        return np.repeat(1 / counts, counts)
 
 
 class GreedyPlayer(BatchPlayer):
@@ -43,11 +50,33 @@ class Pair(BatchPlayer):
 
     def choose_batch(self, views: Views) -> Ints:
         choices = np.zeros(len(views), np.int64)
-        for place, member in enumerate(self.members):
-            mine = views.seat // 2 == place
-            if mine.any():
-                choices[mine] = member.choose_batch(views[mine])
+        for member, mine in self._shares(views):
+            choices[mine] = member.choose_batch(views[mine])
         return choices
+
+    def probabilities(self, views: Views) -> Doubles:
+        views = Views.of(views)
+        counts = np.diff(kernels.move_offsets(views._games))
+        chances = np.zeros(counts.sum())
+        for member, mine in self._shares(views):
+            chances[np.repeat(mine, counts)] = member.probabilities(views[mine])
+        return chances
+
+    @property
+    def _probabilities_are_exact(self) -> bool:
+        return all(member._probabilities_are_exact for member in self.members)
+
+    def values(self, view: View) -> dict[Move, float]:
+        return self.members[view.seat // 2].values(view)
+
+    def belief(self, view: View) -> Doubles:
+        return self.members[view.seat // 2].belief(view)
+
+    def _shares(self, views: Views) -> Iterator[tuple[Player, Bools]]:
+        """Each member that is to move somewhere, and where."""
+        for place, member in enumerate(self.members):
+            if (mine := views.seat // 2 == place).any():
+                yield member, mine
 
     def reseed(self, seed: int) -> None:
         for place, member in enumerate(self.members):

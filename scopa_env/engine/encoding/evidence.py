@@ -11,6 +11,7 @@ from scopa_env.engine.rules.bits import (
     taken_by,
 )
 from scopa_env.engine.rules.captures import sweepers, takers
+from scopa_env.engine.rules.deal import first_recorded
 from scopa_env.engine.rules.record import MAX_SEATS, Game
 from scopa_env.engine.rules.sizes import round_length, seat_after
 
@@ -33,7 +34,7 @@ def gather_evidence(game: Game, evidence: Ints) -> None:
     for step in range(MAX_SEATS):
         for kind in range(KINDS):
             evidence[step, kind] = 0
-    first = game.dealt - game.table_size - round_length(game)
+    first = max(game.dealt - game.table_size - round_length(game), first_recorded(game))
     left = game.table
     for index in range(game.plays - 1, first - 1, -1):
         move = game.history[index]

@@ -7,6 +7,7 @@ from scopa_env.engine.encoding.observation_v0 import OBSERVATION_SIZE
 from scopa_env.engine.encoding.planes import clear, spread
 from scopa_env.engine.rules.bits import CARDS, card_of, only, table_after, taken_by
 from scopa_env.engine.rules.captures import is_scopa
+from scopa_env.engine.rules.deal import first_recorded
 from scopa_env.engine.rules.record import MAX_SEATS, Games
 from scopa_env.engine.rules.sizes import seat_after
 
@@ -31,7 +32,7 @@ def append_histories(games: Games, seats: Ints, rows: Floats) -> None:
         game, row = games[index], rows[index]
         clear(row, OBSERVATION_SIZE, len(row))
         table, player = game.opening, seat_after(game, game.leader, -seats[index])
-        for ply in range(game.plays):
+        for ply in range(first_recorded(game), game.plays):
             move, start = game.history[ply], OBSERVATION_SIZE + ply * _PLAY_SIZE
             spread(row, start + _AT.card, only(card_of(move)))
             spread(row, start + _AT.taken, taken_by(move))

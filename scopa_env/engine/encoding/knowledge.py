@@ -15,15 +15,16 @@ def unseen(game: Game, seat: int) -> int:
 
 
 @inline
-def cards_held(game: Game, seat: int) -> int:
-    """The size of a hand, from what everyone has seen."""
-    return (game.dealt - game.table_size) // game.seats - count(game.played[seat])
-
-
-@inline
 def turn_order(game: Game, seat: int) -> int:
     """0 for the leader, up to `seats - 1` for the dealer."""
     return seat_after(game, seat, -game.leader)
+
+
+@inline
+def cards_held(game: Game, seat: int) -> int:
+    """The size of a hand, from what everyone has seen."""
+    in_hands = game.dealt - game.table_size - game.plays
+    return (in_hands + turn_order(game, seat)) // game.seats
 
 
 @inner

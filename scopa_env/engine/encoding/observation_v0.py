@@ -29,6 +29,7 @@ from scopa_env.engine.rules.bits import (
     won_by,
 )
 from scopa_env.engine.rules.captures import is_scopa, may_open, sole_way, sweepers, takers
+from scopa_env.engine.rules.deal import recorded_plays
 from scopa_env.engine.rules.moves import next_touched_way, pending_card
 from scopa_env.engine.rules.record import MAX_SEATS, NOBODY, Game
 from scopa_env.engine.rules.sizes import cards_in_pack, deal_length, deck_size, seat_after, side_of
@@ -140,7 +141,7 @@ def _write_standing(game: Game, seat: int, row: Floats) -> None:
 
 @inline
 def _write_latest(game: Game, row: Floats) -> None:
-    for age in range(min(LATEST, game.plays)):
+    for age in range(min(LATEST, recorded_plays(game))):
         move = game.history[game.plays - 1 - age]
         flags = only(_PLAY_AT.rank + rank_of(card_of(move)) - 1)
         flags |= only(_PLAY_AT.suit + suit_of(card_of(move)))

@@ -1,7 +1,7 @@
 """One deal, from the first hands to the last card."""
 
 from scopa_env.engine.compiling.decorators import inline, inner
-from scopa_env.engine.rules.bits import CARDS, card_of, only, table_after, won_by
+from scopa_env.engine.rules.bits import CARDS, card_of, count, only, table_after, won_by
 from scopa_env.engine.rules.captures import is_scopa
 from scopa_env.engine.rules.record import MAX_SEATS, NOBODY, Game
 from scopa_env.engine.rules.sizes import deal_length, seat_after, side_of
@@ -44,6 +44,25 @@ def deal_is_over(game: Game) -> bool:
 
 
 @inline
+def recorded_plays(game: Game) -> int:
+    """All of the deal's plays, unless it was set up from its cards: then those made since."""
+    return count(game.played[0] | game.played[1] | game.played[2] | game.played[3])
+
+
+@inline
+def first_recorded(game: Game) -> int:
+    return game.plays - recorded_plays(game)
+
+
+@inline
+def clear_table(game: Game) -> None:
+    """What is left after the last card goes to the last taker, or if none is known the dealer."""
+    seat = seat_after(game, game.leader, -1) if game.last_taker == NOBODY else game.last_taker
+    game.piles[side_of(seat)] |= game.table
+    game.table = 0
+
+
+@inline
 def play(game: Game, move: int) -> bool:
     """Make a legal move, and say whether it scored a scopa."""
     seat, card = game.seat, only(card_of(move))
@@ -60,8 +79,7 @@ def play(game: Game, move: int) -> bool:
     game.touched = 0
     game.seat = seat_after(game, seat, 1)
     if deal_is_over(game):
-        game.piles[side_of(game.last_taker)] |= game.table
-        game.table = 0
+        clear_table(game)
     elif game.plays + game.table_size == game.dealt:
         _deal_hands(game)
     return scopa

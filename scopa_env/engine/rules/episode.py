@@ -45,7 +45,7 @@ def wins_match(game: Game, own: int, other: int) -> bool:
 
 
 @inner
-def _settle(game: Game) -> None:
+def settle(game: Game) -> None:
     for side in range(2):
         points = pile_points(game, game.piles[side], game.piles[1 - side], game.scope[side])
         for category in range(CATEGORY_COUNT):
@@ -70,7 +70,7 @@ def play_and_score(game: Game, move: int) -> int:
     side = side_of(game.seat)
     game.points[side, SCOPE] += play(game, move)
     if deal_is_over(game):
-        _settle(game)
+        settle(game)
     lead = _lead(game)
     if game.reward_wins:
         return int(lead > 0) - int(lead < 0) if game.over else 0

@@ -26,7 +26,7 @@ class Game(Protocol):
     touched: Number  # in mid-move, the card played and the table cards touched since
     table: Number
     seat: Number
-    plays: Number  # the moves made in this deal, and so the length of `history`
+    plays: Number  # the moves made in this deal
 
     # The rules, as in `Rules`.
     target: Annotated[int, "i2"]
@@ -53,12 +53,12 @@ class Game(Protocol):
     # The rest of the deal.
     piles: Annotated[Any, "i8", 2]
     scope: Annotated[Any, "i8", 2]
-    played: Annotated[Any, "i8", MAX_SEATS]
+    played: Annotated[Any, "i8", MAX_SEATS]  # the cards of the recorded plays
     dealt: Number  # the cards that have left the pack
     leader: Number
     last_taker: Number
-    history: Annotated[Any, "i8", CARDS]
-    opening: Number  # the table as it was dealt
+    history: Annotated[Any, "i8", CARDS]  # by ply, from `deal.first_recorded` on
+    opening: Number  # the table before the first recorded play
 
     # The deck, and what it follows from.
     deck: Annotated[Any, "i1", CARDS]

@@ -22,6 +22,7 @@ from scopa_env.engine.rules.bits import (
     ranks_in,
     taken_by,
 )
+from scopa_env.engine.rules.deal import recorded_plays
 from scopa_env.engine.rules.record import MAX_SEATS, NOBODY, Game
 from scopa_env.engine.rules.scoring import best_in_suit, primiera, primiera_sum
 from scopa_env.engine.rules.sizes import cards_in_pack, deal_length, side_of
@@ -169,7 +170,7 @@ def write_context(game: Game, evidence: Ints, row: Floats) -> None:
         for kind in range(KINDS):
             start = _AT.evidence + (step * KINDS + kind) * RANKS
             write_ranks(row, start, evidence[step, kind], evidence_scale(kind))
-    for age in range(min(_LATEST, game.plays)):
+    for age in range(min(_LATEST, recorded_plays(game))):
         move = game.history[game.plays - 1 - age]
         start = _AT.latest + age * (RANKS + 1)
         row[start + rank_of(card_of(move)) - 1] = 1
