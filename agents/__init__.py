@@ -8,16 +8,29 @@ from scopa_env import Player
 from scopa_env.internal import load
 
 if TYPE_CHECKING:
+    from agents.analysis.advice import advise
+    from agents.analysis.review import review
     from agents.evaluation.tournament import evaluate
     from agents.training.ladder import export_levels
     from agents.training.run import train
 
-__all__ = ["Player", "PlayerError", "evaluate", "export_levels", "load", "train"]
+__all__ = [
+    "Player",
+    "PlayerError",
+    "advise",
+    "evaluate",
+    "export_levels",
+    "load",
+    "review",
+    "train",
+]
 
 # Imported on first use, so that loading a player imports neither PyTorch nor the statistics.
 _LAZY = {
+    "advise": "agents.analysis.advice",
     "evaluate": "agents.evaluation.tournament",
     "export_levels": "agents.training.ladder",
+    "review": "agents.analysis.review",
     "train": "agents.training.run",
 }
 

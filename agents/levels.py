@@ -1,51 +1,114 @@
 """The shipped opponents, by name."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from agents.neural.agent import Agent
-from agents.neural.player import NetworkPlayer, read_standard_agent
-from agents.search.searchers import Hard, Master, master_search
-from scopa_env import Rules
-from scopa_env.internal import count_argument, refuse_argument
+from agents.neural.player import NetworkPlayer, ScoringPlayer, load_file
+from agents.search.lookahead import Search
+from agents.search.model import Model
+from agents.search.player_model import PlayerModel
+from agents.search.searcher import Searcher
+from agents.search.stakes import Stakes, stakes_of
+from scopa_env import Rules, View
+from scopa_env.engine.rules.bits import CARDS
+from scopa_env.internal import count_argument, load_inner, refuse_argument
 
 WEIGHTS = Path(__file__).parent / "weights"
 MAX_WORLDS = 100_000
 
 
-def _agent(level: str, rules: Rules, path: str | None = None) -> Agent:
-    shipped = WEIGHTS / rules.game / f"{level}.safetensors"
-    return read_standard_agent(path or str(shipped), rules.game)
+class Hard(Searcher):
+    batch_size = 64
+
+    def __init__(self, model: Model, search: Search | None = None) -> None:
+        super().__init__(model, _fitted(search or Search(), model))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "model" not in state:  # In release 0.1.0, it was a network's player itself.
+            own = {key: state[key] for key in state.keys() & {"search", "_seed", "_rolls", "_plan"}}
+            state = own | {"model": NetworkPlayer(state["agent"])}
+        vars(self).update(state)
+
+    @property
+    def weights_hash(self) -> str | None:
+        model = self.model.player if isinstance(self.model, PlayerModel) else self.model
+        return getattr(model, "weights_hash", None)
+
+
+class Master(Hard):
+    batch_size = 2
+
+    def _stakes(self, view: View) -> Stakes:
+        return stakes_of(view, self.model.match_odds)
+
+
+def master_search(rules: Rules) -> Search:
+    """With cards still to be dealt, short looks into many worlds do best."""
+    if rules.game == "scopa":
+        return Search(solved_worlds=768, rolled_worlds=384, horizon=4, rolled_prior=0.02)
+    return Search(solved_worlds=256, rolled_worlds=64)
+
+
+def _fitted(search: Search, model: Model) -> Search:
+    if not isinstance(model, ScoringPlayer):
+        # Its probabilities may rank none of the moves that it would not make.
+        return replace(search, candidates=CARDS)
+    # A head that no loss has shaped answers with noise, so the search does without it.
+    if search.trust and not model.agent.trained_with("belief_weight"):
+        search = replace(search, trust=0.0)
+        _warn("belief_weight=0", "it deals the unseen cards uniformly")
+    for setting, value in (("value_weight", "0"), ("oracle", "false")):
+        if search.rolled_worlds and not model.agent.trained_with(setting):
+            search = replace(search, horizon=CARDS)
+            _warn(f"{setting}={value}", "it plays each world to the endgame, which is slower")
+    return search
+
+
+def _warn(setting: str, instead: str) -> None:
+    warnings.warn(
+        f"This agent was trained with ppo.{setting}, so a head that the search would ask is "
+        f"untrained. Instead, {instead}. Train without that setting for the full search.",
+        stacklevel=2,
+    )
+
+
+def _shipped(level: str, rules: Rules) -> NetworkPlayer:
+    return load_file(str(WEIGHTS / rules.game / f"{level}.safetensors"), rules)
+
+
+def _model(name: str | None, rules: Rules) -> Model:
+    player = load_inner(name, rules) if name else _shipped("hard", rules)
+    return player if isinstance(player, Model) else PlayerModel(player)
 
 
 def load_easy(argument: str | None, rules: Rules) -> NetworkPlayer:
     refuse_argument("easy", argument)
-    return NetworkPlayer(_agent("easy", rules))
+    return _shipped("easy", rules)
 
 
 def load_medium(argument: str | None, rules: Rules) -> NetworkPlayer:
     refuse_argument("medium", argument)
-    return NetworkPlayer(_agent("medium", rules))
+    return _shipped("medium", rules)
 
 
 def load_hard_net(argument: str | None, rules: Rules) -> NetworkPlayer:
     refuse_argument("hard_net", argument)
-    return NetworkPlayer(_agent("hard", rules))
+    return _shipped("hard", rules)
 
 
-def load_hard(path: str | None, rules: Rules) -> Hard:
-    """hard, or hard:FILE."""
-    return Hard(_agent("hard", rules, path))
+def load_hard(name: str | None, rules: Rules) -> Hard:
+    """hard, or hard:PLAYER."""
+    return Hard(_model(name, rules))
 
 
 def load_master(argument: str | None, rules: Rules) -> Master:
-    """master, master:N, master:FILE or master:N:FILE."""
-    number, _, path = (argument or "").partition(":")
+    """master, master:N, master:PLAYER or master:N:PLAYER."""
+    number, _, name = (argument or "").partition(":")
     if not number.lstrip("-").replace(".", "", 1).isdigit():
-        number, path = "", argument or ""
+        number, name = "", argument or ""
     search = master_search(rules)
     worlds = count_argument("master", number or None, search.rolled_worlds, MAX_WORLDS)
     solved = -(-search.solved_worlds * worlds // search.rolled_worlds)
-    return Master(
-        _agent("hard", rules, path), replace(search, rolled_worlds=worlds, solved_worlds=solved)
-    )
+    return Master(_model(name, rules), replace(search, rolled_worlds=worlds, solved_worlds=solved))

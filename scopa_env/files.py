@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from scopa_env.errors import InputError
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
@@ -26,3 +28,15 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         file.write(
             content.encode(errors="backslashreplace") if isinstance(content, str) else content
         )
+
+
+@contextmanager
+def creating(path: Path) -> Iterator[BinaryIO]:
+    """Like `replacing`, for a user's new file: one that is there already is refused."""
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists already. Choose another name, or delete it first.")
+    try:
+        with replacing(path) as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"Cannot write {path} ({error.strerror}). Check the path.") from None

@@ -7,21 +7,28 @@ Like the engine, it is not for users: its names may change between releases.
 from scopa_env._moved import old_names
 from scopa_env.copies import OwnsItsArrays
 from scopa_env.envs.batch import Batch
-from scopa_env.envs.options import VERSION
 from scopa_env.errors import is_integer, one_of, unknown, whole_number
-from scopa_env.files import replacing, write_atomically
+from scopa_env.files import creating, replacing, write_atomically
 from scopa_env.game.cards import from_set, names, pack_move, parse_deck, to_set, unpack_move
+from scopa_env.game.facts import MAX_POINTS, Facts, read_cards, read_seat, refuse_repeats
 from scopa_env.game.move_list import encode_moves, list_moves
+from scopa_env.game.notation import VERSION, read_line, required
+from scopa_env.game.position import require_turn
+from scopa_env.game.records import nth_record
 from scopa_env.game.rules import HOUSE_RULES, house_rules, new_games, resolve_rules
+from scopa_env.game.setup import set_up_view
 from scopa_env.game.sight import known_to
-from scopa_env.game.snapshot import EPISODES, games_of, index_of
+from scopa_env.game.snapshot import games_of, index_of, plays_of
 from scopa_env.game.text import breakdown, render
-from scopa_env.players.base import BatchPlayer, probabilities_are_exact
+from scopa_env.players.answers import checked_belief, checked_probabilities, checked_values
+from scopa_env.players.base import BatchPlayer, not_offered, probabilities_are_exact
 from scopa_env.players.built_in import Pair
 from scopa_env.players.names import (
     count_argument,
+    file_first,
     is_known,
     load,
+    load_inner,
     numbered_levels,
     refuse_argument,
     split_name,
@@ -31,18 +38,24 @@ from scopa_env.seeds import MAX_SEED, sub_seed, to_key
 from scopa_env.threads import cores
 
 __all__ = [
-    "EPISODES",
     "HOUSE_RULES",
+    "MAX_POINTS",
     "MAX_SEED",
     "VERSION",
     "Batch",
     "BatchPlayer",
+    "Facts",
     "OwnsItsArrays",
     "Pair",
     "breakdown",
+    "checked_belief",
+    "checked_probabilities",
+    "checked_values",
     "cores",
     "count_argument",
+    "creating",
     "encode_moves",
+    "file_first",
     "from_set",
     "games_of",
     "house_rules",
@@ -52,18 +65,29 @@ __all__ = [
     "known_to",
     "list_moves",
     "load",
+    "load_inner",
     "names",
     "new_games",
+    "not_offered",
+    "nth_record",
     "numbered_levels",
     "old_names",
     "one_of",
     "pack_move",
     "parse_deck",
+    "plays_of",
     "probabilities_are_exact",
+    "read_cards",
+    "read_line",
+    "read_seat",
     "refuse_argument",
+    "refuse_repeats",
     "render",
     "replacing",
+    "require_turn",
+    "required",
     "resolve_rules",
+    "set_up_view",
     "split_name",
     "split_pair",
     "sub_seed",

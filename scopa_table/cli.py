@@ -26,8 +26,8 @@ def _parser() -> argparse.ArgumentParser:
         "--agent",
         action="append",
         default=[],
-        metavar="PATH",
-        help="offer an exported agent as an opponent; may be repeated",
+        metavar="NAME",
+        help="offer an exported agent, or any other player, as an opponent; may be repeated",
     )
     add("--export", metavar="FILE", help="write all finished matches as records, and stop")
     return parser

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.engine.compiling.arrays import Doubles, Ints
 from scopa_env.engine.compiling.decorators import allocating_kernel, inline, inner
 from scopa_env.engine.encoding.knowledge import deal_hidden
 from scopa_env.engine.policies import greedy_move, random_move
@@ -103,8 +103,18 @@ def _most_visited(tree: Any, game: Game) -> int:
     return best
 
 
+@inner
+def _write_means(tree: Any, game: Game, means: Doubles) -> None:
+    move = first_move(game)
+    for index in range(len(means)):
+        edge = tree[_edge(tree, _ROOT, move)]
+        means[index] = edge.margins / edge.visits
+        move = next_move(game, move)
+
+
 @allocating_kernel
-def choose_ismcts(games: Games, key: int, iterations: int) -> Ints:
+def choose_ismcts(games: Games, key: int, iterations: int, means: Doubles) -> Ints:
+    """`means` is empty, or with one game takes each of its moves' mean margin."""
     choices = np.zeros(len(games), np.int64)
     path = np.empty(CARDS, np.int64)
     logs = np.empty(iterations + 1)
@@ -113,7 +123,7 @@ def choose_ismcts(games: Games, key: int, iterations: int) -> Ints:
     worlds = np.empty(1, games.dtype)
     for index in range(len(games)):
         game = games[index]
-        if count_moves(game) == 1:
+        if count_moves(game) == 1 and not len(means):
             continue
         tree = np.zeros(3 * iterations, _EDGE)
         for iteration in range(iterations):
@@ -122,4 +132,5 @@ def choose_ismcts(games: Games, key: int, iterations: int) -> Ints:
             deal_hidden(worlds[0], game.seat, fold(draw, 0))
             _iterate(tree, logs, path, worlds[0], fold(draw, 1))
         choices[index] = index_of(game, _most_visited(tree, game))
+        _write_means(tree, game, means)
     return choices

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from agents.cli.exits import clean_exit
 from agents.jobs.settings import user_path
 from scopa_env import InputError, Record, read_records
-from scopa_env.internal import breakdown, names, render
+from scopa_env.internal import breakdown, names, nth_record, render
 from scopa_env.pictures import save_gif
 
 
@@ -28,13 +28,8 @@ def _narrate(record: Record) -> Iterator[str]:
 def _animate(file: str, wanted: int | None, out: str, seat: int | None) -> None:
     if wanted is None:
         raise InputError("A GIF shows one record. Choose it with --record, as in --record 1.")
-    number = 0
-    for number, record in enumerate(read_records(user_path(file)), 1):
-        if number == wanted:
-            save_gif(record, user_path(out) if out else out, seat=seat)
-            print(f"Wrote record {number} to {out}")
-            return
-    raise InputError(f"{file} holds {number} records, so there is no record {wanted}.")
+    save_gif(nth_record(user_path(file), wanted), user_path(out) if out else out, seat=seat)
+    print(f"Wrote record {wanted} to {out}")
 
 
 def main() -> None:

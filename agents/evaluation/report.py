@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-import jinja2
-
 from agents.evaluation import tables
 from agents.evaluation.results import Results
+from agents.jobs.pages import render_page
 
 
 @dataclass(frozen=True)
@@ -45,15 +44,10 @@ def html_report(results: Results) -> str:
     order = [rating["index"] for rating in ratings]
     order += [index for index in range(len(results["players"])) if index not in order]
     categories = [figures for pairing in pairings for figures in pairing["categories"].values()]
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("agents.evaluation", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("report.html").render(
-        results,
+    return render_page(
+        "agents.evaluation",
+        "report.html",
+        **results,
         tables=tables,
         results=results,
         order=order,

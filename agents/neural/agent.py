@@ -14,6 +14,10 @@ AGENT_FILE = "agent.safetensors"
 _FORMAT = Format("agent", 1, f"Give the {AGENT_FILE} that training wrote, or copy it again.")
 
 
+class OtherGame(InputError):
+    """An agent was asked to play a game that it was not trained for."""
+
+
 @dataclass(frozen=True)
 class Agent(OwnsItsArrays):
     rules: Rules
@@ -61,7 +65,7 @@ def read_agent(path: Path, game: str | None = None) -> Agent:
     except (KeyError, TypeError, ValueError) as error:
         raise _FORMAT.refuse(path, f"has a damaged header ({error})") from None
     if game not in (None, rules.game):
-        raise InputError(
+        raise OtherGame(
             f"{path} was trained for {rules.game}, not {game}. "
             f"Use game={rules.game}, or an agent trained for {game}."
         )

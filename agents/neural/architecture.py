@@ -6,7 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from agents.jobs.settings import Settings, Whole
-from agents.neural.hidden import CLASSES, PLACES
+from agents.neural.hidden import CLASSES
+from agents.search.beliefs import PLACES
 from scopa_env.engine.compiling.arrays import Floats
 from scopa_env.engine.encoding.versions import ENCODERS
 

@@ -2,14 +2,12 @@
 
 import numpy as np
 
+from agents.search.beliefs import PACK, PLACES
 from scopa_env import STATE
 from scopa_env.engine.compiling.arrays import Floats
 from scopa_env.engine.compiling.decorators import allocating_kernel, inline
 from scopa_env.engine.rules.bits import CARDS, RANKS, rank_of
 
-# A hidden card lies with one of the three later seats, in turn, or in the pack.
-PLACES = 4
-PACK = PLACES - 1
 # Hidden cards are told apart by rank, and by whether they are coins.
 CLASSES = 2 * RANKS
 _NEXT_HAND = STATE["hands"].start + CARDS
@@ -19,6 +17,9 @@ _PACK = STATE["pack"].start
 @inline
 def class_of(card: int) -> int:
     return rank_of(card) - 1 + (RANKS if card >= RANKS else 0)
+
+
+CLASS_OF = np.array([class_of(card) for card in range(CARDS)])
 
 
 @allocating_kernel

@@ -1,30 +1,33 @@
 """The standard network's forward pass."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from agents.neural.agent import Agent
 from agents.neural.architecture import plain_inputs
-from agents.neural.hidden import CLASSES, PLACES, hidden_cards
-from agents.neural.ragged import add_and_rectify, gated, log_softmax
+from agents.neural.hidden import CLASS_OF, CLASSES, hidden_cards
+from agents.ragged import add_and_rectify, gated, log_softmax
+from agents.search.beliefs import PLACES
 from scopa_env import STATE, Moves
 from scopa_env.engine import kernels
 from scopa_env.engine.compiling.arrays import Floats
 from scopa_env.engine.rules.record import Games
-from scopa_env.internal import OwnsItsArrays, encode_moves
+from scopa_env.internal import OwnsItsArrays
 
 
 class Network(OwnsItsArrays):
-    features = 1  # for a pickle that does not say
+    """Of an agent with a policy of the user's own, only the heads."""
+
+    features, _oracle = 1, True  # for a pickle that does not say
 
     def __init__(self, agent: Agent) -> None:
         self._shape, self.features = agent.architecture, agent.features
-        self._weights, self._biases = {}, {}
+        self._weights, self._biases, self._oracle = {}, {}, agent.trained_with("oracle")
         for name in self._shape.layers(self.features):
+            if self._shape.custom and not name.startswith("heads."):
+                continue
             self._weights[name] = np.array(agent.weights[f"{name}.weight"].T, np.float32, order="C")
             self._biases[name] = np.array(agent.weights[f"{name}.bias"], np.float32)
-        if self._shape.inputs == "plain":
+        if self._shape.inputs == "plain" and not self._shape.custom:
             for name, kept in zip(("context", "scorer0"), plain_inputs(self.features), strict=True):
                 self._weights[f"policy.{name}"] *= kept[:, None]
 
@@ -37,12 +40,6 @@ class Network(OwnsItsArrays):
         result: Floats = rows @ self._weights[name]
         add_and_rectify(result, self._biases[name][None], np.array([0, len(rows)]))
         return result
-
-    def read(self, games: Games) -> "NetworkReading":
-        """This makes a network a model for the search."""
-        moves = encode_moves(games, self.features)
-        summaries = self.summarise(moves.context)
-        return NetworkReading(self, games, moves, summaries, self.score(moves, summaries))
 
     def summarise(self, context: Floats) -> Floats:
         summary = self._layer("policy.context", context)
@@ -65,11 +62,11 @@ class Network(OwnsItsArrays):
         return self._linear(f"policy.scorer{depth}", rows).reshape(-1)
 
     def belief(self, summary: Floats) -> Floats:
-        """[place, class]: where one position's unseen cards probably are."""
+        """[place, card]: where one position's unseen cards probably are."""
         logits = self._linear("heads.belief", summary).reshape(PLACES, CLASSES)
         chances: Floats = np.exp(logits - logits.max(axis=0))
         chances /= chances.sum(axis=0)
-        return chances
+        return np.ascontiguousarray(chances[:, CLASS_OF])
 
     def value(self, worlds: Games, moves: Moves, summary: Floats, scores: Floats) -> Floats:
         """The critic's forecast of the margin still to come for each world's side to move."""
@@ -77,23 +74,6 @@ class Network(OwnsItsArrays):
         likely_move = np.add.reduceat(moves.features * chances[:, None], moves.offsets[:-1])
         states = np.empty((len(worlds), STATE.size), np.float32)
         kernels.write_states(worlds, states)
-        hidden = hidden_cards(states).reshape(len(worlds), -1)
+        hidden = hidden_cards(states).reshape(len(worlds), -1) * self._oracle
         rows = self._layer("heads.critic0", np.hstack([summary, likely_move, hidden]))
         return self._linear("heads.critic2", self._layer("heads.critic1", rows)).reshape(-1)
-
-
-@dataclass(frozen=True)
-class NetworkReading:
-    """The heads are only run when they are asked."""
-
-    network: Network
-    games: Games
-    moves: Moves
-    summaries: Floats
-    scores: Floats
-
-    def belief(self, index: int) -> Floats:
-        return self.network.belief(self.summaries[index])
-
-    def values(self) -> Floats:
-        return self.network.value(self.games, self.moves, self.summaries, self.scores)

@@ -2,35 +2,64 @@
 
 import warnings
 from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from agents.jobs.settings import user_path
 from agents.neural.agent import Agent, read_agent
 from agents.neural.network import Network
-from agents.neural.ragged import best_moves
-from scopa_env import InputError, Moves, Player, Rules, Views
-from scopa_env.engine.compiling.arrays import Floats, Ints
-from scopa_env.internal import BatchPlayer, encode_moves, games_of
+from agents.ragged import best_moves, draw_moves, softmax
+from agents.search.beliefs import by_seat
+from agents.search.lookahead import GLANCE, value_moves
+from agents.search.model import SLICE, Model
+from agents.search.stakes import MatchOdds, odds_of_play
+from scopa_env import InputError, Move, Moves, Player, Rules, View, Views
+from scopa_env.engine import kernels
+from scopa_env.engine.compiling.arrays import Doubles, Floats, Ints
+from scopa_env.engine.rules.record import Games
+from scopa_env.internal import (
+    BatchPlayer,
+    encode_moves,
+    games_of,
+    load_inner,
+    not_offered,
+    require_turn,
+)
 
-# This many positions' activations stay in the processor's cache.
-SLICE = 256
 
+class ScoringPlayer(BatchPlayer, Model):
+    """Plays the move that a trained network scores highest, or if it `samples`, draws one."""
 
-class ScoringPlayer(BatchPlayer):
-    """Plays the move that a trained network scores highest."""
-
-    _draws_randomly = False
+    samples = False
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self.weights_hash = agent.digest()
         self._warned = False
 
-    @abstractmethod
-    def scores(self, moves: Moves) -> Floats: ...
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.agent)
 
-    def check_rules(self, rules: Rules) -> None:
+    @cached_property
+    def _odds(self) -> dict[Rules, MatchOdds]:
+        return {}
+
+    @property
+    def _draws_randomly(self) -> bool:  # type: ignore[override]
+        return self.samples
+
+    @abstractmethod
+    def think(self, moves: Moves) -> tuple[Floats, Floats]:
+        """Each move's logit, and each position's summary, which the heads read."""
+
+    def scores(self, moves: Moves) -> Floats:
+        return self.think(moves)[0]
+
+    def read(self, games: Games, rules: Rules) -> "_NetworkReading":
         if rules != self.agent.rules and not self._warned:
             self._warned = True
             warnings.warn(
@@ -38,29 +67,83 @@ class ScoringPlayer(BatchPlayer):
                 "It plays legally, but may play badly.",
                 stacklevel=2,
             )
+        moves = encode_moves(games, self.agent.features)
+        return _NetworkReading(self, games, moves, *self.think(moves))
+
+    def _readings(self, views: Views) -> Iterator["_NetworkReading"]:
+        for start in range(0, len(views), SLICE):
+            yield self.read(games_of(views)[start : start + SLICE], views.rules)
+
+    def _best_moves(self, views: Views) -> Ints:
+        best = [best_moves(one.scores, one.offsets) for one in self._readings(views)]
+        return np.concatenate([np.empty(0, np.int64), *best])
 
     def choose_batch(self, views: Views) -> Ints:
-        self.check_rules(views.rules)
-        choices = np.empty(len(views), np.int64)
-        for start in range(0, len(views), SLICE):
-            moves = encode_moves(games_of(views)[start : start + SLICE], self.agent.features)
-            choices[start : start + SLICE] = best_moves(self.scores(moves), moves.offsets)
-        return choices
+        if not self.samples:
+            return self._best_moves(views)
+        offsets = kernels.move_offsets(games_of(views))
+        return draw_moves(self.probabilities(views), offsets, self.roll())
+
+    def probabilities(self, views: Views) -> Doubles:
+        if not self.samples:
+            return super().probabilities(views)
+        parts = [softmax(one.scores, one.offsets) for one in self._readings(Views.of(views))]
+        return np.concatenate([np.empty(0), *parts])
+
+    def values(self, view: View) -> dict[Move, float]:
+        """The critic's, over deals of the unseen cards that only `reseed` changes."""
+        if not self.agent.trained_with("value_weight"):
+            raise not_offered("An agent trained with ppo.value_weight=0", "values")
+        return value_moves(self, GLANCE, view, self._seed)
+
+    def belief(self, view: View) -> Doubles:
+        require_turn(view)
+        if (weights := self.read(games_of(view), view.rules).belief(0)) is None:
+            raise not_offered("An agent trained with ppo.belief_weight=0", "belief")
+        return by_seat(view, weights)
+
+    def match_odds(self, rules: Rules) -> MatchOdds:
+        if rules not in self._odds:
+            self._odds[rules] = odds_of_play(rules, self._best_moves)
+        return self._odds[rules]
+
+
+@dataclass(frozen=True)
+class _NetworkReading:
+    """The heads are only run when they are asked."""
+
+    player: ScoringPlayer
+    games: Games
+    moves: Moves
+    scores: Floats
+    summaries: Floats
+
+    @property
+    def offsets(self) -> Ints:
+        return self.moves.offsets
+
+    def belief(self, index: int) -> Floats | None:
+        if not self.player.agent.trained_with("belief_weight"):
+            return None
+        return self.player.network.belief(self.summaries[index])
+
+    def values(self) -> Floats | None:
+        if not self.player.agent.trained_with("value_weight"):
+            return None
+        return self.player.network.value(self.games, self.moves, self.summaries, self.scores)
 
 
 class NetworkPlayer(ScoringPlayer):
-    def __init__(self, agent: Agent) -> None:
-        super().__init__(agent)
-        self.network = Network(agent)
-
-    def scores(self, moves: Moves) -> Floats:
-        return self.network.score(moves, self.network.summarise(moves.context))
+    def think(self, moves: Moves) -> tuple[Floats, Floats]:
+        summaries = self.network.summarise(moves.context)
+        return self.network.score(moves, summaries), summaries
 
 
 def weights_of(*players: Player) -> list[str]:
     """The hashes of the networks among these players and their pairs."""
     members = [one for player in players for one in getattr(player, "members", [player])]
-    return [one.weights_hash for one in members if isinstance(one, ScoringPlayer)]
+    hashes = (getattr(one, "weights_hash", None) for one in members)
+    return [one for one in hashes if isinstance(one, str)]
 
 
 def read_standard_agent(path: str | None, game: str | None = None) -> Agent:
@@ -77,3 +160,18 @@ def read_standard_agent(path: str | None, game: str | None = None) -> Agent:
 
 def load_file(path: str | None, rules: Rules) -> NetworkPlayer:
     return NetworkPlayer(read_standard_agent(path, rules.game))
+
+
+def load_sampler(name: str | None, rules: Rules) -> ScoringPlayer:
+    """sample:NAME"""
+    if not name:
+        raise InputError("Name the network to draw from, as in sample:hard_net.")
+    player = load_inner(name, rules)
+    if not isinstance(player, ScoringPlayer):
+        player.close()
+        raise InputError(
+            f"sample: draws from a network, and {name} is not a bare one. "
+            "Name easy, medium, hard_net, an exported agent or net:."
+        )
+    player.samples = True
+    return player

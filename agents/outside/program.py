@@ -19,10 +19,14 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import IO, Any, cast
 
+import numpy as np
+
 from agents.outside.faults import PlayerError, too_slow
-from agents.outside.protocol import MAX_LINE, decode_line, decode_move, encode_view
-from scopa_env import InputError, Move, Player, Rules, View
-from scopa_env.internal import index_of
+from agents.outside.protocol import MAX_LINE, decode_line, decode_move, decode_numbers, encode_view
+from scopa_env import InputError, Move, Player, Rules, View, Views
+from scopa_env.engine.compiling.arrays import Doubles
+from scopa_env.engine.rules.bits import CARDS
+from scopa_env.internal import index_of, not_offered, require_turn
 
 TIME_LIMIT = 10.0
 START_LIMIT = 30.0
@@ -96,6 +100,7 @@ class Program(Player):
     """The program starts with the first request, and again after a failure or `close`."""
 
     batch_size = 1
+    _probabilities_are_exact = True  # until an answer lacks them
 
     def __init__(self, command: Sequence[str], environment: dict[str, str] | None = None) -> None:
         self.command = list(command)
@@ -132,15 +137,45 @@ class Program(Player):
         if self._stop is not None:
             self._running.end_input()
 
-    def choose(self, view: View) -> Move:
+    def _consult(self, view: View, want: str | None = None) -> tuple[int, dict[str, Any]]:
+        """The index of the program's move, and its whole answer."""
+        require_turn(view)
+        # 32 bits fit the numbers of every language.
+        request = encode_view(view, self.roll() >> 32) | ({"want": [want]} if want else {})
         try:
-            # 32 bits fit the numbers of every language.
-            move = decode_move(self._ask(encode_view(view, self.roll() >> 32)))
-            return view.legal_moves[index_of(move, view.legal_moves)]
+            answer = self._ask(request)
+            return index_of(decode_move(answer), view.legal_moves), answer
         except BaseException:
             # A late answer must not be taken for the next request's.
             self.close()
             raise
+
+    def choose(self, view: View) -> Move:
+        return view.legal_moves[self._consult(view)[0]]
+
+    def probabilities(self, views: Views) -> Doubles:
+        parts = [np.empty(0)]
+        for view in Views.of(views):
+            choice, answer = self._consult(view, "probabilities")
+            chances = decode_numbers(answer, "probabilities", (len(view.legal_moves),))
+            if chances is None or answer.get("sampled"):
+                self._probabilities_are_exact = False
+            parts.append(
+                1.0 * (np.arange(len(view.legal_moves)) == choice) if chances is None else chances
+            )
+        return np.concatenate(parts)
+
+    def values(self, view: View) -> dict[Move, float]:
+        values = self._wanted(view, "values", (len(view.legal_moves),))
+        return dict(zip(view.legal_moves, values.tolist(), strict=True))
+
+    def belief(self, view: View) -> Doubles:
+        return self._wanted(view, "belief", (CARDS, view.rules.seats + 1))
+
+    def _wanted(self, view: View, key: str, shape: tuple[int, ...]) -> Doubles:
+        if (numbers := decode_numbers(self._consult(view, key)[1], key, shape)) is None:
+            raise not_offered("This program", key)
+        return numbers
 
     def close(self) -> None:
         if self._stop is not None:

@@ -2,30 +2,33 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from scopa_env import CATEGORIES, Card, InputError, Move, Play, Rules, View, parse_cards
-from scopa_env.engine import kernels
-from scopa_env.engine.rules.bits import ALL
-from scopa_env.engine.rules.sizes import deal_length, round_length
+from agents.outside.faults import PlayerError
+from scopa_env import CATEGORIES, Card, InputError, Move, Play, Rules, View
+from scopa_env.engine.compiling.arrays import Doubles
+from scopa_env.engine.rules.sizes import deal_length, plays_made, seat_after, side_of
 from scopa_env.internal import (
-    EPISODES,
-    from_set,
+    MAX_POINTS,
+    Facts,
     house_rules,
-    new_games,
     one_of,
-    pack_move,
-    parse_deck,
+    read_seat,
     resolve_rules,
-    to_set,
+    set_up_view,
     whole_number,
 )
 
 PROTOCOL = 1
 MAX_LINE = 2**20
-_MAX_POINTS = 10_000
+WANTS = ("probabilities", "values", "belief")
+# What a whole history implies.
+_WITH_PILES = ("piles", "scope", "last_taker")
 
 
 def _names(cards: Iterable[Card]) -> list[str]:
@@ -66,6 +69,7 @@ def encode_view(view: View, seed: int) -> dict[str, Any]:
         ],
         "piles": [_names(pile) for pile in view.piles],
         "scope": view.scope,
+        "last_taker": view.last_taker,
         "score": view.score,
         "points": view.points,
         "legal_moves": [encode_move(move) for move in view.legal_moves],
@@ -77,31 +81,20 @@ def encode_view(view: View, seed: int) -> dict[str, Any]:
 
 
 def decode_view(request: Any, game: str) -> View:
-    """The view in a request, rebuilt by replaying its history. `game` is the default."""
+    """The view in a request. `game` is the default."""
     if not isinstance(request, dict):
         raise InputError("A request is a JSON object.")
     if request.get("protocol", PROTOCOL) != PROTOCOL:
         raise InputError(f"This release speaks protocol {PROTOCOL} only. Upgrade scopa-env.")
-    for key in ("hand", "table", "history"):
+    for key in ("hand", "table", "history" if "history" in request else "piles"):
         if not isinstance(request.get(key), list):
-            raise InputError(f"A request needs {key!r}, as a list.")
+            needed = "'history' or 'piles'" if key == "piles" else repr(key)
+            raise InputError(f"A request needs {needed}, as a list.")
     rules = resolve_rules(request.get("game", game), request.get("rules"))
-    moves = [decode_move(play) for play in request["history"]]
-    if len(moves) >= deal_length(rules):
-        raise InputError("The history holds a whole deal, so there is no move left to make.")
-    seat = whole_number("seat", request.get("seat", len(moves) % rules.seats), 0, rules.seats - 1)
-    episode = one_of("episode", request.get("episode", "deal"), EPISODES)
-    table = parse_cards(request["table"])
-
-    games = new_games(rules, 1, match=episode == "match")
-    games["deal"] = (seat - len(moves)) % rules.seats
-    games["deck"] = _fitting_deck(rules, parse_cards(request["hand"]), table, moves)
-    kernels.deal_given_decks(games)
-    made = kernels.replay(games, np.array([pack_move(move) for move in moves], np.int64))
-    if made < len(moves):
-        raise InputError(f"Play {made + 1} of the history, {moves[made]}, breaks the rules.")
-    if sorted(table) != list(from_set(games["table"][0])):
-        raise InputError("The history does not lead to this table.")
+    facts = _public_facts(request, rules)
+    if facts.plays >= deal_length(rules):
+        raise InputError("The request holds a whole deal, so there is no move left to make.")
+    games, seat = set_up_view(facts, request["hand"])
     games["score"] = _numbers(request.get("score", [0, 0]), 2, "score")
     if "points" in request:
         sides = request["points"] if isinstance(request["points"], list) else []
@@ -109,45 +102,60 @@ def decode_view(request: Any, game: str) -> View:
             side.get(name, 0) for side in sides if isinstance(side, dict) for name in CATEGORIES
         ]
         games["points"] = np.reshape(_numbers(flat, 2 * len(CATEGORIES), "points"), (2, -1))
-    for card in parse_cards(request.get("touched", ())):
-        if kernels.touch_one(games, int(card))[0] == kernels.ILLEGAL or not games["touched"][0]:
-            raise InputError(f"Touching {card} does not leave a move to finish.")
     return View(games, rules, seat)
+
+
+def _public_facts(request: dict[str, Any], rules: Rules) -> Facts:
+    """From the history alone if that shows every capture, and else from the piles too."""
+    moves = [decode_move(play) for play in request.get("history", ())]
+    won = [(move.card, *move.taken) if move.taken else () for move in moves]
+    piles = request.get("piles")
+    listed = piles if isinstance(piles, list) else []
+    in_piles = sum(len(pile) for pile in listed if isinstance(pile, list))
+    whole = "history" in request and in_piles <= sum(map(len, won))
+    stated = {} if whole else {key: request[key] for key in _WITH_PILES if key in request}
+    facts = Facts.read(
+        rules,
+        request["table"],
+        episode=request.get("episode", "deal"),
+        history=moves,
+        touched=request.get("touched", ()),
+        **stated,
+    )
+    plays = plays_made(rules, facts.face_up + (sum(map(len, won)) if whole else 0))
+    # Beside the piles, a history may be only the latest plays.
+    if whole and plays != len(moves) and not (listed and plays > len(moves)):
+        raise InputError(
+            "The history does not lead to this table. Send every play of the deal, or the piles."
+        )
+    seat = read_seat("seat", request.get("seat", plays % rules.seats), rules)
+    if whole:
+        last = side_of(seat - 1)
+        by_side = (won[::-1][side ^ last :: 2] for side in range(2))
+        facts = replace(facts, piles=tuple(tuple(chain(*cards)) for cards in by_side))
+    return replace(facts, leader=seat_after(rules, seat, -plays))
 
 
 def _numbers(values: Any, length: int, name: str) -> list[int]:
     if not isinstance(values, list) or len(values) != length:
         raise InputError(f"{name!r} needs an entry for each of the two sides.")
-    return [whole_number(name, value, 0, _MAX_POINTS) for value in values]
+    return [whole_number(name, value, 0, MAX_POINTS) for value in values]
 
 
-def _fitting_deck(
-    rules: Rules, hand: tuple[Card, ...], table: tuple[Card, ...], moves: list[Move]
-) -> tuple[Card, ...]:
-    """A deck under which these moves were possible, with the unseen cards in any order."""
-    played = [move.card for move in moves]
-    taken = [card for move in moves for card in move.taken]
-    opening = from_set(to_set([*table, *taken]) & ~to_set(played))
-    round_size = round_length(rules)
-    held = rules.hand_size - len(moves) % round_size // rules.seats
-    if len(hand) != held or len(opening) != rules.table_size:
-        raise InputError(
-            f"After {len(moves)} plays of {rules.game} the hand holds {held} cards, and the "
-            f"table began with {rules.table_size}. This request implies {len(hand)} and "
-            f"{len(opening)}. Send every play of the deal in the history."
-        )
-    seen = [*played, *hand, *opening]
-    if len(set(seen)) < len(seen):
-        twice = next(card for card in seen if seen.count(card) > 1)
-        raise InputError(f"{twice} is in two places at once.")
-    own, others = list(hand), list(from_set(ALL & ~to_set(seen)))
-    # Extend the plays to a whole deal; then each hand is every n-th play of its round.
-    for ply in range(len(moves), deal_length(rules)):
-        played.append((own if own and (ply - len(moves)) % rules.seats == 0 else others).pop())
-    deck = [
-        card
-        for start in range(0, len(played), round_size)
-        for turn in range(rules.seats)
-        for card in played[start + turn : start + round_size : rules.seats]
+def decode_wants(request: dict[str, Any]) -> list[str]:
+    wanted = request.get("want") or []
+    return [
+        one_of("want", key, WANTS) for key in (wanted if isinstance(wanted, list) else [wanted])
     ]
-    return parse_deck([*deck[:round_size], *opening, *deck[round_size:]])
+
+
+def decode_numbers(answer: dict[str, Any], key: str, shape: tuple[int, ...]) -> Doubles | None:
+    """What an answer carries beside its move, if it does."""
+    if answer.get(key) is None:
+        return None
+    with suppress(TypeError, ValueError, OverflowError):
+        numbers = np.array(answer[key], np.float64)
+        if numbers.shape == shape and np.isfinite(numbers).all():
+            return numbers
+    size = " lists of ".join(map(str, shape))
+    raise PlayerError(f"Its {key!r} must be a list of {size} numbers, not {answer[key]!r:.80}.")

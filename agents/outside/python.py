@@ -5,7 +5,9 @@ from typing import Any
 
 from agents.jobs.imports import import_class
 from agents.outside.faults import describe
-from scopa_env import InputError, Move, Player, Rules, View
+from scopa_env import InputError, Move, Player, Rules, View, Views
+from scopa_env.engine.compiling.arrays import Doubles
+from scopa_env.internal import not_offered
 
 
 class _Adopted(Player):
@@ -17,6 +19,31 @@ class _Adopted(Player):
     def choose(self, view: View) -> Move:
         move: Move = self._bot.choose(view)
         return move
+
+    def _own(self, name: str) -> Any:
+        method = getattr(self._bot, name, None)
+        return method if callable(method) else None
+
+    def probabilities(self, views: Views) -> Doubles:
+        chances: Doubles = (self._own("probabilities") or super().probabilities)(views)
+        return chances
+
+    @property
+    def _probabilities_are_exact(self) -> bool:
+        return self._own("probabilities") is not None
+
+    def values(self, view: View) -> dict[Move, float]:
+        values: dict[Move, float] = self._required("values")(view)
+        return values
+
+    def belief(self, view: View) -> Doubles:
+        belief: Doubles = self._required("belief")(view)
+        return belief
+
+    def _required(self, name: str) -> Any:
+        if (method := self._own(name)) is None:
+            raise not_offered(type(self._bot).__name__, name)
+        return method
 
     def close(self) -> None:
         if hasattr(self._bot, "close"):

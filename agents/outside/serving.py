@@ -3,16 +3,23 @@
 import json
 import random
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from typing import IO, Any
 
 import numpy as np
 
 from agents.outside.faults import close_or_warn, describe
-from agents.outside.protocol import MAX_LINE, decode_line, decode_view, encode_move
-from scopa_env import GAMES, InputError, Player, Rules
-from scopa_env.internal import index_of, load
+from agents.outside.protocol import MAX_LINE, decode_line, decode_view, decode_wants, encode_move
+from scopa_env import GAMES, InputError, Player, Rules, View, Views
+from scopa_env.internal import (
+    checked_belief,
+    checked_probabilities,
+    checked_values,
+    index_of,
+    load,
+    probabilities_are_exact,
+)
 
 
 def serve(name: str, game: str | None, seed: int, requests: IO[bytes], replies: IO[bytes]) -> None:
@@ -34,12 +41,14 @@ def _answer_lines(
     def answer(request: Any) -> dict[str, Any]:
         view = decode_view(request, default)
         bot = player(view.rules.game, view.rules.seats)
+        wanted = decode_wants(request)
         if "seed" in request:
             bot.reseed(request["seed"])
             # Most hand-written bots draw from these shared generators.
             random.seed(request["seed"])
             np.random.seed(request["seed"] % 2**32)  # noqa: NPY002
-        return encode_move(view.legal_moves[index_of(bot.choose(view), view.legal_moves)])
+        choice = index_of(bot.choose(view), view.legal_moves)
+        return encode_move(view.legal_moves[choice]) | _insights(bot, view, choice, wanted)
 
     while line := requests.readline(MAX_LINE + 1):
         rest = line
@@ -52,6 +61,22 @@ def _answer_lines(
                 reply = {"error": describe(error)}
             replies.write(json.dumps(reply).encode() + b"\n")
             replies.flush()
+
+
+def _insights(bot: Player, view: View, choice: int, wanted: list[str]) -> dict[str, Any]:
+    """What was asked beside the move. None says that the player has no such thing."""
+    found: dict[str, Any] = dict.fromkeys(wanted)
+    if "probabilities" in wanted:
+        if probabilities_are_exact(bot):
+            found["probabilities"] = checked_probabilities(bot, Views.of(view)).tolist()
+        if not probabilities_are_exact(bot):
+            chances = [float(index == choice) for index in range(len(view.legal_moves))]
+            found |= {"probabilities": chances, "sampled": True}
+    for key, ask in (("values", checked_values), ("belief", checked_belief)):
+        if key in wanted:
+            with suppress(NotImplementedError):
+                found[key] = ask(bot, view).tolist()
+    return found | {"legal_moves": list(map(encode_move, view.legal_moves))} if wanted else {}
 
 
 def _first_game(player: Callable[[str, int], Player], games: Sequence[str]) -> str:

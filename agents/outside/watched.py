@@ -67,7 +67,9 @@ class Watched(BatchPlayer):
                 raise self._blame(views, too_slow(allowed))
 
     def _blame(self, views: Views, reason: str) -> "Failure":
-        position = f"{views[0]}" + (f", the first of {len(views)} views" if len(views) > 1 else "")
+        position = f"{views[0]!r}" + (
+            f", the first of {len(views)} views" if len(views) > 1 else ""
+        )
         return Failure(self, position, reason)
 
     def reseed(self, seed: int) -> None:

@@ -1,1 +1,1 @@
-"""Search on top of a trained network."""
+"""Search on top of a model of play: a trained network, or any player."""

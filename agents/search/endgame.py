@@ -1,9 +1,8 @@
 """The best play to the end of a deal in which every card is known."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.engine.compiling.arrays import Doubles, Ints
 from scopa_env.engine.compiling.decorators import allocating_kernel, inline, inner
 from scopa_env.engine.policies import greedy_move
 from scopa_env.engine.rules.bits import CARDS, NO_MOVE
@@ -13,11 +12,9 @@ from scopa_env.engine.rules.record import Game, Games
 from scopa_env.engine.rules.scoring import side_points
 from scopa_env.engine.rules.sizes import side_of
 
-Values = NDArray[np.float64]
-
 
 @inline
-def _payoff(game: Game, side: int, payoffs: Values) -> float:
+def _payoff(game: Game, side: int, payoffs: Doubles) -> float:
     """What a finished deal is worth to the side that would move next."""
     value = payoffs[side_points(game, side), side_points(game, 1 - side)]
     return float(value if side_of(game.seat) == side else -value)
@@ -35,7 +32,7 @@ def _next_try(game: Game, move: int, casual_side: int) -> int:
 
 @inner
 def _negamax(
-    stack: Games, moves: Ints, windows: Values, side: int, payoffs: Values, casual_side: int
+    stack: Games, moves: Ints, windows: Doubles, side: int, payoffs: Doubles, casual_side: int
 ) -> float:
     """The value of `stack[0]` for its side to move, by alpha-beta.
 
@@ -67,7 +64,7 @@ def _negamax(
 
 
 @allocating_kernel
-def solve(worlds: Games, side: int, payoffs: Values, casual: bool) -> Values:
+def solve(worlds: Games, side: int, payoffs: Doubles, casual: bool) -> Doubles:
     """Each world's value for a side. `payoffs[own points, other's points]` values an ending.
 
     The other side plays perfectly, or if it is `casual` makes the greedy move.

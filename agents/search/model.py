@@ -1,28 +1,41 @@
-"""What a search asks of whatever knows the game. It does not care which network answers."""
+"""What a search asks of whatever knows the game. It does not care who answers."""
 
+from abc import ABC, abstractmethod
 from typing import Protocol
 
-from scopa_env import Moves
-from scopa_env.engine.compiling.arrays import Floats
+from agents.search.stakes import MatchOdds, casual_odds
+from scopa_env import Rules
+from scopa_env.engine.compiling.arrays import Floats, Ints
 from scopa_env.engine.rules.record import Games
+
+# This many positions' activations stay in the processor's cache.
+SLICE = 256
 
 
 class Reading(Protocol):
     """What a model makes of some games, each for its seat to move."""
 
     @property
-    def moves(self) -> Moves: ...
+    def offsets(self) -> Ints:
+        """Where each game's moves start, as in `Moves`."""
 
     @property
     def scores(self) -> Floats:
-        """Each move's logit, in the order of `moves`."""
+        """Each move's logit."""
 
-    def belief(self, index: int) -> Floats:
-        """[place, class]: where one game's unseen cards probably are."""
+    def belief(self, index: int) -> Floats | None:
+        """[place, card]: where one game's unseen cards probably are, if the model can tell."""
 
-    def values(self) -> Floats:
-        """The margin still to come in each game. Only for games with every card known."""
+    def values(self) -> Floats | None:
+        """The margin still to come in each game, if it can tell. Every card must be known."""
 
 
-class Model(Protocol):
-    def read(self, games: Games) -> Reading: ...
+class Model(ABC):
+    @abstractmethod
+    def read(self, games: Games, rules: Rules) -> Reading: ...
+
+    def match_odds(self, rules: Rules) -> MatchOdds:
+        return casual_odds(rules)
+
+    def close(self) -> None:  # noqa: B027
+        """Release what the model holds."""

@@ -1,13 +1,18 @@
 """What the end of a deal is worth: its margin, or in a match the chance of winning that."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.search.endgame import Values
-from scopa_env import View
+from agents.lockstep import Chooser, Decks, play_deal
+from scopa_env import Move, Rules, View
+from scopa_env.engine import kernels
+from scopa_env.engine.compiling.arrays import Doubles
 from scopa_env.engine.rules.sizes import side_of
+from scopa_env.internal import games_of
 
 # More than a side can score in one deal, under any rules.
 POINTS = 64
@@ -17,16 +22,17 @@ _MARGINS = np.subtract.outer(_GRID, _GRID).astype(float)
 _FORECAST_ERROR = 1.5
 # Where the match's outcome is not at stake, points still break the tie.
 _MARGIN_WEIGHT = 1e-4
+_ODDS_FROM_DEALS = 1024
 _FORECASTS = np.linspace(-15, 15, 61)
 
 
 @dataclass(frozen=True)
 class Stakes:
-    payoffs: Values  # by the deal's points: own side's, then the other's
-    by_forecast: Values  # at each of _FORECASTS
+    payoffs: Doubles  # by the deal's points: own side's, then the other's
+    by_forecast: Doubles  # at each of _FORECASTS
     point: float  # about what one point is worth
 
-    def of_forecasts(self, margins: NDArray[np.floating]) -> Values:
+    def of_forecasts(self, margins: NDArray[np.floating]) -> Doubles:
         return np.asarray(np.interp(margins, _FORECASTS, self.by_forecast))
 
 
@@ -53,7 +59,7 @@ class MatchOdds:
             self._leading[own[:, 0], total - own[:, 0]] = after @ self._chances
         self._stakes: dict[tuple[int, int, bool], Stakes] = {}
 
-    def winning(self, own: NDArray[np.int64], other: NDArray[np.int64], leads: bool) -> Values:
+    def winning(self, own: NDArray[np.int64], other: NDArray[np.int64], leads: bool) -> Doubles:
         """The chance of winning from these totals, for a side that leads the next deal or deals."""
         if not leads:
             return 1 - self.winning(other, own, True)
@@ -79,3 +85,25 @@ class MatchOdds:
         return Stakes(
             payoffs, by_forecast, float(np.abs(np.gradient(by_forecast, _FORECASTS)).max())
         )
+
+
+def odds_of_play(rules: Rules, choose: Chooser) -> MatchOdds:
+    """The odds if deals end as they do when a player meets itself."""
+    games = Decks(rules, 0, domain="selection").start(range(_ODDS_FROM_DEALS))
+    play_deal(games, rules, [choose] * 2)
+    return MatchOdds(np.asarray(games["score"]), rules.target)
+
+
+@cache
+def casual_odds(rules: Rules) -> MatchOdds:
+    return odds_of_play(rules, lambda views: kernels.choose_greedy(games_of(views)))
+
+
+def stakes_of(view: View, odds: Callable[[Rules], MatchOdds]) -> Stakes:
+    return odds(view.rules).stakes(view) if view.episode == "match" else FOR_POINTS
+
+
+def by_move(view: View, values: Doubles) -> dict[Move, float]:
+    """The answer of `Player.values`."""
+    values = values.clip(0, 1) if view.episode == "match" else values
+    return dict(zip(view.legal_moves, values.tolist(), strict=True))

@@ -1,8 +1,8 @@
-"""Whole positions that fit a view, with the hidden cards where the network expects them."""
+"""Whole positions that fit a view, with the hidden cards where a model expects them."""
 
 import numpy as np
 
-from agents.neural.hidden import CLASSES, PACK, PLACES, class_of
+from agents.search.beliefs import LEAST_WEIGHT, PACK, PLACES
 from scopa_env.engine.compiling.arrays import Floats, Ints
 from scopa_env.engine.compiling.decorators import allocating_kernel, inline, inner
 from scopa_env.engine.encoding.knowledge import cards_held, unseen
@@ -28,12 +28,12 @@ def _deal(world: Game, cards: Ints, weights: Floats, scratch: Floats, key: int) 
     for place in range(PLACES):
         room[place], expected[place] = _room(world, place), 0
         for card in cards:
-            expected[place] += weights[place, class_of(card)]
+            expected[place] += weights[place, card]
     shuffle(cards, len(cards), fold(key, CARDS))
     for card in cards:
         total = 0.0
         for place in range(PLACES):
-            weight = weights[place, class_of(card)]
+            weight = weights[place, card]
             chances[place] = room[place] * weight / max(expected[place], weight)
             expected[place] -= weight
             total += chances[place]
@@ -54,7 +54,7 @@ def _deal(world: Game, cards: Ints, weights: Floats, scratch: Floats, key: int) 
 def sample_worlds(views: Games, belief: Floats, trust: float, number: int, key: int) -> Games:
     """Worlds for the first view's seat to move.
 
-    `belief[place, class]` is mixed with the uniform deal, since others may not play as expected.
+    `belief[place, card]` is mixed with the uniform deal, since others may not play as expected.
     """
     view = views[0]
     hidden = unseen(view, view.seat)
@@ -62,11 +62,13 @@ def sample_worlds(views: Games, belief: Floats, trust: float, number: int, key: 
     for index in range(len(cards)):
         cards[index] = lowest(hidden)
         hidden = without_lowest(hidden)
-    weights = np.empty((PLACES, CLASSES), np.float32)
+    weights = np.empty((PLACES, CARDS), np.float32)
     for place in range(PLACES):
         uniform = _room(view, place) / max(len(cards), 1)
-        for kind in range(CLASSES):
-            weights[place, kind] = trust * belief[place, kind] + (1 - trust) * uniform + 1e-4
+        for card in cards:
+            weights[place, card] = (
+                trust * belief[place, card] + (1 - trust) * uniform + LEAST_WEIGHT
+            )
     worlds, scratch = np.empty(number, views.dtype), np.empty((3, PLACES), np.float32)
     for index in range(number):
         worlds[index] = view

@@ -9,7 +9,8 @@ from torch.nn.functional import relu
 from agents.jobs.formats import Tensors
 from agents.jobs.imports import import_class
 from agents.neural.architecture import Architecture, plain_inputs
-from agents.neural.hidden import CLASSES, PLACES
+from agents.neural.hidden import CLASSES
+from agents.search.beliefs import PLACES
 from agents.training.decisions import Decisions
 from scopa_env import InputError
 

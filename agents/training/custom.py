@@ -19,10 +19,11 @@ class TorchPlayer(ScoringPlayer):
         self._model.load_arrays(agent.weights)
 
     @torch.no_grad()
-    def scores(self, moves: Moves) -> Floats:
+    def think(self, moves: Moves) -> tuple[Floats, Floats]:
         owner = np.repeat(np.arange(len(moves.context)), moves.counts)
         inputs = map(torch.from_numpy, (moves.context, moves.features, owner))
-        return self._model.score(*inputs)[0].numpy()
+        logits, summaries = self._model.score(*inputs)
+        return logits.numpy(), summaries.numpy()
 
 
 def load_custom(argument: str | None, rules: Rules) -> TorchPlayer:

@@ -9,6 +9,7 @@ from scopa_env.adapters.extras import needs
 from scopa_env.copies import NeverShared
 from scopa_env.envs.each_game import EachGame
 from scopa_env.envs.options import INFO_KEYS, reset_options
+from scopa_env.envs.starts import ONE_GAME
 from scopa_env.envs.vector import VectorEnv
 
 with needs("sb3"):
@@ -27,9 +28,11 @@ class VecEnv(NeverShared, base.VecEnv):
 
     def reset(self) -> Any:
         """Starts on what `seed` and `set_options` gave. A `deck` is for all games or none."""
-        given = (reset_options(options, "deck")[0] for options in self._options if options)
-        decks = [deck for deck in given if deck is not None]
-        seen, infos = self._games.reset(seed=self._seeds[0], options={"decks": decks or None})
+        given = [reset_options(options, *ONE_GAME) for options in self._options]
+        decks = [one["deck"] for one in given if one["deck"] is not None]
+        positions = [one["position"] for one in given]
+        starts = {"decks": decks or None, "positions": positions if any(positions) else None}
+        seen, infos = self._games.reset(seed=self._seeds[0], options=starts)
         self._reset_seeds()
         self._reset_options()
         self.reset_infos = _by_game(infos)

@@ -8,7 +8,7 @@ from scopa_env.engine.encoding.knowledge import deal_hidden, forget_hidden
 from scopa_env.engine.encoding.observation_v0 import observe, write_state
 from scopa_env.engine.policies import greedy_move
 from scopa_env.engine.rules import episode
-from scopa_env.engine.rules.bits import CARDS, NO_MOVE, holds, table_after
+from scopa_env.engine.rules.bits import ALL, CARDS, NO_MOVE, holds, only, table_after
 from scopa_env.engine.rules.captures import is_scopa, takers
 from scopa_env.engine.rules.deal import clear_table, first_recorded, start_deal
 from scopa_env.engine.rules.moves import count_moves, first_move, index_of, next_move, nth_move
@@ -152,8 +152,16 @@ def primiera_totals(games: Games) -> tuple[int, int]:
 
 
 @kernel
-def table_takers(games: Games) -> int:
-    return takers(games[0], games[0].table)
+def will_take_again(games: Games) -> bool:
+    """Whether a card still to be played takes from the table, or two of them take each other."""
+    game = games[0]
+    rest = ALL & ~(game.table | game.piles[0] | game.piles[1])
+    for card in range(CARDS):
+        for other in range(card):
+            pair = holds(takers(game, only(card)), other) and holds(takers(game, only(other)), card)
+            if pair and holds(rest, card) and holds(rest, other):
+                return True
+    return bool(takers(game, game.table) & rest)
 
 
 @allocating_kernel
@@ -213,13 +221,3 @@ def choose_greedy(games: Games) -> Ints:
     for index in range(len(games)):
         choices[index] = index_of(games[index], greedy_move(games[index]))
     return choices
-
-
-@kernel
-def replay(games: Games, moves: Ints) -> int:
-    """Make moves in one game for as long as they are legal. Gives how many were made."""
-    for index in range(len(moves)):
-        if index_of(games[0], moves[index]) < 0:
-            return index
-        episode.play_and_score(games[0], moves[index])
-    return len(moves)

@@ -24,13 +24,12 @@ from scopa_env.envs.options import (
     not_reset,
     reset_options,
     screen_touches,
-    start_episodes,
 )
 from scopa_env.envs.screen import ALL_SEATS, Screen, render_metadata
 from scopa_env.envs.spaces import observation_space, state_space
+from scopa_env.envs.starts import ONE_GAME, Starts
 from scopa_env.errors import InputError, is_integer, unknown
 from scopa_env.game.actions import as_cards, not_an_action
-from scopa_env.game.cards import parse_deck
 from scopa_env.game.position import Position, View
 from scopa_env.game.rules import GAMES, RulesLike
 from scopa_env.seeds import to_key
@@ -95,15 +94,16 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start episode 0 of a seed, or without one the next episode.
 
-        `options={"deck": cards}` gives the first deal's deck.
+        `options={"deck": cards}` gives the first deal's deck, and `{"position": ...}` a point
+        to play on from.
         """
-        [deck] = reset_options(options, "deck")
+        starts = Starts.read(self._options, 1, reset_options(options, *ONE_GAME))
         # A seed is drawn only now, so that copies of a fresh environment deal different cards.
         key = None if seed is None and self._started else to_key(seed)
-        start_episodes(self._games, key, None if deck is None else parse_deck(deck))
+        starts.start(self._games, key)
         self._started = self._live = True
         self.agents = self.possible_agents.copy()
-        self.agent_selection = self.agents[0]
+        self.agent_selection = self.agents[self._games["seat"][0]]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)

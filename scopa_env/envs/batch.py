@@ -12,9 +12,10 @@ from scopa_env.engine.encoding.history import append_histories, observation_size
 from scopa_env.engine.encoding.observation_v0 import STATE
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.record import CATEGORIES, Games
-from scopa_env.envs.batch_input import MAX_GAMES, check_decks
-from scopa_env.envs.options import VERSION, check_options, not_reset, screen_touches, start_episodes
+from scopa_env.envs.batch_input import MAX_GAMES
+from scopa_env.envs.options import VERSION, check_options, not_reset, reset_options, screen_touches
 from scopa_env.envs.screen import ALL_SEATS, Screen, render_metadata
+from scopa_env.envs.starts import MANY_GAMES, Starts
 from scopa_env.errors import InputError, whole_number
 from scopa_env.game.actions import check_integers
 from scopa_env.game.move_list import Moves
@@ -105,17 +106,32 @@ class Batch(NeverShared):
             raise not_reset()
         return self._games
 
-    def reset(self, seed: int | None = None, decks: Any = None) -> Step:
+    def reset(
+        self,
+        seed: int | None = None,
+        decks: Any = None,
+        *,
+        positions: Any = None,
+        options: dict[str, Any] | None = None,
+    ) -> Step:
         """Start episode 0 of a seed, or without one each game's next episode.
 
-        `decks` gives each game's first deck.
+        `decks` gives each game's first deck, and `positions` a point for each to play on from.
+        `options` may hold either, or one `deck` or `position` for all games.
         """
+        given = reset_options(options, *MANY_GAMES)
+        for name, value in (("decks", decks), ("positions", positions)):
+            if value is not None and given[name] is not None:
+                raise InputError(f"Give {name} as a keyword or as an option, not both.")
+            given[name] = given[name] if value is None else value
+        starts = Starts.read(self._options, len(self), given)
         key = None if seed is None and self._seeded else to_key(seed)
-        start_episodes(self._games, key, None if decks is None else check_decks(decks, len(self)))
+        starts.start(self._games, key)
         self._started = self._seeded = True
         out = self._reused or self._allocate()
-        for array in (out.seat, out.rewards, out.done, out.points, out.illegal):
+        for array in (out.rewards, out.done, out.illegal):
             array.fill(0)
+        out.seat[:], out.points[:] = self._games["seat"], self._games["points"]
         learner_kernels.observe_seats(self._games, out.seat, out.observation, out.action_mask)
         return self._finish(out)
 

@@ -64,16 +64,6 @@ def check_options(
     )
 
 
-def start_episodes(games: Games, key: int | None, decks: Any = None) -> None:
-    """Start episode 0 of a seed, or without one the next episode. The decks are checked ones."""
-    if key is not None:
-        games["seed"], games["episode"] = key, -1
-    kernels.start_next_episodes(games)
-    if decks is not None:
-        games["deck"] = decks
-        kernels.deal_given_decks(games)
-
-
 def not_reset() -> InputError:
     return InputError("No game has been dealt yet. Call reset() first.")
 
@@ -99,12 +89,12 @@ def screen_touches(options: Options, games: Games, cards: Ints) -> bool:
     return True
 
 
-def reset_options(options: Any, *known: str) -> list[Any]:
-    """The values of the known keys in the `options` of a reset, or None."""
+def reset_options(options: Any, *known: str) -> dict[str, Any]:
+    """The known keys in the `options` of a reset, with their values or None."""
     given = options or {}
     if not isinstance(given, Mapping):
         raise InputError(f"options must be a dict such as {{'deck': cards}}, not {options!r}.")
     # PettingZoo's conformance test sends the key "options".
     for key in given.keys() - {*known, "options"}:
         warnings.warn(f"{unknown('reset option', key, known)} It is ignored.", stacklevel=3)
-    return [given.get(key) for key in known]
+    return {key: given.get(key) for key in known}

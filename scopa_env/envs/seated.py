@@ -10,9 +10,12 @@ from scopa_env.copies import OwnsItsArrays
 from scopa_env.engine import learner_kernels
 from scopa_env.engine.compiling.arrays import Bools, Flags, Floats, Ints, Points
 from scopa_env.engine.rules.record import GAME
+from scopa_env.engine.rules.sizes import deal_length
 from scopa_env.envs.generators import Generators
 from scopa_env.envs.lineup import ROLES, Lineup, Pool
-from scopa_env.envs.options import INFO_KEYS, Options, not_reset, screen_touches, start_episodes
+from scopa_env.envs.options import INFO_KEYS, Options, not_reset, screen_touches
+from scopa_env.envs.starts import Starts
+from scopa_env.errors import InputError
 from scopa_env.game.position import Position
 from scopa_env.game.sight import observe
 from scopa_env.game.views import Views
@@ -62,11 +65,24 @@ class Seated(OwnsItsArrays):
         if not self._ready:
             raise not_reset()
 
+    def check_seats(self, starts: Starts, mask: Bools | bool = True) -> None:
+        """Refuse a position whose deal would end before the learner's turn."""
+        if starts.placed is None:
+            return
+        rules, seats = self.options.rules, starts.learners_seats(self.lineup.seats)
+        movers, left = starts.positions["seat"], deal_length(rules) - starts.positions["plays"]
+        if (late := mask & starts.placed & ((seats - movers) % rules.seats >= left)).any():
+            game = late.argmax()
+            raise InputError(
+                f"{f'Game {game}: ' if len(seats) > 1 else ''}The learner's seat {seats[game]} has "
+                f"no card left to play in this position. Set seat to {movers[game]} or None."
+            )
+
     def reset(
         self,
         seeds: Seeds,
         generator: np.random.Generator,
-        decks: Any = None,
+        starts: Starts,
         mask: Bools | None = None,
     ) -> None:
         """Start episode 0 of the seeds, or else the next one, in all games or those of a mask.
@@ -85,14 +101,14 @@ class Seated(OwnsItsArrays):
         if isinstance(seeds, Sequence):
             chosen = {game: seeds[game] for game in fresh.tolist()}
             self._seed_apart({game: (seed, 0) for game, seed in chosen.items() if seed is not None})
-        if decks is None:
-            learner_kernels.restart(self.games, fresh)
-        else:
+        if starts.given:
             dealt = self.games[fresh]
-            start_episodes(dealt, None, np.asarray(decks)[fresh])
+            starts.of_games(fresh).start(dealt, None)
             self.games[fresh] = dealt
+        else:
+            learner_kernels.restart(self.games, fresh)
         self.illegal[fresh] = False
-        self._begin(fresh)
+        self._begin(fresh, starts.learners_seats(self.lineup.seats))
 
     def _seed_all(self, seed: int, generator: np.random.Generator) -> None:
         games = self.games
@@ -114,10 +130,10 @@ class Seated(OwnsItsArrays):
 
     def restart(self, ended: Ints) -> None:
         learner_kernels.restart(self.games, ended)
-        self._begin(ended)
+        self._begin(ended, self.lineup.seats)
 
-    def _begin(self, fresh: Ints) -> None:
-        wanted, pools = self.lineup.seats, self.lineup.pools
+    def _begin(self, fresh: Ints, wanted: Ints) -> None:
+        pools = self.lineup.pools
         learner_kernels.take_seats(
             self.games, fresh, wanted, pools["opponent"], pools["partner"], self.seats, self._chairs
         )

@@ -15,9 +15,9 @@ from scopa_env.envs.options import INFO_KEYS, VERSION, check_options, episode_ov
 from scopa_env.envs.screen import OWN_SEAT, Screen, render_metadata
 from scopa_env.envs.seated import SETTABLE, Seated
 from scopa_env.envs.spaces import observation_space
+from scopa_env.envs.starts import ONE_GAME, Starts
 from scopa_env.errors import is_integer
 from scopa_env.game.actions import as_cards, not_an_action
-from scopa_env.game.cards import parse_deck
 from scopa_env.game.position import Position, View
 from scopa_env.game.rules import GAMES, RulesLike
 from scopa_env.seeds import check_seed
@@ -82,10 +82,11 @@ class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
         """As the PettingZoo environment's, and then the others play up to the learner's turn."""
-        [deck] = reset_options(options, "deck")
-        seed, decks = check_seed(seed), None if deck is None else [parse_deck(deck)]
+        starts = Starts.read(self._seated.options, 1, reset_options(options, *ONE_GAME))
+        seed = check_seed(seed)
+        self._seated.check_seats(starts)
         super().reset(seed=seed)
-        self._seated.reset(seed, self.np_random, decks)
+        self._seated.reset(seed, self.np_random, starts)
         return self._report()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:

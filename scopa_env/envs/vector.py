@@ -13,7 +13,7 @@ from scopa_env.copies import NeverShared
 from scopa_env.engine.compiling.arrays import Bools, Flags, Floats
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.envs.attributes import of_next_episodes
-from scopa_env.envs.batch_input import MAX_GAMES, check_decks, check_mask, check_seeds
+from scopa_env.envs.batch_input import MAX_GAMES, check_mask, check_seeds
 from scopa_env.envs.each_game import EachGame
 from scopa_env.envs.lineup import Pool
 from scopa_env.envs.options import INFO_KEYS, VERSION, check_options, reset_options
@@ -21,9 +21,9 @@ from scopa_env.envs.screen import OWN_SEAT, Screen, render_metadata
 from scopa_env.envs.seated import Seated, Seeds
 from scopa_env.envs.single import Info
 from scopa_env.envs.spaces import observation_space
+from scopa_env.envs.starts import MANY_GAMES, Starts
 from scopa_env.errors import InputError, whole_number
 from scopa_env.game.actions import check_integers
-from scopa_env.game.cards import parse_deck
 from scopa_env.game.position import Position
 from scopa_env.game.rules import RulesLike
 
@@ -96,20 +96,15 @@ class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
     ) -> tuple[Any, Info]:
         """Start every game, or those of the option `reset_mask`.
 
-        The option `deck` is every game's first deck, and `decks` has one for each game.
+        The options `deck` and `position` are for all games; `decks` and `positions`, for each.
         """
-        size = self.num_envs
-        deck, decks, mask = reset_options(options, "deck", "decks", "reset_mask")
-        if deck is not None and decks is not None:
-            raise InputError("Give the option deck for all games, or decks for each, not both.")
-        if deck is not None:
-            decks = np.broadcast_to(parse_deck(deck), (size, CARDS))
-        elif decks is not None:
-            decks = check_decks(decks, size)
+        size, given = self.num_envs, reset_options(options, *MANY_GAMES, "reset_mask")
+        starts, mask = Starts.read(self._seated.options, size, given), given["reset_mask"]
         seeds = check_seeds(seed, size)
         mask = np.ones(size, np.bool_) if mask is None else check_mask(mask, size)
+        self._seated.check_seats(starts, mask)
         super().reset(seed=seeds[0] if isinstance(seeds, list) else seeds)
-        self._seated.reset(seeds, self.np_random, decks, mask)
+        self._seated.reset(seeds, self.np_random, starts, mask)
         return self._observe(), self._infos(mask)
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:

@@ -1,5 +1,6 @@
 """What one seat knows, and whole positions to search on."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -17,10 +18,13 @@ from scopa_env.game.cards import (
     pack_move,
     parse_deck,
 )
+from scopa_env.game.facts import CardsLike, Facts
 from scopa_env.game.move_list import Moves
+from scopa_env.game.notation import lists, read_line, required, write_line
 from scopa_env.game.rules import Rules, new_games
+from scopa_env.game.setup import set_up_position, set_up_view
 from scopa_env.game.sight import known_to, observe
-from scopa_env.game.snapshot import EPISODES, Cards, Snapshot, index_of
+from scopa_env.game.snapshot import EPISODES, Cards, Snapshot, index_of, plays_of
 from scopa_env.seeds import to_key
 
 
@@ -32,6 +36,33 @@ class View(Snapshot):
     def __init__(self, games: Games, rules: Rules, seat: int) -> None:
         super().__init__(known_to(games, seat), rules)
         self.__dict__["seat"] = seat
+
+    @classmethod
+    def from_cards(
+        cls,
+        rules: Rules | str,
+        hand: CardsLike,
+        table: CardsLike = (),
+        piles: str | Sequence[CardsLike] = ((), ()),
+        *,
+        scope: Sequence[int] = (0, 0),
+        score: Sequence[int] = (0, 0),
+        last_taker: int | None = None,
+        leader: int = 0,
+        episode: str = "deal",
+    ) -> Self:
+        """The view of the seat to move, which the cards tell. Its history is empty."""
+        facts = Facts.read(rules, table, piles, scope, score, last_taker, leader, episode)
+        games, seat = set_up_view(facts, hand)
+        return cls(games, facts.rules, seat)
+
+    @classmethod
+    def parse(cls, line: str) -> Self:
+        """A view as it prints."""
+        parts = read_line(line, "seat", "hand")
+        hand, given = required(parts, "hand"), parts.pop("seat", None)
+        games, seat = set_up_view(Facts.read(**parts), hand, given)
+        return cls(games, parts["rules"], seat)
 
     @cached_property
     def hand(self) -> Cards:
@@ -75,9 +106,12 @@ class View(Snapshot):
     def _key(self) -> tuple[object, ...]:
         return (*super()._key(), self.seat, self.hand, self.pending, self.touched)
 
+    def __str__(self) -> str:
+        return write_line(self, {"seat": self.seat, "hand": names(self.hand)})
+
     def __repr__(self) -> str:
         return (
-            f"<{self.rules}, seat {self.seat}, play {len(self.history) + 1}: "
+            f"<{self.rules}, seat {self.seat}, play {plays_of(self) + 1}: "
             f"hand {names(self.hand)}, table {names(self.table)}>"
         )
 
@@ -101,6 +135,35 @@ class Position(Snapshot):
         return cls._dealt(games, rules, deck)
 
     @classmethod
+    def from_cards(
+        cls,
+        rules: Rules | str,
+        hands: str | Sequence[CardsLike],
+        table: CardsLike = (),
+        piles: str | Sequence[CardsLike] = ((), ()),
+        pack: CardsLike | None = None,
+        *,
+        scope: Sequence[int] = (0, 0),
+        score: Sequence[int] = (0, 0),
+        last_taker: int | None = None,
+        leader: int = 0,
+        episode: str = "deal",
+    ) -> Self:
+        """Any point of a deal. The cards tell whose turn it is, and the history is empty.
+
+        `pack` is in dealing order; by default it is the other cards, by id.
+        """
+        facts = Facts.read(rules, table, piles, scope, score, last_taker, leader, episode)
+        return cls(set_up_position(facts, hands, pack), facts.rules)
+
+    @classmethod
+    def parse(cls, line: str) -> Self:
+        """A position as it prints."""
+        parts = read_line(line, "hands", "pack")
+        hands, pack = required(parts, "hands"), parts.pop("pack", None)
+        return cls(set_up_position(Facts.read(**parts), hands, pack), parts["rules"])
+
+    @classmethod
     def _dealt(cls, games: Games, rules: Rules, deck: Any) -> Self:
         games["deck"] = parse_deck(deck)
         kernels.deal_given_decks(games)
@@ -122,6 +185,12 @@ class Position(Snapshot):
 
     def _key(self) -> tuple[object, ...]:
         return (*super()._key(), self.hands, self.pack, self._field("touched"))
+
+    def __str__(self) -> str:
+        return write_line(self, {"hands": lists(self.hands)}, names(self.pack) if self.pack else "")
+
+    def __repr__(self) -> str:
+        return f"Position.parse({str(self)!r})"
 
     def view(self, seat: int) -> View:
         return View(self._games, self.rules, whole_number("seat", seat, 0, self.rules.seats - 1))

@@ -170,3 +170,13 @@ def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> No
     with replacing(Path(path)) as file:
         for record in records:
             file.write(f"{record.to_json()}\n".encode())
+
+
+def nth_record(path: str | os.PathLike[str], wanted: int) -> Record:
+    """Counting from 1."""
+    number = 0
+    for number, record in enumerate(read_records(path) if wanted > 0 else (), 1):
+        if number == wanted:
+            return record
+    held = f"{path} holds {number} records" if wanted > 0 else "Records count from 1"
+    raise InputError(f"{held}, so there is no record {wanted}.")

@@ -71,6 +71,11 @@ class Snapshot(OwnsItsArrays):
         return tuple(dict(zip(CATEGORIES, side, strict=True)) for side in self._field("points"))
 
     @property
+    def primiera(self) -> tuple[int, ...]:
+        """Each pile's primiera total. One that lacks a suit has 0, but for `partial_primiera`."""
+        return kernels.primiera_totals(self._games)
+
+    @property
     def episode(self) -> str:
         """Either "deal" or "match"."""
         return "match" if self._field("match") else "deal"
@@ -92,12 +97,13 @@ class Snapshot(OwnsItsArrays):
 
     @cached_property
     def history(self) -> tuple[Play, ...]:
-        """The plays of this deal, in order."""
-        scope, leader = kernels.scopa_plays(self._games), self.leader
-        moves = map(unpack_move, self._field("history")[: self._field("plays")])
+        """The plays of this deal, in order: of one set up from its cards, those made since."""
+        scope, leader, plays = kernels.scopa_plays(self._games), self.leader, self._field("plays")
+        first = plays - sum(cards.bit_count() for cards in self._field("played"))
+        moves = map(unpack_move, self._field("history")[first:plays])
         return tuple(
             Play(seat_after(self.rules, leader, n), move.card, move.taken, bool(scope >> n & 1))
-            for n, move in enumerate(moves)
+            for n, move in enumerate(moves, first)
         )
 
     @cached_property
@@ -113,6 +119,11 @@ def index_of(move: object, legal: Sequence[Move]) -> int:
         what = f"{move} is not a legal move" if isinstance(move, Move) else f"{move!r} is no Move"
         raise InputError(f"{what}. The legal moves are: {shown or 'none'}.")
     return legal.index(move)
+
+
+def plays_of(snapshot: Snapshot) -> int:
+    """How many cards of the deal have been played, which may be more than its history holds."""
+    return int(snapshot._field("plays"))
 
 
 class _HoldsGames(Protocol):

@@ -2,6 +2,7 @@
 
 from scopa_env.game.cards import names
 from scopa_env.game.position import Position
+from scopa_env.game.snapshot import plays_of
 
 
 def breakdown(points: dict[str, int]) -> str:
@@ -10,7 +11,7 @@ def breakdown(points: dict[str, int]) -> str:
 
 def render(position: Position, viewer: int | None = None) -> str:
     """The position with every hand shown, or as one seat sees it."""
-    lines = [f"{position.rules}: {len(position.history)} played, {len(position.pack)} in the pack"]
+    lines = [f"{position.rules}: {plays_of(position)} played, {len(position.pack)} in the pack"]
     if position.history:
         lines.append(f"last     {position.history[-1]}")
     lines.append(f"table    {names(position.table)}")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
 from scopa_env.errors import InputError
-from scopa_env.files import replacing
+from scopa_env.files import creating
 from scopa_env.game.records import Record
 from scopa_env.pictures.frame import SIZE, draw_frame
 from scopa_env.pictures.scene import Scene
@@ -88,10 +88,5 @@ def save_gif(
         )
     if not os.fspath(path):
         raise InputError("The GIF's path is empty. Give one such as deal.gif.")
-    if os.path.lexists(path):
-        raise InputError(f"{path} exists already. Choose another name, or delete it first.")
-    try:
-        with replacing(Path(path)) as file:
-            file.writelines(_encode(record, seat, float(seconds)))
-    except OSError as error:
-        raise InputError(f"Cannot write {path} ({error.strerror}). Check the path.") from None
+    with creating(Path(path)) as file:
+        file.writelines(_encode(record, seat, float(seconds)))

@@ -18,6 +18,8 @@ GROUP = "scopa_env.players"
 Factory = Callable[[str | None, Rules], Player]
 
 _BUILT_IN = {"random": RandomPlayer, "greedy": GreedyPlayer}
+# The kinds whose argument is another player's name.
+_BUILDERS = ("sample", "hard", "master")
 
 
 @cache
@@ -47,7 +49,7 @@ def _is_file(name: str) -> bool:
 
 def split_pair(name: str) -> list[str]:
     """The one or two players in a name. A command runs to the end, and a path may hold a '+'."""
-    if name.lower().startswith("cmd:") or _is_file(name):
+    if "cmd" in _kinds(name.partition("+")[0]) or _is_file(name):
         return [name]
     cuts = [place for place, letter in enumerate(name) if letter == "+"]
     for cut in cuts:
@@ -77,9 +79,17 @@ def split_name(name: str) -> tuple[str, str | None]:
     return kind, argument if colon else None
 
 
+def _kinds(name: str) -> list[str]:
+    """A player's kind, and the kinds of those that it is built on, as in master:8:sample:easy."""
+    kind, argument = split_name(name)
+    inner = re.sub(r"^\d+:", "", argument or "")
+    builds_on = kind.partition("@")[0] in _BUILDERS and inner and not _is_file(inner)
+    return [kind, *(_kinds(inner) if builds_on else [])]
+
+
 def numbered_levels(names: Iterable[str]) -> dict[str, str]:
     """What each bare level among these players stands for, as in {"hard": "hard@1"}."""
-    kinds = [split_name(member)[0] for name in names for member in split_pair(name.strip())]
+    kinds = [kind for name in names for one in split_pair(name.strip()) for kind in _kinds(one)]
     numbered = (re.fullmatch(r"(.+)@(\d+)", name) for name in _plugins())
     oldest_first = sorted(filter(None, numbered), key=lambda found: int(found[2]))
     newest = {found[1]: found[0] for found in oldest_first}
@@ -101,6 +111,16 @@ def _load_one(name: str, rules: Rules) -> Player:
             f"({error}). If another package owns that name, use a separate virtual environment."
         ) from None
     return factory(argument, rules)
+
+
+def file_first(name: str) -> str:
+    """For places that once took only paths: there a file comes before a player of its name."""
+    return f"file:{name}" if _is_file(name) else name
+
+
+def load_inner(name: str, rules: Rules) -> Player:
+    """The player that another is built on."""
+    return _load_one(file_first(name), rules)
 
 
 def load(

@@ -17,6 +17,7 @@ class PolicyPlayer(BatchPlayer):
     """Asks `policy(observations, masks)` for one action a row, until each move is complete."""
 
     _draws_randomly = False
+    _probabilities_are_exact = False  # The policy may sample with a generator of its own.
 
     def __init__(
         self, policy: Callable[[Floats, Flags], Any], name: str = "policy", *, history: bool = False

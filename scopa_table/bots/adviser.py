@@ -13,10 +13,11 @@ import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
-from typing import Any, cast
+from typing import cast
 
 from threadpoolctl import threadpool_limits
 
+from agents.analysis.review import Turn, Verdict, judge
 from scopa_env import Move, View
 from scopa_env.internal import load
 
@@ -36,9 +37,8 @@ class Adviser:
     async def choose(self, view: View, seed: int) -> Move:
         return cast(Move, await self._ask("choose", view, seed))
 
-    async def chances(self, view: View, seed: int) -> dict[Move, float]:
-        """Each legal move's estimated chance to win the match."""
-        return cast(dict[Move, float], await self._ask("values", view, seed))
+    async def judge(self, turn: Turn) -> Verdict:
+        return cast(Verdict, await self._ask(turn))
 
     def warm_up(self, view: View) -> Future[object]:
         """Start the process. The future is done once that is ready."""
@@ -90,10 +90,14 @@ def _answer_questions(niceness: int) -> None:
     player_of = cache(lambda game: load(NAME, game))
     with suppress(EOFError, BrokenPipeError), open(1, "wb", buffering=0) as answers:
         while True:
-            method, view, seed = pickle.load(sys.stdin.buffer)
-            player: Any = player_of(view.rules.game)
-            player.reseed(seed)
-            answers.write(pickle.dumps(getattr(player, method)(view)))
+            match pickle.load(sys.stdin.buffer):
+                case [Turn() as turn]:
+                    answer = judge(player_of(turn.position.rules.game), turn)
+                case [method, view, seed]:
+                    player = player_of(view.rules.game)
+                    player.reseed(seed)
+                    answer = getattr(player, method)(view)
+            answers.write(pickle.dumps(answer))
 
 
 if __name__ == "__main__":

@@ -3,14 +3,15 @@
 import asyncio
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
-from pathlib import Path
+from contextlib import ExitStack
 
-from agents.neural.agent import AGENT_FILE
-from agents.neural.player import NetworkPlayer, read_standard_agent
-from scopa_env import GAMES, InputError, Move, Player, Rules, View
-from scopa_env.internal import house_rules, load
+from agents.outside.faults import close_or_warn
+from agents.outside.watched import Watched
+from scopa_env import GAMES, Move, Rules, View
+from scopa_env.internal import load
 from scopa_table.bots import adviser
 from scopa_table.bots.adviser import Adviser
+from scopa_table.bots.guests import invite
 from scopa_table.play.dealer import random_deck
 from scopa_table.play.match import Match
 from scopa_table.play.scene import scene
@@ -21,25 +22,15 @@ LEVELS = (*_QUICK, adviser.NAME)
 HOUSE_BOT = "medium"
 
 
-def _exported(path: str) -> tuple[str, str, Player]:
-    """An agent's game, a name that gives away no path, and its player."""
-    agent = read_standard_agent(path)
-    if house_rules(agent.rules):
-        raise InputError(
-            f"{path} was trained for {agent.rules}, and the table plays without house rules. "
-            "Name an agent trained without them."
-        )
-    file = Path(path).resolve()
-    label = file.parent.name if file.name == AGENT_FILE else file.name.removesuffix(".safetensors")
-    label = "".join(filter(str.isprintable, label))[:24]
-    return agent.rules.game, f"agent:{label}:{agent.digest()[:8]}", NetworkPlayer(agent)
-
-
 class Bots:
-    def __init__(self, agent_files: Iterable[str] = ()) -> None:
+    def __init__(self, guests: Iterable[str] = ()) -> None:
         self._players = {(game, name): load(name, game) for game in GAMES for name in _QUICK}
-        for game, name, player in map(_exported, agent_files):
-            self._players[game, name] = player
+        with ExitStack() as stack:
+            for name in dict.fromkeys(guests):
+                for guest in invite(name):
+                    stack.callback(close_or_warn, name, guest.player)
+                    self._players[guest.game, guest.label] = guest.player
+            self._guests = stack.pop_all()
         # Each bot has a thread of its own, so a slow one keeps no other waiting.
         self._threads = {name: ThreadPoolExecutor(1) for _, name in self._players}
         self.adviser = Adviser()
@@ -51,8 +42,10 @@ class Bots:
         return [*LEVELS, *agents]
 
     async def choose(self, name: str, view: View, seed: int) -> Move:
+        """Raises PlayerError if the bot fails."""
+
         def think() -> Move:
-            player = self._players[view.rules.game, name]
+            player = Watched(name, self._players[view.rules.game, name])
             player.reseed(seed)
             return player.choose(view)
 
@@ -73,6 +66,8 @@ class Bots:
         wait([adviser_ready])
 
     def close(self) -> None:
+        # A thread may be waiting for a guest's program.
+        self._guests.close()
         for threads in self._threads.values():
             threads.shutdown(cancel_futures=True)
         self.adviser.close()

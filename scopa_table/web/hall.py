@@ -10,6 +10,7 @@ import sqlite3
 import time
 from dataclasses import replace
 
+from agents.outside.faults import PlayerError
 from scopa_env import Rules
 from scopa_table.bots.roster import HOUSE_BOT, Bots
 from scopa_table.play.dealer import Dealer, utc_day
@@ -129,7 +130,12 @@ class Hall:
         seat = table.seat(number)
         bot = table.bot if table.bot in self.bots.offered(table.game) else HOUSE_BOT
         seed = self.dealer.bot_seed(table.day, match.turn)
-        move = await self.bots.choose(bot, match.position.view(number), seed)
+        view = match.position.view(number)
+        try:
+            move = await self.bots.choose(bot, view, seed)
+        except PlayerError as error:
+            log.error("%s %s makes this move instead.", error, HOUSE_BOT)
+            bot, move = HOUSE_BOT, await self.bots.choose(HOUSE_BOT, view, seed)
         if seat.browser or bot != seat.name:
             table = table.changing_seat(number, covered=(*seat.covered, match.turn))
         if seat.browser:

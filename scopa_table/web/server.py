@@ -70,10 +70,10 @@ def _url(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def serve(host: str, port: int, folder: Path, agent_files: Sequence[str]) -> None:
+def serve(host: str, port: int, folder: Path, guests: Sequence[str]) -> None:
     limits = Limits()
     with (
-        closing(Bots(agent_files)) as bots,
+        closing(Bots(guests)) as bots,
         listen(host, port) as listener,
         database.writing(folder) as connection,
         threadpool_limits(1),

@@ -4,7 +4,7 @@ from scopa_env.engine.compiling.decorators import inline, inner
 from scopa_env.engine.rules.bits import ALL, CARDS, count, lowest, only, without_lowest
 from scopa_env.engine.rules.randomness import shuffle
 from scopa_env.engine.rules.record import MAX_SEATS, Game
-from scopa_env.engine.rules.sizes import deck_size, seat_after
+from scopa_env.engine.rules.sizes import deck_size, hand_after, seat_after
 
 
 @inline
@@ -23,8 +23,7 @@ def turn_order(game: Game, seat: int) -> int:
 @inline
 def cards_held(game: Game, seat: int) -> int:
     """The size of a hand, from what everyone has seen."""
-    in_hands = game.dealt - game.table_size - game.plays
-    return (in_hands + turn_order(game, seat)) // game.seats
+    return hand_after(game, game.plays, turn_order(game, seat))
 
 
 @inner

@@ -41,6 +41,25 @@ def round_length(game: Sized) -> int:
 
 
 @inline
+def plays_made(game: Sized, face_up: int) -> int:
+    """From the number of cards on the table and in the piles, where each card played has gone."""
+    return face_up - game.table_size
+
+
+@inline
+def cards_dealt(game: Sized, plays: int) -> int:
+    """The cards that have left the pack after so many plays. Empty hands are filled at once."""
+    rounds = plays // round_length(game) + 1
+    return min(game.table_size + rounds * round_length(game), deck_size(game))
+
+
+@inline
+def hand_after(game: Sized, plays: int, order: int) -> int:
+    """The size of a hand after so many plays. `order` is 0 for the leader."""
+    return (cards_dealt(game, plays) - game.table_size - plays + order) // game.seats
+
+
+@inline
 def cards_in_pack(game: Game) -> int:
     return deck_size(game) - game.dealt
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import agents
-from agents.neural.hidden import CLASSES, PLACES, class_of
+from agents.search.beliefs import PLACES
 from agents.search.endgame import solve
 from agents.search.stakes import FOR_POINTS, POINTS, MatchOdds
 from agents.search.worlds import sample_worlds
@@ -65,7 +65,7 @@ def test_sampled_worlds_fit_the_view_whatever_the_belief(rules):
     generator = np.random.default_rng(0)
     for number, position in enumerate(random_positions(rules, 0)):
         view = position.view(position.to_move)
-        belief = generator.dirichlet([0.05] * PLACES, CLASSES).T.astype(np.float32).copy()
+        belief = generator.dirichlet([0.05] * PLACES, 40).T.astype(np.float32).copy()
         for world in sample_worlds(view._games, belief, 1.0, 4, number):
             sample = Position(np.array([world]), rules)
             assert sample.view(view.seat) == view
@@ -77,8 +77,8 @@ def test_sampled_worlds_fit_the_view_whatever_the_belief(rules):
 @pytest.mark.parametrize(("trust", "share"), [(0.0, 1 / 3), (1.0, 0.9)])
 def test_sampled_worlds_follow_the_belief_as_far_as_it_is_trusted(trust, share):
     view = next(random_positions(Rules("scopone"), 0)).view(0)
-    card, belief = view.unseen[0], np.full((PLACES, CLASSES), 1 / 3, np.float32)
-    belief[:, class_of(card)] = 0.05, 0.9, 0.05, 0
+    card, belief = view.unseen[0], np.full((PLACES, 40), 1 / 3, np.float32)
+    belief[:, card] = 0.05, 0.9, 0.05, 0
     hands = sample_worlds(view._games, belief, trust, 3000, 0)["hands"]
     assert (hands[:, 2] >> card & 1).mean() == pytest.approx(share, abs=0.04)
 

@@ -15,7 +15,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import agents
 from agents.jobs.folders import locked
 from agents.neural.agent import read_agent
-from agents.neural.hidden import CLASSES, PLACES
+from agents.neural.hidden import CLASSES
+from agents.search.beliefs import PLACES
 from agents.training.algorithms.ppo import ClippedPPO, lambda_returns
 from agents.training.checkpoint import Checkpoint, read_checkpoint
 from agents.training.config import TrainConfig

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 import agents
+from agents.analysis.review import Verdict
 from scopa_env import GAMES, Move, Record, Rules, parse_cards
 from scopa_table.bots.review import review as find_better_moves
 from scopa_table.bots.roster import Bots
@@ -227,8 +228,8 @@ def test_whoever_deals_is_shown_their_own_score_against_the_computer():
 
 def test_the_review_leaves_out_the_moves_of_a_stand_in():
     class Indifferent:
-        async def chances(self, view, seed):
-            return dict.fromkeys(view.legal_moves, 0.5)
+        async def judge(self, turn):
+            return Verdict(**vars(turn), best=turn.move, value=0.5, best_value=0.5)
 
     match = Match.start(Rules("scopa", target=1), reference.deck(0))
     while not match.position.done:

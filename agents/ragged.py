@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scopa_env.engine.compiling.arrays import Floats, Ints
+from scopa_env.engine.compiling.arrays import Doubles, Floats, Ints
 from scopa_env.engine.compiling.decorators import allocating_kernel, kernel
 
 # Moves with equal features score equally but for rounding, which varies with the batch and the
@@ -60,3 +60,19 @@ def log_softmax(scores: Floats, offsets: Ints) -> Floats:
         for move in moves:
             result[move] = scores[move] - best - np.log(total)
     return result
+
+
+def softmax(scores: Floats, offsets: Ints) -> Doubles:
+    chances = np.exp(log_softmax(scores, offsets), dtype=np.float64)
+    # In single precision they would miss a sum of 1 by 1e-7.
+    chances /= np.repeat(np.add.reduceat(chances, offsets[:-1]), np.diff(offsets))
+    return chances
+
+
+def draw_moves(chances: Doubles, offsets: Ints, seed: int) -> Ints:
+    """The index of a move drawn in each game. One without a chance is never drawn."""
+    below = np.concatenate([[0], np.cumsum(chances)])
+    starts, ends = below[offsets[:-1]], below[offsets[1:]]
+    marks = starts + np.random.default_rng(seed).random(len(starts)) * (ends - starts)
+    marks = np.minimum(marks, np.nextafter(ends, 0))
+    return np.asarray(np.searchsorted(below, marks, side="right") - 1 - offsets[:-1])

@@ -1,0 +1,90 @@
+"""Asking any player for its opinion, and the words for its numbers."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from threadpoolctl import threadpool_limits
+
+from agents.evaluation.entrants import entrant_name
+from agents.outside.faults import PlayerError, close_or_warn, describe
+from agents.outside.python import as_player
+from scopa_env import InputError, Player, Rules, View
+from scopa_env.engine.compiling.arrays import Doubles
+from scopa_env.internal import checked_values, load, not_offered
+
+PlayerLike = str | os.PathLike[str] | Player
+ANALYST = "master"
+MAX_MOVES = 200
+
+
+@contextmanager
+def consulting(player: PlayerLike, rules: Rules) -> Iterator[tuple[str, Player]]:
+    """A player and its name. It is blamed for its faults, and closed if it was loaded here."""
+    # The matrices are too small for a second thread to help.
+    with threadpool_limits(1, "blas"), ExitStack() as stack:
+        if isinstance(player, str | os.PathLike):
+            name, analyst = os.fspath(player), load(player, rules.game, rules=rules)
+            stack.callback(close_or_warn, name, analyst)
+        else:
+            name, analyst = entrant_name(player), as_player(player)
+        try:
+            yield name, analyst
+        except NotImplementedError:
+            raise not_offered(name, "values") from None
+        except (Exception, SystemExit) as error:
+            if isinstance(error, InputError) and not isinstance(error, PlayerError):
+                raise
+            raise PlayerError(f"The player {name} failed. {describe(error)}") from error
+
+
+def look(player: Player, view: View, seed: int) -> Doubles:
+    """One estimate of the legal moves' values. Another seed gives an independent one."""
+    if len(view.legal_moves) > MAX_MOVES:
+        raise InputError(
+            f"There are {len(view.legal_moves):,} legal moves at {view!r}, and the limit for an "
+            f"analysis is {MAX_MOVES}. Check the table."
+        )
+    player.reseed(seed)
+    return checked_values(player, view)
+
+
+@dataclass(frozen=True)
+class Unit:
+    """How values read in one kind of episode."""
+
+    meaning: str
+    mistake: float  # the least loss that counts as one
+    scale: int
+    digits: int
+    sign: str
+    suffix: str
+
+    @property
+    def tie(self) -> float:
+        """A smaller gap would print as 0."""
+        return 0.5 * 0.1**self.digits / self.scale
+
+    def value(self, number: float) -> str:
+        return f"{number * self.scale:{self.sign}z.{self.digits}f}{self.suffix}"
+
+    def gap(self, number: float) -> str:
+        return f"{number * self.scale:z.{self.digits}f}{self.suffix}"
+
+
+UNITS = {
+    "deal": Unit("the deal's margin in points", 0.5, 1, 2, "+", ""),
+    "match": Unit("the chance to win the match", 0.05, 100, 1, "", "%"),
+}
+
+
+def printable(text: str) -> str:
+    """A name's control codes must not reach the terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def columns(rows: Sequence[Sequence[str]], align: str) -> list[str]:
+    """Rows of text, each column to the left (<) or to the right (>)."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map("{:{}{}}".format, row, align, widths)).rstrip() for row in rows]

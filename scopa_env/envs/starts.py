@@ -1,0 +1,119 @@
+"""Where a reset starts its episodes: from the seed, from given decks, or from positions."""
+
+from collections.abc import Mapping, Sequence, Sized
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
+
+import numpy as np
+
+from scopa_env.engine import kernels
+from scopa_env.engine.compiling.arrays import Bools, Ints
+from scopa_env.engine.learner_kernels import ANY_SEAT
+from scopa_env.engine.rules.bits import CARDS
+from scopa_env.engine.rules.record import GAME, Games
+from scopa_env.envs.batch_input import check_decks
+from scopa_env.envs.options import Options
+from scopa_env.errors import InputError
+from scopa_env.game.cards import parse_deck
+from scopa_env.game.position import Position, View
+from scopa_env.game.setup import refuse_won_match
+
+ONE_GAME = ("deck", "position")
+MANY_GAMES = ("deck", "decks", "position", "positions")
+# These stay the environment's own, so later deals and episodes follow from its seed.
+_KEPT = ("match", "reward_wins", "domain", "seed", "stream", "episode")
+
+
+@dataclass(frozen=True)
+class Starts:
+    """Checked. A game that has neither a deck nor a position is dealt from its seed."""
+
+    decks: Any = None  # one for each game
+    positions: Games = None  # a record for each game
+    placed: Bools | None = None  # which of those records count
+
+    @classmethod
+    def read(cls, options: Options, size: int, given: Mapping[str, Any]) -> Self:
+        """From the options of a reset."""
+        keys = [key for key in MANY_GAMES if given.get(key) is not None]
+        if len(keys) > 1:
+            raise InputError(f"Give the option {keys[0]} or {keys[1]}, not both.")
+        if not keys:
+            return cls()
+        key, value = keys[0], given[keys[0]]
+        if key == "deck":
+            return cls(np.broadcast_to(parse_deck(value), (size, CARDS)))
+        if key == "decks":
+            return cls(np.asarray(check_decks(value, size)))
+        positions, placed = np.zeros(size, GAME), np.ones(size, np.bool_)
+        if key == "position":
+            positions[:] = _playable(value, options)
+            return cls(None, positions, placed)
+        if isinstance(value, str) or not isinstance(value, Sized) or len(value) != size:
+            raise InputError(
+                f"positions must hold a position or None for each of the {size} games."
+            )
+        for index, position in enumerate(cast(Sequence[Any], value)):
+            placed[index] = position is not None
+            try:
+                if placed[index]:
+                    positions[index] = _playable(position, options)
+            except InputError as error:
+                raise InputError(f"Game {index}: {error}") from None
+        return cls(None, positions, placed)
+
+    @property
+    def given(self) -> bool:
+        return self.decks is not None or self.placed is not None
+
+    def of_games(self, games: Ints) -> Self:
+        parts = {name: part[games] for name, part in vars(self).items() if part is not None}
+        return replace(self, **parts)
+
+    def start(self, games: Games, key: int | None) -> None:
+        """Start episode 0 of a seed, or without one the next episode."""
+        if key is not None:
+            games["seed"], games["episode"] = key, -1
+        kernels.start_next_episodes(games)
+        if self.decks is not None:
+            games["deck"] = self.decks
+            kernels.deal_given_decks(games)
+        if self.placed is not None:
+            chosen = self.positions[self.placed]
+            for name in _KEPT:
+                chosen[name] = games[name][self.placed]
+            chosen["deal"] = chosen["leader"]
+            games[self.placed] = chosen
+
+    def learners_seats(self, wanted: Ints) -> Ints:
+        """At a position, a learner who may sit anywhere takes the seat to move."""
+        if self.placed is None:
+            return wanted
+        return np.where(self.placed & (wanted == ANY_SEAT), self.positions["seat"], wanted)
+
+
+def _playable(given: Any, options: Options) -> Any:
+    """A position's record, if an episode of this environment can start there."""
+    position = Position.parse(given) if isinstance(given, str) else given
+    if not isinstance(position, Position):
+        hint = "view.sample() gives one" if isinstance(given, View) else "See Position.from_cards"
+        raise InputError(f"A start needs a Position, not a {type(given).__name__}. {hint}.")
+    if position.rules != options.rules:
+        raise InputError(
+            f"The position is of {position.rules}, but the environment plays {options.rules}. "
+            "Make both with the same game and rules."
+        )
+    if position.to_move is None:
+        way = "Give an earlier one" if position.done else "Give its next_deal(deck)"
+        raise InputError(
+            f"The position's deal is finished, at {position.score[0]}-{position.score[1]}, "
+            f"so nobody is to move. {way}."
+        )
+    if options.episode == "match":
+        refuse_won_match(position.rules, position.score)
+    elif position.episode == "match":
+        raise InputError(
+            "The position is of a match, but the environment plays single deals. "
+            "Make the environment with episode='match'."
+        )
+    return position._games[0]

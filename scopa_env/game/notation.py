@@ -1,0 +1,115 @@
+"""A position or a view on one line: `scopa; hand 7D 1C 3S; table 4D 3B 9S 10C`."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from scopa_env.engine.rules.bits import table_after
+from scopa_env.errors import InputError, unknown
+from scopa_env.game.cards import Card, Move, from_set, names, pack_move, to_set
+from scopa_env.game.rules import GAMES, Rules, house_rules, resolve_rules
+from scopa_env.game.snapshot import EPISODES, Snapshot
+
+VERSION = 1
+MAX_LENGTH = 4000
+_SHARED = ("table", "piles", "scope", "score", "last_taker", "leader", "history", "touched")
+_NUMBERS = ("seat", "last_taker", "leader", "version", "in_pack")
+_EXAMPLE = "'scopa; hand 7D 1C 3S; table 4D 3B 9S 10C'"
+
+
+def lists(groups: Iterable[Iterable[Card]]) -> str:
+    return " / ".join(map(names, groups))
+
+
+def write_line(snapshot: Snapshot, hands: Mapping[str, object], pack: str = "") -> str:
+    """Parts that hold their default are left out."""
+    rules, table, piles = snapshot.rules, snapshot.table, snapshot.piles
+    if snapshot.to_move is None:
+        # The history can only be taken back from the table as its last play left it.
+        left = snapshot._field("opening")
+        for play in snapshot.history:
+            left = table_after(left, pack_move(play.move))
+        table, piles = from_set(left), tuple(from_set(to_set(pile) & ~left) for pile in piles)
+    touched = from_set(snapshot._field("touched"))
+    parts = {
+        **hands,
+        "table": names(table),
+        "piles": lists(piles) if any(piles) else None,
+        "pack": pack or None,
+        "scope": "{}-{}".format(*snapshot.scope) if any(snapshot.scope) else None,
+        "score": "{}-{}".format(*snapshot.score) if any(snapshot.score) else None,
+        "last_taker": snapshot.last_taker,
+        "leader": snapshot.leader or None,
+        "history": " / ".join(str(play.move) for play in snapshot.history) or None,
+        "touched": names(sorted(touched, key=table.__contains__)) if touched else None,
+    }
+    changes = (
+        key if value is True else f"{key}={value}".lower()
+        for key, value in house_rules(rules).items()
+    )
+    head = [" ".join([rules.game, *changes]), *(["match"] if snapshot.episode == "match" else [])]
+    return "; ".join(head + [f"{key} {text}" for key, text in parts.items() if text is not None])
+
+
+def read_line(line: Any, *own: str) -> dict[str, Any]:
+    """The keywords of `Facts.read`, and those of the parts `own` that are there."""
+    if not isinstance(line, str):
+        raise InputError(f"A position is a line of text such as {_EXAMPLE}, not {line!r:.80}.")
+    if len(line) > MAX_LENGTH:
+        raise InputError(f"The line is longer than the limit of {MAX_LENGTH:,} letters.")
+    found: dict[str, Any] = {}
+    for part in filter(None, map(str.strip, re.split(r"[;\r\n]", line.lstrip("\ufeff")))):
+        part = re.sub(r"^(last|in|scopone) (?=taker|pack|classico)", r"\1_", part, flags=re.I)
+        word, text = [*re.split(r"[\s:=]+", part, maxsplit=1), ""][:2]
+        key, value = _read_part(word.lower(), text, own)
+        if key in found:
+            raise InputError(f"The line gives {key} twice. Drop one.")
+        found[key] = value
+    found.pop("version", None)
+    return {"rules": Rules()} | found
+
+
+def _read_part(word: str, text: str, own: tuple[str, ...]) -> tuple[str, Any]:
+    if word in GAMES:
+        return "rules", _read_rules(word, text)
+    if word in EPISODES:
+        if text:
+            raise InputError(f"{word} stands alone. Write '{word}; score 9-10' or the like.")
+        return "episode", word
+    if word not in (*own, *_SHARED, "version"):
+        known = [*GAMES, "match", *own, *_SHARED]
+        raise InputError(f"{unknown('part', word, known)} A line reads like {_EXAMPLE}.")
+    if word in ("scope", "score"):
+        if not (pair := re.fullmatch(r"(-?\d+)\s*[-–/,:\s]\s*(-?\d+)", text)):
+            raise InputError(f"Write a number for each side, as in '{word} 2-0', not {text!r}.")
+        return word, tuple(map(int, pair.groups()))
+    if word == "history":
+        return word, [Move.parse(move) for move in text.split("/") if move.strip(" -")]
+    value = _number(text) if word in _NUMBERS else text
+    if word == "version" and value != VERSION:
+        raise InputError(
+            f"This release reads version {VERSION} of the notation. Upgrade scopa-env."
+        )
+    return word, value
+
+
+def _number(text: str) -> int | str:
+    """What is no number is left for the check that knows the limits."""
+    return int(text) if re.fullmatch(r"-?\d+", text) else text
+
+
+def _read_rules(game: str, text: str) -> Rules:
+    changes = {}
+    for word in re.findall(r"[^\s,()]+", re.sub(r"\s*=\s*", "=", text.lower())):
+        key, equals, value = word.partition("=")
+        if key in changes:
+            raise InputError(f"The line gives the rule {key} twice. Drop one.")
+        flags = {"true": True, "false": False}
+        changes[key] = flags.get(value, _number(value)) if equals else True
+    return resolve_rules(game, changes)
+
+
+def required(parts: dict[str, Any], key: str) -> Any:
+    if key not in parts:
+        raise InputError(f"The line has no part {key!r}. Add it, after a semicolon.")
+    return parts.pop(key)

@@ -1,0 +1,192 @@
+"""The engine's record of a position that is given by its cards.
+
+What contradicts itself is refused. Whether some play could have led there is not proved.
+"""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, cast
+
+from scopa_env.engine import kernels
+from scopa_env.engine.rules.bits import ALL, only, table_before, won_by
+from scopa_env.engine.rules.episode import wins_match
+from scopa_env.engine.rules.record import NOBODY, SCOPE, Game, Games
+from scopa_env.engine.rules.sizes import (
+    cards_dealt,
+    deal_length,
+    deck_size,
+    hand_after,
+    round_length,
+    seat_after,
+    side_of,
+)
+from scopa_env.errors import InputError
+from scopa_env.game.cards import from_set, names, pack_move, to_set
+from scopa_env.game.facts import Facts, read_cards, read_lists, read_seat, refuse_repeats
+from scopa_env.game.move_list import list_moves
+from scopa_env.game.rules import Rules, new_games
+from scopa_env.game.snapshot import Cards
+
+
+def set_up_position(facts: Facts, hands: Any, pack: Any) -> Games:
+    rules = facts.rules
+    held = read_lists("hand", hands, rules.seats, "seat")
+    places = {f"seat {seat}'s hand": hand for seat, hand in enumerate(held)} | facts.places
+    places["the pack"] = () if pack is None else read_cards("the pack", pack)
+    refuse_repeats(places)
+    rest = from_set(ALL & ~to_set(card for cards in places.values() for card in cards))
+    if rest and (pack is not None or len(rest) < round_length(rules)):
+        raise InputError(
+            f"{names(rest)} {'are' if rest[1:] else 'is'} missing. "
+            "Each card lies in a hand, on the table, in a pile or in the pack."
+        )
+    _check_sizes(facts, dict(enumerate(held)), rest)
+    games, order = _laid_out(facts, dict(enumerate(held))), places["the pack"] or rest
+    games["deck"] = from_set(ALL & ~to_set(order)) + order
+    return games
+
+
+def set_up_view(facts: Facts, hand: Any, seat: Any = None) -> tuple[Games, int]:
+    """The record with one hand, and whose that is: by default, the seat's that is to move."""
+    rules, held = facts.rules, read_cards("the hand", hand)
+    mover = seat_after(rules, facts.leader, facts.plays)
+    owner = mover if seat is None else read_seat("seat", seat, rules)
+    refuse_repeats({"the hand": held} | facts.places)
+    _check_sizes(facts, {owner: held})
+    return _laid_out(facts, {owner: held}), owner
+
+
+def _check_sizes(facts: Facts, hands: dict[int, Cards], unplaced: Cards = ()) -> None:
+    rules, plays = facts.rules, facts.plays
+    if plays < 0:
+        raise InputError(
+            f"{rules.game} begins with {rules.table_size} cards on the table, but the table and "
+            f"the piles hold only {facts.face_up}. Give every card that has been taken."
+        )
+    for seat, hand in hands.items():
+        size = hand_after(rules, plays, seat_after(rules, seat, -facts.leader))
+        if len(hand) != size:
+            odd = len(unplaced) % round_length(rules)
+            raise InputError(
+                f"The table and the piles hold {facts.face_up} cards, so {plays} have been played, "
+                f"from seat {facts.leader} on. Then seat {seat} holds {size} cards, not "
+                f"{len(hand)} ({names(hand)}). Check the hands, the piles and the leader."
+                + (f" In no place: {names(unplaced)}." if odd else "")
+            )
+
+
+def _laid_out(facts: Facts, hands: dict[int, Cards]) -> Games:
+    rules = facts.rules
+    games = new_games(rules, 1, match=facts.episode == "match")
+    game = games[0]
+    for seat, hand in hands.items():
+        game["hands"][seat] = to_set(hand)
+    game["table"], game["piles"] = to_set(facts.table), [to_set(pile) for pile in facts.piles]
+    game["plays"], game["dealt"] = facts.plays, cards_dealt(rules, facts.plays)
+    game["leader"] = game["deal"] = facts.leader
+    game["seat"] = seat_after(rules, facts.leader, facts.plays)
+    _write_history(facts, games)
+    _write_last_taker(facts, games)
+    _write_scope(facts, games)
+    _write_score(facts, games)
+    for card in facts.touched:
+        if kernels.touch_one(games, int(card))[0] == kernels.ILLEGAL or not game["touched"]:
+            raise InputError(f"Touching {card} does not leave a move to finish.")
+    return games
+
+
+def _write_history(facts: Facts, games: Games) -> None:
+    """Take the plays back one by one, the latest first."""
+    game, first = games[0], facts.plays - len(facts.history)
+    if first < 0:
+        raise InputError(
+            f"The history has {len(facts.history)} plays, but the table and the piles show only "
+            f"{facts.plays}. Give the cards that it takes in the piles too."
+        )
+    game["last_taker"], before = NOBODY, games.copy()
+    table, piles = int(game["table"]), game["piles"].tolist()
+    for ply, move in reversed(list(enumerate(facts.history, first))):
+        seat, packed = seat_after(facts.rules, facts.leader, ply), pack_move(move)
+        side, card, where = side_of(seat), only(int(move.card)), f"Play {ply + 1} ({move})"
+        if won_by(packed) & ~piles[side] or not (move.taken or table & card):
+            place = f"in side {side}'s pile" if move.taken else "on the table or taken later"
+            raise InputError(f"{where} does not fit the cards: what it moves is not {place}.")
+        table, piles[side] = table_before(table, packed), piles[side] & ~won_by(packed)
+        before["table"], before["hands"] = table, card
+        if packed not in list_moves(before)[1]:
+            raise InputError(f"{where} breaks the rules on a table of {names(from_set(table))}.")
+        game["history"][ply] = packed
+        game["played"][seat] |= card
+        if move.taken and game["last_taker"] == NOBODY:
+            game["last_taker"] = seat
+    game["opening"] = table
+
+
+def _write_last_taker(facts: Facts, games: Games) -> None:
+    given, shown = facts.last_taker, games["last_taker"][0]
+    if given is not None:
+        if shown not in (NOBODY, given):
+            raise InputError(f"last_taker is {given}, but in the history seat {shown} took last.")
+        if not facts.piles[side_of(given)]:
+            raise InputError(
+                f"last_taker is {given}, but side {side_of(given)}'s pile is empty. "
+                "Give that pile, or leave last_taker out."
+            )
+        games["last_taker"] = given
+    elif shown == NOBODY and _may_leave_cards(facts, games):
+        warnings.warn(
+            "Nobody may take again, and no last_taker is given, so the dealer's side would get "
+            "the cards left on the table. Say which seat took last.",
+            stacklevel=5,
+        )
+
+
+def _may_leave_cards(facts: Facts, games: Games) -> bool:
+    in_piles = sum(map(len, facts.piles))
+    return 0 < in_piles < deck_size(facts.rules) and not kernels.will_take_again(games)
+
+
+def _write_scope(facts: Facts, games: Games) -> None:
+    plays, shown = kernels.scopa_plays(games), [0, 0]
+    for ply in range(facts.plays):
+        shown[side_of(facts.leader + ply)] += plays >> ply & 1
+    scope = facts.scope or shown
+    for side, pile in enumerate(facts.piles):
+        if scope[side] < shown[side]:
+            raise InputError(
+                f"Side {side} has {scope[side]} scope, but {shown[side]} in the history."
+            )
+        if 2 * scope[side] > len(pile):
+            raise InputError(
+                f"Side {side} cannot have {scope[side]} scope with {len(pile)} cards in its pile: "
+                "each takes two or more. Give the whole pile."
+            )
+    games["scope"] = games["points"][0, :, SCOPE] = scope
+
+
+def _write_score(facts: Facts, games: Games) -> None:
+    """After the last card the score includes this deal. Left at 0-0, it is just this deal's."""
+    before, finished = facts.score, facts.plays == deal_length(facts.rules)
+    if finished:
+        kernels.finish_deals(alone := games.copy())
+        points = alone["score"][0].tolist()
+        if any(before):
+            before = tuple(total - own for total, own in zip(before, points, strict=True))
+        if min(before) < 0:
+            raise InputError(
+                f"This deal is over and scores {points[0]}-{points[1]}, which the score "
+                f"{facts.score[0]}-{facts.score[1]} must include. Add it, or leave the score out."
+            )
+    if facts.episode == "match":
+        refuse_won_match(facts.rules, before)
+    games["score"] = before
+    if finished:
+        kernels.finish_deals(games)
+
+
+def refuse_won_match(rules: Rules, score: Sequence[int]) -> None:
+    if wins_match(cast(Game, rules), max(score), min(score)):
+        raise InputError(
+            f"At {score[0]}-{score[1]} a match to {rules.target} is over before this deal. "
+            "Check the score, or raise the rule target."
+        )

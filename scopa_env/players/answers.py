@@ -1,0 +1,67 @@
+"""What any player says of a position, checked before it is used."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from scopa_env.engine import kernels
+from scopa_env.engine.compiling.arrays import Doubles
+from scopa_env.engine.rules.bits import CARDS
+from scopa_env.errors import InputError
+from scopa_env.game.position import View
+from scopa_env.game.views import Views
+from scopa_env.players.base import Player
+
+# How far a view's probabilities may be from summing to 1.
+_ROUNDING = 1e-4
+
+
+def _numbers(answer: object) -> Doubles:
+    try:
+        return np.asarray(answer, np.float64)
+    except (TypeError, ValueError):
+        return np.empty(0)
+
+
+def checked_probabilities(player: Player, views: Views) -> Doubles:
+    """A player's probabilities. Any that are no distribution are refused, with their position."""
+    offsets, chances = kernels.move_offsets(views._games), _numbers(player.probabilities(views))
+    who = f"{type(player).__name__}.probabilities"
+    if chances.shape != (offsets[-1],):
+        raise InputError(
+            f"{who} must give one flat array, with a number for each of the {offsets[-1]} moves of "
+            f"these {len(views)} views, not the shape {chances.shape}. The first is {views[0]!r}."
+        )
+    sound = np.minimum.reduceat(chances, offsets[:-1]) >= 0
+    sound &= np.abs(np.add.reduceat(chances, offsets[:-1]) - 1) < _ROUNDING
+    if not sound.all():
+        index = int(sound.argmin())
+        raise InputError(
+            f"{who} gave {chances[offsets[index] : offsets[index + 1]][:20].tolist()} at "
+            f"{views[index]!r}. None may be negative or NaN, and they must sum to 1."
+        )
+    return chances
+
+
+def checked_values(player: Player, view: View) -> Doubles:
+    """A player's values, in the order of the legal moves."""
+    answer = player.values(view)
+    given = answer if isinstance(answer, Mapping) else {}
+    values = _numbers([given.get(move, math.nan) for move in view.legal_moves])
+    if values.shape != (len(view.legal_moves),) or not np.isfinite(values).all():
+        raise InputError(
+            f"{type(player).__name__}.values must map each legal move to a number. "
+            f"At {view!r} it gave {answer!r:.200}."
+        )
+    return values
+
+
+def checked_belief(player: Player, view: View) -> Doubles:
+    belief, shape = _numbers(player.belief(view)), (CARDS, view.rules.seats + 1)
+    if belief.shape != shape or not ((belief >= 0) & (belief <= 1 + _ROUNDING)).all():
+        raise InputError(
+            f"{type(player).__name__}.belief must give chances from 0 to 1 in the shape {shape}. "
+            f"At {view!r} it did not."
+        )
+    return belief
