@@ -7,12 +7,13 @@ Like the engine, it is not for users: its names may change between releases.
 from scopa_env._moved import old_names
 from scopa_env.copies import OwnsItsArrays
 from scopa_env.envs.batch import Batch
+from scopa_env.envs.options import VERSION
 from scopa_env.errors import is_integer, one_of, unknown, whole_number
 from scopa_env.files import creating, replacing, write_atomically
 from scopa_env.game.cards import from_set, names, pack_move, parse_deck, to_set, unpack_move
 from scopa_env.game.facts import MAX_POINTS, Facts, read_cards, read_seat, refuse_repeats
 from scopa_env.game.move_list import encode_moves, list_moves
-from scopa_env.game.notation import VERSION, read_line, required
+from scopa_env.game.notation import read_line, required
 from scopa_env.game.position import require_turn
 from scopa_env.game.records import nth_record
 from scopa_env.game.rules import HOUSE_RULES, house_rules, new_games, resolve_rules

@@ -1,5 +1,6 @@
 import copy
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -27,7 +28,7 @@ HOUSE = [
 
 
 def staged(table, hands, *, piles=("", ""), plays=None, last_taker=0, **rules):
-    """A position of scopa set up by hand, seat 0 to move. By default no card is left to deal."""
+    """A position of scopa that need not hold every card, nor be possible. Seat 0 is to move."""
     rules = Rules("scopa", **rules)
     games = new_games(rules, 1)
     games["table"] = games["opening"] = to_set(parse_cards(table))
@@ -37,6 +38,23 @@ def staged(table, hands, *, piles=("", ""), plays=None, last_taker=0, **rules):
     games["plays"] = 36 - held if plays is None else plays
     games["dealt"], games["last_taker"] = 40, last_taker
     return Position(games, rules)
+
+
+def typed(line):
+    """A position from its notation, in which ... stands for every card that is not named."""
+    named = parse_cards(re.findall(r"\b\d+[DCSB]\b", line))
+    rest = " ".join(str(card) for card in parse_cards(range(40)) if card not in named)
+    return Position.parse(line.replace("...", rest))
+
+
+def from_its_cards(position):
+    names = ["table", "piles", "scope", "score", "last_taker", "leader", "episode", "pack"]
+    facts = {name: getattr(position, name) for name in names}
+    return Position.from_cards(position.rules, position.hands, **facts)
+
+
+def some_views(rules, seed=0, step=5):
+    return [one.view(one.to_move) for one in list(random_positions(rules, seed))[::step]]
 
 
 def deck_with(front):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scopa_env import Move, Player
+from scopa_env import Move, Player, Views
 
 
 class First(Player):
@@ -102,3 +102,24 @@ class Tallying(SavingBatches):
 class Fractional(First):
     def choose_batch(self, views):
         return np.full(len(views), 0.5)
+
+
+class Leaning(Player):
+    """Mostly makes its last move, expects the next seat to hold the low cards, and likes coins."""
+
+    def choose(self, view):
+        chances = self.probabilities(Views.of([view]))
+        return view.legal_moves[np.random.default_rng(self.roll()).choice(len(chances), p=chances)]
+
+    def probabilities(self, views):
+        weights = [np.arange(1.0, count + 1) ** 4 for count in views.moves().counts]
+        return np.concatenate([one / one.sum() for one in weights])
+
+    def values(self, view):
+        return {move: sum(card < 10 for card in move.taken) for move in view.legal_moves}
+
+    def belief(self, view):
+        belief = np.zeros((40, view.rules.seats + 1))
+        belief[list(view.unseen), -1] = 1
+        belief[list(view.unseen[: len(view.hand)])] = np.eye(view.rules.seats + 1)[1 - view.seat]
+        return belief

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,8 @@ import scopa_env
 from agents.outside.program import split_command
 from agents.outside.protocol import decode_view, encode_view
 from agents.outside.serving import serve
-from tests.helpers import HOUSE, ROOT, STANDARD
+from scopa_env.players.base import probabilities_are_exact
+from tests.helpers import HOUSE, ROOT, STANDARD, from_its_cards, random_positions
 
 REQUEST = {"hand": ["7c", "9B", "KB"], "table": ["1D", "6C", "3S", "4B"], "history": []}
 
@@ -125,3 +127,72 @@ def test_a_requests_seed_decides_a_random_players_move():
     moves = replies.getvalue().splitlines()
     assert moves[:10] == moves[10:]
     assert len(set(moves)) > 1
+
+
+def answers(name, *requests):
+    replies = io.BytesIO()
+    serve(name, None, 0, io.BytesIO("\n".join(map(json.dumps, requests)).encode()), replies)
+    return list(map(json.loads, replies.getvalue().splitlines()))
+
+
+@pytest.mark.parametrize("rules", STANDARD + HOUSE[::4], ids=str)
+def test_piles_stand_for_the_history_or_for_its_beginning(rules):
+    for original in list(random_positions(rules, 1))[:-3:2]:
+        position = from_its_cards(original)
+        request = json.loads(json.dumps(encode_view(original.view(original.to_move), 0)))
+        del request["history"]
+        assert decode_view(request, "scopa") == position.view(position.to_move)
+        for _ in range(3):
+            view = position.view(position.to_move)
+            assert decode_view(json.loads(json.dumps(encode_view(view, 0))), "scopa") == view
+            position = position.play(position.legal_moves[-1])
+
+
+def test_piles_beside_a_whole_history_are_ignored_as_ever():
+    request = REQUEST | {"piles": "none", "scope": None, "last_taker": 7}
+    assert decode_view(request, "scopa") == decode_view(REQUEST, "scopa")
+
+
+def test_an_answer_carries_what_was_wanted_and_nothing_else():
+    asked = REQUEST | {"want": ["probabilities", "values", "belief"], "seed": 1}
+    view, player = decode_view(REQUEST, "scopa"), agents.load("sample:medium", seed=1)
+    plain, full, bad = answers("sample:medium", REQUEST, asked, REQUEST | {"want": ["luck"]})
+    assert list(plain) == ["card", "taken"]
+    assert full["legal_moves"] == encode_view(view, 0)["legal_moves"]
+    assert full["probabilities"] == player.probabilities(scopa_env.Views.of([view])).tolist()
+    assert full["values"] == list(player.values(view).values())
+    assert full["belief"] == player.belief(view).tolist()
+    assert "sampled" not in full
+    assert "Unknown want 'luck'" in bad["error"]
+
+    [answer] = answers("py:tests.agents.bots.Chatty", asked)
+    assert (answer["values"], answer["belief"], answer["sampled"]) == (None, None, True)
+    move = answer["legal_moves"][answer["probabilities"].index(1)]
+    assert move == {"card": answer["card"], "taken": answer["taken"]}
+
+
+def program(extras):
+    Path("bot.py").write_text(
+        "import json, sys\n"
+        "for request in map(json.loads, sys.stdin):\n"
+        "    moves = request['legal_moves']\n"
+        f"    extras = {{key: {extras} for key in request.get('want', ())}}\n"
+        "    print(json.dumps(moves[1] | extras), flush=True)"
+    )
+    return closing(agents.load(f"cmd:{shlex.quote(sys.executable)} bot.py"))
+
+
+def test_a_program_is_asked_for_its_opinion_and_an_old_one_has_none():
+    view = scopa_env.View.from_cards("scopa", "1D 2D 3D", "7C 8C 9C 10C")
+    with program("[[0.5] * 3] * 40 if key == 'belief' else [0.25, 0.25, 0.5]") as bot:
+        assert bot.probabilities(scopa_env.Views.of([view] * 2)).tolist() == [0.25, 0.25, 0.5] * 2
+        assert bot.values(view) == dict(zip(view.legal_moves, [0.25, 0.25, 0.5], strict=True))
+        assert (bot.belief(view) == 0.5).all()
+        assert probabilities_are_exact(bot)
+    with program("None") as bot:
+        assert bot.probabilities(scopa_env.Views.of([view])).tolist() == [0, 1, 0]
+        assert not probabilities_are_exact(bot)
+        with pytest.raises(NotImplementedError, match="This program has no values"):
+            bot.values(view)
+    with program("[1]") as bot, pytest.raises(agents.PlayerError, match="a list of 3 numbers"):
+        bot.values(view)

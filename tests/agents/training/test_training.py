@@ -25,7 +25,7 @@ from agents.training.learner import Learner
 from scopa_env import GAMES, InputError, Rules
 from scopa_env.envs.batch import Batch
 from tests import reference
-from tests.helpers import ROOT, SAMPLES
+from tests.helpers import ROOT, SAMPLES, some_views
 
 QUICK = {"threads": 1, "evaluations": 0, "evaluation_deals": 20, "progress": False}
 
@@ -209,6 +209,11 @@ def test_a_custom_network_trains_and_runs_only_when_named():
     name = "tests.agents.networks.Bilinear"
     run = train(deals=64, network={"custom": name, "options": {"size": 4}}, out="a")
     assert agents.load(f"net:{name}:{run.agent}").agent.weights["policy.move.bias"].shape == (4,)
+    view = some_views(Rules())[0]
+    for kind in ("", "sample:", "hard:", "master:2:"):
+        player = agents.load(f"{kind}net:{name}:{run.agent}")
+        assert player.choose(view) in player.values(view)
+        assert player.belief(view)[list(view.unseen)].std(axis=0).any()
     with pytest.raises(InputError, match=f"name the player net:{name}"):
         agents.load(run.agent)
     for settings in ({"resume": "a"}, {"init": "a"}):

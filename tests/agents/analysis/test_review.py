@@ -1,0 +1,110 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import agents
+from agents.cli import analyse
+from scopa_env import DealRecord, InputError, Move, Position, Record, Rules, write_records
+from tests.agents.bots import First
+from tests.agents.cli.conftest import run  # noqa: F401
+from tests.helpers import deck_with, minimax
+
+
+def careless(episode="deal", players=("<b>Ada</b>", "\x1b[2JBob")):
+    """Both seats always make their first move, so seat 0 passes up a scopa at once."""
+    rules, deck, deals = Rules(target=5), deck_with("10S 5C 4C 9B 9C 9S 7D 1C 1S 1B"), []
+    position = Position.from_deck(deck, rules, episode)
+    while not position.done:
+        position = position.next_deal(deck) if deals else position
+        while position.to_move is not None:
+            position = position.play(position.legal_moves[0])
+        deals.append(DealRecord(deck, [play.move for play in position.history]))
+    return Record(rules, deals, episode, players)
+
+
+@pytest.mark.filterwarnings("ignore:This agent was trained")
+def test_a_review_finds_the_scopa_that_was_passed_up_and_is_exact_at_the_end():
+    review = agents.review(careless(), "master:8:medium")
+    first = review.seats[0].mistakes[0]
+    assert (first.play, first.move, first.best) == (1, Move("4C"), Move("10S", "7D 1C 1S 1B"))
+    assert [one.play for one in review.moves] == list(range(1, 37))
+    for one in review.moves[-6:]:
+        after = minimax(one.position.play(one.move), one.seat)
+        assert (one.value, one.loss) == (after, minimax(one.position, one.seat) - after)
+    for seat in review.seats:
+        losses = [one.loss for one in review.moves[seat.seat :: 2] if len(one.view.legal_moves) > 1]
+        assert (seat.choices, len(seat.mistakes)) == (len(losses), sum(x >= 0.5 for x in losses))
+        assert seat.mean_loss == pytest.approx(np.mean(losses))
+
+
+class Noisy(First):
+    def values(self, view):
+        noise = np.random.default_rng(self.roll()).normal(size=len(view.legal_moves))
+        return dict(zip(view.legal_moves, noise, strict=True))
+
+
+def test_noise_alone_is_not_charged_at_its_face_value():
+    reviews = [agents.review(careless(), Noisy(), seed=seed) for seed in range(10)]
+    # The best of three such estimates lies 0.85 above the others.
+    assert 0 < np.mean([seat.mean_loss for one in reviews for seat in one.seats]) < 0.3
+
+
+def test_a_match_is_reviewed_deal_by_deal_for_one_seat():
+    record = careless("match")
+    review = agents.review(record, Noisy(), seat=1)
+    assert len(record.deals) > 1
+    assert [one.move for one in review.moves if one.deal == 2] == record.deals[1].moves[::2]
+    assert [seat.seat for seat in review.seats] == [1]
+    assert "a mistake loses 5.0% or more" in str(review)
+
+
+@pytest.mark.filterwarnings("ignore:This agent was trained")
+def test_the_command_prints_the_review_and_draws_each_position(run):  # noqa: F811
+    write_records("games.jsonl", [careless("match"), careless()])
+    out = run(analyse, "games.jsonl", "--record", "2", "--player", "easy", "--html", "r.html")
+    assert re.search(r"1 +1 +0 +4C .* 10S takes 7D 1C 1S 1B +mistake", out)
+    assert "\\x1b[2JBob" in out
+    page = Path("r.html").read_text()
+    assert "&lt;b&gt;Ada" in page
+    sections = page.split("<section")[1:]
+    assert len(sections) == 36
+    assert re.findall(r'card( \w+)?" role="img" aria-label="(\w+)', sections[0])[3:7] == [
+        (" better", "7D"), (" played", "4C"), ("", "5C"), (" better", "10S")
+    ]  # fmt: skip
+
+
+def test_the_command_advises(run):  # noqa: F811
+    out = run(
+        analyse, "match; hand 10s 5c 4c; table 7d 1c 1s 1b", "--player", "easy", "--looks", "2"
+    )
+    assert re.search(r"10S takes 7D 1C 1S 1B +\d\d\.\d% .* best", out)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [(["games.json"], "is no file, and no position"), ([""], "is no file"),
+     (["hand 7D", "--html", "new.html"], "--html is for a file"),
+     (["games.jsonl", "--looks", "3"], "--looks is for a position"),
+     (["games.jsonl", "--record", "2"], "holds 1 records"),
+     (["games.jsonl", "--record", "0"], "from 1"),
+     (["games.jsonl", "--seat", "2", "--html", "new.html"], "seat must be"),
+     (["games.jsonl", "--html", "games.jsonl"], "exists already"),
+     (["games.jsonl", "--html", "no/new.html"], "Cannot write"),
+     (["games.jsonl", "--player", "expert", "--html", "new.html"], "expert has no values")],
+)  # fmt: skip
+def test_bad_input_gets_one_message_and_leaves_nothing(run, words, message):  # noqa: F811
+    write_records("games.jsonl", [careless()])
+    with pytest.raises(SystemExit, match=f"^Error: .*{message}"):
+        run(analyse, *words)
+    assert [path.name for path in Path().iterdir()] == ["games.jsonl"]
+
+
+def test_a_record_that_breaks_off_is_refused_before_any_thinking():
+    record = careless()
+    short = Record(record.rules, [DealRecord(record.deals[0].deck, record.deals[0].moves[:5])])
+    with pytest.raises(InputError, match="move 6: the record breaks off"):
+        agents.review(short, "greedy")
+    with pytest.raises(InputError, match="needs one Record, not a str"):
+        agents.review("games.jsonl")

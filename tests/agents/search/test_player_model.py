@@ -1,0 +1,74 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import agents
+from agents.levels import Hard, Master
+from agents.search.lookahead import Search
+from agents.search.player_model import PlayerModel
+from scopa_env import InputError, Move, Rules, View
+from tests.agents.bots import First, Leaning
+from tests.helpers import SAMPLES, minimax, random_positions
+
+SCOPA = View.from_cards("scopa", "1D 5C 10S", "7D 1C 1S 1B")
+
+
+@pytest.mark.parametrize("name", ["hard:random", "master:2:py:tests.agents.bots.First"])
+def test_a_search_on_any_player_is_perfect_where_nothing_is_hidden(name):
+    player, overruled = agents.load(name), 0
+    for seed in range(10):
+        position = list(random_positions(Rules(), seed))[-6]
+        move = player.choose(position.view(0))
+        assert minimax(position.play(move), 0) == minimax(position, 0)
+        overruled += move != position.legal_moves[0]
+    assert overruled
+
+
+def test_hard_follows_the_player_until_the_endgame_and_master_tries_all_its_other_moves():
+    assert Hard(PlayerModel(Leaning())).choose(SCOPA) == SCOPA.legal_moves[-1]
+    assert Hard(PlayerModel(First())).choose(SCOPA) == SCOPA.legal_moves[0]
+    master = Master(PlayerModel(First()), Search(rolled_worlds=12, roll_from=40))
+    assert master.choose(SCOPA) == Move("10S", "7D 1C 1S 1B") == SCOPA.legal_moves[4]
+
+
+def test_the_search_uses_the_players_values_and_belief():
+    hands = []
+
+    class Sure(Leaning):
+        def values(self, view):
+            hands.append(view.hand)
+            assert (view.episode, view.score) == ("deal", (0, 0))
+            return dict.fromkeys(view.legal_moves, 3)
+
+    player = Hard(PlayerModel(Sure()))
+    assert list(player.values(SCOPA).values()) == pytest.approx([-3] * 5)
+    assert np.mean([card in SCOPA.unseen[:3] for hand in hands for card in hand]) > 0.7
+    assert player.belief(SCOPA)[list(SCOPA.unseen[:3]), 1] == pytest.approx(0.9, abs=0.02)
+    chances = player.values(View.parse(f"{SCOPA}; match; score 1-1"))
+    assert max(chances.values()) < 0.4
+
+
+@pytest.mark.parametrize(
+    ("method", "answer", "message"),
+    [("probabilities", [1.0], "each of the 5 moves"), ("probabilities", "text", "each of the 5"),
+     ("probabilities", [2, -1, 0, 0, 0], r"gave \[2.0, -1.0.* at <scopa, seat 0"),
+     ("probabilities", [np.nan] * 5, "NaN"), ("probabilities", [0.1] * 5, "sum to 1"),
+     ("values", {}, "must map each legal move"), ("values", [1, 2], "must map"),
+     ("belief", np.zeros(40), r"shape \(40, 3\)"), ("belief", np.full((40, 3), -1), "from 0 to 1")],
+)  # fmt: skip
+def test_an_answer_that_makes_no_sense_is_refused(method, answer, message):
+    broken = type("Broken", (Leaning,), {method: lambda self, view: answer})
+    with pytest.raises(InputError, match=f"Broken.{method}.*{message}"):
+        Hard(PlayerModel(broken())).values(SCOPA)
+
+
+def test_the_search_closes_its_player():
+    closed = []
+    Hard(PlayerModel(type("Closing", (First,), {"close": lambda self: closed.append(1)})())).close()
+    assert closed == [1]
+
+
+def test_a_run_that_is_named_like_a_player_is_still_the_run():
+    shutil.copytree(SAMPLES / "run_v1", "medium")
+    assert agents.load("hard:medium").weights_hash == agents.load(SAMPLES / "run_v1").weights_hash

@@ -1,0 +1,54 @@
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import agents
+from agents.levels import WEIGHTS
+from scopa_table.bots.guests import invite
+from scopa_table.bots.roster import Bots
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "games"),
+    [("expert", "expert", 3), ("ismcts:9", "ismcts:9", 3), ("greedy+easy", "greedy+easy", 2),
+     ("hard:secret/run", "hard", 1), ("secret/run", "run", 1), ("medium", "medium", 1)],
+)  # fmt: skip
+def test_a_player_is_offered_where_it_can_play_under_a_label_without_its_path(name, words, games):
+    for folder in map(Path, ("secret/run", "medium")):
+        folder.mkdir(parents=True)
+        shutil.copy(WEIGHTS / "scopone/easy.safetensors", folder / "agent.safetensors")
+    guests = invite(name)
+    assert [guest.label[:-8] for guest in guests] == [f"agent:{words}:"] * games
+    if name == "secret/run":
+        assert guests[0].label[-8:] == agents.load("easy", "scopone").weights_hash[:8]
+
+
+def test_a_program_plays_and_the_house_bot_covers_for_its_failure(serve, visit, opened, caplog):
+    Path("my bot.py").write_text(
+        "import json, sys\n"
+        "for number, request in enumerate(map(json.loads, sys.stdin)):\n"
+        "    assert request['game'] == 'scopa' and number < 12\n"
+        "    print(json.dumps(request['legal_moves'][0]), flush=True)"
+    )
+    name = f"cmd:{shlex.quote(sys.executable)} 'my bot.py' --key=secret"
+    visitor = visit(serve(bots=opened(Bots([name]))))
+    label = visitor.offer["bots"]["scopa"][-1]
+    assert label.startswith("agent:my bot:")
+    assert visitor.offer["bots"]["scopone"] == visitor.offer["bots"]["scopa"][:-1]
+    assert visitor.refused("solo", game="scopa", bot="cmd:true") == "no_bot"
+    visitor.ask("solo", game="scopa", bot=label)
+    visitor.finish_match()
+    assert "exit status 1. medium makes this move instead" in caplog.text
+    visitor.send("record")
+    assert f"assisted:{label}" in visitor.receive("record")["line"]
+
+
+@pytest.mark.slow
+def test_a_python_class_thinks_in_a_process_of_its_own(opened, monkeypatch):
+    monkeypatch.setattr("scopa_table.bots.guests.GAMES", ["scopa"])
+    [guest] = invite("py:tests.agents.bots.Chatty")
+    assert guest.label.startswith("agent:Chatty:")
+    assert opened(guest.player)._running.process.poll() is None
