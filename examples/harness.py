@@ -14,7 +14,7 @@ import agents
 from agents.cli.exits import clean_exit
 from agents.evaluation.config import EvaluateConfig
 from scopa_env import GAMES, Player
-from scopa_env.adapters.extras import needs
+from scopa_env.internal import needs
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ MOVED = {
     "agents.training.model": "agents.training.actor_critic agents.training.decisions",
     "agents.training.ppo": "agents.training.algorithms.ppo",
     "agents.training.rollout": "agents.training.decisions agents.training.algorithms.ppo",
+    "scopa_env.adapters.extras": "scopa_env.errors",
     "scopa_env.aec": "scopa_env.envs.aec",
     "scopa_env.batch_input": "scopa_env.envs.batch_input scopa_env.game.actions",
     "scopa_env.batched": "scopa_env.envs.batch",

@@ -2,7 +2,8 @@
 
 import difflib
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -12,6 +13,21 @@ class InputError(ValueError):
 
 class NotOffered(InputError, NotImplementedError):
     """A player was asked for values or a belief, and has none."""
+
+
+class MissingExtraError(InputError, ImportError):
+    """An optional library is not installed."""
+
+
+@contextmanager
+def needs(extra: str) -> Iterator[None]:
+    """Goes around the imports of what an extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{error}. Run pip install '.[{extra}]' in the checkout of scopa-env."
+        ) from None
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

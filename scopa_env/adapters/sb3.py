@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from scopa_env.adapters.extras import needs
 from scopa_env.copies import NeverShared
 from scopa_env.envs.each_game import EachGame
 from scopa_env.envs.options import INFO_KEYS, reset_options
 from scopa_env.envs.starts import ONE_GAME
 from scopa_env.envs.vector import VectorEnv
+from scopa_env.errors import needs
 
 with needs("sb3"):
     from stable_baselines3.common.vec_env import base_vec_env as base

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from scopa_env.adapters.extras import needs
 from scopa_env.engine.encoding.observation_v0 import BOUND
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.envs.vector import VectorEnv
+from scopa_env.errors import needs
 
 with needs("torchrl"):
     import torch
