@@ -9,6 +9,7 @@ from scopa_env.internal import load
 
 if TYPE_CHECKING:
     from agents.analysis.advice import advise
+    from agents.analysis.datasets.export import export_dataset
     from agents.analysis.review import review
     from agents.evaluation.tournament import evaluate
     from agents.training.ladder import export_levels
@@ -19,6 +20,7 @@ __all__ = [
     "PlayerError",
     "advise",
     "evaluate",
+    "export_dataset",
     "export_levels",
     "load",
     "review",
@@ -29,6 +31,7 @@ __all__ = [
 _LAZY = {
     "advise": "agents.analysis.advice",
     "evaluate": "agents.evaluation.tournament",
+    "export_dataset": "agents.analysis.datasets.export",
     "export_levels": "agents.training.ladder",
     "review": "agents.analysis.review",
     "train": "agents.training.run",

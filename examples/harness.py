@@ -14,7 +14,7 @@ import agents
 from agents.cli.exits import clean_exit
 from agents.evaluation.config import EvaluateConfig
 from scopa_env import GAMES, Player
-from scopa_env.internal import needs
+from scopa_env.errors import needs
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from scopa_env._moved import old_names
 from scopa_env.copies import OwnsItsArrays
 from scopa_env.envs.batch import Batch
 from scopa_env.envs.options import VERSION
-from scopa_env.errors import is_integer, one_of, unknown, whole_number
+from scopa_env.errors import is_integer, needs, one_of, unknown, whole_number
 from scopa_env.files import creating, replacing, write_atomically
 from scopa_env.game.cards import from_set, names, pack_move, parse_deck, to_set, unpack_move
 from scopa_env.game.facts import MAX_POINTS, Facts, read_cards, read_seat, refuse_repeats
@@ -18,7 +18,7 @@ from scopa_env.game.position import require_turn
 from scopa_env.game.records import nth_record
 from scopa_env.game.rules import HOUSE_RULES, house_rules, new_games, resolve_rules
 from scopa_env.game.setup import set_up_view
-from scopa_env.game.sight import known_to
+from scopa_env.game.sight import known_to, observe
 from scopa_env.game.snapshot import games_of, index_of, plays_of
 from scopa_env.game.text import breakdown, render
 from scopa_env.players.answers import checked_belief, checked_probabilities, checked_values
@@ -68,10 +68,12 @@ __all__ = [
     "load",
     "load_inner",
     "names",
+    "needs",
     "new_games",
     "not_offered",
     "nth_record",
     "numbered_levels",
+    "observe",
     "old_names",
     "one_of",
     "pack_move",
