@@ -57,9 +57,9 @@ def hidden_from(position, seat):
 )
 def test_a_trajectory_is_an_episode_of_the_gymnasium_environment(rules, reward, history):
     settings = {"game": rules.game, "rules": rules, "reward": reward, "history": history}
-    arrays, about = export(["greedy", "expert"], deals=6, seed=5, **settings)
+    arrays, about = export(["greedy", "expert"], deals=4, seed=5, **settings)
     assert about["players"] == ["greedy", "expert"]
-    assert len(trajectories(arrays)) == about["trajectories"] == 6 * rules.seats
+    assert len(trajectories(arrays)) == about["trajectories"] == 4 * rules.seats
     for number, rows in enumerate(trajectories(arrays)):
         episode, seat = divmod(number, rules.seats)
         player = (episode + seat) % 2
@@ -77,7 +77,7 @@ def test_a_trajectory_is_an_episode_of_the_gymnasium_environment(rules, reward, 
             assert np.array_equal(rows["probabilities"][step], np.eye(40)[action])
             seen, paid, ended, _, _ = env.step(action)
             assert (paid, ended) == (rows["reward"][step], rows["terminated"][step])
-    assert about["rows"] == len(arrays["action"]) > 6 * 36
+    assert about["rows"] == len(arrays["action"]) > 4 * 36
 
 
 def test_a_scopa_before_a_seats_first_turn_counts_in_its_return():

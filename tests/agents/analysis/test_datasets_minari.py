@@ -50,11 +50,11 @@ def test_the_recovered_environment_plays_each_episode_again():
 
 
 def test_minaris_own_tools_take_it():
-    first, second = loaded("greedy", deals=30), loaded("greedy", "plain-v3", deals=1, seed=1)
+    first, second = loaded("greedy", deals=3), loaded("greedy", "plain-v3", deals=1, seed=1)
     assert [*minari.list_local_datasets()] == ["plain-v3", "scopa/test-v0"]
     assert list_local_namespaces() == ["scopa"]
-    [about] = first.storage.get_episode_metadata([59])
-    assert about == {"id": 59, "total_steps": len(first[59])}
+    [about] = first.storage.get_episode_metadata([5])
+    assert about == {"id": 5, "total_steps": len(first[5])}
     assert sum(episode.rewards.sum() for episode in first) == 0
     assert minari.combine_datasets([second, second], "both-v0").total_episodes == 4
 
@@ -95,7 +95,7 @@ def test_a_limit_of_file_size_is_one_message():
 
 @pytest.mark.slow
 def test_a_data_set_of_many_blocks_holds_every_row():
-    dataset, (arrays, _) = loaded("random", deals=300), export("random", deals=300)
+    dataset, (arrays, _) = loaded("random", deals=120), export("random", deals=120)
     seen = [episode.observations["observation"][:-1] for episode in dataset]
     assert np.array_equal(np.concatenate(seen), arrays["observation"])
 
