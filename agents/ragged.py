@@ -69,10 +69,9 @@ def softmax(scores: Floats, offsets: Ints) -> Doubles:
     return chances
 
 
-def draw_moves(chances: Doubles, offsets: Ints, seed: int) -> Ints:
+def draw_moves(chances: Doubles, offsets: Ints, generator: np.random.Generator) -> Ints:
     """The index of a move drawn in each game. One without a chance is never drawn."""
     below = np.concatenate([[0], np.cumsum(chances)])
     starts, ends = below[offsets[:-1]], below[offsets[1:]]
-    marks = starts + np.random.default_rng(seed).random(len(starts)) * (ends - starts)
-    marks = np.minimum(marks, np.nextafter(ends, 0))
+    marks = np.minimum(generator.uniform(starts, ends), np.nextafter(ends, 0))
     return np.asarray(np.searchsorted(below, marks, side="right") - 1 - offsets[:-1])

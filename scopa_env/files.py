@@ -30,11 +30,15 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         )
 
 
+def refuse_existing(path: str | os.PathLike[str]) -> None:
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists already. Choose another name, or delete it first.")
+
+
 @contextmanager
 def creating(path: Path) -> Iterator[BinaryIO]:
     """Like `replacing`, for a user's new file: one that is there already is refused."""
-    if os.path.lexists(path):
-        raise InputError(f"{path} exists already. Choose another name, or delete it first.")
+    refuse_existing(path)
     try:
         with replacing(path) as file:
             yield file

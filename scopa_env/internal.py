@@ -9,11 +9,11 @@ from scopa_env.copies import OwnsItsArrays
 from scopa_env.envs.batch import Batch
 from scopa_env.envs.options import VERSION
 from scopa_env.errors import is_integer, needs, one_of, unknown, whole_number
-from scopa_env.files import creating, replacing, write_atomically
+from scopa_env.files import creating, refuse_existing, replacing, write_atomically
 from scopa_env.game.cards import from_set, names, pack_move, parse_deck, to_set, unpack_move
 from scopa_env.game.facts import MAX_POINTS, Facts, read_cards, read_seat, refuse_repeats
 from scopa_env.game.move_list import encode_moves, list_moves
-from scopa_env.game.notation import read_line, required
+from scopa_env.game.notation import read_house_rules, read_line, required
 from scopa_env.game.position import require_turn
 from scopa_env.game.records import nth_record
 from scopa_env.game.rules import HOUSE_RULES, house_rules, new_games, resolve_rules
@@ -81,9 +81,11 @@ __all__ = [
     "plays_of",
     "probabilities_are_exact",
     "read_cards",
+    "read_house_rules",
     "read_line",
     "read_seat",
     "refuse_argument",
+    "refuse_existing",
     "refuse_repeats",
     "render",
     "replacing",

@@ -1,13 +1,12 @@
 """scopa-export"""
 
 import argparse
-from typing import Any
 
 from agents.analysis.datasets.config import DEFAULT_DEALS
 from agents.analysis.datasets.export import export_dataset
 from agents.cli.exits import clean_exit
 from agents.outside.program import TIME_LIMIT
-from scopa_env import InputError
+from scopa_env.internal import read_house_rules
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -53,24 +52,11 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _house_rules(settings: list[str]) -> dict[str, Any]:
-    rules: dict[str, Any] = {}
-    for setting in settings:
-        key, sign, text = (part.strip() for part in setting.lower().partition("="))
-        if not sign or "=" in text:
-            raise InputError(
-                f"--rule {setting} is not one KEY=VALUE. Write --rule napola=true --rule target=16."
-            )
-        words = {"true": True, "false": False}
-        rules[key] = int(text) if text.isdecimal() else words.get(text, text)
-    return rules
-
-
 def main() -> None:
     settings = vars(_parser().parse_intermixed_args())
     with clean_exit():
         if "rules" in settings:
-            settings["rules"] = _house_rules(settings["rules"])
+            settings["rules"] = read_house_rules(" ".join(settings["rules"]))
         made = export_dataset(settings.pop("sources"), **settings)
         episodes = f"{made['episodes']:,} {made['episode']}"
         if made["episodes"] > 1:

@@ -82,7 +82,7 @@ class ScoringPlayer(BatchPlayer, Model):
         if not self.samples:
             return self._best_moves(views)
         offsets = kernels.move_offsets(games_of(views))
-        return draw_moves(self.probabilities(views), offsets, self.roll())
+        return draw_moves(self.probabilities(views), offsets, np.random.default_rng(self.roll()))
 
     def probabilities(self, views: Views) -> Doubles:
         if not self.samples:

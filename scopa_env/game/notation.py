@@ -71,7 +71,7 @@ def read_line(line: Any, *own: str) -> dict[str, Any]:
 
 def _read_part(word: str, text: str, own: tuple[str, ...]) -> tuple[str, Any]:
     if word in GAMES:
-        return "rules", _read_rules(word, text)
+        return "rules", resolve_rules(word, read_house_rules(text))
     if word in EPISODES:
         if text:
             raise InputError(f"{word} stands alone. Write '{word}; score 9-10' or the like.")
@@ -98,15 +98,16 @@ def _number(text: str) -> int | str:
     return int(text) if re.fullmatch(r"-?\d+", text) else text
 
 
-def _read_rules(game: str, text: str) -> Rules:
-    changes = {}
+def read_house_rules(text: str) -> dict[str, Any]:
+    """From words such as "napola target=21 redeal_kings=false". They are checked by `Rules`."""
+    changes: dict[str, Any] = {}
     for word in re.findall(r"[^\s,()]+", re.sub(r"\s*=\s*", "=", text.lower())):
         key, equals, value = word.partition("=")
         if key in changes:
-            raise InputError(f"The line gives the rule {key} twice. Drop one.")
+            raise InputError(f"The rule {key} is given twice. Drop one.")
         flags = {"true": True, "false": False}
         changes[key] = flags.get(value, _number(value)) if equals else True
-    return resolve_rules(game, changes)
+    return changes
 
 
 def required(parts: dict[str, Any], key: str) -> Any:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from scopa_env.errors import InputError, one_of
-from scopa_env.files import replacing
+from scopa_env.files import refuse_existing, replacing
 from scopa_env.game.cards import Card, Move, names, parse_deck
 from scopa_env.game.position import Position
 from scopa_env.game.rules import Rules, house_rules, resolve_rules
@@ -165,8 +165,7 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> None:
     """Write records to a new file."""
-    if os.path.lexists(path):
-        raise InputError(f"{path} exists already. Choose another name, or delete it first.")
+    refuse_existing(path)
     with replacing(Path(path)) as file:
         for record in records:
             file.write(f"{record.to_json()}\n".encode())

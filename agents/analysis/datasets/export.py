@@ -15,11 +15,11 @@ from agents.analysis.datasets.played import Played
 from agents.analysis.datasets.recorded import Recorded
 from agents.analysis.datasets.rows import blocks, columns
 from agents.analysis.datasets.source import Source, records_file
-from agents.analysis.datasets.store import Store, drafted, refuse_existing, require_room
+from agents.analysis.datasets.store import Store, drafted, require_room
 from agents.jobs.signals import stopping_like_ctrl_c
 from scopa_env import InputError, Record, __version__
 from scopa_env.engine.rules.sizes import deal_length
-from scopa_env.internal import VERSION, house_rules
+from scopa_env.internal import VERSION, house_rules, refuse_existing
 
 FORMAT = 1
 

@@ -17,6 +17,7 @@ from agents.neural.player import weights_of
 from agents.outside.faults import PlayerError, close_or_warn, describe
 from agents.outside.program import Program
 from agents.outside.python import as_player
+from agents.ragged import draw_moves
 from scopa_env import InputError, Player, Views
 from scopa_env.engine.compiling.arrays import Doubles, Ints
 from scopa_env.engine.rules.sizes import side_of
@@ -113,13 +114,14 @@ class Played(Source):
             chances[mine[owners]] = answer
             exact = probabilities_are_exact(self._players[number])
             stated[mine[owners]] = answer if exact else np.nan
-        return Candidates(moves, owners, stated, _draw(chances, offsets, generator))
+        chosen = offsets[:-1] + draw_moves(chances, offsets, generator)
+        return Candidates(moves, owners, stated, chosen)
 
     def _ask(self, number: int, views: Views) -> Doubles:
         try:
             return checked_probabilities(self._players[number], views)
         except (Exception, SystemExit) as error:  # A user's player may fail in any way.
-            asked = f"{views[0]}" if len(views) == 1 else f"one of {len(views)} views"
+            asked = repr(views[0]) if len(views) == 1 else f"one of {len(views)} views"
             raise PlayerError(
                 f"The player {self.names[number]} failed at {asked}. {describe(error)}"
             ) from error
@@ -152,12 +154,3 @@ def _lasting(name: str | None) -> str | None:
             return None
         members.append(levels.get(kind, kind) + (f":{argument}" if argument else ""))
     return "+".join(members)
-
-
-def _draw(chances: Doubles, offsets: Ints, generator: np.random.Generator) -> Ints:
-    """For each game, the index of one of its moves. It is never a move without a chance."""
-    totals = np.concatenate([[0], chances.cumsum()])
-    low, high = totals[offsets[:-1]], totals[offsets[1:]]
-    drawn = np.minimum(generator.uniform(low, high), np.nextafter(high, 0))
-    chosen: Ints = np.searchsorted(totals, drawn, side="right") - 1
-    return chosen

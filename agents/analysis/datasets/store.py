@@ -13,6 +13,7 @@ from agents.analysis.datasets.rows import Block
 from agents.analysis.datasets.source import Source
 from agents.jobs.signals import deferred_stop
 from scopa_env import InputError
+from scopa_env.internal import refuse_existing
 
 # An export stops before it leaves the disk less than this.
 _SPARE_BYTES = 64 * 10**6
@@ -30,11 +31,6 @@ class Store(ABC):
 
     @abstractmethod
     def finish(self, description: dict[str, Any]) -> None: ...
-
-
-def refuse_existing(path: Path) -> None:
-    if os.path.lexists(path):
-        raise InputError(f"{path} exists already. Choose another name, or delete it first.")
 
 
 def require_room(folder: Path, size: int) -> None:

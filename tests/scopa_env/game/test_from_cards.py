@@ -61,7 +61,7 @@ def test_positions_and_views_survive_their_notation_and_pickling(rules):
 
 
 def test_a_single_deal_from_its_cards_has_the_originals_points_by_category():
-    for position in list(random_positions(Rules("scopone"), 4))[::-8]:
+    for position in list(random_positions(Rules("scopone"), 0))[::-8]:
         twin = from_its_cards(position)
         while not position.done:
             assert twin.points == position.points
@@ -153,7 +153,7 @@ def test_a_card_that_is_missing_from_scopone_is_named():
     ("line", "message"),
     [("table 4D", "no part 'hand'"), ("hnd 7D", "Did you mean 'hand'"), (None, "line of text"),
      ("scopa napoli; hand 7D", "Did you mean 'napola'"), ("x" * 4001, "limit of 4,000"),
-     ("scopa napola napola=false", "napola twice"), ("hand 7D; hand 1C", "hand twice"),
+     ("scopa napola napola=false", "napola is given twice"), ("hand 7D; hand 1C", "hand twice"),
      ("match 9-10", "stands alone"), ("score 9", "a number for each side"),
      ("hand 7D; score -1 3", "not -1"), ("version 2", "Upgrade"), ("hand 7D; leader me", "'me'"),
      ("{}; history 3S", r"Play 2 \(3S\) does not fit"),
