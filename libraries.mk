@@ -15,13 +15,15 @@ test-libraries: .venv-libraries/.ready
 	$(<D)/bin/python -m pytest -q -n 2 --dist loadfile tests/libraries $(ARGS)
 	$(<D)/bin/mypy --cache-dir $(<D)/mypy scopa_env/adapters/*.py examples/train_*.py
 
-# These two mostly compile, which a second worker would only repeat.
-# Another numba would keep replacing the machine code of .venv's.
+# These two mostly compile, which a second worker would only repeat. Without optimising, that takes
+# a third less. Such machine code must not replace .venv's.
+UNOPTIMISED = NUMBA_OPT=0 NUMBA_CACHE_DIR=$(CURDIR)/$(<D)/kernels
+
 test-oldest: .venv-oldest/.ready
-	NUMBA_CACHE_DIR=$(CURDIR)/$(<D)/kernels $(<D)/bin/python -m pytest -q -m "not browser" $(ON_OLDEST) $(ARGS)
+	$(UNOPTIMISED) $(<D)/bin/python -m pytest -q -m "not browser" $(ON_OLDEST) $(ARGS)
 
 test-newest: .venv-newest/.ready
-	$(<D)/bin/python -m pytest -q $(ON_NEWEST) $(ARGS)
+	$(UNOPTIMISED) $(<D)/bin/python -m pytest -q $(ON_NEWEST) $(ARGS)
 
 # Makes the venv and installs $(2). The pins that the command $(1) prints win over constraints.txt.
 define set-up

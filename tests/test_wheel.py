@@ -52,6 +52,7 @@ def test_installing_from_git_gives_the_files_of_the_wheel(site):
 def test_the_commands_and_opponents_work_when_installed(site, tmp_path_factory):
     cache = tmp_path_factory.getbasetemp() / "cache"
     settings = os.environ | {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(cache)}
+    settings["NUMBA_OPT"] = "0"  # It compiles everything anew, and hardly runs it.
     settings.pop("NUMBA_CACHE_DIR", None)
 
     def run(*words):
@@ -66,6 +67,8 @@ def test_the_commands_and_opponents_work_when_installed(site, tmp_path_factory):
     run("site/bin/scopa-evaluate", "game=scopone", players, "deals=2", "records=true", "out=out")
     assert json.loads(Path("out/results.json").read_text())["complete"]
     assert "Checked 4" in run("site/bin/scopa-replay", "out/records/0-1.jsonl")
+    run("site/bin/scopa-analyse", "out/records/0-1.jsonl", "--player", "easy", "--html", "a.html")
+    assert Path("a.html").read_text().count("<section") == 40
     assert "--export" in run("site/bin/scopa-table", "--help")
     assert page_files(site) == page_files(ROOT) != set()
     assert list(cache.rglob("*.nbc"))

@@ -73,7 +73,6 @@ def test_mixed_records_are_refused_with_the_options_that_choose_each_kind(run):
         ("greedy --deals 0", "deals is 0, but should be greater than 0"),
         ("greedy --deals 1 --matches 1", "not both"),
         ("greedy --rule napola=yes", "must be true or false"),
-        ("greedy --rule napola=yes", "must be true or false"),
         ("greedy --deals 1000000000", r"needs at least 10\d,\d{3}\.\d\d GB"),
         ("greedy --numpy good.txt", "exists already"),
         ("greedy --numpy good.txt/out", "Cannot write good.txt/out"),

@@ -61,13 +61,13 @@ def test_positions_and_views_survive_their_notation_and_pickling(rules):
 
 
 def test_a_single_deal_from_its_cards_has_the_originals_points_by_category():
-    for position in list(random_positions(Rules("scopone"), 0))[::-8]:
+    deals = (list(random_positions(Rules("scopone"), seed)) for seed in range(99))
+    for position in next(deal for deal in deals if any(deal[-1].scope))[::-8]:
         twin = from_its_cards(position)
         while not position.done:
             assert twin.points == position.points
             position, twin = position.play(position.legal_moves[0]), twin.play(twin.legal_moves[0])
         assert twin.points == position.points == from_its_cards(position).points
-        assert any(position.scope)
 
 
 @pytest.mark.parametrize("rules", STANDARD + HOUSE[:1], ids=str)
