@@ -23,6 +23,8 @@ from scopa_env.internal import BatchPlayer, games_of, require_turn
 # The weight of a casual opponent where play can be perfect. It only picks the best trap among
 # moves of equal value.
 _TRAP_WEIGHT = 1e-6
+# Only a crowded table offers more.
+_MOST_MOVES = 200
 
 
 class Searcher(BatchPlayer):
@@ -42,7 +44,7 @@ class Searcher(BatchPlayer):
         rolled = (search.rolled_worlds > 0) & (left <= search.roll_from)
         for index in np.flatnonzero((solved | rolled) & (np.diff(offsets) > 1)).tolist():
             prior = priors[offsets[index] : offsets[index + 1]]
-            wanted = np.argsort(-prior, kind="stable")
+            wanted = np.argsort(-prior, kind="stable")[:_MOST_MOVES]
             if not solved[index]:
                 wanted = wanted[prior[wanted] > np.log(search.unlikely)][: search.candidates]
             if len(wanted) > 1:

@@ -129,3 +129,21 @@ def test_master_values_every_legal_move(game):
     side = last.to_move % 2
     expected = {move: minimax(last.play(move), side) for move in last.legal_moves}
     assert master.values(last.view(last.to_move)) == expected
+
+
+@pytest.mark.parametrize("limit", ["_STEPS", "_STEPS_A_CHUNK"])
+def test_worlds_too_large_to_solve_are_all_played_greedily(limit, monkeypatch):
+    positions = [list(random_positions(Rules("scopone"), seed))[-12] for seed in range(6)]
+    worlds, greedy, expected = (
+        np.array([one._games[0] for one in positions]),
+        agents.load("greedy"),
+        [],
+    )
+    for position in positions:
+        while not position.done:
+            position = position.play(greedy.choose(position.view(position.to_move)))
+        expected.append(position.score[0] - position.score[1])
+    assert solve(worlds, 0, FOR_POINTS.payoffs, False).tolist() != expected
+    for name, number in {limit: 200, "_STEPS_A_WORLD": 0, "_CHUNK": 2}.items():
+        monkeypatch.setattr(f"agents.search.endgame.{name}", number)
+    assert solve(worlds, 0, FOR_POINTS.payoffs, False).tolist() == expected
