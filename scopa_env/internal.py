@@ -11,7 +11,14 @@ from scopa_env.envs.options import VERSION
 from scopa_env.errors import is_integer, needs, one_of, unknown, whole_number
 from scopa_env.files import creating, refuse_existing, replacing, write_atomically
 from scopa_env.game.cards import from_set, names, pack_move, parse_deck, to_set, unpack_move
-from scopa_env.game.facts import MAX_POINTS, Facts, read_cards, read_seat, refuse_repeats
+from scopa_env.game.facts import (
+    MAX_POINTS,
+    Facts,
+    read_cards,
+    read_lists,
+    read_seat,
+    refuse_repeats,
+)
 from scopa_env.game.move_list import encode_moves, list_moves
 from scopa_env.game.notation import read_house_rules, read_line, required
 from scopa_env.game.position import require_turn
@@ -83,6 +90,7 @@ __all__ = [
     "read_cards",
     "read_house_rules",
     "read_line",
+    "read_lists",
     "read_seat",
     "refuse_argument",
     "refuse_existing",

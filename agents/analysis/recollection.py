@@ -1,5 +1,6 @@
 """What someone at a real table remembers, and whole views that fit it."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -8,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from scopa_env import Card, InputError, View
-from scopa_env.engine.rules.bits import ALL
+from scopa_env.engine.rules.bits import ALL, won_by
 from scopa_env.engine.rules.sizes import (
     cards_dealt,
     deal_length,
@@ -20,6 +21,7 @@ from scopa_env.engine.rules.sizes import (
 from scopa_env.internal import (
     Facts,
     from_set,
+    pack_move,
     read_cards,
     read_line,
     read_seat,
@@ -50,9 +52,21 @@ class Recollection:
         refuse_repeats({"the hand": hand, "taken": taken} | facts.places)
         if seat is not None:
             seat = read_seat("seat", seat, facts.rules)
-        first, *later = _fitting_plays(facts, len(hand), len(taken), seat, in_pack)
-        unsure = cls(facts, hand, taken, first, ())
-        return replace(unsure, assumed=tuple(unsure._assumptions(later)))
+        fitting, errors = [], []
+        for plays in _fitting_plays(facts, len(hand), taken, seat, in_pack):
+            known = _with_captures(facts, plays)
+            memory = cls(known, hand, _of_no_pile(taken, known), plays, ())
+            try:
+                # The history's plays may fall to seats that contradict the other facts.
+                memory.view(np.random.default_rng(0))
+            except InputError as error:
+                errors.append(error)
+            else:
+                fitting.append(memory)
+        if not fitting:
+            raise errors[0]
+        first, *later = fitting
+        return replace(first, assumed=tuple(first._assumptions([one.plays for one in later])))
 
     @property
     def unplaced(self) -> tuple[Card, ...]:
@@ -121,6 +135,18 @@ def _counted(cards: int) -> str:
     return "1 card was" if cards == 1 else f"{cards} cards were"
 
 
+def _with_captures(facts: Facts, plays: int) -> Facts:
+    """The piles with what the history took, if that ended after so many plays."""
+    piles = [to_set(pile) for pile in facts.piles]
+    for ply, move in enumerate(facts.history, plays - len(facts.history)):
+        piles[side_of(facts.leader + ply)] |= won_by(pack_move(move))
+    return replace(facts, piles=tuple(map(from_set, piles)))
+
+
+def _of_no_pile(cards: tuple[Card, ...], facts: Facts) -> tuple[Card, ...]:
+    return from_set(to_set(cards) & ~to_set(chain(*facts.piles)))
+
+
 def _least_piles(facts: Facts) -> list[int]:
     """The fewest cards of each pile: every capture, and so every scopa, wins two or more."""
     took = [facts.last_taker is not None and side_of(facts.last_taker) == side for side in (0, 1)]
@@ -130,8 +156,16 @@ def _least_piles(facts: Facts) -> list[int]:
     ]
 
 
+def _has_had_time(facts: Facts, plays: int) -> bool:
+    """Whether those who are said to have taken have played often enough."""
+    seats = [seat_after(facts.rules, facts.leader, ply) for ply in range(plays)]
+    turns = [sum(side_of(seat) == side for seat in seats) for side in range(2)]
+    needs = map(max, facts.scope or (0, 0), map(bool, facts.piles))
+    return facts.last_taker in (None, *seats) and all(map(operator.ge, turns, needs))
+
+
 def _fitting_plays(
-    facts: Facts, held: int, taken: int, seat: int | None, in_pack: Any
+    facts: Facts, held: int, taken: tuple[Card, ...], seat: int | None, in_pack: Any
 ) -> list[int]:
     """The numbers of plays after which this hand could be the one to move."""
     rules = facts.rules
@@ -141,12 +175,17 @@ def _fitting_plays(
     if in_pack is not None and in_pack not in packs.values():
         sizes = ", ".join(map(str, dict.fromkeys(packs.values())))
         raise InputError(f"In {rules.game}, in_pack is one of {sizes}, not {in_pack!r}.")
-    least = max(sum(map(len, facts.piles)) + taken, sum(_least_piles(facts)))
+
+    def least(known: Facts) -> int:
+        named = len({*taken, *chain(*known.piles)})
+        return max(named, sum(_least_piles(known)))
 
     def fits(plays: int) -> bool:
-        in_piles = plays + rules.table_size - len(facts.table)
+        in_piles, known = plays + rules.table_size - len(facts.table), _with_captures(facts, plays)
         return (
-            in_piles >= least
+            in_piles >= least(known)
+            and set(known.piles[0]).isdisjoint(known.piles[1])
+            and _has_had_time(known, plays)
             and in_piles != 1
             and plays >= max(len(facts.history), in_piles > 0)
             and hand_after(rules, plays, plays % rules.seats) == held
@@ -160,5 +199,6 @@ def _fitting_plays(
     more += "" if in_pack is None else f", with {in_pack} in the pack"
     raise InputError(
         f"At no point of {rules.game} does the seat to move hold {held} cards, with "
-        f"{len(facts.table)} on the table and {least} or more taken{more}. Check those numbers."
+        f"{len(facts.table)} on the table and {least(facts)} or more taken{more}. "
+        "Check those numbers."
     )

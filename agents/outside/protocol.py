@@ -18,6 +18,7 @@ from scopa_env.internal import (
     Facts,
     house_rules,
     one_of,
+    read_lists,
     read_seat,
     resolve_rules,
     set_up_view,
@@ -86,7 +87,7 @@ def decode_view(request: Any, game: str) -> View:
         raise InputError("A request is a JSON object.")
     if request.get("protocol", PROTOCOL) != PROTOCOL:
         raise InputError(f"This release speaks protocol {PROTOCOL} only. Upgrade scopa-env.")
-    for key in ("hand", "table", "history" if "history" in request else "piles"):
+    for key in ("hand", "table", "piles" if request.get("history") is None else "history"):
         if not isinstance(request.get(key), list):
             needed = "'history' or 'piles'" if key == "piles" else repr(key)
             raise InputError(f"A request needs {needed}, as a list.")
@@ -107,12 +108,12 @@ def decode_view(request: Any, game: str) -> View:
 
 def _public_facts(request: dict[str, Any], rules: Rules) -> Facts:
     """From the history alone if that shows every capture, and else from the piles too."""
-    moves = [decode_move(play) for play in request.get("history", ())]
+    moves = [decode_move(play) for play in request.get("history") or ()]
     won = [(move.card, *move.taken) if move.taken else () for move in moves]
-    piles = request.get("piles")
-    listed = piles if isinstance(piles, list) else []
-    in_piles = sum(len(pile) for pile in listed if isinstance(pile, list))
-    whole = "history" in request and in_piles <= sum(map(len, won))
+    listed: tuple[tuple[Card, ...], ...] = ()
+    with suppress(InputError):  # Beside a whole history, protocol 1 has never read the piles.
+        listed = read_lists("pile", request.get("piles"), 2, "side")
+    whole = request.get("history") is not None and sum(map(len, listed)) <= sum(map(len, won))
     stated = {} if whole else {key: request[key] for key in _WITH_PILES if key in request}
     facts = Facts.read(
         rules,

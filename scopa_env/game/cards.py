@@ -32,8 +32,9 @@ class Card(int):
         else:
             number = int(card) if is_integer(card) else -1
         if not 0 <= number < CARDS:
+            ids = "" if isinstance(card, str) else "an id from 0 to 39, or "
             raise InputError(
-                f"{card!r} is not a card. Give an id from 0 to 39, or a rank from 1 to 10 and "
+                f"{card!r} is not a card. Give {ids}a rank from 1 to 10 and "
                 "a suit of D, C, S, B, such as 7D."
             )
         return super().__new__(cls, number)

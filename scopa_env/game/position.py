@@ -117,6 +117,11 @@ class View(Snapshot):
 
 
 def require_turn(view: View) -> None:
+    if not isinstance(view, View):
+        raise InputError(
+            f"A player needs a View, not a {type(view).__name__}. "
+            "A position gives one with view(seat), and a line of text with View.parse."
+        )
     if view.to_move != view.seat:
         turn = "the deal is over" if view.to_move is None else f"it is seat {view.to_move}'s turn"
         raise InputError(

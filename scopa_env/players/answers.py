@@ -9,12 +9,13 @@ from scopa_env.engine import kernels
 from scopa_env.engine.compiling.arrays import Doubles
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.errors import InputError
+from scopa_env.game.cards import Card
 from scopa_env.game.position import View
 from scopa_env.game.views import Views
 from scopa_env.players.base import Player
 
-# How far a view's probabilities may be from summing to 1.
-_ROUNDING = 1e-4
+# How far chances may be from their proper sum.
+_ROUNDING = 1e-3
 
 
 def _numbers(answer: object) -> Doubles:
@@ -59,9 +60,15 @@ def checked_values(player: Player, view: View) -> Doubles:
 
 def checked_belief(player: Player, view: View) -> Doubles:
     belief, shape = _numbers(player.belief(view)), (CARDS, view.rules.seats + 1)
-    if belief.shape != shape or not ((belief >= 0) & (belief <= 1 + _ROUNDING)).all():
+    who = f"{type(player).__name__}.belief"
+    if belief.shape != shape:
+        raise InputError(f"{who} must give the shape {shape}, not {belief.shape}, at {view!r}.")
+    totals = np.isin(range(CARDS), view.hand + view.unseen)
+    sound = (belief >= 0).all(axis=1) & (np.abs(belief.sum(axis=1) - totals) < _ROUNDING)
+    if not sound.all():
+        card = Card(int(sound.argmin()))
         raise InputError(
-            f"{type(player).__name__}.belief must give chances from 0 to 1 in the shape {shape}. "
-            f"At {view!r} it did not."
+            f"{who} gave {belief[card].tolist()} for {card} at {view!r}. None may be negative or "
+            "NaN. They must sum to 1 for a card in a hand or the pack, and to 0 for any other."
         )
     return belief

@@ -9,7 +9,7 @@ import numpy as np
 from scopa_env.engine import kernels
 from scopa_env.engine.compiling.arrays import Bools, Doubles, Ints
 from scopa_env.game.cards import Move
-from scopa_env.game.position import View
+from scopa_env.game.position import View, require_turn
 from scopa_env.game.views import Views
 from scopa_env.players.base import BatchPlayer, Player
 from scopa_env.seeds import sub_seed, to_key
@@ -67,9 +67,11 @@ class Pair(BatchPlayer):
         return all(member._probabilities_are_exact for member in self.members)
 
     def values(self, view: View) -> dict[Move, float]:
+        require_turn(view)
         return self.members[view.seat // 2].values(view)
 
     def belief(self, view: View) -> Doubles:
+        require_turn(view)
         return self.members[view.seat // 2].belief(view)
 
     def _shares(self, views: Views) -> Iterator[tuple[Player, Bools]]:

@@ -120,6 +120,6 @@ class Leaning(Player):
 
     def belief(self, view):
         belief = np.zeros((40, view.rules.seats + 1))
-        belief[list(view.unseen), -1] = 1
+        belief[list(view.unseen), -1] = belief[list(view.hand), view.seat] = 1
         belief[list(view.unseen[: len(view.hand)])] = np.eye(view.rules.seats + 1)[1 - view.seat]
         return belief

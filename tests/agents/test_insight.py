@@ -178,6 +178,8 @@ def test_every_player_plays_on_from_a_position_without_a_history(name):
 def test_a_seat_that_is_not_to_move_is_refused(name, what):
     with pytest.raises(InputError, match="it is seat 0's turn"):
         getattr(agents.load(name), what)(Position.from_deck(range(40), Rules()).view(1))
+    with pytest.raises(InputError, match="needs a View, not a Position"):
+        getattr(agents.load(name), what)(Position.from_deck(range(40), Rules()))
 
 
 @pytest.mark.parametrize(

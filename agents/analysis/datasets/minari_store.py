@@ -43,7 +43,7 @@ class MinariStore(Store):
         except (ValueError, TypeError):  # The second is for an id without a version.
             raise InputError(
                 f"{name!r} is no Minari id. Write NAME-v0 or NAMESPACE/NAME-v0, with letters, "
-                "digits, - and _, as in scopa/greedy-v0."
+                "digits, - and _, and two or more of them in the namespace, as in scopa/greedy-v0."
             ) from None
         self.path, self._name = get_dataset_path(name), name
         self._keywords = {"reward": reward, "history": history}

@@ -83,6 +83,23 @@ def test_whatever_is_forgotten_is_filled_in_to_fit_the_rest(rules):
         assert (filled.last_taker is None) == (view.last_taker is None)
 
 
+@pytest.mark.parametrize(
+    ("line", "plays"),
+    [("hand 7d 1c 3s; table 4d 9s 10c; seat 0; leader 1", 1),
+     ("hand 7d 1c 3s; table 4d 9s 10c; seat 0; leader 1; last_taker 0", 7),
+     ("hand 7d 1c 3s; table 4d 9s 10c; seat 0; leader 1; piles 3c 3b /", 7),
+     ("hand 7d 1c 3s; table; seat 0; leader 1; scope 1-0", 7),
+     ("hand 7d 1c; table 4d 9s 10c 5s; taken 3c 3b; history 3c takes 3b; seat 0", 2),
+     ("hand 7d 1c; table 4d 9s 10c 5s; history 3c takes 3b", 2),
+     ("hand 7d 1c; table 4d 9s 10c; last_taker 0; history 3c takes 3b", 3),
+     ("hand 7d 1c; table 4d 9s 10c; piles 3c 3b /; history 3c takes 3b", 3)],
+)  # fmt: skip
+def test_the_earliest_play_leaves_time_for_what_each_side_has_taken(line, plays):
+    memory = Recollection.parse(line)
+    for seed in range(8):
+        assert f"play {plays + 1}:" in repr(memory.view(np.random.default_rng(seed)))
+
+
 def test_the_answer_says_what_it_assumed_and_a_forgotten_card_may_be_gone():
     advice = agents.advise("hand 7d 1c; table 4d 3b; piles 7c / -; taken kd", "medium", looks=2)
     assert advice.assumed[:2] == (

@@ -141,7 +141,9 @@ def test_piles_stand_for_the_history_or_for_its_beginning(rules):
         position = from_its_cards(original)
         request = json.loads(json.dumps(encode_view(original.view(original.to_move), 0)))
         del request["history"]
-        assert decode_view(request, "scopa") == position.view(position.to_move)
+        as_text = {"history": [], "piles": [" ".join(pile) for pile in request["piles"]]}
+        for changes in ({}, {"history": None}, as_text):
+            assert decode_view(request | changes, "scopa") == position.view(position.to_move)
         for _ in range(3):
             view = position.view(position.to_move)
             assert decode_view(json.loads(json.dumps(encode_view(view, 0))), "scopa") == view

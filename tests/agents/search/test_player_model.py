@@ -55,7 +55,9 @@ def test_the_search_uses_the_players_values_and_belief():
      ("probabilities", [2, -1, 0, 0, 0], r"gave \[2.0, -1.0.* at <scopa, seat 0"),
      ("probabilities", [np.nan] * 5, "NaN"), ("probabilities", [0.1] * 5, "sum to 1"),
      ("values", {}, "must map each legal move"), ("values", [1, 2], "must map"),
-     ("belief", np.zeros(40), r"shape \(40, 3\)"), ("belief", np.full((40, 3), -1), "from 0 to 1")],
+     ("belief", np.zeros(40), r"shape \(40, 3\)"),
+     ("belief", np.ones((40, 3)), "for 1D .* sum to 1"), ("belief", [[2, -1, 0]] * 40, "for 1D"),
+     ("belief", [[0, 0, 1]] * 40, "for 7D")],
 )  # fmt: skip
 def test_an_answer_that_makes_no_sense_is_refused(method, answer, message):
     broken = type("Broken", (Leaning,), {method: lambda self, view: answer})
