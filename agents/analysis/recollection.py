@@ -66,7 +66,7 @@ class Recollection:
         if not fitting:
             raise errors[0]
         first, *later = fitting
-        return replace(first, assumed=tuple(first._assumptions([one.plays for one in later])))
+        return replace(first, assumed=tuple(cls._assumptions(first, [one.plays for one in later])))
 
     @property
     def unplaced(self) -> tuple[Card, ...]:

@@ -27,7 +27,7 @@ from scopa_env.envs.options import (
 )
 from scopa_env.envs.screen import ALL_SEATS, Screen, render_metadata
 from scopa_env.envs.spaces import observation_space, state_space
-from scopa_env.envs.starts import ONE_GAME, Starts
+from scopa_env.envs.starts import FROM_SEED, ONE_GAME, Starts
 from scopa_env.errors import InputError, is_integer, unknown
 from scopa_env.game.actions import as_cards, not_an_action
 from scopa_env.game.position import Position, View
@@ -97,7 +97,9 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
         `options={"deck": cards}` gives the first deal's deck, and `{"position": ...}` a point
         to play on from.
         """
-        starts = Starts.read(self._options, 1, reset_options(options, *ONE_GAME))
+        starts = FROM_SEED
+        if options:
+            starts = Starts.read(self._options, 1, reset_options(options, *ONE_GAME))
         # A seed is drawn only now, so that copies of a fresh environment deal different cards.
         key = None if seed is None and self._started else to_key(seed)
         starts.start(self._games, key)

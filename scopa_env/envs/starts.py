@@ -33,13 +33,13 @@ class Starts:
     placed: Bools | None = None  # which of those records count
 
     @classmethod
-    def read(cls, options: Options, size: int, given: Mapping[str, Any]) -> Self:
+    def read(cls, options: Options, size: int, given: Mapping[str, Any]) -> "Starts":
         """From the options of a reset."""
         keys = [key for key in MANY_GAMES if given.get(key) is not None]
         if len(keys) > 1:
             raise InputError(f"Give the option {keys[0]} or {keys[1]}, not both.")
         if not keys:
-            return cls()
+            return FROM_SEED
         key, value = keys[0], given[keys[0]]
         if key == "deck":
             return cls(np.broadcast_to(parse_deck(value), (size, CARDS)))
@@ -90,6 +90,9 @@ class Starts:
         if self.placed is None:
             return wanted
         return np.where(self.placed & (wanted == ANY_SEAT), self.positions["seat"], wanted)
+
+
+FROM_SEED = Starts()
 
 
 def _playable(given: Any, options: Options) -> Any:

@@ -4,7 +4,7 @@ from scopa_env.engine.compiling.decorators import inline, inner
 from scopa_env.engine.rules.bits import ALL, CARDS, count, lowest, only, without_lowest
 from scopa_env.engine.rules.randomness import shuffle
 from scopa_env.engine.rules.record import MAX_SEATS, Game
-from scopa_env.engine.rules.sizes import deck_size, hand_after, seat_after
+from scopa_env.engine.rules.sizes import deck_size, seat_after, share_of_hands
 
 
 @inline
@@ -23,7 +23,7 @@ def turn_order(game: Game, seat: int) -> int:
 @inline
 def cards_held(game: Game, seat: int) -> int:
     """The size of a hand, from what everyone has seen."""
-    return hand_after(game, game.plays, turn_order(game, seat))
+    return share_of_hands(game, game.dealt, game.plays, turn_order(game, seat))
 
 
 @inner

@@ -54,9 +54,13 @@ def cards_dealt(game: Sized, plays: int) -> int:
 
 
 @inline
+def share_of_hands(game: Sized, dealt: int, plays: int, order: int) -> int:
+    """One hand's part of the cards that are dealt and not played. `order` is 0 for the leader."""
+    return (dealt - game.table_size - plays + order) // game.seats
+
+
 def hand_after(game: Sized, plays: int, order: int) -> int:
-    """The size of a hand after so many plays. `order` is 0 for the leader."""
-    return (cards_dealt(game, plays) - game.table_size - plays + order) // game.seats
+    return share_of_hands(game, cards_dealt(game, plays), plays, order)
 
 
 @inline
