@@ -6,7 +6,8 @@ NEWEST_PYTHON ?= PYENV_VERSION=3.13 python3.13
 ON_OLDEST := $(addprefix tests/,scopa_env/envs scopa_env/pictures scopa_env/test_threads.py \
 	scopa_env/engine/test_cache.py agents/cli agents/neural agents/evaluation/test_statistics.py \
 	scopa_table/storage)
-ON_NEWEST := $(addprefix tests/,scopa_env/envs/test_copies.py scopa_env/game \
+ON_NEWEST := $(addprefix tests/,scopa_env/envs/test_copies.py scopa_env/game/test_cards.py \
+	scopa_env/game/test_from_cards.py scopa_env/game/test_records.py scopa_env/game/test_view.py \
 	scopa_env/engine/test_playthroughs.py agents/cli/test_hydra.py scopa_table/storage)
 
 .PHONY: test-libraries test-oldest test-newest
@@ -15,15 +16,13 @@ test-libraries: .venv-libraries/.ready
 	$(<D)/bin/python -m pytest -q -n 2 --dist loadfile tests/libraries $(ARGS)
 	$(<D)/bin/mypy --cache-dir $(<D)/mypy scopa_env/adapters/*.py examples/train_*.py
 
-# These two mostly compile, which a second worker would only repeat. Without optimising, that takes
-# a third less. Such machine code must not replace .venv's.
-UNOPTIMISED = NUMBA_OPT=0 NUMBA_CACHE_DIR=$(CURDIR)/$(<D)/kernels
-
+# These two mostly compile, which a second worker would only repeat.
+# Another numba would keep replacing the machine code of .venv's.
 test-oldest: .venv-oldest/.ready
-	$(UNOPTIMISED) $(<D)/bin/python -m pytest -q -m "not browser" $(ON_OLDEST) $(ARGS)
+	NUMBA_CACHE_DIR=$(CURDIR)/$(<D)/kernels $(<D)/bin/python -m pytest -q -m "not browser" $(ON_OLDEST) $(ARGS)
 
 test-newest: .venv-newest/.ready
-	$(UNOPTIMISED) $(<D)/bin/python -m pytest -q $(ON_NEWEST) $(ARGS)
+	$(<D)/bin/python -m pytest -q $(ON_NEWEST) $(ARGS)
 
 # Makes the venv and installs $(2). The pins that the command $(1) prints win over constraints.txt.
 define set-up

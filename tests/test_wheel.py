@@ -52,7 +52,6 @@ def test_installing_from_git_gives_the_files_of_the_wheel(site):
 def test_the_commands_and_opponents_work_when_installed(site, tmp_path_factory):
     cache = tmp_path_factory.getbasetemp() / "cache"
     settings = os.environ | {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(cache)}
-    settings["NUMBA_OPT"] = "0"  # It compiles everything anew, and hardly runs it.
     settings.pop("NUMBA_CACHE_DIR", None)
 
     def run(*words):

@@ -52,6 +52,7 @@ def test_no_name_parameter_flag_or_setting_has_gone_or_changed_its_default(relea
         for pinned in stored(release, "moves.json")
     ],
 )
+@pytest.mark.slow
 def test_a_baseline_or_a_numbered_level_makes_the_moves_that_it_made(generation, pinned):
     name, *setting = pinned["case"]
     kind, colon, argument = name.partition(":")

@@ -46,6 +46,7 @@ def test_a_recipe_holds_the_settings_of_the_shipped_network(run, game):
     assert f"deals: {shipped['deals']}\n" in (ROOT / f"configs/recipe/{game}.yaml").read_text()
 
 
+@pytest.mark.slow
 def test_each_job_of_a_sweep_gets_its_own_folder(run):
     words = ["-m", "players=[greedy,random],[expert,random]", "seed=1,2", "deals=2", "out=a b"]
     with pytest.raises(SystemExit, match="deals is 0"):

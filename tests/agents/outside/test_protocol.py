@@ -61,6 +61,7 @@ def test_the_example_programs_play_as_the_example_class(program, file, monkeypat
     assert pairing(f"cmd:{command}", "greedy") == pairing(MyBot(), "greedy")
 
 
+@pytest.mark.slow
 def test_a_class_may_print_and_use_the_global_generator():
     runs = [pairing("py:tests.agents.bots.Chatty", "greedy", workers=n) for n in (1, 2)]
     assert runs[0] == runs[1]
@@ -72,6 +73,7 @@ def test_a_class_may_print_and_use_the_global_generator():
      ("print('x' * 2**21)", "longer than the limit"), ("exit(4)", "exit status 4"),
      ("input()", "no answer within 3 s")],
 )  # fmt: skip
+@pytest.mark.slow
 def test_a_program_that_answers_no_move_is_named(script, reason):
     Path("bot.py").write_text(f"input(); {script}")
     with pytest.raises(agents.PlayerError, match=f"bot.py failed at <scopa, seat 0.*{reason}"):

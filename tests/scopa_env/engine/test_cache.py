@@ -43,6 +43,7 @@ def run():
     return run
 
 
+@pytest.mark.slow
 def test_a_cached_kernel_is_reused_until_a_file_that_it_calls_changes(run):
     assert [run(), run(), run(2)] == [COMPILED, REUSED, "2 0"]
     assert run(NUMBA_BOUNDSCHECK="0" if os.environ.get("NUMBA_BOUNDSCHECK") else "1") == COMPILED

@@ -144,6 +144,7 @@ def test_a_hint_is_legal_and_marks_the_record(server, visit):
     assert record_of(visitor).players[seat] == "assisted:human:Ada"
 
 
+@pytest.mark.slow
 def test_the_master_plays_on_after_its_process_has_died(server, visit):
     visitor = visit(server)
     visitor.ask("private", game="scopone", bot="master", name="Ada")
