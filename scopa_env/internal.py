@@ -7,6 +7,7 @@ Like the engine, it is not for users: its names may change between releases.
 from scopa_env._moved import old_names
 from scopa_env.copies import OwnsItsArrays
 from scopa_env.envs.batch import Batch
+from scopa_env.envs.lineup import PlayerLike
 from scopa_env.envs.options import VERSION
 from scopa_env.errors import is_integer, needs, one_of, unknown, whole_number
 from scopa_env.files import creating, refuse_existing, replacing, write_atomically
@@ -55,6 +56,7 @@ __all__ = [
     "Facts",
     "OwnsItsArrays",
     "Pair",
+    "PlayerLike",
     "breakdown",
     "checked_belief",
     "checked_probabilities",

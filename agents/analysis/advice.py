@@ -8,13 +8,15 @@ import numpy as np
 from scipy.special import stdtrit
 from tqdm import tqdm
 
-from agents.analysis.asking import ANALYST, UNITS, PlayerLike, columns, consulting, look, printable
+from agents.analysis.asking import ANALYST, UNITS, consulting, look, printable
 from agents.analysis.recollection import Recollection
+from agents.evaluation.tables import columns
 from scopa_env import Card, Move, Player, Position, View
 from scopa_env.engine.compiling.arrays import Doubles
 from scopa_env.engine.rules.sizes import side_of
 from scopa_env.internal import (
     MAX_SEED,
+    PlayerLike,
     checked_belief,
     names,
     plays_of,
@@ -63,7 +65,7 @@ class Advice:
             f"table  {names(view.table)}",
             "",
             f"By {printable(self.player)}, {unit.meaning}, with 95% intervals of its sampling:",
-            *columns([["move", "value", "", "loss", ""], *rows], "<><><"),
+            columns([["move", "value", "", "loss", ""], *rows], left=(0, 2, 4)),
             "",
             *self._whereabouts(),
         ]
@@ -88,7 +90,7 @@ class Advice:
                 for place, column in places.items()
                 if column[cards].max() > 1e-6
             ]
-            lines += [""] * (start > 0) + columns(rows, "<" + ">" * len(some))
+            lines += [""] * (start > 0) + [columns(rows)]
         return lines
 
 

@@ -1,7 +1,7 @@
 """Asking any player for its opinion, and the words for its numbers."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -12,9 +12,8 @@ from agents.outside.faults import PlayerError, close_or_warn, describe
 from agents.outside.python import as_player
 from scopa_env import InputError, Player, Rules, View
 from scopa_env.engine.compiling.arrays import Doubles
-from scopa_env.internal import checked_values, load, not_offered
+from scopa_env.internal import PlayerLike, checked_values, load, not_offered
 
-PlayerLike = str | os.PathLike[str] | Player
 ANALYST = "master"
 MAX_MOVES = 200
 
@@ -82,9 +81,3 @@ UNITS = {
 def printable(text: str) -> str:
     """A name's control codes must not reach the terminal."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
-
-
-def columns(rows: Sequence[Sequence[str]], align: str) -> list[str]:
-    """Rows of text, each column to the left (<) or to the right (>)."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map("{:{}{}}".format, row, align, widths)).rstrip() for row in rows]

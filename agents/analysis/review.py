@@ -8,11 +8,12 @@ from statistics import fmean
 import numpy as np
 from tqdm import tqdm
 
-from agents.analysis.asking import ANALYST, UNITS, PlayerLike, columns, consulting, look, printable
+from agents.analysis.asking import ANALYST, UNITS, consulting, look, printable
+from agents.evaluation.tables import columns
 from agents.jobs.pages import render_page
 from scopa_env import InputError, Move, Player, Position, Record, View
 from scopa_env.engine.rules.bits import CARDS
-from scopa_env.internal import MAX_SEED, index_of, read_seat, sub_seed, whole_number
+from scopa_env.internal import MAX_SEED, PlayerLike, index_of, read_seat, sub_seed, whole_number
 from scopa_env.pictures.svg import card_svg
 
 # A loss of this share of a mistake is looked at more closely, so many times.
@@ -124,12 +125,14 @@ class Review:
                 f"{self.record.rules}, reviewed by {printable(self.player)}. A value is "
                 f"{unit.meaning}; a mistake loses {unit.gap(unit.mistake)} or more.",
                 "",
-                *columns(
+                columns(
                     [["deal", "play", "seat", "move", "value", "loss", "best", ""], *moves],
-                    ">>><>><<",
+                    left=(3, 6, 7),
                 ),
                 "",
-                *columns([["seat", "player", "choices", "mistakes", "mean loss"], *seats], "><>>>"),
+                columns(
+                    [["seat", "player", "choices", "mistakes", "mean loss"], *seats], left=(1,)
+                ),
             ]
         )
 

@@ -11,12 +11,12 @@ from agents.evaluation.results import Results
 from scopa_env.internal import resolve_rules
 
 
-def columns(rows: Sequence[Sequence[str]], left: int = 1) -> str:
-    """Rows lined up, with the first `left` columns flush left and the others flush right."""
+def columns(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> str:
+    """Rows lined up, with the columns numbered in `left` flush left and the others flush right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join(
-            cell.ljust(width) if place < left else cell.rjust(width)
+            cell.ljust(width) if place in left else cell.rjust(width)
             for place, (cell, width) in enumerate(zip(row, widths, strict=True))
         ).rstrip()
         for row in rows
@@ -76,10 +76,10 @@ def text_report(results: Results) -> str:
             sides = [f"{p[side]['margin']:+.2f}" for side in ("leading", "dealing")]
             extra = ["{:.1%} to {:.1%}".format(*p["wins_ci"])] if match else sides
             rows.append([p["a"], p["b"], f"{p[count]:,}", plus_minus(p), *shares(p), *extra])
-        parts.append("Points a deal, a's less b's, with 95% intervals:\n" + columns(rows, 2))
+        parts.append("Points a deal, a's less b's, with 95% intervals:\n" + columns(rows, (0, 1)))
         rows = [["a", "b", *pairings[0]["categories"]]]
         rows += [[p["a"], p["b"], *map(plus_minus, p["categories"].values())] for p in pairings]
-        parts.append("The same by category:\n" + columns(rows, 2))
+        parts.append("The same by category:\n" + columns(rows, (0, 1)))
     if results["ratings"]:
         rows = [["player", "Elo", "95% interval", "ms a move"]]
         for rating in results["ratings"]:

@@ -9,7 +9,7 @@ import numpy as np
 from scopa_env.engine import kernels
 from scopa_env.engine.rules.bits import ALL
 from scopa_env.engine.rules.record import Games
-from scopa_env.errors import InputError, one_of, whole_number
+from scopa_env.errors import InputError, one_of
 from scopa_env.game.cards import (
     Card,
     Move,
@@ -18,7 +18,7 @@ from scopa_env.game.cards import (
     pack_move,
     parse_deck,
 )
-from scopa_env.game.facts import CardsLike, Facts
+from scopa_env.game.facts import CardsLike, Facts, read_seat
 from scopa_env.game.move_list import Moves
 from scopa_env.game.notation import lists, read_line, required, write_line
 from scopa_env.game.rules import Rules, new_games
@@ -198,7 +198,7 @@ class Position(Snapshot):
         return f"Position.parse({str(self)!r})"
 
     def view(self, seat: int) -> View:
-        return View(self._games, self.rules, whole_number("seat", seat, 0, self.rules.seats - 1))
+        return View(self._games, self.rules, read_seat("seat", seat, self.rules))
 
     def play(self, move: Move) -> Self:
         index_of(move, self.legal_moves)

@@ -15,7 +15,7 @@ from scopa_env.game.views import Views
 from scopa_env.players.base import Player
 
 # How far chances may be from their proper sum.
-_ROUNDING = 1e-3
+_ROUNDING = 1e-4
 
 
 def _numbers(answer: object) -> Doubles:
