@@ -9,6 +9,10 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
+# An optimiser imports this. Imported later, it would keep the group in its default arguments,
+# and the group's threads would outlive `leave` and may abort the process as it ends.
+import torch.distributed.nn
+
 from agents.jobs.processes import LostProcess, ProcessGroup, T
 from scopa_env import InputError
 

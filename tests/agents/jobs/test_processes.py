@@ -18,7 +18,7 @@ from agents.training.checkpoint import read_checkpoint
 from tests.helpers import ROOT
 
 pytestmark = pytest.mark.slow
-TRAIN = [ROOT / "train.py", "deals=4001", "ppo.games=65", "evaluations=1", "evaluation_deals=50"]
+TRAIN = [ROOT / "train.py", "deals=4001", "ppo.games=257", "evaluations=1", "evaluation_deals=50"]
 DIGESTS = """
 import hashlib, pathlib
 from agents.jobs.gloo import GlooGroup
@@ -33,8 +33,9 @@ with working_in(GlooGroup()):
         learner.iterate()
     state = b"".join(array.tobytes() for array in Checkpoint.of(learner).tensors.values())
     deck = learner._games.position(0).pack
-    report = f"{hashlib.md5(state).hexdigest()}|{deck}"
-    pathlib.Path(f"rank{learner.group.index}").write_text(report)
+threads = [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]
+report = f"{hashlib.md5(state).hexdigest()}|{deck}|{threads}"
+pathlib.Path(f"rank{learner.group.index}").write_text(report)
 """
 
 
@@ -63,15 +64,16 @@ def wait_for_deals(job, deals):
         read_checkpoint(folder).progress.deals < deals
     ):
         assert job.poll() is None, job.stdout.read()
-        time.sleep(0.02)
+        time.sleep(0.1)
 
 
-def test_ranks_play_different_deals_and_keep_the_same_weights_and_momenta():
+def test_ranks_play_different_deals_keep_the_same_weights_and_momenta_and_leave_no_thread():
     Path("digests.py").write_text(DIGESTS)
     finish(torchrun("digests.py"))
     first, second = (Path(f"rank{rank}").read_text().split("|") for rank in range(2))
     assert first[0] == second[0]
     assert first[1] != second[1]
+    assert "gloo" not in first[2] + second[2]
 
 
 def test_a_killed_rank_ends_the_job_and_it_resumes_to_the_same_weights():
