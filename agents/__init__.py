@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from agents.analysis.datasets.export import export_dataset
     from agents.analysis.review import review
     from agents.evaluation.tournament import evaluate
+    from agents.exact.equilibrium import solve
+    from agents.exact.measures import best_response, expected_margin, exploitability, weaknesses
     from agents.training.ladder import export_levels
     from agents.training.run import train
 
@@ -19,22 +21,32 @@ __all__ = [
     "Player",
     "PlayerError",
     "advise",
+    "best_response",
     "evaluate",
+    "expected_margin",
+    "exploitability",
     "export_dataset",
     "export_levels",
     "load",
     "review",
+    "solve",
     "train",
+    "weaknesses",
 ]
 
 # Imported on first use, so that loading a player imports neither PyTorch nor the statistics.
 _LAZY = {
     "advise": "agents.analysis.advice",
+    "best_response": "agents.exact.measures",
     "evaluate": "agents.evaluation.tournament",
+    "expected_margin": "agents.exact.measures",
+    "exploitability": "agents.exact.measures",
     "export_dataset": "agents.analysis.datasets.export",
     "export_levels": "agents.training.ladder",
     "review": "agents.analysis.review",
+    "solve": "agents.exact.equilibrium",
     "train": "agents.training.run",
+    "weaknesses": "agents.exact.measures",
 }
 
 

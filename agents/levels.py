@@ -11,7 +11,7 @@ from agents.search.model import Model
 from agents.search.player_model import PlayerModel
 from agents.search.searcher import Searcher
 from agents.search.stakes import Stakes, stakes_of
-from scopa_env import Rules, View
+from scopa_env import GAMES, InputError, Rules, View
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.internal import count_argument, load_inner, refuse_argument
 
@@ -75,6 +75,11 @@ def _warn(setting: str, instead: str) -> None:
 
 
 def _shipped(level: str, rules: Rules) -> NetworkPlayer:
+    if rules.game not in GAMES:
+        raise InputError(
+            f"The shipped levels play {', '.join(GAMES)}, and not {rules.game}. Name nash, a "
+            "baseline, an agent that you trained for it, or a search such as master:expert."
+        )
     return load_file(str(WEIGHTS / rules.game / f"{level}.safetensors"), rules)
 
 

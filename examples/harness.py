@@ -13,7 +13,7 @@ from tqdm import tqdm
 import agents
 from agents.cli.exits import clean_exit
 from agents.evaluation.config import EvaluateConfig
-from scopa_env import GAMES, Player
+from scopa_env import GAMES, SMALL_GAMES, Player
 from scopa_env.errors import needs
 
 
@@ -45,7 +45,7 @@ def extra(name: str) -> Iterator[None]:
 
 def main(train: Callable[[str, Budget, int], Player]) -> None:
     parser = argparse.ArgumentParser(description="Train against greedy, then evaluate.")
-    parser.add_argument("game", nargs="?", default="scopa", choices=GAMES)
+    parser.add_argument("game", nargs="?", default="scopa", choices=GAMES + SMALL_GAMES)
     parser.add_argument("--minutes", type=float, default=5, help="CPU time to train (default 5)")
     parser.add_argument("--deals", type=int, default=5000, help="decks to evaluate (default 5000)")
     parser.add_argument("--seed", type=int, default=0, help="for both (default 0)")

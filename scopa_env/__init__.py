@@ -19,7 +19,7 @@ from scopa_env.game.cards import Card, Move, Play, parse_cards
 from scopa_env.game.move_list import Moves
 from scopa_env.game.position import Position, View
 from scopa_env.game.records import DealRecord, Record, read_records, write_records
-from scopa_env.game.rules import GAMES, Rules
+from scopa_env.game.rules import GAMES, SMALL_GAMES, Rules
 from scopa_env.game.views import Views
 from scopa_env.players.base import Player
 from scopa_env.players.policy import PolicyPlayer
@@ -35,6 +35,7 @@ __all__ = [
     "HISTORY",
     "MOVE_FEATURES",
     "OBSERVATION",
+    "SMALL_GAMES",
     "STATE",
     "Card",
     "DealRecord",

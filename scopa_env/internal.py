@@ -15,31 +15,47 @@ from scopa_env.game.cards import from_set, names, pack_move, parse_deck, to_set,
 from scopa_env.game.facts import (
     MAX_POINTS,
     Facts,
+    check_places,
     read_cards,
     read_lists,
     read_seat,
-    refuse_repeats,
 )
 from scopa_env.game.move_list import encode_moves, list_moves
-from scopa_env.game.notation import read_house_rules, read_line, required
+from scopa_env.game.notation import read_house_rules, read_line, required, write_house_rules
 from scopa_env.game.position import require_turn
 from scopa_env.game.records import nth_record
-from scopa_env.game.rules import HOUSE_RULES, house_rules, new_games, resolve_rules
+from scopa_env.game.rules import (
+    ALL_GAMES,
+    HOUSE_RULES,
+    SIZES,
+    RulesLike,
+    decks_of,
+    house_rules,
+    new_games,
+    resolve_rules,
+)
 from scopa_env.game.setup import set_up_view
 from scopa_env.game.sight import known_to, observe
 from scopa_env.game.snapshot import games_of, index_of, plays_of
 from scopa_env.game.text import breakdown, render
-from scopa_env.players.answers import checked_belief, checked_probabilities, checked_values
+from scopa_env.players.answers import (
+    NoDistribution,
+    checked_belief,
+    checked_probabilities,
+    checked_values,
+)
 from scopa_env.players.base import BatchPlayer, not_offered, probabilities_are_exact
 from scopa_env.players.built_in import Pair
 from scopa_env.players.names import (
     count_argument,
     file_first,
     is_known,
+    kinds_in,
     load,
     load_inner,
     numbered_levels,
     refuse_argument,
+    split_inner,
     split_name,
     split_pair,
 )
@@ -47,23 +63,29 @@ from scopa_env.seeds import MAX_SEED, sub_seed, to_key
 from scopa_env.threads import cores
 
 __all__ = [
+    "ALL_GAMES",
     "HOUSE_RULES",
     "MAX_POINTS",
     "MAX_SEED",
+    "SIZES",
     "VERSION",
     "Batch",
     "BatchPlayer",
     "Facts",
+    "NoDistribution",
     "OwnsItsArrays",
     "Pair",
     "PlayerLike",
+    "RulesLike",
     "breakdown",
+    "check_places",
     "checked_belief",
     "checked_probabilities",
     "checked_values",
     "cores",
     "count_argument",
     "creating",
+    "decks_of",
     "encode_moves",
     "file_first",
     "from_set",
@@ -72,6 +94,7 @@ __all__ = [
     "index_of",
     "is_integer",
     "is_known",
+    "kinds_in",
     "known_to",
     "list_moves",
     "load",
@@ -96,13 +119,13 @@ __all__ = [
     "read_seat",
     "refuse_argument",
     "refuse_existing",
-    "refuse_repeats",
     "render",
     "replacing",
     "require_turn",
     "required",
     "resolve_rules",
     "set_up_view",
+    "split_inner",
     "split_name",
     "split_pair",
     "sub_seed",
@@ -112,4 +135,5 @@ __all__ = [
     "unpack_move",
     "whole_number",
     "write_atomically",
+    "write_house_rules",
 ]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import scopa_env
-from scopa_env import GAMES, Position, Rules, parse_cards
+from scopa_env import GAMES, SMALL_GAMES, Position, Rules, parse_cards
 from scopa_env.game.cards import to_set
 from scopa_env.game.rules import new_games
 from tests import reference
@@ -24,6 +24,13 @@ HOUSE = [
     Rules("scopa", quindici=True),
     Rules("scopone", quindici=True, fewest_cards=True, partial_primiera=True),
     Rules("scopone_classico", fewest_cards=True, last_card_scopa=True, redeal_kings=False),
+]
+SMALL = [
+    *map(Rules, SMALL_GAMES),
+    # Two rounds, and a card that is never dealt.
+    Rules("scopa", pack="1D 2D 3D 7D 1C 2C 3C 1S 2S 5S 7B", hand_size=2, table_size=2, napola=True),
+    # Most of the pack stays face down, and often nobody takes a card.
+    Rules("scopone", hand_size=1, table_size=1),
 ]
 
 
@@ -65,7 +72,7 @@ def deck_with(front):
 def random_positions(rules, seed):
     """The positions of one random deal, but for the last."""
     generator = random.Random(seed)
-    position = Position.from_deck(generator.sample(range(40), 40), rules)
+    position = Position.from_deck(generator.sample(rules.pack, len(rules.pack)), rules)
     while not position.done:
         yield position
         position = position.play(generator.choice(position.legal_moves))

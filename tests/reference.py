@@ -3,7 +3,6 @@
 from itertools import combinations
 
 PRIMIERA = {7: 21, 6: 18, 1: 16, 5: 15, 4: 14, 3: 13, 2: 12, 8: 10, 9: 10, 10: 10}
-HAND_AND_TABLE = {"scopa": (3, 4), "scopone": (10, 0), "scopone_classico": (9, 4)}
 SETTEBELLO, RE_BELLO = 6, 9
 
 
@@ -67,16 +66,21 @@ class Deal:
         self.piles, self.scope, self.last_taker = [[], []], [0, 0], None
         self.events = set()
         self.deal_hands()
-        self.table = [self.pack.pop(0) for _ in range(HAND_AND_TABLE[rules.game][1])]
+        self.table = [self.pack.pop(0) for _ in range(rules.table_size)]
 
     def deal_hands(self):
         for step in range(self.rules.seats):
-            hand = [self.pack.pop(0) for _ in range(HAND_AND_TABLE[self.rules.game][0])]
+            hand = [self.pack.pop(0) for _ in range(self.rules.hand_size)]
             self.hands[(self.leader + step) % self.rules.seats] = hand
 
     @property
+    def deals_again(self):
+        enough = len(self.pack) >= self.rules.seats * self.rules.hand_size
+        return self.rules.game == "scopa" and enough
+
+    @property
     def over(self):
-        return not self.pack and not any(self.hands)
+        return not self.deals_again and not any(self.hands)
 
     def moves(self):
         return sorted(
@@ -99,7 +103,8 @@ class Deal:
         if self.over:
             if SETTEBELLO in self.table:
                 self.events.add("settebello left over")
-            self.piles[self.last_taker % 2] += self.table
+            taker = self.leader - 1 if self.last_taker is None else self.last_taker
+            self.piles[taker % 2] += self.table
             self.table = []
         elif not any(self.hands):
             self.deal_hands()
@@ -110,7 +115,7 @@ class Deal:
         if self.over:
             self.events.add("last card sweeps")
             counts = self.rules.last_card_scopa
-        elif not self.pack and sum(map(len, self.hands)) == 1:
+        elif not self.deals_again and sum(map(len, self.hands)) == 1:
             self.events.add("last card but one sweeps")
         if self.rules.asso_piglia_tutto and rank(card) == 1 and rank(taken[0]) != 1:
             counts = counts and self.rules.asso_scopa
@@ -157,12 +162,12 @@ def splitmix(key, number):
     return z ^ z >> 31
 
 
-def deck(seed, stream=0, episode=0, deal=0, redeal=0, domain=0):
+def deck(seed, stream=0, episode=0, deal=0, redeal=0, domain=0, pack=range(40)):
     key = 0
     for number in (domain, seed, stream, episode, deal, redeal):
         key = splitmix(key, number)
-    cards = list(range(40))
-    for place in range(39, 0, -1):
+    cards = sorted(pack)
+    for place in range(len(cards) - 1, 0, -1):
         other = (splitmix(key, place) >> 32) * (place + 1) >> 32
         cards[place], cards[other] = cards[other], cards[place]
     return cards
@@ -171,7 +176,7 @@ def deck(seed, stream=0, episode=0, deal=0, redeal=0, domain=0):
 def dealt_deck(rules, seed, **where):
     """The first deck that need not be dealt again."""
     for redeal in range(100):
-        cards = deck(seed, redeal=redeal, **where)
+        cards = deck(seed, redeal=redeal, pack=rules.pack, **where)
         kings = sum(rank(card) == 10 for card in Deal(rules, cards).table)
         if kings < 3 or not rules.redeal_kings:
             return cards

@@ -15,12 +15,6 @@ pytestmark = pytest.mark.slow
 AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 
 
-def wheel():
-    assert python("-m", "build", "--outdir", "dist", ROOT).returncode == 0
-    [path] = Path("dist").glob("*.whl")
-    return path
-
-
 def git_url():
     if not (ROOT / ".git").exists():
         pytest.skip("not a git checkout")
@@ -31,13 +25,15 @@ def page_files(root):
     return {path.relative_to(root) for path in (root / "scopa_table/static").rglob("*")}
 
 
-@pytest.fixture
-def site(tmp_path):
-    result = python("-m", "pip", "install", "--no-deps", "--target", "site", wheel())
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    dist, site = map(tmp_path_factory.mktemp, ("dist", "site"))
+    assert python("-m", "build", "--outdir", dist, ROOT).returncode == 0
+    result = python("-m", "pip", "install", "--no-deps", "--target", site, *dist.glob("*.whl"))
     assert result.returncode == 0, result.stderr
-    subprocess.run(["chmod", "-R", "a-w", "site"], check=True)
-    yield tmp_path / "site"
-    subprocess.run(["chmod", "-R", "u+w", "site"], check=True)
+    subprocess.run(["chmod", "-R", "a-w", site], check=True)
+    yield site
+    subprocess.run(["chmod", "-R", "u+w", site], check=True)
 
 
 def test_installing_from_git_gives_the_files_of_the_wheel(site):
@@ -61,14 +57,15 @@ def test_the_commands_and_opponents_work_when_installed(site, tmp_path_factory):
         return result.stdout
 
     assert str(site) in run("-c", "import agents; print(agents.__file__)")
-    run("site/bin/scopa-train", "game=scopone", "deals=64", "evaluations=0", "out=run")
-    players = "players=[run,easy,medium,hard,master:2]"
-    run("site/bin/scopa-evaluate", "game=scopone", players, "deals=2", "records=true", "out=out")
+    run(site / "bin/scopa-train", "game=scopone", "deals=64", "evaluations=0", "out=run")
+    # These read every shipped file. The searches read no other, and would be compiled anew.
+    players = "players=[run,easy,medium,hard_net]"
+    run(site / "bin/scopa-evaluate", "game=scopone", players, "deals=2", "records=true", "out=out")
     assert json.loads(Path("out/results.json").read_text())["complete"]
-    assert "Checked 4" in run("site/bin/scopa-replay", "out/records/0-1.jsonl")
-    run("site/bin/scopa-analyse", "out/records/0-1.jsonl", "--player", "easy", "--html", "a.html")
+    assert "Checked 4" in run(site / "bin/scopa-replay", "out/records/0-1.jsonl")
+    run(site / "bin/scopa-analyse", "out/records/0-1.jsonl", "--player", "easy", "--html", "a.html")
     assert Path("a.html").read_text().count("<section") == 40
-    assert "--export" in run("site/bin/scopa-table", "--help")
+    assert "--export" in run(site / "bin/scopa-table", "--help")
     assert page_files(site) == page_files(ROOT) != set()
     assert list(cache.rglob("*.nbc"))
     assert not list(site.rglob("*.nbc"))

@@ -29,6 +29,8 @@ def searches():
     master = agents.load("master:2")
     while not position.done:
         position = position.play(master.choose(position.view(position.to_move)))
+    nash = agents.solve("scopone_tiny", gap=1, cache=False, progress=False)
+    agents.exploitability(nash, "scopone_tiny", progress=False)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 from tqdm import tqdm
 
-from agents.analysis.asking import ANALYST, UNITS, consulting, look, printable
+from agents.analysis.asking import UNITS, consulting, look, printable
 from agents.analysis.recollection import Recollection
 from agents.evaluation.tables import columns
 from scopa_env import Card, Move, Player, Position, View
@@ -95,7 +95,11 @@ class Advice:
 
 
 def advise(
-    position: str | View | Position, player: PlayerLike = ANALYST, *, looks: int = 16, seed: int = 0
+    position: str | View | Position,
+    player: PlayerLike | None = None,
+    *,
+    looks: int = 16,
+    seed: int = 0,
 ) -> Advice:
     """Value every move of the seat to move, from what that seat knows.
 

@@ -1,33 +1,30 @@
 """Asking any player for its opinion, and the words for its numbers."""
 
-import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from threadpoolctl import threadpool_limits
 
-from agents.evaluation.entrants import entrant_name
-from agents.outside.faults import PlayerError, close_or_warn, describe
-from agents.outside.python import as_player
-from scopa_env import InputError, Player, Rules, View
+from agents.outside.faults import PlayerError, describe
+from agents.outside.python import name_of, opened
+from scopa_env import GAMES, InputError, Player, Rules, View
 from scopa_env.engine.compiling.arrays import Doubles
-from scopa_env.internal import PlayerLike, checked_values, load, not_offered
+from scopa_env.internal import PlayerLike, checked_values, not_offered
 
-ANALYST = "master"
+# The shipped networks do not play the small games.
+ANALYST, SMALL_ANALYST = "master", "master:expert"
 MAX_MOVES = 200
 
 
 @contextmanager
-def consulting(player: PlayerLike, rules: Rules) -> Iterator[tuple[str, Player]]:
+def consulting(player: PlayerLike | None, rules: Rules) -> Iterator[tuple[str, Player]]:
     """A player and its name. It is blamed for its faults, and closed if it was loaded here."""
+    if player is None:
+        player = ANALYST if rules.game in GAMES else SMALL_ANALYST
     # The matrices are too small for a second thread to help.
-    with threadpool_limits(1, "blas"), ExitStack() as stack:
-        if isinstance(player, str | os.PathLike):
-            name, analyst = os.fspath(player), load(player, rules.game, rules=rules)
-            stack.callback(close_or_warn, name, analyst)
-        else:
-            name, analyst = entrant_name(player), as_player(player)
+    with threadpool_limits(1, "blas"), opened(player, rules) as analyst:
+        name = name_of(player)
         try:
             yield name, analyst
         except NotImplementedError:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from scopa_env import Card, InputError, View
-from scopa_env.engine.rules.bits import ALL, won_by
+from scopa_env.engine.rules.bits import won_by
 from scopa_env.engine.rules.sizes import (
     cards_dealt,
     deal_length,
@@ -20,12 +20,12 @@ from scopa_env.engine.rules.sizes import (
 )
 from scopa_env.internal import (
     Facts,
+    check_places,
     from_set,
     pack_move,
     read_cards,
     read_line,
     read_seat,
-    refuse_repeats,
     required,
     set_up_view,
     to_set,
@@ -49,7 +49,7 @@ class Recollection:
         taken = read_cards("taken", parts.pop("taken", ()))
         seat, in_pack = parts.pop("seat", None), parts.pop("in_pack", None)
         facts = Facts.read(**parts)
-        refuse_repeats({"the hand": hand, "taken": taken} | facts.places)
+        check_places(facts.rules, {"the hand": hand, "taken": taken} | facts.places)
         if seat is not None:
             seat = read_seat("seat", seat, facts.rules)
         fitting, errors = [], []
@@ -72,7 +72,7 @@ class Recollection:
     def unplaced(self) -> tuple[Card, ...]:
         """The cards that may be anywhere out of sight, or in a pile if some are forgotten."""
         known = chain(self.hand, self.taken, *self.facts.places.values())
-        return from_set(ALL & ~to_set(known))
+        return from_set(to_set(self.facts.rules.pack) & ~to_set(known))
 
     @property
     def forgotten(self) -> int:
@@ -173,8 +173,8 @@ def _fitting_plays(
         plays: deck_size(rules) - cards_dealt(rules, plays) for plays in range(deal_length(rules))
     }
     if in_pack is not None and in_pack not in packs.values():
-        sizes = ", ".join(map(str, dict.fromkeys(packs.values())))
-        raise InputError(f"In {rules.game}, in_pack is one of {sizes}, not {in_pack!r}.")
+        sizes = " or ".join(map(str, dict.fromkeys(packs.values())))
+        raise InputError(f"In {rules.game}, in_pack is {sizes}, not {in_pack!r}.")
 
     def least(known: Facts) -> int:
         named = len({*taken, *chain(*known.piles)})

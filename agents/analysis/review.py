@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from tqdm import tqdm
 
-from agents.analysis.asking import ANALYST, UNITS, consulting, look, printable
+from agents.analysis.asking import UNITS, consulting, look, printable
 from agents.evaluation.tables import columns
 from agents.jobs.pages import render_page
 from scopa_env import InputError, Move, Player, Position, Record, View
@@ -144,7 +144,7 @@ class Review:
 
 
 def review(
-    record: Record, player: PlayerLike = ANALYST, *, seat: int | None = None, seed: int = 0
+    record: Record, player: PlayerLike | None = None, *, seat: int | None = None, seed: int = 0
 ) -> Review:
     """Judge every move of a record, or those of one seat."""
     if not isinstance(record, Record):

@@ -35,7 +35,7 @@ from scopa_env.engine.rules.captures import is_scopa, next_way, takers
 from scopa_env.engine.rules.moves import first_move, next_move
 from scopa_env.engine.rules.record import MAX_SEATS, Game, Games
 from scopa_env.engine.rules.scoring import primiera_sum
-from scopa_env.engine.rules.sizes import side_of
+from scopa_env.engine.rules.sizes import deck_size, side_of
 
 
 class Weights(NamedTuple):
@@ -68,9 +68,9 @@ def _gain(game: Game, weights: Weights, side: int, table: int, move: int, plays:
     """What a move wins for a side. A point that is decided is worth no more cards."""
     won, pile, other = won_by(move), game.piles[side], game.piles[1 - side]
     value = is_scopa(game, table, move, plays) + weights.settebello * count(won & SETTEBELLO)
-    if max(count(pile), count(other)) <= 20:
+    if 2 * max(count(pile), count(other)) <= deck_size(game):
         value += weights.card * count(won)
-    if max(count(pile & COINS), count(other & COINS)) <= 5:
+    if 2 * max(count(pile & COINS), count(other & COINS)) <= count(game.pack & COINS):
         value += weights.coin * count(won & COINS)
     # A card counts for the primiera both as won and as denied. An empty suit will be filled.
     for held in (pile | _FIGURES, other | _FIGURES):

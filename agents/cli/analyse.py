@@ -6,7 +6,7 @@ import re
 from contextlib import ExitStack
 
 from agents.analysis.advice import advise
-from agents.analysis.asking import ANALYST
+from agents.analysis.asking import ANALYST, SMALL_ANALYST
 from agents.analysis.review import review
 from agents.cli.exits import clean_exit
 from agents.jobs.settings import user_path
@@ -24,7 +24,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("subject", metavar="POSITION|FILE", help="a position in quotes, or a file of records")
-    add("--player", default=ANALYST, metavar="NAME", help="who judges (default: %(default)s)")
+    add(
+        "--player", metavar="NAME", help=f"who judges ({ANALYST}; in a small game, {SMALL_ANALYST})"
+    )
     add("--seed", type=int, default=0, help="(default: %(default)s)")
     add("--looks", type=int, metavar="N", help="a position: how often to sample (default: 16)")
     add("--record", type=int, metavar="N", help="a file: which record, from 1 (default: 1)")

@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from agents.exact.size import Size
 from agents.jobs.settings import Count, GameSettings, Positive, Text, Whole
 from agents.lockstep import Decks
 from agents.outside.program import START_LIMIT, TIME_LIMIT
@@ -24,6 +25,7 @@ class EvaluateConfig(GameSettings):
     sequential: bool = False
     alpha: Annotated[float, Field(gt=0, le=0.2)] = 0.05
     records: bool = False
+    exploitability: bool = True
     workers: Annotated[Count, Field(le=1024)] | None = None
     time_limit: Seconds = TIME_LIMIT
     start_limit: Seconds = START_LIMIT
@@ -39,6 +41,10 @@ class EvaluateConfig(GameSettings):
     @property
     def samples(self) -> int:
         return self.matches or self.deals or DEFAULT_DEALS
+
+    @property
+    def wants_exploitability(self) -> bool:
+        return self.exploitability and Size.of(self.resolved_rules()).fits
 
     def decks(self) -> Decks:
         return Decks(self.resolved_rules(), self.seed, self.matches is not None)

@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from copy import copy
 from threading import Event
 from typing import Any
 
 from agents.evaluation.config import EvaluateConfig
+from agents.exact.measures import best_response
+from agents.exact.size import solvable_rules
+from agents.exact.strategies import loading
 from agents.neural.player import weights_of
 from agents.outside.program import Hosted, Program
 from agents.outside.python import as_player, decides_in_batches, find_class
 from agents.outside.watched import Failure, Watched
 from scopa_env import InputError, Player
-from scopa_env.internal import Pair, load, split_name, split_pair
+from scopa_env.internal import Pair, load, split_inner, split_name, split_pair
 
 
 class Side:
@@ -32,10 +36,6 @@ class Side:
         return sum(member.seconds for member in self.members) / moves if moves else math.nan
 
 
-def entrant_name(player: Any) -> str:
-    return str(getattr(player, "name", type(player).__name__))
-
-
 def _can_be_hosted(make: Any) -> bool:
     """The protocol has no batches, and another process cannot import a notebook's class."""
     return not decides_in_batches(make) and make.__module__ != "__main__"
@@ -49,6 +49,7 @@ class Entrant:
         self.copyable = given is None
         self._given, self._limits = given, (config.time_limit, config.start_limit)
         self._made: list[Side] = []
+        self._responses: dict[str, Player] = {}
         self._idle = [self._make()]
         players = [member.player for member in self._made[0].members]
         self.batch_size = min(p.batch_size if decides_in_batches(type(p)) else 1 for p in players)
@@ -62,21 +63,32 @@ class Entrant:
             names = split_pair(self.name.strip())
             if len(names) == 2 and self.config.resolved_rules().seats != 4:
                 raise InputError(f"{self.name!r} is a pair, but this game has no partners.")
-            members = [self._load(name) for name in names]
+            with loading(self.config.progress):
+                members = [self._load(name) for name in names]
         self._made.append(side := Side(members))
         return side
 
     def _load(self, name: str) -> Watched:
         kind, argument = split_name(name)
         rules = self.config.resolved_rules()
-        if kind == "py" and _can_be_hosted(find_class(argument)):
-            player: Player = Hosted(name, rules)
+        if kind == "best_response" and (inner := split_inner(name)[1]):
+            player = self._response_to(inner)
+        elif kind == "py" and _can_be_hosted(find_class(argument)):
+            player = Hosted(name, rules)
         else:
             player = load(name, rules.game, rules=rules)
         if isinstance(player, Program):
             player.time_limit, player.start_limit = self._limits
             return Watched(name, player)
         return Watched(name, player, *self._limits) if kind == "py" else Watched(name, player)
+
+    def _response_to(self, name: str) -> Player:
+        """Worked out once, of the player as it would play here. All copies share its table."""
+        if name not in self._responses:
+            rules = solvable_rules(self.config.resolved_rules(), None)
+            with closing(self._load(name)) as answered:
+                self._responses[name] = best_response(answered, rules)
+        return copy(self._responses[name])
 
     def fields(self, member: Watched) -> bool:
         return any(member in side.members for side in self._made)

@@ -16,7 +16,7 @@ from agents.evaluation.duplicate import OUTCOME, Outcomes
 from agents.jobs.formats import too_new
 from agents.lockstep import Decks
 from scopa_env import Card, InputError
-from scopa_env.internal import names, write_atomically
+from scopa_env.internal import decks_of, names, write_atomically
 
 MANIFEST = "tournament.json"
 FORMAT = 1
@@ -78,7 +78,7 @@ class Journal:
             lines, last = lines + 1, line
         # If a line is missing from the middle, the last one is that of another sample.
         sample = max(lines - 1, 0) // 2
-        deck = names(map(Card, decks.start(range(sample, sample + 1))["deck"][0]))
+        deck = names(map(Card, decks_of(decks.start(range(sample, sample + 1)))[0]))
         return lines // 2 if lines % 2 == 0 and deck.encode() in last else 0
 
     def write(self, start: int, outcomes: Outcomes, records: list[str]) -> None:

@@ -53,5 +53,6 @@ def html_report(results: Results) -> str:
         order=order,
         cells=cells,
         elo_axis=Axis.around((end for rating in ratings for end in rating["elo_ci"]), 10),
+        exact_axis=Axis.around((one["exploitability"] for one in tables.exploitable(results)), 0.1),
         category_axis=Axis.around((end for one in categories for end in one["margin_ci"]), 0.1),
     )

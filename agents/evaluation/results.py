@@ -7,6 +7,7 @@ import numpy as np
 
 from agents.evaluation.config import EvaluateConfig
 from agents.evaluation.duplicate import Outcomes
+from agents.evaluation.exploitability import lacks_exploitability
 from agents.evaluation.journal import Journal
 from agents.evaluation.ratings import rate
 from agents.evaluation.statistics import SequentialTest
@@ -50,7 +51,8 @@ def gather(
     failures: list[dict[str, str]],
 ) -> Results:
     names, match = config.players, config.matches is not None
-    pairings, wins, complete = [], {}, True
+    pairings, wins = [], {}
+    complete = not config.wants_exploitability or not any(map(lacks_exploitability, players))
     seconds, timed = np.zeros(len(names)), np.zeros(len(names))
     for (a, b), journal in journals.items():
         outcomes = journal.read()

@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 
 from agents.evaluation.results import Results
+from agents.exact.size import Size, TooLarge
+from agents.exact.strategies import ONE_SEAT_ONLY, what_was_measured
+from scopa_env import SMALL_GAMES, Rules
 from scopa_env.internal import resolve_rules
 
 
@@ -39,9 +42,12 @@ def milliseconds(value: float | None) -> str:
     return np.format_float_positional(value, precision=2, fractional=False, trim="-")
 
 
+def _rules(results: Results) -> Rules:
+    return resolve_rules(results["settings"]["game"], results["settings"]["rules"])
+
+
 def headline(results: Results) -> str:
-    settings = results["settings"]
-    rules = resolve_rules(settings["game"], settings["rules"])
+    settings, rules = results["settings"], _rules(results)
     unit = f"seeds of matches to {rules.target}" if settings["matches"] else "decks"
     count = f"{'up to ' * settings['sequential']}{settings['matches'] or settings['deals']:,}"
     seed = settings["seed"]
@@ -51,7 +57,7 @@ def headline(results: Results) -> str:
 def notes(results: Results) -> Iterator[str]:
     """What a reader must know beyond the tables."""
     if not results["complete"]:
-        yield "This evaluation is unfinished: some pairings have fewer samples, or none."
+        yield "This evaluation is unfinished: some figures rest on fewer samples, or are missing."
     for pairing in results["pairings"]:
         if test := pairing.get("sequential"):
             verdict = f"{test['stronger']} is stronger" if test["stronger"] else "Not settled"
@@ -63,6 +69,30 @@ def notes(results: Results) -> Iterator[str]:
             )
     if results["ratings"] and results["anchor"].strip().lower() != "greedy":
         yield f"Ratings count from {results['anchor']}. Add greedy for the usual scale."
+    yield from _notes_on_exploitability(results)
+
+
+def exploitable(results: Results) -> list[dict[str, Any]]:
+    """The players whose exploitability is known, the safest first."""
+    known = [player for player in results["players"] if "exploitability" in player]
+    return sorted(known, key=lambda player: player["exploitability"])
+
+
+def kind_of_figure(player: Mapping[str, Any]) -> str:
+    return "exact" if player["exploitability_is_exact"] else "of one draw"
+
+
+def _notes_on_exploitability(results: Results) -> Iterator[str]:
+    rules, players = _rules(results), exploitable(results)
+    yield from (
+        what_was_measured(one["name"]) for one in players if not one["exploitability_is_exact"]
+    )
+    if players and rules.seats > 2:
+        yield ONE_SEAT_ONLY
+    if rules.game in SMALL_GAMES and not (size := Size.of(rules)).fits:
+        yield str(TooLarge(rules, size))
+    refusals = (one.get("exploitability_refused") for one in results["players"])
+    yield from dict.fromkeys(filter(None, refusals))
 
 
 def text_report(results: Results) -> str:
@@ -88,6 +118,10 @@ def text_report(results: Results) -> str:
             time = milliseconds(results["ms_per_move"][rating["index"]])
             rows.append([rating["player"], f"{rating['elo']:+.0f}", interval, time])
         parts.append(columns(rows))
+    if players := exploitable(results):
+        rows = [["player", "exploitability", ""]]
+        rows += [[p["name"], f"{p['exploitability']:.4f}", kind_of_figure(p)] for p in players]
+        parts.append("Points a deal that a best response gains:\n" + columns(rows, (0, 2)))
     return "\n\n".join([*parts, *notes(results)])
 
 
@@ -111,6 +145,11 @@ def csv_table(results: Results) -> str:
         dict(_flat({key: value for key, value in pairing.items() if key != "between"}))
         for pairing in results["pairings"]
     ]
+    if exploitable(results):
+        for row, pairing in zip(rows, results["pairings"], strict=True):
+            for side, index in zip("ab", pairing["between"], strict=True):
+                for key in ("exploitability", "exploitability_is_exact"):
+                    row[f"{side}_{key}"] = results["players"][index].get(key)
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]) if rows else ["a", "b", "deals", "margin"])
     writer.writeheader()

@@ -12,7 +12,8 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from agents.evaluation.config import EvaluateConfig
-from agents.evaluation.entrants import Entrant, entrant_name
+from agents.evaluation.entrants import Entrant
+from agents.evaluation.exploitability import exploitability_of, lacks_exploitability
 from agents.evaluation.journal import MANIFEST, Journal, read_manifest, write_manifest
 from agents.evaluation.pairing import play_pairing
 from agents.evaluation.report import html_report
@@ -24,12 +25,15 @@ from agents.jobs.resuming import refuse_missing_files, refuse_unnamed_code, same
 from agents.jobs.settings import user_path
 from agents.jobs.signals import deferred_stop, stopping_like_ctrl_c
 from agents.outside.faults import PlayerError
+from agents.outside.python import name_of
 from agents.outside.watched import Failure
 from scopa_env import InputError
 from scopa_env.internal import numbered_levels, write_atomically
 
 FILES = ("results.json", "results.csv", "report.html", MANIFEST, "outcomes", "records")
-_FREE_ON_RESUME = {"workers", "time_limit", "start_limit", "deals", "matches", "records"}
+_FREE_ON_RESUME = {
+    "workers", "time_limit", "start_limit", "deals", "matches", "records", "exploitability"
+}  # fmt: skip
 
 
 def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
@@ -41,7 +45,7 @@ def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
     objects: dict[int, Any] = {}
     if isinstance(players, list | tuple):
         objects = {n: p for n, p in enumerate(players) if not isinstance(p, str | os.PathLike)}
-        players = [entrant_name(p) if n in objects else p for n, p in enumerate(players)]
+        players = [name_of(p) if n in objects else p for n, p in enumerate(players)]
     if players is not None:
         settings["players"] = players
     config, stored = _configure(settings)
@@ -57,7 +61,9 @@ def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
         given = config.resume or config.out
         folder = user_path(given) if given else dated_folder("results", config.game)
         stack.enter_context(locked(folder, () if config.resume else FILES))
-        write_manifest(folder, config.model_dump(exclude={"out", "resume", "progress"}), roster)
+        if stored is not None:  # It holds the exploitabilities that have been worked out.
+            roster = [old | new for old, new in zip(stored, roster, strict=True)]
+        _save_manifest(folder, config, roster)
         return _play(config, entrants, roster, folder)
 
 
@@ -65,8 +71,10 @@ def help_evaluate() -> None:
     """What the processes after the first do."""
     config: EvaluateConfig = current_group().share(None)
     with ExitStack() as stack:
-        entrants, _ = _enter(config, {}, stack)
-        _round_robin(config, entrants, dict.fromkeys(_pairs(entrants)), [])
+        entrants, roster = _enter(config, {}, stack)
+        failures: list[Failure] = []
+        _round_robin(config, entrants, dict.fromkeys(_pairs(entrants)), failures)
+        _add_exploitability(config, entrants, roster, failures, None)
 
 
 def _enter(
@@ -82,6 +90,10 @@ def _enter(
         raise InputError("A player's weights differ between processes. Give each the same files.")
     stack.enter_context(threadpool_limits(1, "blas"))
     return entrants, roster
+
+
+def _save_manifest(folder: Path, config: EvaluateConfig, roster: list[dict[str, Any]]) -> None:
+    write_manifest(folder, config.model_dump(exclude={"out", "resume", "progress"}), roster)
 
 
 def _weights(roster: list[dict[str, Any]]) -> list[Any]:
@@ -110,6 +122,10 @@ def _configure(settings: dict[str, Any]) -> tuple[EvaluateConfig, list[dict[str,
     return config, roster
 
 
+def _failed(entrant: Entrant, failures: list[Failure]) -> bool:
+    return any(entrant.fields(failure.culprit) for failure in failures)
+
+
 def _round_robin(
     config: EvaluateConfig,
     entrants: list[Entrant],
@@ -122,12 +138,33 @@ def _round_robin(
     with tqdm(total=total, unit=unit, disable=hidden, leave=False, delay=1) as bar:
         for (first, second), journal in journals.items():
             a, b = entrants[first], entrants[second]
-            if not any(one.fields(failure.culprit) for one in (a, b) for failure in failures):
+            if not _failed(a, failures) and not _failed(b, failures):
                 bar.set_description(f"{a.name[-20:]} v {b.name[-20:]}", refresh=False)
                 try:
                     play_pairing(config, a, b, journal, bar.update)
                 except Failure as failure:
                     failures.append(failure)
+
+
+def _add_exploitability(
+    config: EvaluateConfig,
+    entrants: list[Entrant],
+    roster: list[dict[str, Any]],
+    failures: list[Failure],
+    folder: Path | None,
+) -> None:
+    """To each entry of the roster that lacks it. Only process 0 has a folder."""
+    if not config.wants_exploitability:
+        return
+    lacking = current_group().share(list(map(lacks_exploitability, roster)))
+    for entrant, entry in itertools.compress(zip(entrants, roster, strict=True), lacking):
+        try:
+            if not _failed(entrant, failures):
+                entry |= exploitability_of(entrant, config)
+        except Failure as failure:
+            failures.append(failure)
+        if folder is not None:
+            _save_manifest(folder, config, roster)
 
 
 def _play(
@@ -138,6 +175,7 @@ def _play(
     stopped = KeyboardInterrupt(f"Stopped. {resume_hint(folder)}")
     try:
         _round_robin(config, entrants, journals, failures)
+        _add_exploitability(config, entrants, roster, failures, folder)
     except KeyboardInterrupt:
         raise stopped from None
     finally:

@@ -1,22 +1,18 @@
 """The players of a job that is resumed: their code may not be trusted, and their files may move."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from agents.jobs.settings import user_path
 from scopa_env import InputError
-from scopa_env.internal import is_known, split_name, split_pair
-
-# The players whose argument may end in a file, and what comes before it.
-_BEFORE_THE_FILE = {"hard": "", "master": r"\d+(?=:|$)|", "net": "[^:]*"}
+from scopa_env.internal import is_known, kinds_in, split_inner, split_name, split_pair
 
 
 def refuse_unnamed_code(players: Iterable[str], key: str, settings: Mapping[str, Any]) -> None:
     """A folder may have come from anyone, so resuming runs no code that only the folder names."""
     for name in players:
-        kinds = {split_name(member)[0] for member in _members(name)}
+        kinds = {kind for member in _members(name) for kind in kinds_in(member)}
         if kinds & {"py", "cmd", "net"} and key not in settings:
             raise InputError(
                 f"Resuming would run the code of {name!r}. "
@@ -59,9 +55,10 @@ def _without_file(member: str) -> tuple[str, str]:
     """One player's name without the file that it reads, and that file or ""."""
     kind, argument = split_name(member)
     if kind == "file" or not is_known(kind):
-        return "file", argument or member
-    before_the_file = _BEFORE_THE_FILE.get(kind.partition("@")[0])
-    found = before_the_file is not None and re.fullmatch(
-        f"({before_the_file}):?(.*)", argument or ""
-    )
-    return (f"{kind}:{found[1]}", found[2]) if found else (member, "")
+        return "", argument or member
+    if kind == "net":
+        network, _, file = (argument or "").partition(":")
+        return f"net:{network}", file
+    outer, inner = split_inner(member)
+    rest, file = _without_file(inner) if inner else ("", "")
+    return f"{outer}:{rest}", file

@@ -63,7 +63,7 @@ class Settings(BaseModel):
                 one.get("type") == "integer"
                 for one in (field, field.get("items", {}), *field.get("anyOf", ()))
             )
-        } | {"target", "seats"}
+        } | {"target", "seats", "hand_size", "table_size"}
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:

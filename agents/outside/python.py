@@ -1,13 +1,16 @@
 """A user's Python class, as a player."""
 
 import inspect
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from agents.jobs.imports import import_class
-from agents.outside.faults import describe
+from agents.outside.faults import close_or_warn, describe
 from scopa_env import InputError, Move, Player, Rules, View, Views
 from scopa_env.engine.compiling.arrays import Doubles
-from scopa_env.internal import not_offered
+from scopa_env.internal import PlayerLike, load, not_offered
 
 
 class _Adopted(Player):
@@ -56,6 +59,26 @@ def as_player(bot: Any) -> Player:
     if isinstance(bot, type) or not callable(getattr(bot, "choose", None)):
         raise InputError(f"{bot!r} is no player. Give a name, or an object with choose(view).")
     return _Adopted(bot)
+
+
+def name_of(player: Any) -> str:
+    """Of a name, a path or an object."""
+    if isinstance(player, str | os.PathLike):
+        return str(os.fspath(player))
+    return str(getattr(player, "name", type(player).__name__))
+
+
+@contextmanager
+def opened(player: PlayerLike, rules: Rules) -> Iterator[Player]:
+    """An object as it is, or a name that is loaded here, and so closed here."""
+    if not isinstance(player, str | os.PathLike):
+        yield as_player(player)
+        return
+    loaded = load(player, rules.game, rules=rules)
+    try:
+        yield loaded
+    finally:
+        close_or_warn(name_of(player), loaded)
 
 
 def decides_in_batches(kind: Any) -> bool:

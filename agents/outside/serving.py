@@ -13,9 +13,12 @@ from agents.outside.faults import close_or_warn, describe
 from agents.outside.protocol import MAX_LINE, decode_line, decode_view, decode_wants, encode_move
 from scopa_env import GAMES, InputError, Player, Rules, View, Views
 from scopa_env.internal import (
+    ALL_GAMES,
+    SIZES,
     checked_belief,
     checked_probabilities,
     checked_values,
+    house_rules,
     index_of,
     load,
     probabilities_are_exact,
@@ -27,20 +30,20 @@ def serve(name: str, game: str | None, seed: int, requests: IO[bytes], replies: 
     with ExitStack() as stack:
 
         @cache
-        def player(game: str, seats: int) -> Player:
-            loaded = load(name, game, seed, rules={"seats": seats})
+        def player(rules: Rules) -> Player:
+            loaded = load(name, rules.game, seed, rules=rules)
             stack.callback(close_or_warn, name, loaded)
             return loaded
 
-        _answer_lines(player, _first_game(player, [game] if game else GAMES), requests, replies)
+        _answer_lines(player, _first_game(player, [game] if game else ALL_GAMES), requests, replies)
 
 
 def _answer_lines(
-    player: Callable[[str, int], Player], default: str, requests: IO[bytes], replies: IO[bytes]
+    player: Callable[[Rules], Player], default: str, requests: IO[bytes], replies: IO[bytes]
 ) -> None:
     def answer(request: Any) -> dict[str, Any]:
         view = decode_view(request, default)
-        bot = player(view.rules.game, view.rules.seats)
+        bot = player(_loaded_for(view.rules))
         wanted = decode_wants(request)
         if "seed" in request:
             bot.reseed(request["seed"])
@@ -63,6 +66,12 @@ def _answer_lines(
             replies.flush()
 
 
+def _loaded_for(rules: Rules) -> Rules:
+    """One player serves a full game under any house rules. A small one is solved for its own."""
+    is_full = rules.game in GAMES and house_rules(rules).keys().isdisjoint(SIZES)
+    return Rules(rules.game, seats=rules.seats) if is_full else rules
+
+
 def _insights(bot: Player, view: View, choice: int, wanted: list[str]) -> dict[str, Any]:
     """What was asked beside the move. None says that the player has no such thing."""
     found: dict[str, Any] = dict.fromkeys(wanted)
@@ -79,12 +88,12 @@ def _insights(bot: Player, view: View, choice: int, wanted: list[str]) -> dict[s
     return found | {"legal_moves": list(map(encode_move, view.legal_moves))} if wanted else {}
 
 
-def _first_game(player: Callable[[str, int], Player], games: Sequence[str]) -> str:
+def _first_game(player: Callable[[Rules], Player], games: Sequence[str]) -> str:
     """The first of these games that the player can play. Refuses one that can play none."""
     errors = []
     for rules in map(Rules, games):
         try:
-            player(rules.game, rules.seats)
+            player(rules)
         except InputError as error:
             errors.append(error)
         else:

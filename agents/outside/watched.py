@@ -2,18 +2,28 @@
 
 import math
 import time
+from collections.abc import Callable
+from functools import partial
 from threading import Event
+from typing import TypeVar
 
 import numpy as np
 
 from agents.outside.faults import PlayerError, close_or_warn, describe, too_slow
 from scopa_env import Player, Views
 from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Ints
-from scopa_env.internal import BatchPlayer, games_of
+from scopa_env.engine.compiling.arrays import Doubles, Ints
+from scopa_env.internal import (
+    BatchPlayer,
+    NoDistribution,
+    checked_probabilities,
+    games_of,
+    probabilities_are_exact,
+)
 
 # A batch gets the time of at most this many moves, so that a hang does not go unseen for hours.
-_MOVES_A_CALL = 10
+MOVES_A_CALL = 10
+T = TypeVar("T")
 
 
 class Stopped(Exception):
@@ -33,20 +43,34 @@ class Watched(BatchPlayer):
         self._warm = False
         self._asked: tuple[Views, float, float] | None = None
 
-    def choose_batch(self, views: Views) -> Ints:
+    def _ask(self, question: Callable[[Views], T], views: Views) -> T:
         if self.stop.is_set():
             raise Stopped
-        started = time.perf_counter()
-        allowed = self._limit * min(len(views), _MOVES_A_CALL) + (
+        allowed = self._limit * min(len(views), MOVES_A_CALL) + (
             0 if self._warm else self._start_limit
         )
-        self._asked = (views, started, allowed)
+        self._asked = (views, time.perf_counter(), allowed)
         try:
-            choices = np.asarray(self.player.choose_batch(views))
+            return question(views)
+        except NoDistribution as error:
+            raise Failure(self, error.position, error.reason) from None
         except (Exception, SystemExit) as error:
             raise self._blame(views, describe(error)) from error
         finally:
             self._asked = None
+
+    def probabilities(self, views: Views) -> Doubles:
+        chances = self._ask(partial(checked_probabilities, self.player), Views.of(views))
+        self._warm = True
+        return chances
+
+    @property
+    def _probabilities_are_exact(self) -> bool:
+        return probabilities_are_exact(self.player)
+
+    def choose_batch(self, views: Views) -> Ints:
+        started = time.perf_counter()
+        choices = self._ask(lambda views: np.asarray(self.player.choose_batch(views)), views)
         # The first call also starts a program or compiles a kernel.
         if self._warm:
             self.seconds += time.perf_counter() - started

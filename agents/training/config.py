@@ -50,6 +50,12 @@ class TrainConfig(GameSettings):
             raise InputError("Give one budget, minutes= or deals=, not both.")
         return self
 
+    @model_validator(mode="after")
+    def _something_to_learn(self) -> Self:
+        if self.resolved_rules().hand_size == 1:
+            raise InputError("A hand of one card leaves next to no choice. Raise rules.hand_size.")
+        return self
+
     def share_used(self, deals: int, seconds: float) -> float:
         """How much of the budget is spent, from 0 to 1."""
         if self.deals is not None:

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 import torch
 
 import scopa_env
+from agents.exact.strategies import loading
 from agents.jobs.formats import all_finite
 from agents.jobs.processes import current_group
 from agents.neural.agent import Agent
@@ -46,7 +47,8 @@ class Learner:
         self.opponent: Watched | None = None
         self.opponent_weights: list[str] = []
         if config.opponent is not None:
-            player = load(config.opponent, config.game, rules=config.rules)
+            with loading(config.progress):
+                player = load(config.opponent, config.game, rules=config.rules)
             self.opponent = Watched(config.opponent, player)
             self.opponent_weights = weights_of(player)
         self._games = self._new_games(self._shares(config.ppo.games)[self.group.index])

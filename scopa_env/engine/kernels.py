@@ -8,7 +8,7 @@ from scopa_env.engine.encoding.knowledge import deal_hidden, forget_hidden
 from scopa_env.engine.encoding.observation_v0 import observe, write_state
 from scopa_env.engine.policies import greedy_move
 from scopa_env.engine.rules import episode
-from scopa_env.engine.rules.bits import ALL, CARDS, NO_MOVE, holds, only, table_after
+from scopa_env.engine.rules.bits import CARDS, NO_MOVE, holds, only, table_after
 from scopa_env.engine.rules.captures import is_scopa, takers
 from scopa_env.engine.rules.deal import clear_table, first_recorded, start_deal
 from scopa_env.engine.rules.moves import count_moves, first_move, index_of, next_move, nth_move
@@ -155,7 +155,7 @@ def primiera_totals(games: Games) -> tuple[int, int]:
 def will_take_again(games: Games) -> bool:
     """Whether a card still to be played takes from the table, or two of them take each other."""
     game = games[0]
-    rest = ALL & ~(game.table | game.piles[0] | game.piles[1])
+    rest = game.pack & ~(game.table | game.piles[0] | game.piles[1])
     for card in range(CARDS):
         for other in range(card):
             pair = holds(takers(game, only(card)), other) and holds(takers(game, only(other)), card)

@@ -31,7 +31,7 @@ from scopa_env.envs.starts import FROM_SEED, ONE_GAME, Starts
 from scopa_env.errors import InputError, is_integer, unknown
 from scopa_env.game.actions import as_cards, not_an_action
 from scopa_env.game.position import Position, View
-from scopa_env.game.rules import GAMES, RulesLike
+from scopa_env.game.rules import ALL_GAMES, RulesLike
 from scopa_env.seeds import to_key
 
 _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
@@ -247,7 +247,7 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
 def register() -> None:
     """Add the games to PettingZoo's registry, in the versions of it that have one."""
     if hasattr(pettingzoo, "register"):
-        for game in GAMES:
+        for game in ALL_GAMES:
             name, keywords = f"scopa_env/{game}-v{VERSION}", {"game": game, "version": VERSION}
             pettingzoo.register("aec", name, ScopaEnv, kwargs=keywords)
             pettingzoo.register("parallel", name, "scopa_env:parallel_env", kwargs=keywords)

@@ -6,28 +6,27 @@ from typing import Any
 import numpy as np
 
 from scopa_env.engine.compiling.arrays import Bools
-from scopa_env.engine.rules.bits import CARDS
 from scopa_env.errors import InputError
-from scopa_env.game.cards import parse_deck
+from scopa_env.game.cards import Card, parse_deck
 from scopa_env.seeds import check_seed
 
 MAX_GAMES = 2**20
 
 
-def check_decks(decks: Any, size: int) -> Any:
+def check_decks(decks: Any, size: int, pack: tuple[Card, ...]) -> Any:
     if not hasattr(decks, "__len__") or len(decks) != size:
         raise InputError(f"decks must hold one deck for each of the {size} games.")
     if (
         isinstance(decks, np.ndarray)
         and decks.dtype.kind in "iu"
-        and decks.shape[1:] == (CARDS,)
-        and (np.sort(decks) == np.arange(CARDS)).all()
+        and decks.shape[1:] == (len(pack),)
+        and (np.sort(decks) == pack).all()
     ):
         return decks
     checked = []
     for index, deck in enumerate(decks):
         try:
-            checked.append(parse_deck(deck))
+            checked.append(parse_deck(deck, pack))
         except InputError as error:
             raise InputError(f"Game {index}: {error}") from None
     return checked

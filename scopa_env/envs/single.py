@@ -19,7 +19,7 @@ from scopa_env.envs.starts import ONE_GAME, Starts
 from scopa_env.errors import is_integer
 from scopa_env.game.actions import as_cards, not_an_action
 from scopa_env.game.position import Position, View
-from scopa_env.game.rules import GAMES, RulesLike
+from scopa_env.game.rules import ALL_GAMES, RulesLike
 from scopa_env.seeds import check_seed
 
 Info = dict[str, Any]
@@ -129,7 +129,7 @@ class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
 
 def register() -> None:
     """Add the games to Gymnasium's registry. They check their own input, so they come bare."""
-    for game in GAMES:
+    for game in ALL_GAMES:
         gymnasium.register(
             f"scopa_env/{game.title().replace('_', '')}-v{VERSION}",
             entry_point="scopa_env.envs.single:SingleEnv",

@@ -9,13 +9,13 @@ import numpy as np
 from scopa_env.engine import kernels
 from scopa_env.engine.compiling.arrays import Bools, Ints
 from scopa_env.engine.learner_kernels import ANY_SEAT
-from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.record import GAME, Games
 from scopa_env.envs.batch_input import check_decks
 from scopa_env.envs.options import Options
 from scopa_env.errors import InputError
 from scopa_env.game.cards import parse_deck
 from scopa_env.game.position import Position, View
+from scopa_env.game.rules import decks_of
 from scopa_env.game.setup import refuse_won_match
 
 ONE_GAME = ("deck", "position")
@@ -40,11 +40,11 @@ class Starts:
             raise InputError(f"Give the option {keys[0]} or {keys[1]}, not both.")
         if not keys:
             return FROM_SEED
-        key, value = keys[0], given[keys[0]]
+        key, value, pack = keys[0], given[keys[0]], options.rules.pack
         if key == "deck":
-            return cls(np.broadcast_to(parse_deck(value), (size, CARDS)))
+            return cls(np.broadcast_to(parse_deck(value, pack), (size, len(pack))))
         if key == "decks":
-            return cls(np.asarray(check_decks(value, size)))
+            return cls(np.asarray(check_decks(value, size, pack)))
         positions, placed = np.zeros(size, GAME), np.ones(size, np.bool_)
         if key == "position":
             positions[:] = _playable(value, options)
@@ -76,7 +76,7 @@ class Starts:
             games["seed"], games["episode"] = key, -1
         kernels.start_next_episodes(games)
         if self.decks is not None:
-            games["deck"] = self.decks
+            decks_of(games)[:] = self.decks
             kernels.deal_given_decks(games)
         if self.placed is not None:
             chosen = self.positions[self.placed]

@@ -53,7 +53,7 @@ class Card(int):
         return f"{self.rank}{_SUIT_LETTERS[self.suit]}"
 
 
-_DECK = tuple(Card(number) for number in range(CARDS))
+FULL_PACK = tuple(Card(number) for number in range(CARDS))
 
 
 def parse_cards(cards: str | Iterable[int | str]) -> tuple[Card, ...]:
@@ -79,19 +79,20 @@ def from_set(cards: int) -> tuple[Card, ...]:
     found = []
     while cards:
         rest = bits.without_lowest(cards)
-        found.append(_DECK[(cards ^ rest).bit_length() - 1])
+        found.append(FULL_PACK[(cards ^ rest).bit_length() - 1])
         cards = rest
     return tuple(found)
 
 
-def parse_deck(deck: Any) -> tuple[Card, ...]:
-    advice = "A deck must hold each of the 40 cards once"
+def parse_deck(deck: Any, pack: tuple[Card, ...] = FULL_PACK) -> tuple[Card, ...]:
+    which = "" if pack == FULL_PACK else f" of its game ({names(pack)})"
+    advice = f"A deck must hold each of the {len(pack)} cards{which} once"
     try:
         cards = parse_cards(deck)
     except (InputError, TypeError) as error:
         raise InputError(f"{advice}: {error}") from None
-    missing = [card for card in _DECK if card not in cards]
-    if missing or len(cards) != CARDS:
+    missing = [card for card in pack if card not in cards]
+    if missing or len(cards) != len(pack):
         lack = f" and lacks {names(missing)}" if missing else ""
         raise InputError(f"{advice}; this one has {len(cards)} cards{lack}.")
     return cards
@@ -143,6 +144,6 @@ def pack_move(move: Move) -> int:
 def unpack_move(packed: int) -> Move:
     # The engine's moves need no parsing, which would cost more than the search for them.
     move = object.__new__(Move)
-    object.__setattr__(move, "card", _DECK[bits.card_of(packed)])
+    object.__setattr__(move, "card", FULL_PACK[bits.card_of(packed)])
     object.__setattr__(move, "taken", from_set(bits.taken_by(packed)))
     return move

@@ -46,10 +46,16 @@ def read_seat(name: str, given: Any, rules: Rules) -> int:
     return whole_number(name, given, 0, rules.seats - 1)
 
 
-def refuse_repeats(places: Mapping[str, Sequence[Card]]) -> None:
+def check_places(rules: Rules, places: Mapping[str, Sequence[Card]]) -> None:
+    """Refuse a card that is in two places, or that the game is played without."""
     found: dict[Card, list[str]] = {}
     for place, cards in places.items():
         for card in cards:
+            if card not in rules.pack:
+                raise InputError(
+                    f"{card} is in {place}, but {rules.game} is played here with "
+                    f"{names(rules.pack)}. Give only those cards, or change the rule pack."
+                )
             found.setdefault(card, []).append(place)
     if twice := [card for card in found if len(found[card]) > 1]:
         more = f" So {'is' if len(twice) == 2 else 'are'} {names(twice[1:])}." if twice[1:] else ""

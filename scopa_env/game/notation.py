@@ -7,13 +7,14 @@ from typing import Any
 from scopa_env.engine.rules.bits import table_after
 from scopa_env.errors import InputError, unknown
 from scopa_env.game.cards import Card, Move, from_set, names, pack_move, to_set
-from scopa_env.game.rules import GAMES, Rules, house_rules, resolve_rules
+from scopa_env.game.rules import ALL_GAMES, HOUSE_RULES, Rules, house_rules, resolve_rules
 from scopa_env.game.snapshot import EPISODES, Snapshot
 
 VERSION = 1
 MAX_LENGTH = 4000
 _SHARED = ("table", "piles", "scope", "score", "last_taker", "leader", "history", "touched")
 _NUMBERS = ("seat", "last_taker", "leader", "version", "in_pack")
+_TWO_WORDS = r"^(last(?= taker)|in(?= pack)|scop\w+(?= classico| tiny| small)) "
 _EXAMPLE = "'scopa; hand 7D 1C 3S; table 4D 3B 9S 10C'"
 
 
@@ -43,10 +44,7 @@ def write_line(snapshot: Snapshot, hands: Mapping[str, object], pack: str = "") 
         "history": " / ".join(str(play.move) for play in snapshot.history) or None,
         "touched": names(sorted(touched, key=table.__contains__)) if touched else None,
     }
-    changes = (
-        key if value is True else f"{key}={value}".lower()
-        for key, value in house_rules(rules).items()
-    )
+    changes = (word.removesuffix("=true") for word in write_house_rules(rules))
     head = [" ".join([rules.game, *changes]), *(["match"] if snapshot.episode == "match" else [])]
     return "; ".join(head + [f"{key} {text}" for key, text in parts.items() if text is not None])
 
@@ -59,7 +57,7 @@ def read_line(line: Any, *own: str) -> dict[str, Any]:
         raise InputError(f"The line is longer than the limit of {MAX_LENGTH:,} letters.")
     found: dict[str, Any] = {}
     for part in filter(None, map(str.strip, re.split(r"[;\r\n]", line.lstrip("\ufeff")))):
-        part = re.sub(r"^(last|in|scopone) (?=taker|pack|classico)", r"\1_", part, flags=re.I)
+        part = re.sub(_TWO_WORDS, r"\1_", part, flags=re.I)
         word, text = [*re.split(r"[\s:=]+", part, maxsplit=1), ""][:2]
         key, value = _read_part(word.lower(), text, own)
         if key in found:
@@ -70,14 +68,14 @@ def read_line(line: Any, *own: str) -> dict[str, Any]:
 
 
 def _read_part(word: str, text: str, own: tuple[str, ...]) -> tuple[str, Any]:
-    if word in GAMES:
+    if word in ALL_GAMES:
         return "rules", resolve_rules(word, read_house_rules(text))
     if word in EPISODES:
         if text:
             raise InputError(f"{word} stands alone. Write '{word}; score 9-10' or the like.")
         return "episode", word
     if word not in (*own, *_SHARED, "version"):
-        known = [*GAMES, "match", *own, *_SHARED]
+        known = [*ALL_GAMES, "match", *own, *_SHARED]
         raise InputError(f"{unknown('part', word, known)} A line reads like {_EXAMPLE}.")
     if word in ("scope", "score"):
         if not (pair := re.fullmatch(r"(-?\d+)\s*[-–/,:\s]\s*(-?\d+)", text)):
@@ -98,11 +96,21 @@ def _number(text: str) -> int | str:
     return int(text) if re.fullmatch(r"-?\d+", text) else text
 
 
+def write_house_rules(rules: Rules) -> list[str]:
+    return [
+        f"{key}={value.replace(' ', ',') if key == 'pack' else str(value).lower()}"
+        for key, value in house_rules(rules).items()
+    ]
+
+
 def read_house_rules(text: str) -> dict[str, Any]:
-    """From words such as "napola target=21 redeal_kings=false". They are checked by `Rules`."""
+    """From words such as "napola target=21 pack=1D,7D,1C,7C". They are checked by `Rules`."""
     changes: dict[str, Any] = {}
-    for word in re.findall(r"[^\s,()]+", re.sub(r"\s*=\s*", "=", text.lower())):
+    for word in re.findall(r"[^\s,()\[\]]+", re.sub(r"\s*=[\s\[]*", "=", text.lower())):
         key, equals, value = word.partition("=")
+        if [*changes][-1:] == ["pack"] and not equals and key not in HOUSE_RULES:
+            changes["pack"] = f"{changes['pack']} {word}"
+            continue
         if key in changes:
             raise InputError(f"The rule {key} is given twice. Drop one.")
         flags = {"true": True, "false": False}

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 
 from scopa_env.engine import kernels
-from scopa_env.engine.rules.bits import ALL
 from scopa_env.engine.rules.record import Games
 from scopa_env.errors import InputError, one_of
 from scopa_env.game.cards import (
@@ -21,7 +20,7 @@ from scopa_env.game.cards import (
 from scopa_env.game.facts import CardsLike, Facts, read_seat
 from scopa_env.game.move_list import Moves
 from scopa_env.game.notation import lists, read_line, required, write_line
-from scopa_env.game.rules import Rules, new_games
+from scopa_env.game.rules import Rules, decks_of, new_games
 from scopa_env.game.setup import set_up_position, set_up_view
 from scopa_env.game.sight import known_to, observe
 from scopa_env.game.snapshot import EPISODES, Cards, Snapshot, index_of, plays_of
@@ -72,7 +71,7 @@ class View(Snapshot):
     def unseen(self) -> Cards:
         """The cards in the other hands and in the pack."""
         seen = self._field("hands")[self.seat] | self._field("table") | sum(self._field("piles"))
-        return from_set(ALL & ~seen)
+        return from_set(self._field("pack") & ~seen)
 
     @property
     def pending(self) -> Card | None:
@@ -135,7 +134,7 @@ class Position(Snapshot):
 
     @classmethod
     def from_deck(cls, deck: Any, rules: Rules, episode: str = "deal") -> Self:
-        """The start of an episode, dealt from the front of a deck of 40 cards."""
+        """The start of an episode, dealt from the front of a deck of all the game's cards."""
         games = new_games(rules, 1, match=one_of("episode", episode, EPISODES) == "match")
         return cls._dealt(games, rules, deck)
 
@@ -170,7 +169,7 @@ class Position(Snapshot):
 
     @classmethod
     def _dealt(cls, games: Games, rules: Rules, deck: Any) -> Self:
-        games["deck"] = parse_deck(deck)
+        decks_of(games)[:] = parse_deck(deck, rules.pack)
         kernels.deal_given_decks(games)
         return cls(games, rules)
 
@@ -180,8 +179,8 @@ class Position(Snapshot):
 
     @property
     def pack(self) -> Cards:
-        """The cards still to be dealt, in order."""
-        return tuple(map(Card, self._field("deck")[self._field("dealt") :]))
+        """The cards that have not been dealt, in order."""
+        return tuple(map(Card, decks_of(self._games)[0, self._field("dealt") :].tolist()))
 
     @property
     def done(self) -> bool:

@@ -100,9 +100,10 @@ class Record:
                 f"the record has format {version}, and this release reads format {FORMAT}. "
                 "Upgrade scopa-env."
             )
+        rules = resolve_rules(_field(data, "game", str), data.get("rules"))
         record = cls(
-            resolve_rules(_field(data, "game", str), data.get("rules")),
-            tuple(_deal(deal, n) for n, deal in enumerate(_field(data, "deals", list), 1)),
+            rules,
+            tuple(_deal(deal, n, rules) for n, deal in enumerate(_field(data, "deals", list), 1)),
             one_of("episode", data.get("episode", "deal"), EPISODES),
             tuple(map(str, _field(data, "players", list) if "players" in data else ())),
         )
@@ -117,11 +118,11 @@ def _field(data: Any, key: str, kind: type) -> Any:
     return data[key]
 
 
-def _deal(data: Any, number: int) -> DealRecord:
+def _deal(data: Any, number: int, rules: Rules) -> DealRecord:
     place = f"deal {number}"
     try:
         texts, moves = _field(data, "moves", list), []
-        deck = parse_deck(data.get("deck"))
+        deck = parse_deck(data.get("deck"), rules.pack)
         score = tuple(_field(data, "score", list)) if "score" in data else None
         for count, text in enumerate(texts, 1):
             place = f"deal {number}, move {count}"

@@ -1,35 +1,57 @@
-"""The rules as data: three presets and the house rules that override them."""
+"""The rules as data: the games' presets, and the house rules that override them."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from scopa_env.engine.rules.bits import RANKS
 from scopa_env.engine.rules.record import GAME, Games
+from scopa_env.engine.rules.sizes import round_length
 from scopa_env.errors import InputError, one_of, unknown, whole_number
+from scopa_env.game.cards import FULL_PACK, Card, names, parse_cards, to_set
 
 MAX_TARGET = 200
+# The largest hand and table are those that the observation and the features have room for.
+_RANGES = {
+    "target": (1, MAX_TARGET),
+    "seats": (2, 4),
+    "hand_size": (1, RANKS),
+    "table_size": (0, 8),
+}
 
 
 class _Preset(NamedTuple):
     seats: int
     hand_size: int
     table_size: int
-    redeal_kings: bool
+    pack: tuple[Card, ...] = FULL_PACK
+    partial_primiera: bool = False
+    redeal_kings: bool = False
 
 
+_TWO_SUITS = parse_cards("1D 3D 4D 7D 1C 3C 4C 7C")
+_THREE_SUITS = _TWO_SUITS + parse_cards("1S 3S 4S 7S")
 _PRESETS = {
-    "scopa": _Preset(2, 3, 4, False),
-    "scopone": _Preset(4, 10, 0, False),
-    "scopone_classico": _Preset(4, 9, 4, True),
+    "scopa": _Preset(2, 3, 4),
+    "scopone": _Preset(4, 10, 0),
+    "scopone_classico": _Preset(4, 9, 4, redeal_kings=True),
+    "scopa_tiny": _Preset(2, 3, 1, _TWO_SUITS, partial_primiera=True),
+    "scopa_small": _Preset(2, 3, 2, _THREE_SUITS, partial_primiera=True),
+    "scopone_tiny": _Preset(4, 2, 0, _TWO_SUITS, partial_primiera=True),
 }
-GAMES = tuple(_PRESETS)
+GAMES = tuple(game for game, preset in _PRESETS.items() if preset.pack == FULL_PACK)
+SMALL_GAMES = tuple(game for game in _PRESETS if game not in GAMES)
+ALL_GAMES = GAMES + SMALL_GAMES
+SIZES = ("pack", "hand_size", "table_size")
 # Stands for "as in the game's preset" until `Rules` has been built.
 _PRESET: Any = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Rules:
     """A game and its house rules: `Rules("scopa", napola=True)`."""
 
@@ -43,58 +65,94 @@ class Rules:
     quindici: bool = False
     fewest_cards: bool = False
     last_card_scopa: bool = False
-    partial_primiera: bool = False
+    partial_primiera: bool = _PRESET
     redeal_kings: bool = _PRESET
+    pack: tuple[Card, ...] = _PRESET  # every card of the game, by id; it may be given as text
+    hand_size: int = _PRESET
+    table_size: int = _PRESET
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "game", one_of("game", self.game, GAMES))
-        for key in ("seats", "redeal_kings"):
-            if getattr(self, key) is _PRESET:
-                object.__setattr__(self, key, getattr(_PRESETS[self.game], key))
-        object.__setattr__(self, "target", whole_number("target", self.target, 1, MAX_TARGET))
-        object.__setattr__(self, "seats", whole_number("seats", self.seats, 2, 4))
+        values = vars(self)
+        values["game"] = one_of("game", self.game, ALL_GAMES)
+        if self.pack is not _PRESET:
+            values["pack"] = _read_pack(self.pack)
+        for key, preset in _PRESETS[self.game]._asdict().items():
+            if values[key] is _PRESET:
+                values[key] = preset
+        for key, limits in _RANGES.items():
+            values[key] = whole_number(key, values[key], *limits)
         for field in fields(self):
-            value = getattr(self, field.name)
+            value = values[field.name]
             if field.type is bool and not isinstance(value, bool):
                 raise InputError(f"The rule {field.name} must be true or false, not {value!r}.")
         self._refuse_contradictions()
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """In release 0.1.0 the sizes were not rules."""
+        vars(self).update(_PRESETS[state["game"]]._asdict() | state)
+
     def _refuse_contradictions(self) -> None:
-        if self.seats not in (_PRESETS[self.game].seats, 4):
-            allowed = "2 or 4" if self.game == "scopa" else "4"
+        if self.seats not in (usual := _PRESETS[self.game].seats, 4):
+            allowed = "2 or 4" if usual == 2 else "4"
             raise InputError(f"{self.game} is played with {allowed} seats, not {self.seats}.")
         if self.quindici and self.asso_piglia_tutto:
             raise InputError(
                 "quindici and asso_piglia_tutto contradict each other: under quindici an asso "
                 "takes only what makes 15. Choose one of them."
             )
+        if len(self.pack) < (needed := round_length(self) + self.table_size):
+            raise InputError(
+                f"A pack of {len(self.pack)} cards cannot fill {self.seats} hands of "
+                f"{self.hand_size} and a table of {self.table_size}, which need {needed}. "
+                "Add cards to pack, or lower hand_size or table_size."
+            )
 
     @property
-    def hand_size(self) -> int:
-        return _PRESETS[self.game].hand_size
+    def _deck_size(self) -> int:
+        return len(self.pack)
 
     @property
-    def table_size(self) -> int:
-        return _PRESETS[self.game].table_size
+    def _deal_length(self) -> int:
+        """Only scopa deals again, for as long as the pack can fill every hand."""
+        rounds = (len(self.pack) - self.table_size) // round_length(self)
+        return round_length(self) * (rounds if self.game == "scopa" else 1)
 
     def __str__(self) -> str:
         changes = ", ".join(f"{key}={value}" for key, value in house_rules(self).items())
         return f"{self.game} ({changes})" if changes else self.game
 
+    def __repr__(self) -> str:
+        """The sizes are shown where they are not the game's own."""
+        shown = {key: getattr(self, key) for key in ("game", *HOUSE_RULES) if key not in SIZES}
+        shown |= house_rules(self)
+        return f"Rules({', '.join(f'{key}={value!r}' for key, value in shown.items())})"
+
 
 HOUSE_RULES = tuple(field.name for field in fields(Rules) if field.name != "game")
 RulesLike = Rules | Mapping[str, Any] | None
+_usual = cache(Rules)
+
+
+def _read_pack(given: Any) -> tuple[Card, ...]:
+    try:
+        cards = sorted(parse_cards(given))
+    except InputError as error:
+        raise InputError(f"The rule pack lists cards, as in '1D 7D 1C 7C': {error}") from None
+    if twice := [card for card in dict.fromkeys(cards) if cards.count(card) > 1]:
+        raise InputError(f"The rule pack names {names(twice)} twice. Give each card once.")
+    return tuple(cards)
 
 
 def house_rules(rules: Rules) -> dict[str, Any]:
-    """The rules that differ from the game's preset."""
-    preset = asdict(Rules(rules.game))
-    return {key: value for key, value in asdict(rules).items() if value != preset[key]}
+    """The rules that differ from the game's preset, as JSON can hold them."""
+    usual = vars(_usual(rules.game))
+    changes = {key: vars(rules)[key] for key in HOUSE_RULES if vars(rules)[key] != usual[key]}
+    return changes | ({"pack": names(rules.pack)} if "pack" in changes else {})
 
 
 def resolve_rules(game: str, rules: RulesLike = None) -> Rules:
     """The rules in force for a game's name and a `rules=` argument."""
-    game = one_of("game", game, GAMES)
+    game = one_of("game", game, ALL_GAMES)
     if isinstance(rules, Rules):
         if rules.game != game:
             raise InputError(
@@ -113,7 +171,13 @@ def resolve_rules(game: str, rules: RulesLike = None) -> Rules:
 def new_games(rules: Rules, size: int, *, match: bool = False) -> Games:
     """Engine records under these rules, not yet dealt."""
     game = np.zeros(1, GAME)
-    for key in (*HOUSE_RULES, "hand_size", "table_size"):
-        game[key] = getattr(rules, key)
+    for key in (*HOUSE_RULES, "_deck_size", "_deal_length"):
+        game[key] = to_set(rules.pack) if key == "pack" else getattr(rules, key)
     game["match"], game["episode"] = match, -1
     return np.repeat(game.view(np.uint8)[None], size, axis=0).view(GAME)[:, 0]
+
+
+def decks_of(games: Games) -> NDArray[np.int8]:
+    """[game, place]: the decks of games under one set of rules, to read or to write."""
+    decks: NDArray[np.int8] = games["deck"][:, : games["_deck_size"][0]]
+    return decks

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from scopa_env.engine import kernels
-from scopa_env.engine.rules.bits import ALL, only, table_before, won_by
+from scopa_env.engine.rules.bits import only, table_before, won_by
 from scopa_env.engine.rules.episode import wins_match
 from scopa_env.engine.rules.record import NOBODY, SCOPE, Game, Games
 from scopa_env.engine.rules.sizes import (
@@ -16,15 +16,16 @@ from scopa_env.engine.rules.sizes import (
     deal_length,
     deck_size,
     hand_after,
+    never_dealt,
     round_length,
     seat_after,
     side_of,
 )
 from scopa_env.errors import InputError
 from scopa_env.game.cards import from_set, names, pack_move, to_set
-from scopa_env.game.facts import Facts, read_cards, read_lists, read_seat, refuse_repeats
+from scopa_env.game.facts import Facts, check_places, read_cards, read_lists, read_seat
 from scopa_env.game.move_list import list_moves
-from scopa_env.game.rules import Rules, new_games
+from scopa_env.game.rules import Rules, decks_of, new_games
 from scopa_env.game.snapshot import Cards
 
 
@@ -33,16 +34,18 @@ def set_up_position(facts: Facts, hands: Any, pack: Any) -> Games:
     held = read_lists("hand", hands, rules.seats, "seat")
     places = {f"seat {seat}'s hand": hand for seat, hand in enumerate(held)} | facts.places
     places["the pack"] = () if pack is None else read_cards("the pack", pack)
-    refuse_repeats(places)
-    rest = from_set(ALL & ~to_set(card for cards in places.values() for card in cards))
-    if rest and (pack is not None or len(rest) < round_length(rules)):
+    check_places(rules, places)
+    rest = from_set(
+        to_set(rules.pack) & ~to_set(card for cards in places.values() for card in cards)
+    )
+    if rest and (pack is not None or (len(rest) < round_length(rules) and not never_dealt(rules))):
         raise InputError(
             f"{names(rest)} {'are' if rest[1:] else 'is'} missing. "
             "Each card lies in a hand, on the table, in a pile or in the pack."
         )
     _check_sizes(facts, dict(enumerate(held)), rest)
     games, order = _laid_out(facts, dict(enumerate(held))), places["the pack"] or rest
-    games["deck"] = from_set(ALL & ~to_set(order)) + order
+    decks_of(games)[:] = from_set(to_set(rules.pack) & ~to_set(order)) + order
     return games
 
 
@@ -51,7 +54,7 @@ def set_up_view(facts: Facts, hand: Any, seat: Any = None) -> tuple[Games, int]:
     rules, held = facts.rules, read_cards("the hand", hand)
     mover = seat_after(rules, facts.leader, facts.plays)
     owner = mover if seat is None else read_seat("seat", seat, rules)
-    refuse_repeats({"the hand": held} | facts.places)
+    check_places(rules, {"the hand": held} | facts.places)
     _check_sizes(facts, {owner: held})
     return _laid_out(facts, {owner: held}), owner
 
@@ -63,10 +66,15 @@ def _check_sizes(facts: Facts, hands: dict[int, Cards], unplaced: Cards = ()) ->
             f"{rules.game} begins with {rules.table_size} cards on the table, but the table and "
             f"the piles hold only {facts.face_up}. Give every card that has been taken."
         )
+    if plays > deal_length(rules):
+        raise InputError(
+            f"The table and the piles hold {facts.face_up} cards, but {rules} only ever deals "
+            f"{cards_dealt(rules, plays)}. Leave the others in the pack."
+        )
     for seat, hand in hands.items():
         size = hand_after(rules, plays, seat_after(rules, seat, -facts.leader))
         if len(hand) != size:
-            odd = len(unplaced) % round_length(rules)
+            odd = unplaced and (len(unplaced) - never_dealt(rules)) % round_length(rules)
             raise InputError(
                 f"The table and the piles hold {facts.face_up} cards, so {plays} have been played, "
                 f"from seat {facts.leader} on. Then seat {seat} holds {size} cards, not "
@@ -143,7 +151,9 @@ def _write_last_taker(facts: Facts, games: Games) -> None:
 
 def _may_leave_cards(facts: Facts, games: Games) -> bool:
     in_piles = sum(map(len, facts.piles))
-    return 0 < in_piles < deck_size(facts.rules) and not kernels.will_take_again(games)
+    spare = never_dealt(facts.rules)  # The card that would take may be among these.
+    sure = not spare and kernels.will_take_again(games)
+    return 0 < in_piles < deck_size(facts.rules) - spare and not sure
 
 
 def _write_scope(facts: Facts, games: Games) -> None:

@@ -5,7 +5,7 @@ from functools import cache
 
 from PIL import Image
 
-from scopa_env.engine.rules.sizes import seat_after, side_of
+from scopa_env.engine.rules.sizes import never_dealt, seat_after, side_of
 from scopa_env.pictures import scoreboard
 from scopa_env.pictures.canvas import CHALK, DARK, HIGHLIGHT, SIDE_COLOURS, Canvas, card_height
 from scopa_env.pictures.scene import Scene
@@ -67,12 +67,12 @@ def _hand(canvas: Canvas, scene: Scene, seat: int) -> None:
         canvas.card(*corner, card, width, HIGHLIGHT if out else None)
 
 
-def _pack(canvas: Canvas, size: int) -> None:
+def _pack(canvas: Canvas, size: int, spare: int) -> None:
     for layer in range(math.ceil(size / 10)):
         canvas.card(24 + 3 * layer, 28 - 3 * layer, None, 48)
     if size:
         canvas.text(92, 54, str(size), 20)
-        canvas.text(92, 74, "to deal", 14)
+        canvas.text(92, 74, "to deal" if size > spare else "unused", 14)
 
 
 def _table(canvas: Canvas, scene: Scene) -> None:
@@ -96,7 +96,7 @@ def _table(canvas: Canvas, scene: Scene) -> None:
 
 def draw_frame(scene: Scene) -> Image.Image:
     canvas, view = Canvas(_furniture().copy()), scene.view
-    _pack(canvas, scene.pack)
+    _pack(canvas, scene.pack, never_dealt(scene.view.rules))
     if view.to_move is None:
         scoreboard.draw_points(canvas, scene, _MIDDLE_X, _MIDDLE_Y)
     elif view.history and view.history[-1].scopa:

@@ -25,22 +25,37 @@ def _numbers(answer: object) -> Doubles:
         return np.empty(0)
 
 
+class NoDistribution(InputError):
+    def __init__(self, position: str, reason: str) -> None:
+        super().__init__(position, reason)
+        self.position, self.reason = position, reason
+
+    def __str__(self) -> str:
+        return f"At {self.position}: {self.reason}"
+
+
 def checked_probabilities(player: Player, views: Views) -> Doubles:
     """A player's probabilities. Any that are no distribution are refused, with their position."""
     offsets, chances = kernels.move_offsets(views._games), _numbers(player.probabilities(views))
     who = f"{type(player).__name__}.probabilities"
     if chances.shape != (offsets[-1],):
-        raise InputError(
+        # The fault may lie in one view, which then shows it alone.
+        for index in range(len(views) if len(views) > 1 else 0):
+            checked_probabilities(player, views[index : index + 1])
+        these = "this view" if len(views) == 1 else f"the {len(views)} views that begin with it"
+        raise NoDistribution(
+            repr(views[0]),
             f"{who} must give one flat array, with a number for each of the {offsets[-1]} moves of "
-            f"these {len(views)} views, not the shape {chances.shape}. The first is {views[0]!r}."
+            f"{these}, not the shape {chances.shape}.",
         )
     sound = np.minimum.reduceat(chances, offsets[:-1]) >= 0
     sound &= np.abs(np.add.reduceat(chances, offsets[:-1]) - 1) < _ROUNDING
     if not sound.all():
         index = int(sound.argmin())
-        raise InputError(
-            f"{who} gave {chances[offsets[index] : offsets[index + 1]][:20].tolist()} at "
-            f"{views[index]!r}. None may be negative or NaN, and they must sum to 1."
+        raise NoDistribution(
+            repr(views[index]),
+            f"{who} gave {chances[offsets[index] : offsets[index + 1]][:20].tolist()}. "
+            "None may be negative or NaN, and they must sum to 1.",
         )
     return chances
 

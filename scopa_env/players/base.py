@@ -113,7 +113,10 @@ def probabilities_are_exact(player: Player) -> bool:
 
 
 def not_offered(who: str, what: str) -> NotOffered:
-    return NotOffered(f"{who} has no {what}. Ask a player that has, such as master or hard_net.")
+    return NotOffered(
+        f"{who} has no {what}. Ask a player that has, such as master or hard_net, "
+        "or master:expert in a small game."
+    )
 
 
 def not_a_choice(player: Player, then: str = "Mend it.") -> InputError:

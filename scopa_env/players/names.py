@@ -18,8 +18,8 @@ GROUP = "scopa_env.players"
 Factory = Callable[[str | None, Rules], Player]
 
 _BUILT_IN = {"random": RandomPlayer, "greedy": GreedyPlayer}
-# The kinds whose argument is another player's name.
-_BUILDERS = ("sample", "hard", "master")
+# The kinds whose argument may end in another player's name, and what comes before that.
+_BUILDERS = {"sample": "", "hard": "", "master": r"\d+(?=:|$)|", "best_response": ""}
 
 
 @cache
@@ -49,7 +49,7 @@ def _is_file(name: str) -> bool:
 
 def split_pair(name: str) -> list[str]:
     """The one or two players in a name. A command runs to the end, and a path may hold a '+'."""
-    if "cmd" in _kinds(name.partition("+")[0]) or _is_file(name):
+    if "cmd" in kinds_in(name.partition("+")[0]) or _is_file(name):
         return [name]
     cuts = [place for place, letter in enumerate(name) if letter == "+"]
     for cut in cuts:
@@ -79,17 +79,23 @@ def split_name(name: str) -> tuple[str, str | None]:
     return kind, argument if colon else None
 
 
-def _kinds(name: str) -> list[str]:
-    """A player's kind, and the kinds of those that it is built on, as in master:8:sample:easy."""
+def split_inner(name: str) -> tuple[str, str]:
+    """A name without the player that it is built on, and that player or "": master:8 and easy."""
     kind, argument = split_name(name)
-    inner = re.sub(r"^\d+:", "", argument or "")
-    builds_on = kind.partition("@")[0] in _BUILDERS and inner and not _is_file(inner)
-    return [kind, *(_kinds(inner) if builds_on else [])]
+    before = _BUILDERS.get(kind.partition("@")[0])
+    found = before is not None and re.fullmatch(f"({before}):?(.*)", argument or "", re.DOTALL)
+    return (f"{kind}:{found[1]}", file_first(found[2])) if found else (name, "")
+
+
+def kinds_in(name: str) -> list[str]:
+    """A player's kind, and the kinds of those that it is built on, as in master:8:sample:easy."""
+    inner = split_inner(name)[1]
+    return [split_name(name)[0], *(kinds_in(inner) if inner else [])]
 
 
 def numbered_levels(names: Iterable[str]) -> dict[str, str]:
     """What each bare level among these players stands for, as in {"hard": "hard@1"}."""
-    kinds = [kind for name in names for one in split_pair(name.strip()) for kind in _kinds(one)]
+    kinds = [kind for name in names for one in split_pair(name.strip()) for kind in kinds_in(one)]
     numbered = (re.fullmatch(r"(.+)@(\d+)", name) for name in _plugins())
     oldest_first = sorted(filter(None, numbered), key=lambda found: int(found[2]))
     newest = {found[1]: found[0] for found in oldest_first}

@@ -123,3 +123,19 @@ class Leaning(Player):
         belief[list(view.unseen), -1] = belief[list(view.hand), view.seat] = 1
         belief[list(view.unseen[: len(view.hand)])] = np.eye(view.rules.seats + 1)[1 - view.seat]
         return belief
+
+
+class Spoilt(First):
+    """Uniform, but for one position of scopa_tiny."""
+
+    POSITION = "scopa_tiny; seat 1; hand 3D 4D 3C; table 1D 7C; history 7C"
+    answer = (0.5, float("nan"), 0.5)
+
+    def probabilities(self, views):
+        parts = [np.full(count, 1 / count) for count in views.moves().counts]
+        if (views.seat == 1).all():
+            parts = [
+                self.answer if str(view) == self.POSITION else part
+                for view, part in zip(views, parts, strict=True)
+            ]
+        return np.concatenate(parts)

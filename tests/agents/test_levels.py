@@ -66,12 +66,17 @@ def test_a_users_own_network_plays_as_hard_and_as_master():
     assert points_lost_in_endings(bare) > 0
 
 
-@pytest.mark.slow
-def test_levels_are_exported_only_if_each_beats_the_one_below():
+def test_levels_are_not_exported_unless_each_beats_the_one_below(monkeypatch):
+    shipped = (agents.load(level).agent for level in ("easy", "medium"))
+    monkeypatch.setattr("agents.training.ladder._train_up_to", lambda *_: next(shipped))
     with pytest.raises(InputError, match=r"hard against medium.*Nothing was written"):
-        agents.export_levels(SAMPLES / "run_v1", "weak", deals=500, progress=False)
+        agents.export_levels(SAMPLES / "run_v1", "weak", deals=100, progress=False)
     assert not Path("weak").exists()
-    figures = agents.export_levels(WEIGHTS / "scopa/hard.safetensors", "ours", deals=1000)
+
+
+@pytest.mark.slow
+def test_exported_levels_beat_the_one_below_and_medium_is_level_with_expert():
+    figures = agents.export_levels(WEIGHTS / "scopa/hard.safetensors", "ours", deals=600)
     assert all(one["margin_ci"][0] > 0 for one in figures.values())
     [pairing] = agents.evaluate(["ours/medium.safetensors", "expert"], deals=4000)["pairings"]
     assert abs(pairing["margin"]) < 0.2

@@ -11,12 +11,11 @@ import numpy as np
 from agents.analysis.datasets.config import DEFAULT_DEALS, ExportConfig
 from agents.analysis.datasets.logbook import Candidates, Logbook, among
 from agents.analysis.datasets.source import RECORDS_PREFIX, Source, is_bare_path
-from agents.evaluation.entrants import entrant_name
 from agents.lockstep import Decks
 from agents.neural.player import weights_of
 from agents.outside.faults import PlayerError, close_or_warn, describe
 from agents.outside.program import Program
-from agents.outside.python import as_player
+from agents.outside.python import as_player, name_of
 from agents.ragged import draw_moves
 from scopa_env import InputError, Player, Views
 from scopa_env.engine.compiling.arrays import Doubles, Ints
@@ -70,7 +69,7 @@ class Played(Source):
                 if isinstance(member, Program):
                     member.time_limit = self._config.time_limit
         else:
-            names = [*map(entrant_name, members if len(members) > 1 else [source])]
+            names = [*map(name_of, members if len(members) > 1 else [source])]
         first = len(self.names)
         self.names += names
         self._players += members

@@ -14,7 +14,7 @@ from agents.jobs.settings import user_path
 from scopa_env import InputError, Record, Rules, read_records
 from scopa_env.engine import kernels
 from scopa_env.engine.rules.sizes import deal_length
-from scopa_env.internal import house_rules, new_games, pack_move
+from scopa_env.internal import decks_of, new_games, pack_move, write_house_rules
 
 _ONLY_FOR_PLAYERS = ("deals", "matches", "seed", "time_limit")
 _KINDS_SHOWN = 12
@@ -28,7 +28,7 @@ class _Kind(NamedTuple):
 
     def __str__(self) -> str:
         """The options that choose it."""
-        rules = (f" --rule {key}={value}".lower() for key, value in house_rules(self.rules).items())
+        rules = (f" --rule {word}" for word in write_house_rules(self.rules))
         return f"--game {self.rules.game}{''.join(rules)} --episode {self.episode}"
 
 
@@ -83,7 +83,7 @@ class Recorded(Source):
             places = logbook.running()
             deals = [records[place].deals[number] for place in places]
             dealt = pick(games, places)
-            dealt["deck"] = [deal.deck for deal in deals]
+            decks_of(dealt)[:] = [deal.deck for deal in deals]
             kernels.deal_given_decks(dealt)
             games[places] = dealt
             each, unknown = np.arange(len(deals)), np.full(len(deals), np.nan)

@@ -71,6 +71,11 @@ def keep_on_disk(dispatcher: Any) -> None:
             numba_config.CACHE_DIR = usual
 
 
+def personal_cache() -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    return Path(home, "scopa-env")
+
+
 @cache
 def _cache_folder(package: Path) -> str:
     """The first writable folder for a package's machine code, or "" if there is none."""
@@ -79,8 +84,7 @@ def _cache_folder(package: Path) -> str:
         source = path.read_bytes()
         if path.is_relative_to(_ENGINE) or _COMPILES in source:
             digest.update(source)
-    personal = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    roots = [numba_config.CACHE_DIR, package / "__pycache__", Path(personal, "scopa-env")]
+    roots = [numba_config.CACHE_DIR, package / "__pycache__", personal_cache()]
     for root in filter(None, roots):
         folder = Path(root, f"kernels-{digest.hexdigest()[:16]}")
         try:

@@ -1,7 +1,7 @@
 """What one seat knows of a game, and whole positions that fit it."""
 
 from scopa_env.engine.compiling.decorators import inline, inner
-from scopa_env.engine.rules.bits import ALL, CARDS, count, lowest, only, without_lowest
+from scopa_env.engine.rules.bits import CARDS, count, lowest, only, without_lowest
 from scopa_env.engine.rules.randomness import shuffle
 from scopa_env.engine.rules.record import MAX_SEATS, Game
 from scopa_env.engine.rules.sizes import deck_size, seat_after, share_of_hands
@@ -11,7 +11,7 @@ from scopa_env.engine.rules.sizes import deck_size, seat_after, share_of_hands
 def unseen(game: Game, seat: int) -> int:
     """The cards in the other hands and in the pack."""
     seen: int = game.hands[seat] | game.table | game.piles[0] | game.piles[1]
-    return ALL & ~seen
+    return game.pack & ~seen
 
 
 @inline

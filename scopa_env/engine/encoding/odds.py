@@ -11,7 +11,7 @@ from scopa_env.engine.rules.bits import (
     count,
 )
 from scopa_env.engine.rules.record import Game
-from scopa_env.engine.rules.sizes import cards_in_pack, seat_after
+from scopa_env.engine.rules.sizes import cards_in_pack, never_dealt, seat_after
 
 
 def _holding_chances() -> Floats:
@@ -36,4 +36,4 @@ def chance_of_any(pool: int, hand_size: int, wanted: int) -> float:
 def next_hand_size(game: Game) -> int:
     """How many cards the next seat will choose from."""
     held = cards_held(game, seat_after(game, game.seat, 1))
-    return held if held or not cards_in_pack(game) else game.hand_size
+    return held if held or cards_in_pack(game) == never_dealt(game) else game.hand_size

@@ -9,19 +9,26 @@ from scopa_env.engine.rules.scoring import pile_points
 from scopa_env.engine.rules.sizes import side_of
 from scopa_env.engine.rules.touches import touchable
 
+TOO_MANY_KINGS = 3
+
 
 @inline
 def _key(game: Game) -> int:
     return deal_key(game.domain, game.seed, game.stream, game.episode, game.deal)
 
 
+@inline
+def must_redeal(game: Game, table: int) -> bool:
+    return game.redeal_kings and count(table & KINGS) >= TOO_MANY_KINGS
+
+
 @inner
 def _shuffle_and_deal(game: Game) -> None:
     redeal = 0
     while True:
-        shuffle_deck(game.deck, fold(_key(game), redeal))
+        shuffle_deck(game.deck, game.pack, fold(_key(game), redeal))
         start_deal(game)
-        if not game.redeal_kings or count(game.table & KINGS) < 3:
+        if not must_redeal(game, game.table):
             return
         redeal += 1
 

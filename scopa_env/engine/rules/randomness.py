@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from scopa_env.engine.compiling.decorators import inline, inner, kernel
-from scopa_env.engine.rules.bits import CARDS
+from scopa_env.engine.rules.bits import count, lowest, without_lowest
 
 # Decks and draws for different purposes never coincide. A domain's number is its place here.
 DECK_DOMAINS = ("play", "training", "selection", "evaluation")
@@ -46,10 +46,12 @@ def shuffle(cards: Any, size: int, key: int) -> None:
 
 
 @inner
-def shuffle_deck(deck: Any, key: int) -> None:
-    for card in range(CARDS):
-        deck[card] = card
-    shuffle(deck, CARDS, key)
+def shuffle_deck(deck: Any, pack: int, key: int) -> None:
+    size = count(pack)
+    for place in range(size):
+        deck[place] = lowest(pack)
+        pack = without_lowest(pack)
+    shuffle(deck, size, key)
 
 
 @inner

@@ -33,6 +33,8 @@ class Game(Protocol):
     seats: Small
     hand_size: Small
     table_size: Small
+    _deck_size: Small  # These two follow from the rules. Read them through `sizes`.
+    _deal_length: Small
     napola: Flag
     re_bello: Flag
     asso_piglia_tutto: Flag
@@ -47,10 +49,12 @@ class Game(Protocol):
     over: Flag
     match: Flag
     reward_wins: Flag
+    domain: Small  # of the seed below. It fills a gap here, and a longer record is slower.
     score: Annotated[Any, "i8", 2]  # from finished deals
     points: Annotated[Any, "i4", (2, CATEGORY_COUNT)]  # the running deal's scope included
 
     # The rest of the deal.
+    pack: Number  # the rule: every card of the game. It is read together with the piles.
     piles: Annotated[Any, "i8", 2]
     scope: Annotated[Any, "i8", 2]
     played: Annotated[Any, "i8", MAX_SEATS]  # the cards of the recorded plays
@@ -61,8 +65,7 @@ class Game(Protocol):
     opening: Number  # the table before the first recorded play
 
     # The deck, and what it follows from.
-    deck: Annotated[Any, "i1", CARDS]
-    domain: Number
+    deck: Annotated[Any, "i1", CARDS]  # as far as `deck_size`
     seed: Number
     stream: Number
     episode: Number

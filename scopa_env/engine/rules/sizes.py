@@ -7,7 +7,6 @@ from typing import Protocol, TypeVar
 
 from scopa_env.engine.compiling.arrays import Ints
 from scopa_env.engine.compiling.decorators import inline
-from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.record import Game
 
 Seats = TypeVar("Seats", int, Ints)
@@ -20,18 +19,28 @@ class Sized(Protocol):
     def hand_size(self) -> int: ...
     @property
     def table_size(self) -> int: ...
+    @property
+    def _deck_size(self) -> int: ...
+    @property
+    def _deal_length(self) -> int: ...
 
 
 @inline
 def deck_size(game: Sized) -> int:
     """The cards that a game is played with. `CARDS` is only the room that arrays leave for them."""
-    return CARDS
+    return game._deck_size
 
 
 @inline
 def deal_length(game: Sized) -> int:
     """The plays of one deal."""
-    return deck_size(game) - game.table_size
+    return game._deal_length
+
+
+@inline
+def never_dealt(game: Sized) -> int:
+    """The cards that stay face down to the end."""
+    return deck_size(game) - game.table_size - deal_length(game)
 
 
 @inline
@@ -50,7 +59,7 @@ def plays_made(game: Sized, face_up: int) -> int:
 def cards_dealt(game: Sized, plays: int) -> int:
     """The cards that have left the pack after so many plays. Empty hands are filled at once."""
     rounds = plays // round_length(game) + 1
-    return min(game.table_size + rounds * round_length(game), deck_size(game))
+    return game.table_size + min(rounds * round_length(game), deal_length(game))
 
 
 @inline

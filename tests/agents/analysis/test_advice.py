@@ -117,7 +117,7 @@ def test_the_answer_says_what_it_assumed_and_a_forgotten_card_may_be_gone():
     [(f"{SCOPA}; taken 5C", {}, "5C is in two places at once: the hand and taken"),
      ("hand 1d 2d 3d 4d; table 5d", {}, "At no point of scopa .* hold 4 cards"),
      ("hand 1d 2d 3d; table 5d; seat 0; in_pack 30", {}, "as seat 0 .* with 30 in the pack"),
-     (f"{SCOPA}; in_pack 7", {}, "one of 30, 24, 18, 12, 6, 0, not 7"),
+     (f"{SCOPA}; in_pack 7", {}, "is 30 or 24 or 18 or 12 or 6 or 0, not 7"),
      (f"{SCOPA}; match; score 11-3", {}, "At 11-3 a match to 11 is over"),
      (SCOPA, {"player": "greedy"}, "^greedy has no values"), (SCOPA, {"looks": 1}, "looks must be"),
      (7, {}, "a line of text"),

@@ -94,7 +94,7 @@ def test_the_command_line_beats_a_file(jobs, defaults):
 
 def test_the_command_line_beats_an_experiment_and_a_recipe(jobs):
     write("c/experiment/x.yaml", "# @package _global_\ngame: scopone\nout: runs/${game}\n")
-    found = jobs("-m -cd c +experiment=x game=glob(*,exclude=scopone)")
+    found = jobs("-m -cd c +experiment=x game=glob(*,exclude=[scopone,*_tiny,*_small])")
     assert [(job.game, job.out) for job in found] == [
         (g, f"runs/{g}") for g in ("scopa", "scopone_classico")
     ]

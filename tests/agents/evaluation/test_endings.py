@@ -135,7 +135,7 @@ def test_an_evaluation_can_go_on_without_its_records():
 
 @pytest.mark.filterwarnings("ignore:This agent was trained")
 @pytest.mark.parametrize("old", ["old", "old/agent.safetensors"])
-@pytest.mark.parametrize("form", ["{}", "hard:{}", "master:2:{}", "{}+greedy"])
+@pytest.mark.parametrize("form", ["{}", "hard:{}", "master:2:{}", "sample:{}", "{}+greedy"])
 def test_an_agent_that_was_moved_resumes_under_its_new_path(form, old):
     shutil.copytree(SAMPLES / "release_0.1.0/run", "old")
     settings = {"game": "scopone", "deals": 2, "out": "a"}

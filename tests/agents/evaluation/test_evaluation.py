@@ -143,10 +143,11 @@ def test_a_batch_player_that_answers_no_index_is_named(name, reason):
 
 
 @pytest.mark.parametrize("name", ["cmd:touch mark", "py:tests.agents.bots.Saving", "net:a.B:out"])
-def test_resuming_runs_no_code_that_only_the_folder_names(name):
+@pytest.mark.parametrize("outer", ["", "best_response:", "master@1:8:sample:"])
+def test_resuming_runs_no_code_that_only_the_folder_names(outer, name):
     evaluate([bots.First(), "greedy"], deals=2, out="out")
     manifest = Path("out/tournament.json")
-    manifest.write_text(manifest.read_text().replace("First", name))
+    manifest.write_text(manifest.read_text().replace("First", outer + name))
     with pytest.raises(InputError, match="give players= again"):
         evaluate(resume="out", deals=3)
 

@@ -16,7 +16,7 @@ from agents.outside.program import split_command
 from agents.outside.protocol import decode_view, encode_view
 from agents.outside.serving import serve
 from scopa_env.players.base import probabilities_are_exact
-from tests.helpers import HOUSE, ROOT, STANDARD, from_its_cards, random_positions
+from tests.helpers import HOUSE, ROOT, SMALL, STANDARD, from_its_cards, random_positions
 
 REQUEST = {"hand": ["7c", "9B", "KB"], "table": ["1D", "6C", "3S", "4B"], "history": []}
 
@@ -26,7 +26,7 @@ def pairing(*players, **settings):
     return {key: value for key, value in figures.items() if key not in "ab"}
 
 
-@pytest.mark.parametrize("rules", STANDARD + HOUSE[::4], ids=str)
+@pytest.mark.parametrize("rules", STANDARD + HOUSE[::4] + SMALL, ids=str)
 def test_a_view_survives_the_trip(rules):
     env, player = scopa_env.env(rules.game, rules=rules, episode="match"), agents.load("random")
     env.reset(seed=0)

@@ -52,7 +52,7 @@ def test_the_search_uses_the_players_values_and_belief():
 @pytest.mark.parametrize(
     ("method", "answer", "message"),
     [("probabilities", [1.0], "each of the 5 moves"), ("probabilities", "text", "each of the 5"),
-     ("probabilities", [2, -1, 0, 0, 0], r"gave \[2.0, -1.0.* at <scopa, seat 0"),
+     ("probabilities", [2, -1, 0, 0, 0], r"gave \[2.0, -1.0"),
      ("probabilities", [np.nan] * 5, "NaN"), ("probabilities", [0.1] * 5, "sum to 1"),
      ("values", {}, "must map each legal move"), ("values", [1, 2], "must map"),
      ("belief", np.zeros(40), r"shape \(40, 3\)"),
@@ -61,8 +61,9 @@ def test_the_search_uses_the_players_values_and_belief():
 )  # fmt: skip
 def test_an_answer_that_makes_no_sense_is_refused(method, answer, message):
     broken = type("Broken", (Leaning,), {method: lambda self, view: answer})
-    with pytest.raises(InputError, match=f"Broken.{method}.*{message}"):
+    with pytest.raises(InputError, match=f"Broken.{method}.*{message}") as refusal:
         Hard(PlayerModel(broken())).values(SCOPA)
+    assert method != "probabilities" or "<scopa, seat 0" in str(refusal.value)
 
 
 def test_the_search_closes_its_player():

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from math import comb
 
 from scopa_env import Card
+from scopa_env.engine.rules.sizes import deal_length
 from tests import reference
 
 RANKS = range(1, 11)
@@ -50,7 +51,7 @@ def primiera_gain(pile, cards):
 
 @cache
 def clinched(rules, pile):
-    points = reference.points(rules, pile, without(DECK, set(pile)), 0)
+    points = reference.points(rules, pile, without(rules.pack, set(pile)), 0)
     return [points["cards"], points["coins"], points["primiera"]]
 
 
@@ -61,8 +62,8 @@ def house_points(rules, pile):
 
 
 @cache
-def unpaired(taken):
-    return [(4 - copies(taken, rank)) % 2 for rank in RANKS]
+def unpaired(rules, taken):
+    return [(copies(rules.pack, rank) - copies(taken, rank)) % 2 for rank in RANKS]
 
 
 def chance(pool, hand_size, wanted):
@@ -129,8 +130,9 @@ class Mover:
         self.own, self.other = view.piles[view.seat % 2], view.piles[1 - view.seat % 2]
         self.pack = len(position.pack)
         self.next_holds = len(position.hands[(view.seat + 1) % self.rules.seats])
-        self.next_hand_size = self.next_holds or (self.rules.hand_size if self.pack else 0)
-        self.last_card = len(view.history) + 1 == 40 - self.rules.table_size
+        self.plays = deal_length(self.rules)
+        self.last_card = len(view.history) + 1 == self.plays
+        self.next_hand_size = self.next_holds or (0 if self.last_card else self.rules.hand_size)
 
     @cached_property
     def evidence(self):
@@ -200,7 +202,7 @@ def context(mover):
         "table": by_rank_then_coins(view.table),
         "unseen": by_rank_then_coins(view.unseen),
         "exhausted": [copies(view.unseen, rank) == 0 for rank in RANKS],
-        "unpaired": unpaired(own + other),
+        "unpaired": unpaired(rules, own + other),
         "evidence": [seat[kind][r] for seat in mover.evidence for kind in KINDS for r in RANKS],
         "latest": latest(view.history),
         "piles": pile_summary(own) + pile_summary(other),
@@ -214,7 +216,7 @@ def context(mover):
         "last_taker": one_hot((takers[-1] - view.seat) % 2 if takers else None, range(2)),
         "order": one_hot(len(view.history) % rules.seats, range(4)),
         "hand_size": one_hot(len(view.hand), range(1, 11)),
-        "progress": [len(view.history) / (40 - rules.table_size), mover.pack / 30, not mover.pack],
+        "progress": [len(view.history) / mover.plays, mover.pack / 30, not mover.pack],
     }
 
 
@@ -293,8 +295,8 @@ def move_features(mover, move):
             for wanted in (left.sweeps, left.takes, left.is_seven_taker, takes_with_no_unseen_copy)
         ],
         "unpaired": [
-            sum(unpaired(own + other + won)) / 4,
-            (sum(unpaired(own + other + won)) - sum(unpaired(own + other))) / 2,
+            sum(unpaired(rules, own + other + won)) / 4,
+            (sum(unpaired(rules, own + other + won)) - sum(unpaired(rules, own + other))) / 2,
         ],
         "played_rank": rank_facts(mover, move.card.rank, kept),
         "sweep_rank": rank_facts(mover, left.rank_of_total, kept),

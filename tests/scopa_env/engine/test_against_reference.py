@@ -8,7 +8,7 @@ import scopa_env
 from scopa_env import Move, Position, Rules
 from scopa_env.players.built_in import GreedyPlayer
 from tests import reference
-from tests.helpers import HOUSE, STANDARD, staged
+from tests.helpers import HOUSE, SMALL, STANDARD, staged
 
 
 def endings(deal):
@@ -62,7 +62,7 @@ def test_moves_and_scores_agree_through_the_rare_endings(rules):
     }
 
 
-@pytest.mark.parametrize("rules", HOUSE, ids=str)
+@pytest.mark.parametrize("rules", HOUSE + SMALL, ids=str)
 def test_moves_and_scores_agree_under_house_rules(rules):
     assert compare(rules, 200)
 
@@ -77,11 +77,11 @@ def test_moves_and_scores_agree_under_random_sets_of_house_rules():
         compare(Rules(game, seats=generator.choice([2, 4]) if game == "scopa" else 4, **chosen), 15)
 
 
-@pytest.mark.parametrize("rules", STANDARD + HOUSE, ids=str)
+@pytest.mark.parametrize("rules", STANDARD + HOUSE + SMALL, ids=str)
 def test_greedy_follows_its_definition_and_cards_are_conserved(rules):
     generator, greedy = random.Random(2), GreedyPlayer()
     for _ in range(10):
-        deck = generator.sample(range(40), 40)
+        deck = generator.sample(rules.pack, len(rules.pack))
         position, deal = Position.from_deck(deck, rules), reference.Deal(rules, deck)
         while not deal.over:
             assert greedy.choose(position.view(deal.seat)) == Move(*reference.greedy(deal))
@@ -89,7 +89,7 @@ def test_greedy_follows_its_definition_and_cards_are_conserved(rules):
             deal.play(*move)
             position = position.play(Move(*move))
             places = (position.table, position.pack, *position.hands, *position.piles)
-            assert sorted(card for place in places for card in place) == list(range(40))
+            assert sorted(card for place in places for card in place) == list(rules.pack)
         assert [
             sum(play.scopa for play in position.history[side::2]) for side in (0, 1)
         ] == deal.scope

@@ -9,11 +9,11 @@ import pytest
 import scopa_env
 from scopa_env import CONTEXT, MOVE_FEATURES, Move, Rules
 from tests import reference
-from tests.helpers import HOUSE, ROOT, STANDARD, deck_with, random_touches
+from tests.helpers import HOUSE, ROOT, SMALL, STANDARD, deck_with, random_touches
 from tests.scopa_env.engine import feature_meanings as meanings
 from tests.scopa_env.engine.feature_meanings import Mover, chance, coins, copies
 
-RULES = STANDARD + HOUSE
+RULES = STANDARD + HOUSE + SMALL[1:4:2]
 every_rules = pytest.mark.parametrize("rules", RULES, ids=str)
 GAMES, TOUCHES = 8, 100
 # Each game is looked at once in so many touches. The number is odd, so that all seats come up.

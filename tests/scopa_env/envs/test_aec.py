@@ -21,7 +21,7 @@ def snapshot(env):
 
 
 @pytest.mark.parametrize("episode", ["deal", "match"])
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", [*GAMES, "scopa_small", "scopone_tiny"])
 def test_pettingzoo_tests_pass_without_warnings(game, episode):
     with warnings.catch_warnings():
         warnings.simplefilter("error")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from scopa_env import CONTEXT, HISTORY, OBSERVATION, InputError, Move, Position, Rules, View, Views
-from tests.helpers import HOUSE, SAMPLES, STANDARD, from_its_cards, random_positions, typed
+from tests.helpers import HOUSE, SAMPLES, SMALL, STANDARD, from_its_cards, random_positions, typed
 
 OPENING = {"hands": ["7D 1C 3S", "2B 5C 9D"], "table": "4D 3B 9S 10C"}
 
@@ -13,7 +13,7 @@ OPENING = {"hands": ["7D 1C 3S", "2B 5C 9D"], "table": "4D 3B 9S 10C"}
 def match_positions(rules, seed):
     """Two deals of a match, their ends included."""
     generator = random.Random(seed)
-    position = Position.from_deck(generator.sample(range(40), 40), rules, "match")
+    position = Position.from_deck(generator.sample(rules.pack, len(rules.pack)), rules, "match")
     for _ in range(2):
         yield position
         while position.to_move is not None:
@@ -21,7 +21,7 @@ def match_positions(rules, seed):
             yield position
         if position.done:
             return
-        position = position.next_deal(generator.sample(range(40), 40))
+        position = position.next_deal(generator.sample(rules.pack, len(rules.pack)))
 
 
 def face(position):
@@ -29,7 +29,7 @@ def face(position):
     return [getattr(position, name) for name in names.split()]
 
 
-@pytest.mark.parametrize("rules", STANDARD + HOUSE, ids=str)
+@pytest.mark.parametrize("rules", STANDARD + HOUSE + SMALL, ids=str)
 def test_a_position_from_its_cards_plays_on_and_scores_as_the_original(rules):
     generator = random.Random(0)
     for original in generator.sample(list(match_positions(rules, 1)), 8):
@@ -43,10 +43,10 @@ def test_a_position_from_its_cards_plays_on_and_scores_as_the_original(rules):
         assert twin.history == original.history[len(original.history) - len(moves) :]
         assert Position.parse(str(twin)) == twin
         if not original.done:
-            assert face(twin.next_deal(range(40))) == face(original.next_deal(range(40)))
+            assert face(twin.next_deal(rules.pack)) == face(original.next_deal(rules.pack))
 
 
-@pytest.mark.parametrize("rules", STANDARD + HOUSE, ids=str)
+@pytest.mark.parametrize("rules", STANDARD + HOUSE + SMALL, ids=str)
 def test_positions_and_views_survive_their_notation_and_pickling(rules):
     for number, original in enumerate(match_positions(rules, 2)):
         if number % 3 == 0 or original.to_move is None:

@@ -8,7 +8,7 @@ import scopa_env
 from scopa_env import OBSERVATION, Rules
 from scopa_env.game.move_list import Moves
 from tests import reference
-from tests.helpers import HOUSE, STANDARD, random_positions, random_touches, reshuffled
+from tests.helpers import HOUSE, SMALL, STANDARD, random_positions, random_touches, reshuffled
 
 
 @pytest.mark.parametrize("rules", STANDARD + HOUSE[::4], ids=str)
@@ -40,7 +40,7 @@ def test_hidden_cards_change_no_observation_info_view_or_feature(rules):
     assert changed > 100
 
 
-@pytest.mark.parametrize("rules", STANDARD + HOUSE[:1], ids=str)
+@pytest.mark.parametrize("rules", STANDARD + HOUSE[:1] + SMALL, ids=str)
 def test_sampled_positions_fit_the_view(rules):
     for number, position in enumerate(random_positions(rules, 0)):
         for seat in range(rules.seats):

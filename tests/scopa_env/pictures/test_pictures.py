@@ -5,6 +5,7 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
+from unittest import mock
 from xml.etree import ElementTree
 
 import gymnasium
@@ -18,6 +19,7 @@ import scopa_env
 from agents.cli import replay
 from scopa_env import Card, DealRecord, InputError, Record, Rules, write_records
 from scopa_env.pictures import card_svg, save_gif, window
+from scopa_env.pictures.canvas import Canvas
 from scopa_env.pictures.raster import card_image
 from scopa_env.pictures.renderer import Renderer
 from tests.helpers import STANDARD, deck_with, random_positions, staged
@@ -101,6 +103,13 @@ def test_reshuffling_hidden_cards_changes_only_the_picture_of_all_hands(rules):
         twin = position.view(seat).sample(number)
         assert same(picture(position, seat), picture(twin, seat))
         assert not same(picture(position), picture(twin))
+
+
+@pytest.mark.parametrize(("game", "label"), [("scopa", "to deal"), ("scopa_small", "unused")])
+def test_cards_that_are_never_dealt_are_not_promised(game, label):
+    with mock.patch.object(Canvas, "text", autospec=True, side_effect=Canvas.text) as text:
+        picture(next(iter(random_positions(Rules(game), 1))))
+    assert {"to deal", "unused"} & {call.args[3] for call in text.call_args_list} == {label}
 
 
 def test_a_half_made_move_shows_to_its_own_seat_alone():

@@ -7,7 +7,6 @@ from scopa_env.engine.encoding.knowledge import turn_order, unseen
 from scopa_env.engine.encoding.layout import Layout, starts
 from scopa_env.engine.encoding.planes import clear
 from scopa_env.engine.rules.bits import (
-    ALL,
     ASSI,
     COINS,
     RANKS,
@@ -84,7 +83,7 @@ _AT = starts(CONTEXT)
 @inner
 def clinched(game: Game, pile: int) -> tuple[bool, bool, bool]:
     """Whether a pile wins cards, coins and primiera even if all else goes to the other side."""
-    rest = ALL & ~pile
+    rest = game.pack & ~pile
     return (
         count(pile) > count(rest),
         count(pile & COINS) > count(rest & COINS),

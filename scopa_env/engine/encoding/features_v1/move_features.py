@@ -180,7 +180,8 @@ def _write_table_left(game: Game, evidence: Ints, move: int, row: Floats) -> Non
         row[at.own_replies + index] = count(kept & wanted) / 2
     unpaired = count(odd_ranks(kept | left | hidden))
     row[at.unpaired_after] = unpaired / 4
-    row[at.unpaired_change] = (unpaired - count(odd_ranks(game.piles[0] | game.piles[1]))) / 2
+    before = count(odd_ranks(game.pack & ~(game.piles[0] | game.piles[1])))
+    row[at.unpaired_change] = (unpaired - before) / 2
     _write_rank_facts(game, evidence, rank_of(card_of(move)), kept, row[at.played_rank :])
     if sweep_rank(game, left):
         _write_rank_facts(game, evidence, sweep_rank(game, left), kept, row[at.sweep_rank :])

@@ -1,0 +1,211 @@
+"""Exact figures of any player: exploitability, the best response, margins and weaknesses."""
+
+import heapq
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from agents.exact.passes import (
+    exploitability_in,
+    for_each_move,
+    leaders_margin,
+    reach_of,
+    respond,
+)
+from agents.exact.size import solvable_rules
+from agents.exact.strategies import loading, progress_bar, strategy_of, what_was_measured
+from agents.exact.tabular import TabularPlayer, lookup_of
+from agents.exact.tree import Subgame, Subgames
+from agents.jobs.signals import stopping_like_ctrl_c
+from agents.neural.player import weights_of
+from agents.outside.python import name_of, opened
+from agents.outside.watched import Watched
+from scopa_env import InputError, Move, Player, Rules, View, Views
+from scopa_env.engine.compiling.arrays import Doubles
+from scopa_env.engine.rules.sizes import side_of
+from scopa_env.internal import (
+    PlayerLike,
+    RulesLike,
+    file_first,
+    probabilities_are_exact,
+    sub_seed,
+    whole_number,
+)
+
+_ROUNDING = 1e-12
+MAX_DRAWS = 10_000
+MAX_WEAKNESSES = 100_000
+
+
+@contextmanager
+def _watching(player: PlayerLike, rules: Rules, progress: bool) -> Iterator[Watched]:
+    with loading(progress), opened(player, rules) as loaded:
+        yield loaded if isinstance(loaded, Watched) else Watched(name_of(player), loaded)
+
+
+@contextmanager
+def _asking(
+    players: Sequence[PlayerLike], subgames: Subgames, seed: int, draws: int, progress: bool
+) -> Iterator[Iterator[tuple[Subgame, list[Doubles]]]]:
+    """Gives each subgame in turn, with each player's strategy there."""
+    whole_number("draws", draws, 1, MAX_DRAWS)
+    with stopping_like_ctrl_c(), threadpool_limits(1, "blas"), ExitStack() as stack:
+        watched = [stack.enter_context(_watching(one, subgames.rules, progress)) for one in players]
+        what = f"Asking {' and '.join(one.name[-20:] for one in watched)}"
+        advance = stack.enter_context(progress_bar(what, len(subgames) * len(watched), progress))
+
+        def ask(index: int) -> tuple[Subgame, list[Doubles]]:
+            subgame = subgames[index]
+            for place, one in enumerate(watched):
+                one.reseed(sub_seed(seed, index, place))
+            return subgame, [
+                strategy_of(one, subgame, one.batch_size, draws, advance) for one in watched
+            ]
+
+        yield map(ask, range(len(subgames)))
+    for one in watched:
+        if not probabilities_are_exact(one):
+            warnings.warn(what_was_measured(one.name, draws), stacklevel=4)
+
+
+def exploitability(
+    player: PlayerLike,
+    game: str | Rules,
+    *,
+    rules: RulesLike = None,
+    seed: int = 0,
+    draws: int = 1,
+    progress: bool = True,
+) -> float:
+    """Points a deal that a seat gains by its best response, as a mean over the seats.
+
+    The other seats, its partner too, play on as the player does. This is NashConv over the number
+    of seats. `seed` and `draws` are for a player whose random numbers are not in its
+    probabilities: each information state gets the mean of so many draws, with a warning.
+    """
+    with _asking([player], Subgames(solvable_rules(game, rules)), seed, draws, progress) as asked:
+        return fmean(exploitability_in(subgame, strategy) for subgame, [strategy] in asked)
+
+
+def expected_margin(
+    a: PlayerLike,
+    b: PlayerLike,
+    game: str | Rules,
+    *,
+    rules: RulesLike = None,
+    side: int | None = None,
+    seed: int = 0,
+    draws: int = 1,
+    progress: bool = True,
+) -> float:
+    """a's points a deal less b's. `side` is a's: 0 leads, 1 deals, and None takes each in turn."""
+    sides = (0, 1) if side is None else (whole_number("side", side, 0, 1),)
+
+    def margin(subgame: Subgame, both: list[Doubles], side: int) -> float:
+        own = for_each_move(subgame.tree, side_of(subgame.tree.seats.astype(np.int64)) == side)
+        lead = leaders_margin(subgame, np.where(own, both[0], both[1]))
+        return -lead if side else lead
+
+    with _asking([a, b], Subgames(solvable_rules(game, rules)), seed, draws, progress) as asked:
+        return fmean(margin(subgame, both, side) for subgame, both in asked for side in sides)
+
+
+def best_response(
+    player: PlayerLike,
+    game: str | Rules,
+    *,
+    rules: RulesLike = None,
+    seed: int = 0,
+    draws: int = 1,
+    progress: bool = True,
+) -> Player:
+    """In each seat, the play that takes most while all other seats play as `player` does."""
+
+    def best(subgame: Subgame, strategy: Doubles) -> Doubles:
+        starts, values = subgame.tree.offsets[:-1], respond(subgame.tree, strategy)[1]
+        tops = np.flatnonzero(
+            values == for_each_move(subgame.tree, np.maximum.reduceat(values, starts))
+        )
+        return np.bincount(tops[np.searchsorted(tops, starts)], minlength=len(values)).astype(float)
+
+    resolved = solvable_rules(game, rules)
+    with (
+        _watching(player, resolved, progress) as watched,
+        _asking([watched], Subgames(resolved), seed, draws, progress) as asked,
+    ):
+        lookup = lookup_of((subgame, best(subgame, strategy)) for subgame, [strategy] in asked)
+    response = TabularPlayer(f"best_response:{watched.name}", resolved, lookup)
+    response.weights_hash = next(iter(weights_of(watched.player)), None)
+    return response
+
+
+def load_best_response(name: str | None, rules: Rules) -> Player:
+    """best_response:NAME"""
+    if not name:
+        raise InputError("Name the player to answer, as in best_response:greedy.")
+    return best_response(file_first(name), rules)
+
+
+@dataclass(frozen=True)
+class Weakness:
+    """An information state in which a player gives points away."""
+
+    view: View
+    loss: float  # its share of the exploitability, in points a deal
+    chance: float  # that a deal of the player against itself comes here
+    probabilities: dict[Move, float]
+    values: dict[Move, float]  # the deal's margin, if the seat plays on at its best
+
+    def __str__(self) -> str:
+        moves = (
+            f"  {move}: worth {value:+z.2f}, played {self.probabilities[move]:.0%}"
+            for move, value in sorted(self.values.items(), key=lambda item: -item[1])
+        )
+        head = f"{self.loss:.2g} points a deal, in {100 * self.chance:.2g}% of deals: {self.view}"
+        return "\n".join([head, *moves])
+
+
+def weaknesses(
+    player: PlayerLike,
+    game: str | Rules,
+    top: int = 10,
+    *,
+    rules: RulesLike = None,
+    seed: int = 0,
+    draws: int = 1,
+    progress: bool = True,
+) -> list[Weakness]:
+    """Where a player loses most, the worst first. All its losses add up to its exploitability."""
+    top = whole_number("top", top, 1, MAX_WEAKNESSES)
+    subgames = Subgames(solvable_rules(game, rules))
+    worst: list[Weakness] = []
+    with _asking([player], subgames, seed, draws, progress) as asked:
+        for subgame, [strategy] in asked:
+            found = _weaknesses(subgame, strategy, top, subgame.deals * len(subgames))
+            worst = heapq.nlargest(top, [*worst, *found], key=lambda one: one.loss)
+    return worst
+
+
+def _weaknesses(subgame: Subgame, strategy: Doubles, top: int, deals: int) -> Iterator[Weakness]:
+    tree, starts = subgame.tree, subgame.tree.offsets[:-1]
+    values, own_reach = respond(tree, strategy)[1], reach_of(tree, strategy)[tree.parents]
+    # If every ending paid 1, a move's value would be the chance that the others lead to it.
+    weights = np.abs(respond(tree._replace(margins=np.ones_like(tree.margins)), strategy)[1])
+    regrets = np.maximum.reduceat(values, starts) - np.add.reduceat(strategy * values, starts)
+    losses = own_reach * regrets * (regrets > _ROUNDING) / deals / subgame.rules.seats
+    for state in np.argsort(-losses, kind="stable")[:top].tolist():
+        if not losses[state] > 0:
+            break
+        view, moves = Views(subgame.views, subgame.rules)[state], slice(*tree.offsets[state:][:2])
+        yield Weakness(
+            view,
+            float(losses[state]),
+            float(own_reach[state] * weights[moves.start] / deals),
+            dict(zip(view.legal_moves, strategy[moves].tolist(), strict=True)),
+            dict(zip(view.legal_moves, (values[moves] / weights[moves]).tolist(), strict=True)),
+        )

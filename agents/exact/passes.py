@@ -1,0 +1,94 @@
+"""Passes over a tree. A *strategy* holds a chance for each move of each information state.
+
+Values are sums over a subgame's deals, not means.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.exact.tree import NO_CHOICE, Subgame, Tree
+from scopa_env.engine.compiling.arrays import Doubles
+from scopa_env.engine.compiling.decorators import inline, kernel
+from scopa_env.engine.rules.sizes import side_of
+
+
+@inline
+def moves_of(tree: Tree, state: int) -> range:
+    return range(tree.offsets[state], tree.offsets[state + 1])
+
+
+@kernel
+def write_reach(tree: Tree, strategy: Doubles, reach: Doubles) -> None:
+    """For each move, the chance that its seat makes it and its own choices before it."""
+    reach[NO_CHOICE] = 1
+    for state in range(len(tree.seats)):
+        before = reach[tree.parents[state]]
+        for move in moves_of(tree, state):
+            reach[move] = before * strategy[move]
+
+
+@kernel
+def write_outcomes(tree: Tree, reach: Doubles, seat: int, values: Doubles) -> None:
+    """For each move of a seat, the margins of the endings where it is the seat's last choice.
+
+    Each counts by the chance that the other seats play towards it.
+    """
+    for move in range(len(values)):
+        values[move] = 0
+    sign = -1.0 if side_of(seat) else 1.0
+    for ending in range(len(tree.margins)):
+        value = sign * tree.margins[ending]
+        for other in range(tree.endings.shape[1]):
+            if other != seat:
+                value *= reach[tree.endings[ending, other]]
+        values[tree.endings[ending, seat]] += value
+
+
+@kernel
+def _add_best_play(tree: Tree, seat: int, values: Doubles) -> None:
+    for state in range(len(tree.seats) - 1, -1, -1):
+        if tree.seats[state] == seat:
+            best = -np.inf
+            for move in moves_of(tree, state):
+                best = max(best, values[move])
+            values[tree.parents[state]] += best
+
+
+def reach_of(tree: Tree, strategy: Doubles) -> Doubles:
+    write_reach(tree, strategy, reach := np.empty(len(strategy) + 1))
+    return reach
+
+
+def respond(tree: Tree, strategy: Doubles) -> tuple[Doubles, Doubles]:
+    """By seat, what the strategy loses to that seat's best response. By move, its value there."""
+    reach = reach_of(tree, strategy)
+    gains, values, own = np.empty(tree.endings.shape[1]), np.zeros_like(reach), np.empty_like(reach)
+    for seat in range(len(gains)):
+        write_outcomes(tree, reach, seat, own)
+        usual = own @ reach
+        _add_best_play(tree, seat, own)
+        gains[seat] = max(own[NO_CHOICE] - usual, 0)
+        values += own
+    return gains, values[:NO_CHOICE]
+
+
+def exploitability_in(subgame: Subgame, strategy: Doubles) -> float:
+    return float(respond(subgame.tree, strategy)[0].mean() / subgame.deals)
+
+
+def leaders_margin(subgame: Subgame, strategy: Doubles) -> float:
+    reach = reach_of(subgame.tree, strategy)
+    write_outcomes(subgame.tree, reach, 0, values := np.empty_like(reach))
+    return float(values @ reach / subgame.deals)
+
+
+def for_each_move(tree: Tree, by_state: NDArray[Any]) -> NDArray[Any]:
+    return np.repeat(by_state, np.diff(tree.offsets))
+
+
+def in_proportion(tree: Tree, weights: Doubles) -> Doubles:
+    """The strategy that follows these weights, and is uniform where a state has none."""
+    weights = weights + for_each_move(tree, np.add.reduceat(weights, tree.offsets[:-1]) == 0)
+    return np.asarray(weights / for_each_move(tree, np.add.reduceat(weights, tree.offsets[:-1])))

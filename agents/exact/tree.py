@@ -1,0 +1,223 @@
+"""A game's tree, one opening table at a time.
+
+Every seat sees the opening table, so each table is a game of its own. Its tree is kept in sequence
+form (von Stengel, 1996): the information states with a choice, and for each ending the last choice
+that each seat made on the way. Forced moves and the dealing leave no trace, since every deal is as
+likely as any other.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.exact.size import Size, TooLarge
+from scopa_env import Rules
+from scopa_env.engine.compiling.arrays import Bools, Flags, Ints, Points
+from scopa_env.engine.compiling.decorators import allocating_kernel, inline, inner
+from scopa_env.engine.encoding.knowledge import forget_hidden
+from scopa_env.engine.rules.bits import CARDS, NO_MOVE
+from scopa_env.engine.rules.deal import deal_is_over, play, start_deal
+from scopa_env.engine.rules.episode import must_redeal
+from scopa_env.engine.rules.moves import count_moves, first_move, next_move
+from scopa_env.engine.rules.randomness import below, fold
+from scopa_env.engine.rules.record import GAME, MAX_SEATS, SCOPE, Game, Games
+from scopa_env.engine.rules.scoring import margin
+from scopa_env.engine.rules.sizes import deal_length, round_length
+from scopa_env.internal import from_set, new_games, to_set
+
+# The moves of all information states are numbered in one list. This stands for "none yet", so
+# arrays that follow that list have one more place, their last.
+NO_CHOICE = -1
+_FREE = -1
+# Ctrl-C is heard after about so many endings.
+_ENDINGS_A_CALL = 2**20
+
+
+class Tree(NamedTuple):
+    """An information state comes after those that lead to it."""
+
+    offsets: Ints  # [states + 1]: where each state's moves start
+    seats: Flags  # [states]
+    parents: Points  # [states]: the same seat's choice before
+    endings: Points  # [endings, seat]: each seat's last choice
+    margins: Flags  # [endings]: side 0's points less side 1's
+
+
+@dataclass(frozen=True)
+class Subgame:
+    rules: Rules
+    tree: Tree
+    views: Games  # by state, with seat 0 leading
+    keys: Ints  # by state: its `information_key`
+    deals: int
+    nodes: int  # positions after the dealing, forced ones and endings included
+
+
+@inline
+def information_key(game: Game) -> int:
+    """A 64-bit hash of all that the seat to move has seen. Its earlier hands are in its plays."""
+    key = fold(0, game.opening)
+    for ply in range(game.plays):
+        key = fold(key, game.history[ply])
+    return fold(key, game.hands[game.seat])
+
+
+class Subgames:
+    """All of a game's subgames, which are equally likely. Each is built when it is asked for."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules, self._room = rules, Size.of(rules)
+        tables = np.fromiter(map(to_set, combinations(rules.pack, rules.table_size)), np.int64)
+        self._tables = tables[_stand(new_games(rules, 1), tables)]
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    @cached_property
+    def _orders(self) -> Flags:
+        """A row for each way to deal the cards beside the table: their places, hand after hand."""
+        rules, cards = self.rules, len(self.rules.pack) - self.rules.table_size
+        orders = np.arange(cards, dtype=np.int8)[None]
+        for dealt in range(0, deal_length(rules), rules.hand_size):
+            left = range(dealt, cards)
+            shuffles = [
+                [*range(dealt), *hand, *(place for place in left if place not in hand)]
+                for hand in combinations(left, rules.hand_size)
+            ]
+            orders = orders[:, shuffles].reshape(-1, cards)
+        return orders
+
+    def __getitem__(self, index: int) -> Subgame:
+        rules, table = self.rules, from_set(self._tables[index])
+        others = np.array([card for card in rules.pack if card not in table], np.int8)
+        decks = np.insert(others[self._orders], [round_length(rules)] * len(table), table, axis=1)
+        # Only the walk tells how many ways the cards have.
+        while not (subgame := _build(rules, decks, room := self._room.doubled())):
+            if not room.fits:
+                raise TooLarge(rules, room)
+            self._room = room
+        return subgame
+
+
+@allocating_kernel
+def _stand(games: Games, tables: Ints) -> Bools:
+    """Which opening tables are not dealt again."""
+    standing = np.empty(len(tables), np.bool_)
+    for index in range(len(tables)):
+        standing[index] = not must_redeal(games[0], tables[index])
+    return standing
+
+
+def _build(rules: Rules, decks: Flags, room: Size) -> Subgame | None:
+    """None if there is too little room."""
+    tree = Tree(
+        np.zeros(room.states + 1, np.int64),
+        np.empty(room.states, np.int8),
+        np.empty(room.states, np.int32),
+        np.empty((room.endings, rules.seats), np.int32),
+        np.empty(room.endings, np.int8),
+    )
+    views, keys = np.empty(room.states, GAME), np.empty(room.states, np.int64)
+    slots, used = np.full(2 * room.states + 1, _FREE, np.int32), np.zeros(3, np.int64)
+    stack = new_games(rules, deal_length(rules) + 1)
+    for some in np.array_split(np.ascontiguousarray(decks), room.endings // _ENDINGS_A_CALL + 1):
+        if not _walk(some, stack, tree, views, keys, slots, used):
+            return None
+    states, endings, nodes = used.tolist()
+    tree = Tree(
+        tree.offsets[: states + 1],
+        tree.seats[:states],
+        tree.parents[:states],
+        tree.endings[:endings],
+        tree.margins[:endings],
+    )
+    return Subgame(rules, tree, views[:states], keys[:states], len(decks), nodes)
+
+
+@inline
+def _slot(slots: Points, keys: Ints, key: int) -> int:
+    """A key's place in the hash table, or the free place where it belongs."""
+    place = below(key, len(slots))
+    while slots[place] != _FREE and keys[slots[place]] != key:
+        place = place + 1 if place + 1 < len(slots) else 0
+    return place
+
+
+@inner
+def _play_forced(game: Game) -> int:
+    """Play on to a choice, and give its first move. At the deal's end, NO_MOVE."""
+    while not deal_is_over(game):
+        move = first_move(game)
+        if next_move(game, move) != NO_MOVE:
+            return move
+        play(game, move)
+    return NO_MOVE
+
+
+@allocating_kernel
+def _walk(
+    decks: Flags, stack: Games, tree: Tree, views: Games, keys: Ints, slots: Points, used: Ints
+) -> bool:
+    """Add every line of play from these decks, depth first. False if the arrays are full.
+
+    `used` counts the states, endings and nodes so far.
+    """
+    states, endings, nodes = used[0], used[1], used[2]
+    # By depth: the move to try next, its number, and each seat's last choice before it.
+    moves, numbers = np.empty(CARDS + 1, np.int64), np.empty(CARDS + 1, np.int64)
+    last = np.full((CARDS + 1, MAX_SEATS), NO_CHOICE, np.int32)
+    for deck in decks:
+        for place in range(len(deck)):
+            stack[0].deck[place] = deck[place]
+        start_deal(stack[0])
+        depth = 0
+        while depth >= 0:
+            game = stack[depth]
+            before = game.plays
+            moves[depth] = _play_forced(game)
+            nodes += 1 + game.plays - before
+            if moves[depth] == NO_MOVE:
+                if endings == len(tree.margins):
+                    return False
+                for seat in range(game.seats):
+                    tree.endings[endings, seat] = last[depth, seat]
+                tree.margins[endings] = margin(game, 0)
+                endings += 1
+            else:
+                key = information_key(game)
+                slot = _slot(slots, keys, key)
+                if slots[slot] == _FREE:
+                    if states == len(keys):
+                        return False
+                    slots[slot], keys[states], views[states] = states, key, game
+                    _make_view(views[states])
+                    tree.seats[states], tree.parents[states] = game.seat, last[depth, game.seat]
+                    tree.offsets[states + 1] = tree.offsets[states] + count_moves(game)
+                    states += 1
+                numbers[depth] = tree.offsets[slots[slot]]
+
+            while depth >= 0 and moves[depth] == NO_MOVE:
+                depth -= 1
+            if depth >= 0:
+                game = stack[depth]
+                for seat in range(game.seats):
+                    last[depth + 1, seat] = last[depth, seat]
+                last[depth + 1, game.seat] = numbers[depth]
+                stack[depth + 1] = game
+                play(stack[depth + 1], moves[depth])
+                moves[depth] = next_move(game, moves[depth])
+                numbers[depth] += 1
+                depth += 1
+    used[0], used[1], used[2] = states, endings, nodes
+    return True
+
+
+@inline
+def _make_view(game: Game) -> None:
+    """As a player gets it in an episode, where the points hold the scope so far."""
+    forget_hidden(game, game.seat)
+    for side in range(2):
+        game.points[side, SCOPE] = game.scope[side]

@@ -1,0 +1,40 @@
+"""Each small game's size and value, and the baselines' exact exploitability.
+
+python -m benchmarks.small_games
+"""
+
+import warnings
+
+import agents
+from agents.evaluation.tables import columns
+from agents.exact.tree import Subgames
+from scopa_env import SMALL_GAMES, Rules
+
+PLAYERS = ("random", "greedy", "expert", "ismcts", "nash")
+
+
+def figures(game: str) -> dict[str, str]:
+    subgames = Subgames(Rules(game))
+    sizes = [
+        (one.deals, len(one.keys), len(one.tree.margins), one.nodes)
+        for one in map(subgames.__getitem__, range(len(subgames)))
+    ]
+    names = ("deals", "information states", "endings", "nodes")
+    found = {name: f"{sum(n):,}" for name, n in zip(names, zip(*sizes, strict=True), strict=True)}
+    nash = agents.solve(game, gap=1e-4)
+    found |= {"value": f"{nash.value:+.4f}", "its gap": f"{nash.gap:.5f}"}
+    return found | {name: f"{agents.exploitability(name, game):.4f}" for name in PLAYERS}
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    games = [figures(game) for game in SMALL_GAMES]
+    rows = [[name, *(game[name] for game in games)] for name in games[0]]
+    print(columns([["", *SMALL_GAMES], *rows]))
+    for draws in (1, 4, 16):
+        figure = agents.exploitability("ismcts", "scopa_tiny", draws=draws)
+        print(f"ismcts in scopa_tiny, draws={draws}: {figure:.4f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,171 @@
+import sys
+
+import numpy as np
+import pytest
+
+import agents
+from agents.exact.size import Size
+from agents.exact.tree import Subgames
+from scopa_env import InputError, Position, Rules, View, Views
+from tests.agents import bots
+from tests.agents.exact.games import MINI, WAYS, brute_force
+
+TINY = Rules("scopa_tiny")
+
+
+def test_scopa_tiny_has_its_known_size_and_random_its_known_exploitability():
+    subgames, size = list(Subgames(TINY)), Size.of(TINY)
+    assert len({view for one in subgames[:1] for view in Views(one.views, TINY)}) == 14_840 // 8
+    assert sum(len(one.keys) for one in subgames) == size.tables * size.states == 14_840
+    assert sum(len(one.tree.margins) for one in subgames) == size.tables * size.endings == 40_320
+    assert sum(one.nodes for one in subgames) == 1120 * (1 + 3 + 9 + 18 + 36 + 36 + 36)
+    assert round(agents.exploitability("random", "scopa_tiny"), 3) == 1.527
+
+
+@pytest.mark.parametrize("rules", MINI, ids=str)
+def test_the_figures_are_those_of_brute_force(rules):
+    mixed, greedy = bots.Leaning(), agents.load("greedy")
+    leading, dealing = (brute_force(rules, [mixed] * 2, seat) for seat in (0, 1))
+    assert agents.exploitability(mixed, rules) == pytest.approx((leading - dealing) / 2)
+    assert leading > dealing
+    best = agents.best_response(mixed, rules)
+    assert agents.expected_margin(best, mixed, rules, side=0) == pytest.approx(leading)
+    assert agents.expected_margin(best, mixed, rules, side=1) == pytest.approx(-dealing)
+    margin = agents.expected_margin("greedy", mixed, rules.game, rules=rules, side=1)
+    assert margin == pytest.approx(-brute_force(rules, [mixed, greedy]))
+
+
+def test_a_player_is_shown_the_views_that_a_real_deal_shows():
+    subgame = Subgames(Rules("scopa_small"))[0]
+    views = Views(subgame.views[::97], subgame.rules)
+    assert any(any(view.scope) for view in views)
+    for view in views:
+        real = View.parse(str(view))
+        assert (real, real.points) == (view, view.points)
+        assert (real.observation()["observation"] == view.observation()["observation"]).all()
+    assert not subgame.views["deck"].any()
+    assert ((subgame.views["hands"] != 0).sum(axis=1) == 1).all()
+
+
+def test_a_tree_with_far_more_ways_than_counted_gets_more_room():
+    table = "1D 2D 3D 4D 1C 2C 3C 4C"
+    rules = Rules("scopa_tiny", pack=f"{table} 7S 7B", hand_size=1, table_size=8)
+    subgame = Subgames(rules)[0]
+    assert len(subgame.tree.margins) > 16 * Size.of(rules).endings
+    starts = [
+        Position.parse(f"{rules}; hands {a} / {b}; table {table}")
+        for a, b in [("7S", "7B"), ("7B", "7S")]
+    ]
+    ends = [
+        one.play(m).play(n)
+        for one in starts
+        for m in one.legal_moves
+        for n in one.play(m).legal_moves
+    ]
+    assert sorted(subgame.tree.margins) == sorted(one.score[0] - one.score[1] for one in ends)
+
+
+def test_what_a_players_own_moves_rule_out_is_not_asked():
+    counting = bots.Tallying()
+    with pytest.warns(UserWarning, match="one draw of its choice"):
+        agents.exploitability(counting, "scopa_tiny")
+    assert counting.moves == 8 * (35 + 7 * 20 + (7 * 6 * 10 + 7 * 6 * 5 * 6) // 3)
+
+
+@pytest.mark.parametrize(
+    ("game", "players"),
+    [
+        ("scopa_tiny", ["best_response:expert", "expert"]),
+        ("scopone_tiny", ["best_response:random+random", "random"]),
+    ],
+)
+def test_the_best_response_takes_its_margin_in_the_evaluator(game, players):
+    results = agents.evaluate(players, game=game, deals=20_000, progress=False)
+    low, high = results["pairings"][0]["margin_ci"]
+    assert low < agents.expected_margin(*players, game) < high < low + 0.06
+
+
+def test_with_four_seats_the_gain_is_the_mean_of_each_seats_own():
+    pairs = ("best_response:expert+expert", "expert+best_response:expert")
+    margins = [agents.expected_margin(pair, "expert", "scopone_tiny") for pair in pairs]
+    assert np.mean(margins) == pytest.approx(agents.exploitability("expert", "scopone_tiny"))
+
+
+@pytest.mark.parametrize(
+    ("player", "rules", "hands"),
+    [
+        ("expert", Rules("scopone_tiny"), 28),
+        ("random", WAYS, 15 * 6),
+        ("random", Rules("scopa_tiny", pack="1D 3D 4D 7D 3C 4C 7C", table_size=0), 35),
+    ],
+    ids=str,
+)
+def test_the_weaknesses_add_up_to_the_exploitability(player, rules, hands):
+    found = agents.weaknesses(player, rules, 10_000)
+    losses = [one.loss for one in found]
+    assert losses == sorted(losses, reverse=True)
+    assert sum(losses) == pytest.approx(agents.exploitability(player, rules))
+    assert agents.weaknesses(player, rules, 3) == found[:3]
+    for one in found:
+        played = sum(one.probabilities[move] * one.values[move] for move in one.view.legal_moves)
+        regret = max(one.values.values()) - played
+        assert one.loss == pytest.approx(one.chance * regret / rules.seats)
+    first = next(one for one in found if not one.view.history)
+    assert first.chance == pytest.approx(1 / hands)
+
+
+def test_hidden_dice_are_named_and_more_draws_come_closer():
+    class Rolling(bots.First):
+        def choose_batch(self, views):
+            return np.random.default_rng(self.roll()).integers(views.moves().counts)
+
+    truth = agents.exploitability("random", WAYS)
+    with pytest.warns(UserWarning, match="Rolling may use random numbers .* one draw"):
+        once = [agents.exploitability(Rolling(), WAYS, seed=seed) for seed in (0, 0, 1)]
+    with pytest.warns(UserWarning, match="the mean of 50 draws"):
+        often = agents.exploitability(Rolling(), WAYS, draws=50)
+    assert once[0] == once[1] != once[2]
+    assert abs(often - truth) < abs(once[0] - truth) / 3
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ((0.5, np.nan, 0.5), "NaN"),
+        ((1.5, -0.5, 0), "negative"),
+        ((0.3, 0.3, 0.3), "sum to 1"),
+        ((0.5, 0.5), "each of the 3 moves of this view"),
+    ],
+)
+def test_bad_probabilities_are_refused_with_their_position(answer, message):
+    bot = bots.Spoilt()
+    bot.answer = answer
+    with pytest.raises(agents.PlayerError, match=message) as caught:
+        agents.exploitability(bot, "scopa_tiny")
+    assert f"Spoilt failed at {View.parse(bot.POSITION)!r}." in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: agents.exploitability("hard", "scopa"), r"3\.4e\+46 endings.* opponent=PLAYER"),
+        (lambda: agents.solve("scopa_small", rules={"pack": range(20)}), "'rules.pack=1D 2D "),
+        (lambda: agents.load("nash", "scopone"), "scopone is too large"),
+        (lambda: agents.load("best_response:greedy"), "scopa is too large"),
+        (lambda: agents.load("best_response", "scopa_tiny"), "Name the player to answer"),
+        (lambda: agents.exploitability("random", "scopa_tiny", draws=0), "draws must be"),
+        (lambda: agents.expected_margin("random", "random", TINY, side=2), "side must be"),
+        (lambda: agents.solve(TINY, gap=float("nan")), "gap is in points"),
+        (lambda: agents.solve(TINY, rules={"napola": True}), "a Rules alone"),
+        (lambda: agents.exploitability(TINY, "scopa_tiny"), "is no player"),
+    ],
+)
+def test_bad_questions_are_refused(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
+
+
+@pytest.mark.slow
+def test_an_outside_program_is_measured_as_the_player_that_it_serves():
+    served = agents.exploitability(f"cmd:{sys.executable} -m agents.cli.bot nash", WAYS)
+    assert served == pytest.approx(agents.solve(WAYS).gap)
