@@ -10,6 +10,7 @@ from open_spiel.python import policy
 from scopa_env.adapters.openspiel.game import Game, State, load_game, state_named
 from scopa_env.adapters.openspiel.tree import Node
 from scopa_env.engine.rules.bits import NO_MOVE
+from scopa_env.envs.lineup import PlayerLike
 from scopa_env.errors import InputError
 from scopa_env.game.cards import pack_move
 from scopa_env.game.snapshot import index_of
@@ -19,7 +20,6 @@ from scopa_env.players.base import Player
 from scopa_env.players.names import load
 from scopa_env.seeds import sub_seed
 
-PlayerLike = Player | str | os.PathLike[str]
 # How many answers a policy remembers: some hundred megabytes.
 _MEMORY = 2**18
 
