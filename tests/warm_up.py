@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 
 import gymnasium
 
@@ -36,6 +37,8 @@ def searches():
     master = agents.load("master:2")
     while not position.done:
         position = position.play(master.choose(position.view(position.to_move)))
+    with tempfile.TemporaryDirectory() as folder:
+        agents.evaluate(deals=2, out=folder, progress=False)
     nash = agents.solve("scopone_tiny", gap=1, cache=False, progress=False)
     agents.exploitability(nash, "scopone_tiny", progress=False)
 

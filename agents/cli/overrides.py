@@ -16,11 +16,12 @@ from scopa_env.internal import HOUSE_RULES, unknown
 
 _PATHS = ("out", "resume")
 _SWEEPABLE_TEXTS = (
-    "init", "algorithm", "network.custom",
+    "init", "algorithm", "network.custom", "agreement",
     "imitation.teacher", "imitation.records", "imitation.only"
 )  # fmt: skip
 # These hold a player's name, or a list of names.
 _POOLS = ("opponent", "partner")
+_LISTS = ("players", "against", "names")
 # The names of these mappings' keys are not in the config, so Hydra must be told to add them.
 _OPEN_MAPPINGS = ("rules.", "network.options.", "options.")
 _ITEM = re.compile(r"""\s*('[^']*'|"[^"]*"|[^,]+?)\s*(?:,|$)""")
@@ -108,6 +109,9 @@ def _prepare(word: str, catalog: Catalog, sweep: bool) -> str:
         raise unknown(
             "setting", key, [*catalog.keys, *sorted(catalog.our_groups - {*catalog.keys})]
         )
+    if name.startswith("+") and key == "benchmark":
+        # It reads like a choice in a group, and Hydra would refuse to add a key that is there.
+        return f"{key}={value}"
     if value == "null":
         return word
     if key in _POOLS and not os.path.lexists(value):
@@ -117,7 +121,7 @@ def _prepare(word: str, catalog: Catalog, sweep: bool) -> str:
         return f"{name}={_quoted_items(value)}"
     if key in (*_PATHS, *_SWEEPABLE_TEXTS, *_POOLS):
         return f"{name}={quoted(value)}"
-    if key == "players":
+    if key in _LISTS:
         inside = value[1:-1] if value.startswith("[") and value.endswith("]") else value
         lists = re.split(r"\]\s*,\s*\[", inside) if sweep else [inside]
         return f"{name}=" + ",".join(f"[{_quoted_items(items)}]" for items in lists)

@@ -1,11 +1,14 @@
 """Play a pairing's samples in chunks, with their records if those are kept."""
 
 from collections.abc import Generator
+from contextlib import ExitStack
+from dataclasses import dataclass
 from threading import Event
 
 from agents.evaluation.config import EvaluateConfig
 from agents.evaluation.duplicate import Outcomes, play_duplicate
-from agents.evaluation.entrants import Entrant
+from agents.evaluation.entrants import Entrant, Team
+from agents.evaluation.habits import COUNTED_SAMPLES, Counter, Habits
 from agents.evaluation.workers import in_order
 from agents.lockstep import Decks
 from scopa_env import Card, DealRecord, Record
@@ -13,12 +16,29 @@ from scopa_env.engine.rules.record import Games
 from scopa_env.engine.rules.sizes import side_of
 from scopa_env.internal import decks_of, sub_seed, unpack_move
 
-# The outcomes of some samples, and their records if those are kept.
-Chunk = tuple[Outcomes, list[str]]
+# The outcomes of some samples, their habits if those are counted, and their records if kept.
+Chunk = tuple[Outcomes, Habits | None, list[str]]
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Those who take part in a pairing. The judge only says what it would have played."""
+
+    a: Team
+    b: Team
+    judge: Entrant | None
+
+    @property
+    def entrants(self) -> list[Entrant]:
+        return [*self.a.entrants, *self.b.entrants, *filter(None, [self.judge])]
+
+    @property
+    def chunk_size(self) -> int:
+        return min(one.batch_size for one in (*self.a.entrants, *self.b.entrants))
 
 
 class _Recorder:
-    def __init__(self, decks: Decks, samples: range, a: Entrant, b: Entrant) -> None:
+    def __init__(self, decks: Decks, samples: range, a: Team, b: Team) -> None:
         self._decks, self._entrants = decks, (a, b)
         self._deals: dict[tuple[int, bool], list[DealRecord]] = {
             (sample, swapped): [] for sample in samples for swapped in (False, True)
@@ -41,21 +61,21 @@ class _Recorder:
         return lines
 
 
-def play_chunks(config: EvaluateConfig, a: Entrant, b: Entrant, starts: range) -> Generator[Chunk]:
+def play_chunks(config: EvaluateConfig, cast: Cast, starts: range) -> Generator[Chunk]:
     """The chunks from each of `starts` to the next, in order and in every process."""
     decks = config.decks()
 
     def play_chunk(start: int, stop: Event) -> Chunk:
         samples = range(start, min(start + starts.step, starts.stop))
-        recorder = _Recorder(decks, samples, a, b) if config.records else None
-        with a.side() as first, b.side() as second:
-            for place, side in enumerate((first, second)):
+        recorder = _Recorder(decks, samples, cast.a, cast.b) if config.records else None
+        with ExitStack() as stack:
+            sides = [stack.enter_context(one.side()) for one in (cast.a, cast.b, cast.judge) if one]
+            for place, side in enumerate(sides):
                 side.prepare(sub_seed(config.seed, samples.start, place), stop)
-            choosers = (first.player.choose_batch, second.player.choose_batch)
-            outcomes = play_duplicate(
-                decks, samples, *choosers, recorder.watch if recorder else None
-            )
-            outcomes["seconds"] = first.seconds_a_move(), second.seconds_a_move()
-        return outcomes, recorder.lines() if recorder else []
+            a, b, *judge = (side.player.choose_batch for side in sides)
+            counter = Counter(len(samples), *judge) if start < COUNTED_SAMPLES else None
+            outcomes = play_duplicate(decks, samples, a, b, recorder and recorder.watch, counter)
+            outcomes["seconds"] = [side.seconds_a_move() for side in sides[:2]]
+        return outcomes, counter and counter.habits, recorder.lines() if recorder else []
 
-    return in_order(play_chunk, starts, (a, b), config.workers)
+    return in_order(play_chunk, starts, cast.entrants, config.workers)

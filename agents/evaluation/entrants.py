@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from copy import copy
+from dataclasses import dataclass
 from threading import Event
 from typing import Any
 
@@ -90,6 +91,9 @@ class Entrant:
                 self._responses[name] = best_response(answered, rules)
         return copy(self._responses[name])
 
+    def for_game(self, game: str) -> "Entrant":
+        return Entrant(self.name, self.config.model_copy(update={"game": game}), self._given)
+
     def fields(self, member: Watched) -> bool:
         return any(member in side.members for side in self._made)
 
@@ -120,3 +124,20 @@ class Entrant:
                 stack.callback(member.close)
                 if isinstance(member.player, Program):
                     member.player.end_input()
+
+
+@dataclass(frozen=True)
+class Team:
+    """What fills one side: an entrant, or two as partners."""
+
+    entrants: list[Entrant]
+
+    @property
+    def member_names(self) -> list[str]:
+        return [name for one in self.entrants for name in one.member_names]
+
+    @contextmanager
+    def side(self) -> Iterator[Side]:
+        with ExitStack() as stack:
+            sides = [stack.enter_context(one.side()) for one in self.entrants]
+            yield Side([member for side in sides for member in side.members])

@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 
 from agents.evaluation.duplicate import OUTCOME, Outcomes
+from agents.evaluation.habits import COUNTED_SAMPLES, HABIT, Habits
 from agents.jobs.formats import too_new
 from agents.lockstep import Decks
 from scopa_env import Card, InputError
 from scopa_env.internal import decks_of, names, write_atomically
 
 MANIFEST = "tournament.json"
-FORMAT = 1
+FORMAT = 2
 
 
 def write_manifest(folder: Path, settings: dict[str, Any], players: list[dict[str, Any]]) -> None:
@@ -44,13 +45,13 @@ def read_manifest(folder: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
 
 
 class Journal:
-    """One pairing's outcomes and, if wanted, its records: two lines for each sample."""
+    """One pairing's outcomes, habits and, if wanted, records: two lines for each sample."""
 
-    def __init__(self, folder: Path, pairing: tuple[int, int], records: bool) -> None:
-        stem = "{}-{}".format(*pairing)
+    def __init__(self, folder: Path, stem: str, records: bool) -> None:
+        self._habits = folder / "outcomes" / f"{stem}.habits"
         self._outcomes = folder / "outcomes" / f"{stem}.bin"
         self.records = folder / "records" / f"{stem}.jsonl" if records else None
-        for path in filter(None, (self._outcomes, self.records)):
+        for path in filter(None, (self._outcomes, self._habits, self.records)):
             path.parent.mkdir(exist_ok=True)
             path.touch()
         self._written: int | None = None
@@ -60,6 +61,11 @@ class Journal:
 
     def read(self) -> Outcomes:
         return np.fromfile(self._outcomes, OUTCOME, len(self))
+
+    def habits(self) -> Habits:
+        """Format 1 has none, so the samples that it played have zeros or are missing."""
+        whole = self._habits.stat().st_size // HABIT.itemsize
+        return np.fromfile(self._habits, HABIT, min(whole, len(self), COUNTED_SAMPLES))
 
     def _record_lines(self, samples: int) -> Iterator[tuple[bytes, int]]:
         """The whole lines of the first samples, each with the place where it ends."""
@@ -81,16 +87,20 @@ class Journal:
         deck = names(map(Card, decks_of(decks.start(range(sample, sample + 1)))[0]))
         return lines // 2 if lines % 2 == 0 and deck.encode() in last else 0
 
-    def write(self, start: int, outcomes: Outcomes, records: list[str]) -> None:
+    def write(
+        self, start: int, outcomes: Outcomes, habits: Habits | None, records: list[str]
+    ) -> None:
         """Store the samples from `start` on. Later outcomes stay until they are played again."""
         if self.records is not None:
             if self._written != start:
                 self._keep_records(start)
             with self.records.open("ab") as file:
                 file.write("".join(f"{line}\n" for line in records).encode())
-        with self._outcomes.open("r+b") as file:
-            file.seek(start * OUTCOME.itemsize)
-            file.write(outcomes.tobytes())
+        for path, rows in ((self._habits, habits), (self._outcomes, outcomes)):
+            if rows is not None:
+                with path.open("r+b") as file:
+                    file.seek(start * rows.itemsize)
+                    file.write(rows.tobytes())
         self._written = start + len(outcomes)
 
     def keep(self, samples: int) -> None:

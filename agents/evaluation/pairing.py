@@ -8,9 +8,8 @@ import warnings
 from collections.abc import Callable
 from contextlib import closing
 
-from agents.evaluation.chunks import play_chunks
+from agents.evaluation.chunks import Cast, play_chunks
 from agents.evaluation.config import EvaluateConfig
-from agents.evaluation.entrants import Entrant
 from agents.evaluation.journal import Journal
 from agents.evaluation.results import is_finished, sequential_test
 from agents.evaluation.statistics import SequentialTest
@@ -36,26 +35,25 @@ def _standing(config: EvaluateConfig, journal: Journal, size: int) -> tuple[int,
 
 def play_pairing(
     config: EvaluateConfig,
-    a: Entrant,
-    b: Entrant,
+    cast: Cast,
     journal: Journal | None,
     advance: Callable[[int], object],
 ) -> None:
     """Only process 0 has a journal. `advance` hears of each number of samples done."""
-    size = min(a.batch_size, b.batch_size)
+    size = cast.chunk_size
     done, test = current_group().share(
         None if journal is None else _standing(config, journal, size)
     )
     advance(done)
     if test.settled:
         return
-    with closing(play_chunks(config, a, b, range(done, config.samples, size))) as chunks:
-        for outcomes, records in chunks:
+    with closing(play_chunks(config, cast, range(done, config.samples, size))) as chunks:
+        for outcomes, habits, records in chunks:
             if config.sequential:
                 test.add(advantage(outcomes, config.matches is not None))
                 outcomes = outcomes[: test.size - done]
             if journal is not None:
-                journal.write(done, outcomes, records[: 2 * len(outcomes)])
+                journal.write(done, outcomes, habits, records[: 2 * len(outcomes)])
             done += len(outcomes)
             advance(len(outcomes))
             if test.settled:

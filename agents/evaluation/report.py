@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from agents.evaluation import tables
+from agents.evaluation import notes, tables
+from agents.evaluation.citation import citations
 from agents.evaluation.results import Results
 from agents.jobs.pages import render_page
 
@@ -36,13 +37,15 @@ def _from_the_other_side(pairing: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def html_report(results: Results) -> str:
-    pairings, ratings = results["pairings"], results["ratings"]
+    pairings, ratings = tables.unmixed(results), results["ratings"]
     cells = {}
     for pairing in pairings:
         a, b = pairing["between"]
         cells[a, b], cells[b, a] = pairing, _from_the_other_side(pairing)
     order = [rating["index"] for rating in ratings]
     order += [index for index in range(len(results["players"])) if index not in order]
+    entered = len(results["settings"]["players"])
+    rows = [index for index in order if index < entered]
     categories = [figures for pairing in pairings for figures in pairing["categories"].values()]
     return render_page(
         "agents.evaluation",
@@ -50,9 +53,13 @@ def html_report(results: Results) -> str:
         **results,
         tables=tables,
         results=results,
-        order=order,
+        notes=notes,
+        citations=citations(results),
+        unmixed=pairings,
+        rows=rows,
+        columns=[index for index in order if index >= entered] or rows,
         cells=cells,
         elo_axis=Axis.around((end for rating in ratings for end in rating["elo_ci"]), 10),
-        exact_axis=Axis.around((one["exploitability"] for one in tables.exploitable(results)), 0.1),
+        exact_axis=Axis.around((one["exploitability"] for one in notes.exploitable(results)), 0.1),
         category_axis=Axis.around((end for one in categories for end in one["margin_ci"]), 0.1),
     )

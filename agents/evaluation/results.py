@@ -1,24 +1,28 @@
 """The content of results.json."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from agents.evaluation.config import EvaluateConfig
+from agents.evaluation.config import ANCHOR, EvaluateConfig
+from agents.evaluation.design import Pairing
 from agents.evaluation.duplicate import Outcomes
 from agents.evaluation.exploitability import lacks_exploitability
 from agents.evaluation.journal import Journal
+from agents.evaluation.overall import Overall
 from agents.evaluation.ratings import rate
-from agents.evaluation.statistics import SequentialTest
+from agents.evaluation.statistics import Numbers, SequentialTest
 from agents.evaluation.summary import advantage, episodes_won, summarise
 from scopa_env import __version__
-from scopa_env.internal import VERSION
+from scopa_env.internal import VERSION, numbered_levels
 
 FORMAT = 1
 Results = dict[str, Any]
 # The settings that decide what is played. The others cannot change a result.
 DECISIVE = {"game", "rules", "seed", "players", "deals", "matches", "sequential", "alpha"}
+# These are listed where they are not at their defaults.
+_DESIGN = {"against", "crossplay", "names", "benchmark", "agreement"}
 
 
 def sequential_test(config: EvaluateConfig, outcomes: Outcomes) -> SequentialTest:
@@ -43,50 +47,72 @@ def _verdict(test: SequentialTest, a: str, b: str, match: bool) -> dict[str, Any
     }
 
 
-def gather(
-    config: EvaluateConfig,
-    players: list[dict[str, Any]],
-    levels: dict[str, str],
-    journals: Mapping[tuple[int, int], Journal],
-    failures: list[dict[str, str]],
-) -> Results:
-    names, match = config.players, config.matches is not None
-    pairings, wins = [], {}
-    complete = not config.wants_exploitability or not any(map(lacks_exploitability, players))
-    seconds, timed = np.zeros(len(names)), np.zeros(len(names))
-    for (a, b), journal in journals.items():
-        outcomes = journal.read()
-        complete &= is_finished(config, outcomes)
-        if len(outcomes) < 2:
-            continue
-        figures = summarise(outcomes, config.resolved_rules(), match)
-        if config.sequential:
-            test = sequential_test(config, outcomes)
-            figures["sequential"] = _verdict(test, names[a], names[b], match)
-        pairings.append({"a": names[a], "b": names[b], "between": [a, b], **figures})
-        wins[a, b] = episodes_won(outcomes)
-        seconds[[a, b]] += np.nansum(outcomes["seconds"], axis=0, dtype=float)
-        timed[[a, b]] += np.isfinite(outcomes["seconds"]).sum(axis=0)
+def _figures(pairing: Pairing, outcomes: Outcomes) -> dict[str, Any]:
+    config = pairing.config
+    labels, match = config.labels, config.matches is not None
+    a, b = "+".join(labels[place] for place in pairing.team), labels[pairing.b]
+    figures: dict[str, Any] = {"a": a, "b": b, "between": [pairing.a, pairing.b]}
+    if pairing.partner is not None:
+        figures["partner"] = pairing.partner
+    figures |= summarise(outcomes, config.resolved_rules(), match)
+    if config.sequential:
+        figures["sequential"] = _verdict(sequential_test(config, outcomes), a, b, match)
+    return figures
 
-    plain = [name.strip().lower() for name in names]
-    anchor = plain.index("greedy") if "greedy" in plain else len(names) - 1
+
+def _ratings(config: EvaluateConfig, wins: Mapping[tuple[int, int], Numbers]) -> dict[str, Any]:
+    names, plain = config.labels, [name.strip().lower() for name in config.entrants]
+    anchor = plain.index(ANCHOR) if ANCHOR in plain else len(names) - 1
     ratings = [
         {"player": names[index], "index": index, "elo": elo, "elo_ci": interval}
         for index, (elo, interval) in rate(wins, len(names), anchor).items()
     ]
+    return {"anchor": names[anchor], "ratings": sorted(ratings, key=lambda one: -one["elo"])}
+
+
+def gather(
+    config: EvaluateConfig,
+    players: list[dict[str, Any]],
+    named: Sequence[str | None],
+    journals: Mapping[Pairing, Journal],
+    failures: list[dict[str, str]],
+) -> Results:
+    """`named` has the name that each entrant was loaded by, or None for an object."""
+    figures, wins = {}, {}
+    complete = not any(lacks_exploitability(one, config) for one in players[: len(config.players)])
+    seconds, timed = np.zeros((2, len(players)))
+    for pairing, journal in journals.items():
+        outcomes = journal.read()
+        complete &= is_finished(pairing.config, outcomes)
+        if len(outcomes) < 2:
+            continue
+        figures[pairing] = _figures(pairing, outcomes)
+        if pairing.partner is None:
+            both = [pairing.a, pairing.b]
+            wins[pairing.a, pairing.b] = episodes_won(outcomes)
+            seconds[both] += np.nansum(outcomes["seconds"], axis=0, dtype=float)
+            timed[both] += np.isfinite(outcomes["seconds"]).sum(axis=0)
+
+    overall = Overall(config, journals, figures)
+    identities = [name.strip() if name else place for place, name in enumerate(named)]
     return {
         "format": FORMAT,
         "package": __version__,
         "environment": VERSION,
         "settings": config.model_dump(include=DECISIVE)
-        | {"matches" if match else "deals": config.samples},
+        | config.model_dump(include=_DESIGN, exclude_defaults=True)
+        | {"matches" if config.matches else "deals": config.samples},
         "players": players,
-        "levels": levels,
+        "levels": numbered_levels(filter(None, [*named, config.agreement])),
         "complete": complete,
         "failures": failures,
-        "pairings": pairings,
-        "anchor": names[anchor],
-        "ratings": sorted(ratings, key=lambda rating: -rating["elo"]),
+        "pairings": list(figures.values()),
+        **_ratings(config, wins),
+        "nash": overall.nash(identities),
+        "circle": overall.circle(),
+        "habits": overall.habits(),
+        **({"crossplay": overall.crossplay()} if config.crossplay else {}),
+        **({"benchmark": overall.means()} if config.suite else {}),
         "ms_per_move": [
             float(1000 * total / count) if count else None
             for total, count in zip(seconds, timed, strict=True)

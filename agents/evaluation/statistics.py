@@ -1,5 +1,6 @@
 """Intervals and the sequential test. A sample is always one seed's two episodes."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,32 @@ FIRST_LOOK = 50
 _TUNED_FOR = 500
 
 
-def ratio_interval(totals: Numbers, counts: Numbers) -> tuple[float, Interval]:
-    """sum(totals) / sum(counts) with its 95% interval: Student's, by the delta method."""
-    estimate = float(totals.sum() / counts.sum())
-    error = np.std(totals - estimate * counts, ddof=1) / counts.mean() / np.sqrt(len(totals))
-    radius = float(special.stdtrit(len(totals) - 1, 0.975) * error)
+def added(first: Numbers, second: Numbers) -> Numbers:
+    """Sample by sample. The shorter has zeros where it has no samples."""
+    total = np.zeros(max(len(first), len(second)))
+    total[: len(first)] += first
+    total[: len(second)] += second
+    return total
+
+
+def weighted_interval(terms: Iterable[tuple[float, Numbers, Numbers]]) -> tuple[float, Interval]:
+    """The sum of each weight times sum(totals) / sum(counts), with its 95% interval.
+
+    That is Student's, by the delta method. All terms have the same deck as their sample i.
+    """
+    estimate, errors, sizes = 0.0, np.zeros(0), []
+    for weight, totals, counts in terms:
+        ratio, size = float(totals.sum() / counts.sum()), len(totals)
+        estimate += weight * ratio
+        scale = weight / counts.sum() * np.sqrt(size / (size - 1))
+        errors = added(errors, scale * (totals - ratio * counts))
+        sizes.append(size)
+    radius = float(special.stdtrit(min(sizes, default=2) - 1, 0.975) * np.linalg.norm(errors))
     return estimate, [estimate - radius, estimate + radius]
+
+
+def ratio_interval(totals: Numbers, counts: Numbers) -> tuple[float, Interval]:
+    return weighted_interval([(1, totals, counts)])
 
 
 def share_interval(shares: Numbers) -> Interval:

@@ -1,17 +1,19 @@
-"""Results as text for a terminal, and as CSV."""
+"""Results as tables of text."""
 
-import csv
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from agents.evaluation.config import JUDGE
+from agents.evaluation.habits import RATES
+from agents.evaluation.notes import exploitable, headline, kind_of_figure, notes
 from agents.evaluation.results import Results
-from agents.exact.size import Size, TooLarge
-from agents.exact.strategies import ONE_SEAT_ONLY, what_was_measured
-from scopa_env import SMALL_GAMES, Rules
-from scopa_env.internal import resolve_rules
+
+Rows = list[list[str]]
+# With more pairings than this, the detail of each is left to the files.
+MOST_IN_DETAIL = 15
+_AS_SHARES = ("captures_passed_up", "agreement")
 
 
 def columns(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> str:
@@ -42,116 +44,103 @@ def milliseconds(value: float | None) -> str:
     return np.format_float_positional(value, precision=2, fractional=False, trim="-")
 
 
-def _rules(results: Results) -> Rules:
-    return resolve_rules(results["settings"]["game"], results["settings"]["rules"])
+def unmixed(results: Results) -> list[dict[str, Any]]:
+    return [one for one in results["pairings"] if "partner" not in one]
 
 
-def headline(results: Results) -> str:
-    settings, rules = results["settings"], _rules(results)
-    unit = f"seeds of matches to {rules.target}" if settings["matches"] else "decks"
-    count = f"{'up to ' * settings['sequential']}{settings['matches'] or settings['deals']:,}"
-    seed = settings["seed"]
-    return f"{rules}: {count} {unit}, each played twice with the sides swapped; seed {seed}"
+def partnerships(results: Results, reference: int) -> dict[tuple[int, int], dict[str, Any]]:
+    """The pairings against a reference, by the players in the side's first and second seat."""
+    met = (one for one in results["pairings"] if one["between"][1] == reference)
+    return {(one["between"][0], one.get("partner", one["between"][0])): one for one in met}
 
 
-def notes(results: Results) -> Iterator[str]:
-    """What a reader must know beyond the tables."""
-    if not results["complete"]:
-        yield "This evaluation is unfinished: some figures rest on fewer samples, or are missing."
-    for pairing in results["pairings"]:
-        if test := pairing.get("sequential"):
-            verdict = f"{test['stronger']} is stronger" if test["stronger"] else "Not settled"
-            low, high = test["interval"]
-            yield (
-                f"{verdict} after {pairing.get('matches', pairing['deals']):,} samples, at an "
-                f"error rate of {test['alpha']:.3g}. Cite [{low:+.3f}, {high:+.3f}] for the "
-                f"{test['measure']}: only that interval allows for stopping early."
-            )
-    if results["ratings"] and results["anchor"].strip().lower() != "greedy":
-        yield f"Ratings count from {results['anchor']}. Add greedy for the usual scale."
-    yield from _notes_on_exploitability(results)
+def nash_averages(results: Results) -> dict[int, str]:
+    averages = results["nash"]["averages"] if results["nash"] else []
+    return {one["index"]: plus_minus(one) for one in averages}
 
 
-def exploitable(results: Results) -> list[dict[str, Any]]:
-    """The players whose exploitability is known, the safest first."""
-    known = [player for player in results["players"] if "exploitability" in player]
-    return sorted(known, key=lambda player: player["exploitability"])
+def nash_mixture(results: Results) -> str:
+    shares = (f"{one['share']:.0%} {one['player']}" for one in results["nash"]["mixture"])
+    return f"A Nash average is the points a deal against the hardest mixture: {', '.join(shares)}."
 
 
-def kind_of_figure(player: Mapping[str, Any]) -> str:
-    return "exact" if player["exploitability_is_exact"] else "of one draw"
+def _rate(habits: Mapping[str, Any], key: str) -> str:
+    if key not in habits:
+        return "-"
+    rate, radius = habits[key], habits[f"{key}_ci"][1] - habits[key]
+    return f"{rate:.1%} ±{100 * radius:.1f}" if key in _AS_SHARES else f"{rate:.2f} ±{radius:.2f}"
 
 
-def _notes_on_exploitability(results: Results) -> Iterator[str]:
-    rules, players = _rules(results), exploitable(results)
-    yield from (
-        what_was_measured(one["name"]) for one in players if not one["exploitability_is_exact"]
+def habit_rows(results: Results) -> Rows:
+    judge = results["settings"].get("agreement", JUDGE)
+    keys = [key for key in RATES if judge or key != "agreement"]
+    head = [f"agrees with {judge}" if key == "agreement" else key.replace("_", " ") for key in keys]
+    rows = [[one["player"], *(_rate(one, key) for key in keys)] for one in results["habits"]]
+    return [["player", *head], *rows]
+
+
+def _pairings(pairings: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    match = "matches" in pairings[0]
+    count = "matches" if match else "deals"
+    head = ["a", "b", count, "margin", "wins", "ties", "losses"]
+    rows = [head + (["wins, 95%"] if match else ["leading", "dealing"])]
+    for p in pairings:
+        sides = [f"{p[side]['margin']:+.2f}" for side in ("leading", "dealing")]
+        extra = ["{:.1%} to {:.1%}".format(*p["wins_ci"])] if match else sides
+        rows.append([p["a"], p["b"], f"{p[count]:,}", plus_minus(p), *shares(p), *extra])
+    yield "Points a deal, a's less b's, with 95% intervals:\n" + columns(rows, (0, 1))
+    if len(pairings) <= MOST_IN_DETAIL:
+        rows = [["a", "b", *pairings[0]["categories"]]]
+        rows += [[p["a"], p["b"], *map(plus_minus, p["categories"].values())] for p in pairings]
+        yield "The same by category:\n" + columns(rows, (0, 1))
+
+
+def _ratings(results: Results) -> str:
+    rows, nash = (
+        [["player", "Elo", "95% interval", "Nash average", "ms a move"]],
+        nash_averages(results),
     )
-    if players and rules.seats > 2:
-        yield ONE_SEAT_ONLY
-    if rules.game in SMALL_GAMES and not (size := Size.of(rules)).fits:
-        yield str(TooLarge(rules, size))
-    refusals = (one.get("exploitability_refused") for one in results["players"])
-    yield from dict.fromkeys(filter(None, refusals))
+    for rating in results["ratings"]:
+        interval = "{:+.0f} to {:+.0f}".format(*rating["elo_ci"])
+        interval = interval if any(rating["elo_ci"]) else "anchor"
+        index, elo = rating["index"], f"{rating['elo']:+.0f}"
+        time = milliseconds(results["ms_per_move"][index])
+        rows.append([rating["player"], elo, interval, nash.get(index, "-"), time])
+    return columns(rows) + (f"\n{nash_mixture(results)}" if nash else "")
+
+
+def _crossplay(results: Results, figures: Mapping[str, Any]) -> str:
+    cells, players = (
+        partnerships(results, figures["index"]),
+        range(len(results["settings"]["players"])),
+    )
+    rows = [["", "", *(str(partner + 1) for partner in players)]]
+    for a in players:
+        margins = (f"{cells[a, partner]['margin']:+.2f}" for partner in players)
+        rows.append([str(a + 1), results["players"][a]["name"], *margins])
+    return (
+        f"Points a deal against {figures['player']}, of the row with the column as its partner:\n"
+        f"{columns(rows, (1,))}\n{crossplay_sums(figures)}"
+    )
+
+
+def crossplay_sums(figures: Mapping[str, Any]) -> str:
+    own, mixed, less = (plus_minus(figures[k]) for k in ("self_play", "cross_play", "difference"))
+    return f"Self-play {own}, cross-play {mixed}. Self-play less cross-play: {less}."
 
 
 def text_report(results: Results) -> str:
     parts = [headline(results)]
-    if pairings := results["pairings"]:
-        match = "matches" in pairings[0]
-        count = "matches" if match else "deals"
-        head = ["a", "b", count, "margin", "wins", "ties", "losses"]
-        rows = [head + (["wins, 95%"] if match else ["leading", "dealing"])]
-        for p in pairings:
-            sides = [f"{p[side]['margin']:+.2f}" for side in ("leading", "dealing")]
-            extra = ["{:.1%} to {:.1%}".format(*p["wins_ci"])] if match else sides
-            rows.append([p["a"], p["b"], f"{p[count]:,}", plus_minus(p), *shares(p), *extra])
-        parts.append("Points a deal, a's less b's, with 95% intervals:\n" + columns(rows, (0, 1)))
-        rows = [["a", "b", *pairings[0]["categories"]]]
-        rows += [[p["a"], p["b"], *map(plus_minus, p["categories"].values())] for p in pairings]
-        parts.append("The same by category:\n" + columns(rows, (0, 1)))
+    if pairings := unmixed(results):
+        parts += _pairings(pairings)
+        parts.append(
+            f"How each plays; scope and sevens are a deal:\n{columns(habit_rows(results))}"
+        )
     if results["ratings"]:
-        rows = [["player", "Elo", "95% interval", "ms a move"]]
-        for rating in results["ratings"]:
-            interval = "{:+.0f} to {:+.0f}".format(*rating["elo_ci"])
-            interval = interval if any(rating["elo_ci"]) else "anchor"
-            time = milliseconds(results["ms_per_move"][rating["index"]])
-            rows.append([rating["player"], f"{rating['elo']:+.0f}", interval, time])
-        parts.append(columns(rows))
+        parts.append(_ratings(results))
+    parts += [_crossplay(results, figures) for figures in results.get("crossplay", ())]
     if players := exploitable(results):
         rows = [["player", "exploitability", ""]]
         rows += [[p["name"], f"{p['exploitability']:.4f}", kind_of_figure(p)] for p in players]
         parts.append("Points a deal that a best response gains:\n" + columns(rows, (0, 2)))
     return "\n\n".join([*parts, *notes(results)])
-
-
-def _flat(figures: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in figures.items():
-        if isinstance(value, Mapping):
-            yield from _flat(value, prefix if key == "categories" else f"{prefix}{key}_")
-        elif isinstance(value, list):
-            stem = prefix + key.removesuffix("_ci")
-            yield from zip((f"{stem}_low", f"{stem}_high"), value, strict=True)
-        elif isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@"):
-            # A spreadsheet would run this name as a formula.
-            yield prefix + key, f"'{value}"
-        else:
-            yield prefix + key, value
-
-
-def csv_table(results: Results) -> str:
-    """One row for each pairing, with the nested figures spread into columns."""
-    rows = [
-        dict(_flat({key: value for key, value in pairing.items() if key != "between"}))
-        for pairing in results["pairings"]
-    ]
-    if exploitable(results):
-        for row, pairing in zip(rows, results["pairings"], strict=True):
-            for side, index in zip("ab", pairing["between"], strict=True):
-                for key in ("exploitability", "exploitability_is_exact"):
-                    row[f"{side}_{key}"] = results["players"][index].get(key)
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]) if rows else ["a", "b", "deals", "margin"])
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue()

@@ -1,11 +1,13 @@
 """The folder of a training run or an evaluation."""
 
+import glob
 import itertools
 import os
+import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -15,7 +17,21 @@ from filelock import FileLock, Timeout
 from agents.jobs.settings import user_path
 from scopa_env import InputError
 
+SNAPSHOTS = "snapshots"
 _LOCK = ".lock"
+
+
+def in_natural_order(paths: Iterable[Path]) -> list[Path]:
+    """As a sweep made them: 2 comes before 10."""
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
+
+
+def is_glob(text: str) -> bool:
+    return glob.has_magic(text) and not os.path.lexists(user_path(text))
+
+
+def matching(pattern: str) -> list[Path]:
+    return in_natural_order(map(Path, glob.glob(str(user_path(pattern)), recursive=True)))  # noqa: PTH207
 
 
 def dated_folder(parent: str, game: str) -> Path:

@@ -17,6 +17,7 @@ from scopa_env.internal import write_atomically
 
 Tensors = dict[str, NDArray[Any]]
 MAX_BYTES = 2**30
+CHECKPOINT_FILE = "checkpoint.safetensors"
 _KEY = "scopa_env"
 
 
@@ -35,8 +36,8 @@ class Format:
     def refuse(self, path: Path, reason: str) -> InputError:
         return InputError(f"{path} {reason}. {self.advice}")
 
-    def read(self, path: Path) -> tuple[dict[str, Any], Tensors]:
-        """A file's header and tensors. Nothing in the file is ever run."""
+    def read(self, path: Path, tensors: bool = True) -> tuple[dict[str, Any], Tensors]:
+        """A file's header and, if wanted, its tensors. Nothing in the file is ever run."""
         try:
             if not path.is_file():
                 raise self.refuse(path, "is a folder" if path.is_dir() else "does not exist")
@@ -44,7 +45,8 @@ class Format:
                 raise self.refuse(path, "is larger than the limit of 1 GiB")
             with safe_open(path, "numpy") as file:
                 header = self._header(path, (file.metadata() or {}).get(_KEY))
-                return header, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+                names = file.keys() if tensors else []
+                return header, {name: file.get_tensor(name) for name in names}
         except (SafetensorError, TypeError):
             raise self.refuse(path, "is truncated, damaged or not a safetensors file") from None
         except OSError as error:

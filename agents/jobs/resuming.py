@@ -50,6 +50,11 @@ def same_but_for_files(old: Sequence[Any], new: Any) -> bool:
     return True
 
 
+def last_file(name: str) -> str:
+    """The file with which a name ends, as in expert+hard:runs/first, or ""."""
+    return _without_file(_members(name)[-1])[1]
+
+
 def _members(name: Any) -> list[str]:
     if isinstance(name, os.PathLike):
         return [f"file:{os.fspath(name)}"]

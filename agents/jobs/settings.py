@@ -88,6 +88,9 @@ class Settings(BaseModel):
 class GameSettings(Settings):
     """What training and evaluation share."""
 
+    # The setting that limits the cores which a job uses.
+    cores_key: ClassVar[str]
+
     game: str = "scopa"
     rules: dict[str, Any] = {}
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0

@@ -4,11 +4,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from agents.jobs.formats import Format, Tensors, all_finite
+from agents.jobs.formats import CHECKPOINT_FILE, Format, Tensors, all_finite
 from agents.training.learner import Learner, Progress
 from scopa_env import InputError
 
-CHECKPOINT_FILE = "checkpoint.safetensors"
 _FORMAT = Format("checkpoint", 2, "Give the out= folder of a training run as resume=.")
 
 

@@ -47,6 +47,7 @@ def _as_stored(options: dict[str, Any]) -> Any:
 
 class TrainConfig(GameSettings):
     rivals = ("minutes", "deals")
+    cores_key = "threads"
 
     minutes: Positive | None = None
     deals: Count | None = None

@@ -5,18 +5,17 @@ from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from typing import Any
 
-from agents.jobs.folders import refuse_if_used
-from agents.jobs.formats import MAX_BYTES
+from agents.jobs.folders import SNAPSHOTS, refuse_if_used
+from agents.jobs.formats import CHECKPOINT_FILE, MAX_BYTES
 from agents.jobs.resuming import refuse_missing_files, refuse_unnamed_code, same_but_for_files
 from agents.jobs.settings import user_path
 from agents.neural.agent import AGENT_FILE, read_agent
-from agents.training.checkpoint import CHECKPOINT_FILE, read_checkpoint
+from agents.training.checkpoint import read_checkpoint
 from agents.training.config import OPTIONS, TrainConfig
 from agents.training.learner import Learner
 from agents.training.pools import ROLES, weights_in
 from scopa_env import InputError
 
-SNAPSHOTS = "snapshots"
 # An algorithm may load any of its options as a player.
 _MAY_RUN_CODE = re.compile(r"\b(py|cmd|net)\s*:", re.IGNORECASE)
 FILES = (CHECKPOINT_FILE, AGENT_FILE)

@@ -1,0 +1,88 @@
+"""Nash averaging (Balduzzi et al., 2018): each player's margin against the hardest mixture.
+
+Unlike a mean or a rating, it does not depend on how many players of each kind were entered.
+"""
+
+import numpy as np
+from scipy import linalg, optimize, special
+from scipy.sparse import csgraph
+
+from agents.evaluation.statistics import Numbers
+
+
+def hardest_mixture(margins: Numbers) -> Numbers:
+    """The columns' shares that hold the best row lowest, and of those the most even.
+
+    Copies count once, and split their share: more of them would pull the most even one their way.
+    """
+    distinct, kind, copies = np.unique(
+        np.unique(margins, axis=0), axis=1, return_inverse=True, return_counts=True
+    )
+    return np.asarray((_most_even(distinct) / copies)[kind.ravel()])
+
+
+def _inner_equilibrium(margins: Numbers) -> tuple[Numbers, Numbers, float]:
+    """Both sides' shares and the value, with a share for all that have one in any equilibrium.
+
+    Each row and column has either a share or a shortfall, and the least of those is made largest.
+    """
+    rows, columns = margins.shape
+    # The unknowns are the rows' shares, the columns' shares, the value and that least.
+    shortfalls = np.block(
+        [
+            [np.zeros((rows, rows)), -margins, np.ones((rows, 1)), np.zeros((rows, 1))],
+            [
+                margins.T,
+                np.zeros((columns, columns)),
+                -np.ones((columns, 1)),
+                np.zeros((columns, 1)),
+            ],
+        ]
+    )
+    shares, least = np.eye(rows + columns, rows + columns + 2), np.eye(rows + columns + 2)[-1]
+    found = optimize.linprog(
+        -least,
+        A_ub=np.vstack([-shortfalls, least - shares - shortfalls]),
+        b_ub=np.zeros(2 * (rows + columns)),
+        A_eq=[shares[:rows].sum(axis=0), shares[rows:].sum(axis=0)],
+        b_eq=[1, 1],
+        bounds=[(0, None)] * (rows + columns) + [(None, None)] * 2,
+    ).x
+    assert found is not None  # Every such game has an equilibrium.
+    return found[:rows], found[rows:-2], float(found[-2])
+
+
+def _most_even(margins: Numbers) -> Numbers:
+    answers, mixture, value = _inner_equilibrium(margins)
+    used = mixture > answers @ margins - value
+    tight = answers > value - margins @ mixture
+    start, margins = mixture[used], margins[:, used]
+    # The ways in which the mixture can move and stay an equilibrium. Mostly there are none.
+    ways = linalg.null_space(np.vstack([margins[tight], np.ones(len(start))]), rcond=1e-9)
+    if ways.size:
+        limits = np.vstack([margins[~tight], -np.eye(len(start))])
+        room = np.concatenate([value - margins[~tight] @ start, start])
+        steps = optimize.minimize(
+            lambda steps: -special.entr(np.maximum(start + ways @ steps, 0)).sum(),
+            np.zeros(ways.shape[1]),
+            method="SLSQP",
+            constraints=optimize.LinearConstraint(limits @ ways, ub=room),
+            tol=1e-12,
+        ).x
+        start = np.maximum(start + ways @ steps, 0)
+    mixture = np.zeros(len(used))
+    mixture[used] = start / start.sum()
+    return mixture
+
+
+def shortest_circle(beats: Numbers) -> list[int]:
+    """Players of whom each beats the next, and the last the first. None, if there is an order."""
+    steps, came_from = csgraph.shortest_path(beats, unweighted=True, return_predecessors=True)
+    around = np.where(beats.T, steps, np.inf)
+    if not np.isfinite(around).any():
+        return []
+    first, last = divmod(int(around.argmin()), len(beats))
+    circle = [last]
+    while circle[0] != first:
+        circle.insert(0, int(came_from[first, circle[0]]))
+    return circle

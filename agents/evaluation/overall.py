@@ -1,0 +1,112 @@
+"""Figures that span pairings: Nash averages, circles, cross-play, habits and a benchmark's mean."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from agents.evaluation.config import EvaluateConfig
+from agents.evaluation.design import Pairing
+from agents.evaluation.habits import rates_of
+from agents.evaluation.journal import Journal
+from agents.evaluation.nash import hardest_mixture, shortest_circle
+from agents.evaluation.statistics import weighted_interval
+from agents.evaluation.summary import leads
+
+
+class Overall:
+    """Of the pairings that have figures. What needs one that has none is left out."""
+
+    def __init__(
+        self,
+        config: EvaluateConfig,
+        journals: Mapping[Pairing, Journal],
+        figures: Mapping[Pairing, Mapping[str, Any]],
+    ) -> None:
+        self._config, self._journals, self._figures = config, journals, figures
+        self._players = range(len(config.players))
+        self._references = range(len(config.players), len(config.entrants))
+        # Each unmixed pairing from both sides, with the sign of its margin from that side.
+        plain = [one for one in figures if one.partner is None]
+        self._met = {(one.a, one.b): (one, 1) for one in plain}
+        self._met |= {(one.b, one.a): (one, -1) for one in plain}
+
+    def _who(self, index: int) -> dict[str, Any]:
+        return {"player": self._config.labels[index], "index": index}
+
+    def _sum(self, terms: Iterable[tuple[Pairing, float]]) -> dict[str, Any]:
+        """The weighted sum of some pairings' margins."""
+        read = ((weight, self._journals[pairing].read()) for pairing, weight in terms if weight)
+        margin, interval = weighted_interval(
+            (weight, leads(outcomes).sum(axis=1), outcomes["deals"].sum(axis=1))
+            for weight, outcomes in read
+        )
+        return {"margin": margin, "margin_ci": interval}
+
+    def _against(self, player: int, shares: Mapping[int, float]) -> dict[str, Any]:
+        met = ((*self._met[player, one], share) for one, share in shares.items() if one != player)
+        return self._sum((pairing, sign * share) for pairing, sign, share in met)
+
+    def _margin(self, a: int, b: int) -> float:
+        if a == b:
+            return 0.0
+        pairing, sign = self._met[a, b]
+        return float(sign * self._figures[pairing]["margin"])
+
+    def nash(self, identities: Sequence[object]) -> dict[str, Any] | None:
+        """A player that was entered again is its first entry: they differ only by their luck."""
+        rows, columns = (
+            {one: next(n for n in group if identities[n] == identities[one]) for one in group}
+            for group in (self._players, self._references or self._players)
+        )
+        mixed = sorted(set(columns.values()))
+        if any(a != b and (a, b) not in self._met for a in rows.values() for b in mixed):
+            return None
+        margins = np.array([[self._margin(a, b) for b in mixed] for a in rows.values()])
+        shares = dict(zip(mixed, hardest_mixture(margins).tolist(), strict=True))
+        averages = [self._who(one) | self._against(first, shares) for one, first in rows.items()]
+        return {
+            "mixture": [
+                self._who(one) | {"share": shares[first] / [*columns.values()].count(first)}
+                for one, first in columns.items()
+                if shares[first]
+            ],
+            "averages": sorted(averages, key=lambda one: -round(one["margin"], 9)),
+        }
+
+    def circle(self) -> list[str]:
+        """Only a margin whose whole interval is above zero counts as beating."""
+        beats = np.zeros((len(self._config.entrants),) * 2, bool)
+        for (a, b), (pairing, sign) in self._met.items():
+            beats[a, b] = min(sign * end for end in self._figures[pairing]["margin_ci"]) > 0
+        return [self._config.labels[index] for index in shortest_circle(beats)]
+
+    def crossplay(self) -> list[dict[str, Any]]:
+        size, found = len(self._players), []
+        for reference in self._references:
+            met = [one for one in self._figures if one.b == reference]
+            if len(met) == size**2:
+                alike = [(one, 1 / size) for one in met if one.partner is None]
+                mixed = [(one, 1 / size / (size - 1)) for one in met if one.partner is not None]
+                less = [(one, -weight) for one, weight in mixed]
+                sums = {"self_play": alike, "cross_play": mixed, "difference": alike + less}
+                found.append(self._who(reference) | {k: self._sum(v) for k, v in sums.items()})
+        return found
+
+    def habits(self) -> list[dict[str, Any]]:
+        sides: dict[int, list[tuple[Journal, int]]] = {}
+        for (entrant, _), (pairing, sign) in sorted(self._met.items(), key=lambda item: item[0]):
+            sides.setdefault(entrant, []).append((self._journals[pairing], int(sign < 0)))
+        return [
+            self._who(entrant) | rates_of((one.read(), one.habits(), side) for one, side in played)
+            for entrant, played in sides.items()
+        ]
+
+    def means(self) -> list[dict[str, Any]]:
+        """Each player's mean margin over all the references."""
+        evenly = dict.fromkeys(self._references, 1 / len(self._references))
+        return [
+            self._who(player) | self._against(player, evenly)
+            for player in self._players
+            if all((player, reference) in self._met for reference in evenly)
+        ]

@@ -1,0 +1,32 @@
+"""The benchmarks. A suite is never edited, because papers cite it: a change is a new one."""
+
+from dataclasses import dataclass
+
+from scopa_env import SMALL_GAMES
+
+
+@dataclass(frozen=True)
+class Suite:
+    seed: int
+    baselines: dict[str, int]  # the decks against each
+    levels: dict[str, int]  # the same, for the opponents that play only the full games
+    small_games: tuple[str, ...]
+
+    def decks(self, game: str) -> dict[str, int]:
+        return self.baselines | ({} if game in SMALL_GAMES else self.levels)
+
+
+SUITES = {
+    "v1": Suite(
+        seed=1_000_001,
+        baselines={"random": 1000, "greedy": 1000, "expert": 1000, "ismcts": 250},
+        levels={
+            "easy@1": 1000,
+            "medium@1": 1000,
+            "hard_net@1": 1000,
+            "hard@1": 1000,
+            "master@1": 250,
+        },
+        small_games=("scopa_tiny", "scopa_small", "scopone_tiny"),
+    )
+}
