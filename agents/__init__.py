@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from agents.analysis.advice import advise
     from agents.analysis.datasets.export import export_dataset
     from agents.analysis.review import review
+    from agents.comparison.compare import compare
     from agents.evaluation.tournament import evaluate
     from agents.exact.equilibrium import solve
     from agents.exact.measures import best_response, expected_margin, exploitability, weaknesses
@@ -29,6 +30,7 @@ __all__ = [
     "Setup",
     "advise",
     "best_response",
+    "compare",
     "evaluate",
     "expected_margin",
     "exploitability",
@@ -49,6 +51,7 @@ _LAZY = {
     "Setup": "agents.training.algorithms.interface",
     "advise": "agents.analysis.advice",
     "best_response": "agents.exact.measures",
+    "compare": "agents.comparison.compare",
     "evaluate": "agents.evaluation.tournament",
     "expected_margin": "agents.exact.measures",
     "exploitability": "agents.exact.measures",

@@ -15,7 +15,7 @@ from agents.jobs.folders import dated_folder
 from agents.jobs.settings import CONFIGS, user_path
 from scopa_env import InputError
 
-_SWEEP_FILE = "multirun.yaml"
+_SWEEP_FILE, _OPTUNAS_FILE = "multirun.yaml", "optimization_results.yaml"
 _HYDRAS_FOLDER = "multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}"
 
 
@@ -54,7 +54,7 @@ def sweep_folder(
         yield []
         return
     folder = user_path(str(out)) if out else dated_folder(parent, "sweep")
-    if (folder / _SWEEP_FILE).exists():
+    if any((folder / name).exists() for name in (_SWEEP_FILE, _OPTUNAS_FILE)):
         raise InputError(
             f"{out} already holds a sweep. Choose another out=, or resume a job by its own folder."
         )

@@ -8,12 +8,12 @@ from agents.cli.launch import launch
 from agents.training.config import TrainConfig
 
 
-def _train(**settings: Any) -> float:
-    """Gives the score that Hydra's sweepers ask for: the margin against greedy."""
+def _train(**settings: Any) -> float | None:
+    """Gives the score that Hydra's sweepers ask for."""
     # A mistake is refused before the seconds that importing PyTorch takes.
     if "resume" not in settings:
         TrainConfig.parse(settings)
-    return float(agents.train(**settings).strength["greedy"]["margin"])
+    return agents.train(**settings).score
 
 
 def _help() -> None:

@@ -74,8 +74,9 @@ def play_chunks(config: EvaluateConfig, cast: Cast, starts: range) -> Generator[
                 side.prepare(sub_seed(config.seed, samples.start, place), stop)
             a, b, *judge = (side.player.choose_batch for side in sides)
             counter = Counter(len(samples), *judge) if start < COUNTED_SAMPLES else None
-            outcomes = play_duplicate(decks, samples, a, b, recorder and recorder.watch, counter)
+            watch = recorder.watch if recorder else None
+            outcomes = play_duplicate(decks, samples, a, b, watch, counter)
             outcomes["seconds"] = [side.seconds_a_move() for side in sides[:2]]
-        return outcomes, counter and counter.habits, recorder.lines() if recorder else []
+        return outcomes, counter.habits if counter else None, recorder.lines() if recorder else []
 
     return in_order(play_chunk, starts, cast.entrants, config.workers)

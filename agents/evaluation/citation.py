@@ -29,8 +29,9 @@ def _line(results: Results, mean: Mapping[str, Any]) -> str:
         for game, one in entry.get("small_games", {}).items()
         if "exploitability" in one
     ]
+    lacking = "unknown: it plays no small game" if "small_games" in entry else "not measured"
     return (
         f"scopa-env {results['package']}, environment {results['environment']}, benchmark "
         f"{settings['benchmark']}, {settings['game']}: {who} scores {plus_minus(mean)} points a "
-        f"deal ({', '.join(margins)}); exploitability {', '.join(exploitable) or 'not measured'}."
+        f"deal ({', '.join(margins)}); exploitability {', '.join(exploitable) or lacking}."
     )

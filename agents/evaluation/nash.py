@@ -62,8 +62,12 @@ def _most_even(margins: Numbers) -> Numbers:
     if ways.size:
         limits = np.vstack([margins[~tight], -np.eye(len(start))])
         room = np.concatenate([value - margins[~tight] @ start, start])
+
+        def unevenness(steps: Numbers) -> float:
+            return -float(special.entr(np.maximum(start + ways @ steps, 0)).sum())
+
         steps = optimize.minimize(
-            lambda steps: -special.entr(np.maximum(start + ways @ steps, 0)).sum(),
+            unevenness,
             np.zeros(ways.shape[1]),
             method="SLSQP",
             constraints=optimize.LinearConstraint(limits @ ways, ub=room),

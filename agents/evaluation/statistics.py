@@ -50,7 +50,10 @@ def share_interval(shares: Numbers) -> Interval:
     Unlike Student's, it keeps a width when a player wins every time.
     """
     mean, spread = float(shares.mean()), float(shares.var(ddof=1))
-    size = len(shares) * (mean * (1 - mean) / spread if spread > 0 else 1)
+    return wilson_interval(mean, len(shares) * (mean * (1 - mean) / spread if spread > 0 else 1))
+
+
+def wilson_interval(mean: float, size: float) -> Interval:
     weight = Z95**2 / size
     centre = (mean + weight / 2) / (1 + weight)
     radius = float(np.sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight))

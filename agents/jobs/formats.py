@@ -75,6 +75,9 @@ class Format:
         return header
 
 
+CHECKPOINT = Format("checkpoint", 2, "Give the out= folder of a training run as resume=.")
+
+
 def all_finite(tensors: Tensors) -> bool:
     return all(np.isfinite(one).all() for one in tensors.values() if one.dtype.kind not in "iub")
 

@@ -4,11 +4,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from agents.jobs.formats import CHECKPOINT_FILE, Format, Tensors, all_finite
+from agents.jobs.formats import CHECKPOINT, CHECKPOINT_FILE, Tensors, all_finite
 from agents.training.learner import Learner, Progress
 from scopa_env import InputError
-
-_FORMAT = Format("checkpoint", 2, "Give the out= folder of a training run as resume=.")
 
 
 @dataclass(frozen=True)
@@ -50,14 +48,14 @@ def save_checkpoint(folder: Path, learner: Learner) -> None:
         "progress": asdict(checkpoint.progress),
         "opponent_weights": checkpoint.sources,
     }
-    _FORMAT.write(folder / CHECKPOINT_FILE, header, checkpoint.tensors)
+    CHECKPOINT.write(folder / CHECKPOINT_FILE, header, checkpoint.tensors)
 
 
 def read_checkpoint(folder: Path) -> Checkpoint:
     path = folder / CHECKPOINT_FILE
-    header, tensors = _FORMAT.read(path)
+    header, tensors = CHECKPOINT.read(path)
     # Release 0.1.0 had one feature version, and did not store it.
-    features = _FORMAT.feature_version(path, header.get("features", 1))
+    features = CHECKPOINT.feature_version(path, header.get("features", 1))
     if not all_finite(tensors):
         raise InputError(
             f"{path} holds numbers that are not finite: that run had diverged. "
@@ -68,4 +66,4 @@ def read_checkpoint(folder: Path) -> Checkpoint:
         config = dict(header["config"]) | {"features": features}
         return Checkpoint(config, progress, header["opponent_weights"], tensors)
     except (KeyError, TypeError, ValueError):
-        raise _FORMAT.refuse(path, "has a damaged header") from None
+        raise CHECKPOINT.refuse(path, "has a damaged header") from None

@@ -17,6 +17,8 @@ from scopa_env.internal import one_of, unknown
 
 DEFAULT_MINUTES = 2.0
 ALGORITHMS = ("ppo", "mmd", "dmc", "nfsp", "imitation")
+# What every run is measured against.
+BASELINES = ("random", "greedy", "expert")
 # A user's own algorithm has its settings under this key.
 OPTIONS = "options"
 

@@ -3,14 +3,14 @@
 import threading
 import time
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from agents.jobs.folders import dated_folder, locked, resume_hint
+from agents.jobs.folders import SNAPSHOTS, dated_folder, locked, resume_hint
 from agents.jobs.local import helped_by
 from agents.jobs.processes import current_group
 from agents.jobs.settings import user_path
@@ -19,9 +19,25 @@ from agents.neural.agent import AGENT_FILE, write_agent
 from agents.outside.faults import PlayerError
 from agents.training.checkpoint import Checkpoint, save_checkpoint
 from agents.training.config import TrainConfig
+from agents.training.description import (
+    CONFIG_FILE,
+    RESULT_FILE,
+    complete,
+    free_to_write,
+    write_config,
+    write_result,
+)
 from agents.training.learner import Learner, passes_mark
-from agents.training.measuring import Strength, exact_exploitability, strength_of, summary
-from agents.training.starting import FILES, SNAPSHOTS, resume, start
+from agents.training.measuring import (
+    Strength,
+    exact_exploitability,
+    selection_score,
+    strength_of,
+    summary,
+)
+from agents.training.metrics import EVENTS, METRICS_FILE, MetricsFile
+from agents.training.provenance import hardware, versions
+from agents.training.starting import FILES, resume, start
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,7 @@ class Run:
     deals: int
     strength: Strength
     exploitability: float | None = None  # exact, in a small game
+    score: float | None = None  # the margin against greedy on selection decks
 
 
 def train(**settings: Any) -> Run:
@@ -53,20 +70,49 @@ def train(**settings: Any) -> Run:
         folder = user_path(given) if given else dated_folder("runs", config.game)
         stack.enter_context(locked(folder, () if config.resume else FILES))
         try:
+            writable = free_to_write(folder)
+            table = (
+                MetricsFile(folder, learner.progress.deals) if METRICS_FILE in writable else None
+            )
             save_checkpoint(folder, learner)
+            if CONFIG_FILE in writable:
+                write_config(folder, config)
             _say(config, f"Training {config.resolved_rules()} on {learner.device}, into {folder}")
-            exploitable = _learn(learner, folder)
-            write_agent(folder / AGENT_FILE, learner.agent())
-            _say(config, f"Wrote {folder / AGENT_FILE} after {learner.progress.deals:,} deals.")
-            strength = strength_of(learner, "evaluation")
-            if exploitable is None:
-                exploitable = exact_exploitability(learner)
+            run = _finish(learner, folder, _learn(learner, folder, table))
+            if RESULT_FILE in writable:
+                write_result(folder, _result(learner, run))
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"Stopped. {resume_hint(folder)}") from None
         except PlayerError as error:
             raise PlayerError(f"{error} The checkpoint is kept. {resume_hint(folder)}") from error
-    _say(config, summary(strength, config.evaluation_deals, exploitable))
-    return Run(folder, folder / AGENT_FILE, learner.progress.deals, strength, exploitable)
+    _say(config, summary(run.strength, config.evaluation_deals, run.exploitability))
+    return run
+
+
+def _finish(learner: Learner, folder: Path, last: dict[str, float]) -> Run:
+    """Export and measure the agent. The `last` iteration's metrics may hold some of its figures."""
+    agent, deals = folder / AGENT_FILE, learner.progress.deals
+    write_agent(agent, learner.agent())
+    _say(learner.config, f"Wrote {agent} after {deals:,} deals.")
+    if "strength/greedy" in last:
+        score, exploitable = last["strength/greedy"], last.get("strength/exploitability")
+    else:
+        score, exploitable = selection_score(learner), exact_exploitability(learner)
+    return Run(folder, agent, deals, strength_of(learner, "evaluation"), exploitable, score)
+
+
+def _result(learner: Learner, run: Run) -> dict[str, Any]:
+    settings = complete(learner.config)
+    return {key: settings[key] for key in ("game", "rules", "seed")} | {
+        "weights_sha256": learner.agent().digest(),
+        "strength": run.strength,
+        "exploitability": run.exploitability,
+        "score": run.score,
+        "budget": {key: settings[key] for key in TrainConfig.rivals},
+        "used": asdict(learner.progress),
+        "versions": versions(learner),
+        "hardware": hardware(learner),
+    }
 
 
 def help_train() -> None:
@@ -102,13 +148,13 @@ def _measurements(learner: Learner) -> dict[str, float]:
     return metrics
 
 
-def _learn(learner: Learner, folder: Path) -> float | None:
-    """Gives the exploitability, if that was measured after the last iteration."""
+def _learn(learner: Learner, folder: Path, table: MetricsFile | None) -> dict[str, float]:
+    """Gives the last iteration's metrics."""
     config, progress, metrics = learner.config, learner.progress, {}
     with (
         deferred_stop() as interrupted,
         # Points logged after the checkpoint belong to a lost attempt.
-        closing(SummaryWriter(folder / "tensorboard", purge_step=progress.deals + 1)) as log,
+        closing(SummaryWriter(folder / EVENTS, purge_step=progress.deals + 1)) as log,
         tqdm(
             total=1.0,
             initial=learner.share_used,
@@ -126,6 +172,8 @@ def _learn(learner: Learner, folder: Path) -> float | None:
                 standing = f", {metrics['strength/greedy']:+.2f} against greedy"
             for name, value in metrics.items():
                 log.add_scalar(name, value, progress.deals)
+            if table is not None:
+                table.add(progress.deals, progress.seconds, metrics)
             if snapshot := passes_mark(before, learner.share_used, config.snapshots):
                 (folder / SNAPSHOTS).mkdir(exist_ok=True)
                 write_agent(
@@ -141,4 +189,4 @@ def _learn(learner: Learner, folder: Path) -> float | None:
         save_checkpoint(folder, learner)
     if interrupted.is_set():
         raise KeyboardInterrupt
-    return metrics.get("strength/exploitability")
+    return metrics

@@ -12,6 +12,7 @@ from agents.jobs.settings import user_path
 from agents.neural.agent import AGENT_FILE, read_agent
 from agents.training.checkpoint import read_checkpoint
 from agents.training.config import OPTIONS, TrainConfig
+from agents.training.description import written_by_a_run
 from agents.training.learner import Learner
 from agents.training.pools import ROLES, weights_in
 from scopa_env import InputError
@@ -50,6 +51,7 @@ def _refuse_unnamed_class(kind: str, key: str, name: str | None, given: Mapping[
 def start(settings: dict[str, Any], stack: ExitStack) -> Learner:
     config = TrainConfig.parse(settings)
     refuse_if_used(config.out, (*FILES, SNAPSHOTS) if config.snapshots else FILES)
+    refuse_if_used(config.out, written_by_a_run(user_path(config.out)) if config.out else ())
     weights = None
     if config.init is not None:
         agent = read_agent(user_path(config.init), config.game)

@@ -1,0 +1,66 @@
+"""Hydra's plugins: the joblib launcher and the Optuna sweeper."""
+
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+from hydra.core.config_store import ConfigStore
+from hydra.core.plugins import Plugins
+from joblib import effective_n_jobs
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+from omegaconf import DictConfig
+
+from scopa_env import InputError
+
+# By a choice on the command line: the plugin's module, and the extra that installs it.
+_PLUGINS = {
+    "hydra/launcher=joblib": ("hydra_joblib_launcher", "joblib"),
+    "hydra/sweeper=optuna": ("hydra_optuna_sweeper", "optuna"),
+}
+
+
+def side_by_side(hydra: DictConfig) -> int:
+    """How many jobs may run at once on this machine."""
+    if "joblib" not in hydra.launcher.get("_target_", ""):
+        return 1
+    jobs = int(effective_n_jobs(hydra.launcher.n_jobs))
+    # Optuna launches its trials in batches of its own n_jobs.
+    return min(jobs, int(hydra.sweeper.get("n_jobs", jobs)))
+
+
+def refuse_missing_plugin(words: Sequence[str]) -> None:
+    for choice in {word.lstrip("+") for word in words} & _PLUGINS.keys():
+        module, extra = _PLUGINS[choice]
+        if not (find_spec("hydra_plugins") and find_spec(f"hydra_plugins.{module}")):
+            raise InputError(f"{choice} needs a plugin. Run: pip install 'scopa-env[{extra}]'")
+
+
+def suit_optuna() -> None:
+    """Our scores are to be maximised, and a failed trial need not end the search.
+
+    These are only defaults, so a file or the command line may still say otherwise.
+    """
+    Plugins.instance()  # Finding the plugins stores their defaults.
+    if stored := ConfigStore.instance().repo["hydra"]["sweeper"].get("optuna.yaml"):
+        stored.node.direction, stored.node.max_failure_rate = "maximize", 1.0
+
+
+@contextmanager
+def plugins_heard() -> Iterator[None]:
+    """Hydra's logs are off, but Optuna's sweeper names the best trial in one."""
+    log, handler = logging.getLogger("hydra_plugins"), logging.StreamHandler(sys.stdout)
+    handler.addFilter(lambda record: record.getMessage().startswith("Best "))
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    except TerminatedWorkerError:
+        raise InputError(
+            "A job's process was killed, perhaps for memory, and joblib then stops the sweep. "
+            "Finished jobs are kept, and resume= goes on with one that had started. "
+            "For less memory, lower hydra.launcher.n_jobs."
+        ) from None
+    finally:
+        log.removeHandler(handler)

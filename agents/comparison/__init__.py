@@ -1,0 +1,1 @@
+"""Training runs side by side: their groups, their figures over seeds, tables and curves."""

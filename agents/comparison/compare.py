@@ -1,0 +1,110 @@
+"""A comparison, from the runs' folders to its files."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from agents.comparison import curves, tables
+from agents.comparison.figures import Comparison, figures_of, meaning_of, notes_on, some_of
+from agents.comparison.groups import grouped, settings_of
+from agents.comparison.runs import STRENGTH, Run, find_runs
+from agents.jobs.folders import dated_folder
+from agents.jobs.labels import check_labels
+from agents.jobs.settings import user_path
+from agents.jobs.signals import deferred_stop
+from agents.training.config import TrainConfig
+from scopa_env import InputError
+from scopa_env.internal import creating, refuse_existing, unknown
+
+Place = str | os.PathLike[str]
+DEFAULT_METRIC = f"{STRENGTH}greedy"
+_TABLES = {
+    "table.csv": tables.csv_table,
+    "table.md": tables.markdown_table,
+    "table.tex": tables.latex_table,
+    "runs.csv": tables.csv_of_runs,
+}
+
+
+def compare(
+    runs: Place | Sequence[Place],
+    out: Place | None = None,
+    *,
+    metric: str = DEFAULT_METRIC,
+    baseline: str | None = None,
+    names: Sequence[str] | None = None,
+    ignore: str | Sequence[str] = (),
+    progress: bool = True,
+) -> Comparison:
+    """Group runs by the settings that differ, and write their tables and learning curves to `out`.
+
+    Each of `runs` is a run, a folder of runs or a glob. The first group is the default `baseline`.
+    """
+    for name in (*_TABLES, *curves.FILES) if out is not None else ():
+        refuse_existing(user_path(out or "") / name)
+    folders = find_runs([runs] if isinstance(runs, str | os.PathLike) else runs)
+    bar = tqdm(folders, unit=" runs", disable=not progress, leave=False, delay=1)
+    found = [Run.read(folder, metric) for folder in bar]
+    ignored = [ignore] if isinstance(ignore, str) else ignore
+    _refuse_what_does_not_compare(found, metric, ignored)
+
+    groups = grouped([run for run in found if run.value is not None], ignored)
+    labels = [group.name for group in groups]
+    if names is not None:
+        check_labels(names, labels, "names")
+    labels, own_labels = list(names or labels), labels
+    if baseline is not None and baseline not in labels + own_labels:
+        raise unknown("baseline", baseline, labels)
+    first = (labels + own_labels).index(baseline) % len(groups) if baseline is not None else 0
+    notes = list(notes_on(groups, labels))
+    if silent := [run.folder for run in found if run.value is None]:
+        notes.append(f"Left out, being unfinished or without any {metric}: {some_of(silent)}.")
+    comparison = {
+        "game": found[0].config.game,
+        "metric": metric,
+        "settings": [*{key: None for group in groups for key in group.settings}],
+        "baseline": labels[first],
+        "groups": [
+            figures_of(group, label, groups[first], metric)
+            for group, label in zip(groups, labels, strict=True)
+        ],
+        "notes": notes,
+    }
+
+    files = {name: make(comparison).encode(errors="replace") for name, make in _TABLES.items()}
+    files |= zip(curves.FILES, curves.curve_files(groups, labels, meaning_of(metric)), strict=True)
+    folder = dated_folder("results", "comparison") if out is None else user_path(out)
+    _write(folder, files)
+    if progress:
+        print(f"{tables.text_table(comparison)}\n\nWrote the tables and the curves in {folder}")
+    return comparison | {"folder": str(folder)}
+
+
+def _refuse_what_does_not_compare(runs: list[Run], metric: str, ignored: Sequence[str]) -> None:
+    if len(games := {run.config.game: run.folder for run in runs[::-1]}) > 1:
+        examples = ", ".join(f"{game} in {folder}" for game, folder in sorted(games.items()))
+        raise InputError(f"These runs are of different games: {examples}. Compare each by itself.")
+    keys = [*TrainConfig.keys(), *(key for run in runs for key in settings_of(run))]
+    for key in sorted(set(ignored) - set(keys)):
+        raise unknown("setting", key, dict.fromkeys(keys))
+    if all(run.value is None for run in runs):
+        tags = {tag: None for run in runs for tag in run.tags if tag not in ("deals", "seconds")}
+        if not tags or (metric == DEFAULT_METRIC and not any(run.finished for run in runs)):
+            raise InputError(
+                f"No run has finished or logged {metric} yet. Wait for them, or go on with one: "
+                f"scopa-train resume={runs[0].folder}"
+            )
+        raise unknown("metric", metric, tags)
+
+
+def _write(folder: Path, files: dict[str, bytes]) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder} ({error.strerror}). Choose another.") from None
+    with deferred_stop():
+        for name, content in files.items():
+            with creating(folder / name) as file:
+                file.write(content)

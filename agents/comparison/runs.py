@@ -1,0 +1,145 @@
+"""Find training runs, and read what they say of one metric."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from agents.evaluation.quick import measure
+from agents.evaluation.statistics import Numbers
+from agents.jobs.folders import in_natural_order, is_glob, matching
+from agents.jobs.formats import CHECKPOINT, CHECKPOINT_FILE
+from agents.jobs.settings import user_path
+from agents.lockstep import Decks
+from agents.neural.agent import AGENT_FILE, read_agent
+from agents.neural.player import NetworkPlayer
+from agents.training.config import BASELINES, TrainConfig
+from agents.training.description import CONFIG_FILE, RESULT_FILE, complete, read_config, read_result
+from agents.training.metrics import logged
+from scopa_env import InputError
+from scopa_env.internal import load
+
+MOST_RUNS = 5000
+STRENGTH, EXPLOITABILITY = "strength/", "strength/exploitability"
+
+
+def find_runs(places: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """The runs in and under some folders or globs, each once."""
+    found: dict[Path, Path] = {}
+    for place in (os.fspath(one) for one in places):
+        folders = matching(place) if is_glob(place) else [user_path(place)]
+        runs = [run for folder in folders for run in _runs_under(folder)]
+        if not runs:
+            cause = (
+                "holds no training run" if any(map(os.path.exists, folders)) else "matches nothing"
+            )
+            raise InputError(f"{place} {cause}. Give the out= folder of a run or of a sweep.")
+        for run in in_natural_order(runs):
+            found.setdefault(run.resolve(), run)
+    if not 0 < len(found) <= MOST_RUNS:
+        raise InputError(f"These are {len(found):,} runs. Give from 1 to {MOST_RUNS:,}.")
+    return list(found.values())
+
+
+def _runs_under(top: Path) -> Iterator[Path]:
+    seen = set()
+    for folder, inside, files in os.walk(top, followlinks=True):
+        path = Path(folder)
+        if path.resolve() in seen:
+            inside.clear()
+        elif CHECKPOINT_FILE in files or AGENT_FILE in files or read_config(path):
+            yield path
+        seen.add(path.resolve())
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    config: TrainConfig
+    finished: bool
+    deals: int
+    seconds: float
+    machine: str | None
+    tags: list[str]
+    curve: Numbers  # [points, 3]: deals, seconds and the metric
+    value: float | None  # at the end, or else the last that was logged
+
+    @classmethod
+    def read(cls, folder: Path, metric: str) -> Self:
+        config = _config_of(folder)
+        tags, points, last = dict[str, Any](), [], {"deals": 0.0, "seconds": 0.0}
+        for last in logged(folder):
+            tags |= last
+            if metric in last:
+                points.append([last["deals"], last["seconds"], last[metric]])
+        try:
+            end = _end_of(folder, config, metric)
+        except (KeyError, TypeError, ValueError) as error:
+            if isinstance(error, InputError):
+                raise
+            raise InputError(
+                f"{folder / RESULT_FILE} is damaged ({error!r}). Put it back, or delete it."
+            ) from None
+        known = end or _End(int(last["deals"]), last["seconds"], None, {})
+        value = known.figures.get(metric, points[-1][2] if points else None)
+        curve = np.array(points).reshape(-1, 3)
+        facts = known.deals, known.seconds, known.machine, [*tags | known.figures], curve, value
+        return cls(folder, config, end is not None, *facts)
+
+
+@dataclass(frozen=True)
+class _End:
+    """Of a finished run. Its figures are from the decks of its last table."""
+
+    deals: int
+    seconds: float
+    machine: str | None
+    figures: dict[str, float]
+
+
+def _config_of(folder: Path) -> TrainConfig:
+    stored: Mapping[str, Any] | None = read_config(folder)
+    if stored is None:
+        # Release 0.1.0 kept the settings only beside the weights, and had one feature version.
+        if (folder / CHECKPOINT_FILE).exists():
+            header = CHECKPOINT.read(folder / CHECKPOINT_FILE, tensors=False)[0]
+        else:
+            agent = read_agent(folder)
+            header = agent.origin | {"features": agent.features}
+        if not isinstance(header.get("config"), dict):
+            raise InputError(f"{folder} does not say how it was trained. Leave it out.")
+        stored = header["config"] | {"features": header.get("features", 1)}
+    try:
+        return TrainConfig.parse(stored)
+    except InputError as error:
+        raise InputError(f"Cannot use the settings of {folder} ({CONFIG_FILE}): {error}") from None
+
+
+def _end_of(folder: Path, config: TrainConfig, metric: str) -> _End | None:
+    """A run that was resumed with a larger budget still holds the files of its earlier end."""
+    if result := read_result(folder):
+        if result["budget"] != {key: complete(config)[key] for key in config.rivals}:
+            return None
+        figures = {
+            STRENGTH + name: float(one["margin"]) for name, one in result["strength"].items()
+        }
+        if result["exploitability"] is not None:
+            figures[EXPLOITABILITY] = float(result["exploitability"])
+        used, parts = result["used"], ("processor", "device")
+        machine = " ".join(result["hardware"][part] for part in parts)
+        return _End(int(used["deals"]), float(used["seconds"]), machine, figures)
+    if not (folder / AGENT_FILE).exists():
+        return None
+    agent, rival = read_agent(folder), metric.removeprefix(STRENGTH)
+    deals, seconds = agent.origin.get("deals", 0), agent.origin.get("seconds", 0.0)
+    if config.share_used(deals, seconds) < 1:
+        return None
+    if rival not in BASELINES or agent.architecture.custom:
+        return _End(deals, seconds, None, {})
+    # Release 0.1.0 only printed its last table. The same decks give the same figure.
+    decks, opponent = Decks(agent.rules, config.seed), load(rival, config.game, rules=config.rules)
+    margin = measure(decks, config.evaluation_deals, NetworkPlayer(agent), opponent)["margin"]
+    return _End(deals, seconds, None, {metric: margin})
