@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from typing import Any, cast
 
 import hydra
@@ -17,15 +17,14 @@ from omegaconf.errors import OmegaConfBaseException
 
 from agents.cli.catalog import Catalog
 from agents.cli.exits import clean_exit
-from agents.cli.failures import Failures, gathering_failures
 from agents.cli.hydra_source import offered_to_hydra
 from agents.cli.overrides import prepare
-from agents.cli.plugins import plugins_heard, refuse_missing_plugin, side_by_side, suit_optuna
+from agents.cli.plugins import plugins_heard, refuse_missing_plugin, suit_optuna
 from agents.cli.sweeps import sweep_folder
+from agents.cli.swept import SweptJob, gathering_failures
 from agents.jobs.processes import ProcessGroup, current_group, working_in
 from agents.jobs.settings import CONFIGS, GameSettings
 from scopa_env import InputError
-from scopa_env.internal import cores
 
 _FILE_FLAGS = ("config_name", "config_path", "config_dir")
 
@@ -89,15 +88,17 @@ def _run(name: str, schema: type[GameSettings], parent: str, work: Callable[...,
 
     def job(config: DictConfig) -> object:
         context = HydraConfig.get()
-        with _ending(context, failures):
+        one = SweptJob(context, words) if context.mode == RunMode.MULTIRUN else None
+        # Under torchrun the processes go in step, so a job that fails ends the sweep.
+        with failures.noted(one) if one and current_group().size == 1 else clean_exit():
             values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
             values |= dict.fromkeys(_beaten_budgets(context.overrides.task, schema))
             settings = _chosen(values, defaults, _keys(context.overrides.task))
-            if context.mode != RunMode.MULTIRUN:
+            if one is None:
                 return work(**settings)
             if not (settings.get("resume") or OmegaConf.is_interpolation(config, "out")):
                 settings["out"] = context.runtime.output_dir
-            return _in_a_sweep(work, settings, schema.cores_key, context)
+            return one.run(work, settings, schema.cores_key)
 
     # Without this, Hydra prints errors itself, with advice about stack traces.
     os.environ["HYDRA_FULL_ERROR"] = "1"
@@ -117,35 +118,6 @@ def _run(name: str, schema: type[GameSettings], parent: str, work: Callable[...,
             hydra.main(str(CONFIGS), catalog.config_name, version_base="1.3")(job)()
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(str(error).split("\n\n")[0].strip()) from None
-
-
-def _ending(context: Any, failures: Failures) -> AbstractContextManager[None]:
-    """A sweep goes on after a job has failed, except under torchrun: its processes go in step."""
-    if context.mode == RunMode.MULTIRUN and current_group().size == 1:
-        return failures.noted(context.job.num, _title(context))
-    return clean_exit()
-
-
-def _title(context: Any) -> str:
-    return f"Job {context.job.num} ({' '.join(context.overrides.task)})"
-
-
-def _in_a_sweep(
-    work: Callable[..., object], settings: dict[str, Any], cores_key: str, context: Any
-) -> object:
-    """Jobs that run side by side share the cores, and the terminal: each gets two lines of it."""
-    if (jobs := side_by_side(context)) == 1:
-        return work(**settings)
-    shown = settings.get("progress", True)
-    if shown:
-        print(f"{_title(context)} has started.", flush=True)
-    score = work(**{cores_key: max(cores() // jobs, 1)} | settings | {"progress": False})
-    if shown:
-        where = settings.get("resume") or settings["out"]
-        print(
-            f"Job {context.job.num} has finished, with the score {score:+.3f}: {where}", flush=True
-        )
-    return score
 
 
 def _keys(words: Iterable[str]) -> set[str]:

@@ -10,7 +10,7 @@ from scopa_env.internal import numbered_levels
 
 def citations(results: Results) -> list[str]:
     """One for each player, once a benchmark is complete."""
-    return [_line(results, mean) for mean in results.get("benchmark", ()) if results["complete"]]
+    return [_line(results, mean) for mean in results["benchmark"] if results["complete"]]
 
 
 def _line(results: Results, mean: Mapping[str, Any]) -> str:

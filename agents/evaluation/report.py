@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from agents.evaluation import notes, tables
-from agents.evaluation.citation import citations
 from agents.evaluation.results import Results
 from agents.jobs.pages import render_page
 
@@ -54,7 +53,6 @@ def html_report(results: Results) -> str:
         tables=tables,
         results=results,
         notes=notes,
-        citations=citations(results),
         unmixed=pairings,
         rows=rows,
         columns=[index for index in order if index >= entered] or rows,

@@ -152,6 +152,7 @@ def _play(tournament: _Tournament, folder: Path) -> Results:
             named = [one.name if one.copyable else None for one in tournament.entrants]
             faults = [failure.details for failure in failures]
             results = gather(config, tournament.roster, named, journals, faults)
+            results |= {"citations": citations(results)} if config.suite else {}
             write_atomically(folder / "results.json", json.dumps(results, indent=2) + "\n")
             write_atomically(folder / "results.csv", csv_table(results))
             write_atomically(folder / "report.html", html_report(results))
@@ -159,7 +160,7 @@ def _play(tournament: _Tournament, folder: Path) -> Results:
         raise stopped
     if config.progress:
         wrote = f"Wrote results.json, results.csv and report.html in {folder}"
-        print(text_report(results), wrote, *citations(results), sep="\n\n")
+        print(text_report(results), wrote, *results.get("citations", ()), sep="\n\n")
     if failures:
         kept = f"The finished results are kept. {resume_hint(folder)}"
         raise PlayerError("\n".join([*map(str, failures), kept])) from failures[0].__cause__
