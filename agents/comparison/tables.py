@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import compress
 from statistics import fmean
 from typing import Any
 
@@ -55,15 +56,15 @@ def _rows(comparison: Comparison) -> Rows:
             return f"{group[key]:{form}} ±{interval[1] - group[key]:{form.lstrip('+')}}"
         return f"{group[key]:{form}} [{interval[0]:{form}}, {interval[1]:{form}}]"
 
-    head = ["mean", "IQM", "difference", "P(better)" if strength else "P(higher)"]
-    shown = _ESTIMATES if len(groups) > 1 else _ESTIMATES[:2]
-    rows = [["group", "seeds", *head[: len(shown)], "deals", "minutes"]]
+    chance = "P(better)" if strength else "P(higher)"
+    rows = [["group", "seeds", "mean", "IQM", "difference", chance, "deals", "minutes"]]
     for group in groups:
         deals, seconds = (fmean(run[key] for run in group["runs"]) for key in ("deals", "seconds"))
         seeds = f"{group['seeds']}{UNFINISHED * bool(group['unfinished'])}"
-        figures = (cell(group, key) for key in shown)
+        figures = (cell(group, key) for key in _ESTIMATES)
         rows.append([group["name"], seeds, *figures, f"{deals:,.0f}", f"{seconds / 60:.2f}"])
-    return rows
+    filled = [any(column[1:]) for column in zip(*rows, strict=True)]
+    return [list(compress(row, filled)) for row in rows]
 
 
 def text_table(comparison: Comparison) -> str:
@@ -89,13 +90,17 @@ def _latex(figure: str) -> str:
     return math and "$" + re.sub(r",(?=\d{3})", "{,}", math) + "$"
 
 
+def _latex_name(name: str, wraps: bool) -> str:
+    text = re.sub("-(?=-)", "-{}", name.translate(_LATEX))
+    return r"\raggedright " + re.sub("[/=,]", r"\g<0>\\allowbreak{}", text) if wraps else text
+
+
 def latex_table(comparison: Comparison) -> str:
     """A tabular for booktabs. The caption and the notes are comments, for the author to word."""
-    head, *rows = _rows(comparison)
-    wraps = max(len(row[0]) for row in rows) > 40
-    first = r"p{0.35\linewidth}" if wraps else "l"
-    ragged = r"\raggedright " * wraps
-    body = ([ragged + name.translate(_LATEX), *map(_latex, figures)] for name, *figures in rows)
+    head, *rows = (row[:-2] for row in _rows(comparison))  # With the budget it would be too wide.
+    wraps = max(len(row[0]) for row in rows) > 30
+    first = r"p{0.3\linewidth}" if wraps else "l"
+    body = ([_latex_name(name, wraps), *map(_latex, figures)] for name, *figures in rows)
     texts = (_caption(comparison), *comparison["notes"])
     lines = [
         *(f"% {' '.join(text.split())}" for text in texts),

@@ -55,7 +55,9 @@ def partnerships(results: Results, reference: int) -> dict[tuple[int, int], dict
 
 
 def nash_averages(results: Results) -> dict[int, str]:
-    averages = results["nash"]["averages"] if results["nash"] else []
+    """Against a single reference they would only repeat the margins."""
+    shown = results["nash"] and len(results["settings"].get("against", ())) != 1
+    averages = results["nash"]["averages"] if shown else []
     return {one["index"]: plus_minus(one) for one in averages}
 
 
@@ -96,16 +98,14 @@ def _pairings(pairings: Sequence[Mapping[str, Any]]) -> Iterator[str]:
 
 
 def _ratings(results: Results) -> str:
-    rows, nash = (
-        [["player", "Elo", "95% interval", "Nash average", "ms a move"]],
-        nash_averages(results),
-    )
+    nash = nash_averages(results)
+    rows = [["player", "Elo", "95% interval", "ms a move", "Nash average" if nash else ""]]
     for rating in results["ratings"]:
         interval = "{:+.0f} to {:+.0f}".format(*rating["elo_ci"])
         interval = interval if any(rating["elo_ci"]) else "anchor"
         index, elo = rating["index"], f"{rating['elo']:+.0f}"
         time = milliseconds(results["ms_per_move"][index])
-        rows.append([rating["player"], elo, interval, nash.get(index, "-"), time])
+        rows.append([rating["player"], elo, interval, time, nash.get(index, "")])
     return columns(rows) + (f"\n{nash_mixture(results)}" if nash else "")
 
 

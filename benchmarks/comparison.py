@@ -1,0 +1,40 @@
+"""The time that scopa-compare takes for a hundred runs: copies of one, in ten groups.
+
+python -m benchmarks.comparison RUN
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from agents.training.config import TrainConfig
+from agents.training.description import read_config, write_config
+
+
+def main() -> None:
+    run = Path(sys.argv[1])
+    with tempfile.TemporaryDirectory() as scratch:
+        for number in range(100):
+            folder = shutil.copytree(run, Path(scratch, "runs", str(number)))
+            # A run of release 0.1.0 has no such file. Its copies are all read, as repeats.
+            if settings := read_config(run):
+                own = {"seed": number % 10, "past_selves": 1 + number // 10}
+                write_config(Path(folder), TrainConfig.parse(settings | own))
+        words = [
+            "-m",
+            "agents.cli.compare",
+            f"{scratch}/runs",
+            "--out",
+            f"{scratch}/out",
+            "--quiet",
+        ]
+        started = time.perf_counter()
+        subprocess.run([sys.executable, *words], check=True)
+        print(f"{time.perf_counter() - started:.1f} s, start-up included")
+
+
+if __name__ == "__main__":
+    main()
