@@ -79,7 +79,9 @@ def gathering_failures() -> Iterator[Failures]:
         failures = Failures(Path(folder))
         try:
             yield failures
-        except ValueError:  # A job's InputError, or Optuna's when no trial is left to be the best.
-            failures.refuse_any()
+        except Exception as error:
+            # A job's error, or what Optuna raises if its last trial or all of them have failed.
+            if type(error) in (InputError, ValueError, RuntimeError):
+                failures.refuse_any()
             raise
         failures.refuse_any()

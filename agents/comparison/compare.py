@@ -53,12 +53,16 @@ def compare(
     groups = grouped([run for run in found if run.value is not None], ignored)
     labels = [group.name for group in groups]
     if names is not None:
+        names = [names] if isinstance(names, str) else names
         check_labels(names, labels, "names")
     labels, own_labels = list(names or labels), labels
     if baseline is not None and baseline not in labels + own_labels:
         raise unknown("baseline", baseline, labels)
     first = (labels + own_labels).index(baseline) % len(groups) if baseline is not None else 0
     notes = list(notes_on(groups, labels))
+    if names is not None:
+        pairs = (f"{label} is {own}" for label, own in zip(labels, own_labels, strict=True))
+        notes.append(f"The names: {'; '.join(pairs)}.")
     if silent := [run.folder for run in found if run.value is None]:
         notes.append(f"Left out, being unfinished or without any {metric}: {some_of(silent)}.")
     comparison = {
@@ -86,7 +90,7 @@ def _refuse_what_does_not_compare(runs: list[Run], metric: str, ignored: Sequenc
     if len(games := {run.config.game: run.folder for run in runs[::-1]}) > 1:
         examples = ", ".join(f"{game} in {folder}" for game, folder in sorted(games.items()))
         raise InputError(f"These runs are of different games: {examples}. Compare each by itself.")
-    keys = [*TrainConfig.keys(), *(key for run in runs for key in settings_of(run))]
+    keys = [*TrainConfig.keys(), *(key for run in runs for key in settings_of(run.config))]
     for key in sorted(set(ignored) - set(keys)):
         raise unknown("setting", key, dict.fromkeys(keys))
     if all(run.value is None for run in runs):

@@ -70,11 +70,12 @@ class Run:
     @classmethod
     def read(cls, folder: Path, metric: str) -> Self:
         config = _config_of(folder)
-        tags, points, last = dict[str, Any](), [], {"deals": 0.0, "seconds": 0.0}
-        for last in logged(folder):
-            tags |= last
-            if metric in last:
-                points.append([last["deals"], last["seconds"], last[metric]])
+        tags, points, reached = dict[str, Any](), [], _End(0, 0.0, None, {})
+        for row in logged(folder):
+            tags |= row
+            reached = _End(int(row["deals"]), row["seconds"], None, {})
+            if metric in row:
+                points.append([row["deals"], row["seconds"], row[metric]])
         try:
             end = _end_of(folder, config, metric)
         except (KeyError, TypeError, ValueError) as error:
@@ -83,16 +84,23 @@ class Run:
             raise InputError(
                 f"{folder / RESULT_FILE} is damaged ({error!r}). Put it back, or delete it."
             ) from None
-        known = end or _End(int(last["deals"]), last["seconds"], None, {})
-        value = known.figures.get(metric, points[-1][2] if points else None)
-        curve = np.array(points).reshape(-1, 3)
-        facts = known.deals, known.seconds, known.machine, [*tags | known.figures], curve, value
-        return cls(folder, config, end is not None, *facts)
+        reached = end or reached
+        return cls(
+            folder,
+            config,
+            finished=end is not None,
+            deals=reached.deals,
+            seconds=reached.seconds,
+            machine=reached.machine,
+            tags=[*tags | reached.figures],
+            curve=np.array(points).reshape(-1, 3),
+            value=reached.figures.get(metric, points[-1][2] if points else None),
+        )
 
 
 @dataclass(frozen=True)
 class _End:
-    """Of a finished run. Its figures are from the decks of its last table."""
+    """How far a run has come. The figures are those of its last table, if it has finished."""
 
     deals: int
     seconds: float

@@ -13,10 +13,17 @@ from agents.evaluation.tables import Rows, columns
 from agents.jobs.labels import csv_text
 
 _ESTIMATES = ("mean", "iqm", "difference", "improvement")
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+_GREEK_NAMES = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%&_{}"}
     # After the end of a row, these would be read as its options.
     | {sign: f"{{{sign}}}" for sign in "[*"}
+    # pdfLaTeX cannot read Greek, in which settings are often named.
+    | {letter: f"$\\{name}$" for letter, name in zip(_GREEK, _GREEK_NAMES.split(), strict=True)}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",

@@ -17,7 +17,7 @@ from agents.outside.program import Hosted, Program
 from agents.outside.python import as_player, decides_in_batches, find_class
 from agents.outside.watched import Failure, Watched
 from scopa_env import InputError, Player
-from scopa_env.internal import Pair, load, split_inner, split_name, split_pair
+from scopa_env.internal import Pair, load, numbered_levels, split_inner, split_name, split_pair
 
 
 class Side:
@@ -42,6 +42,13 @@ def _can_be_hosted(make: Any) -> bool:
     return not decides_in_batches(make) and make.__module__ != "__main__"
 
 
+def _recipe(name: str) -> tuple[object, ...]:
+    """A name apart from its spelling and its file, for which the weights speak."""
+    (outer, inner), kind = split_inner(name), split_name(name)[0]
+    argument = None if kind == "file" else split_name(outer)[1] or None
+    return numbered_levels([name]).get(kind, kind), argument, inner and _recipe(inner)
+
+
 class Entrant:
     """A name can be loaded once for each worker. An object cannot, so it plays on one."""
 
@@ -56,6 +63,9 @@ class Entrant:
         self.batch_size = min(p.batch_size if decides_in_batches(type(p)) else 1 for p in players)
         self.member_names = [member.name for member in self._made[0].members]
         self.weights = weights_of(*players)
+        # The same for a player that was entered twice.
+        recipes = [_recipe(one) for one in self.member_names] if self.copyable else id(given)
+        self.identity = (recipes, self.weights)
 
     def _make(self) -> Side:
         if self._given is not None:

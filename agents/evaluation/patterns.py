@@ -18,25 +18,37 @@ def expanded(player: Any) -> list[Any]:
     name = os.fspath(player).strip() if isinstance(player, str | os.PathLike) else ""
     if not (file := last_file(name)):
         return [player]
-    folder = user_path(file)
+    path = user_path(file)
     if is_glob(file):
         found, way_out = matching(file), "Check the pattern, and the folder that you are in."
-    elif folder.name == SNAPSHOTS and os.path.isdir(folder.parent) and not _is_agent(folder):  # noqa: PTH112 (never raises)
-        found, way_out = in_natural_order(folder.glob("*")), "Train with snapshots=N."
+    elif os.path.isdir(path) and not _agent_in(path):  # noqa: PTH112 (never raises)
+        found = [path]
+        way_out = f"Let the run finish, or for the runs inside, give {Path(file, '*')}."
+    elif path.name == SNAPSHOTS and not os.path.lexists(path):
+        found, way_out = [], "Train with snapshots=N."
     else:
         return [player]
-    agents = [path for path in found if _is_agent(path)]
+    agents: dict[Path, Path] = {}
+    for match in found:
+        for one in in_natural_order(match.glob("*")) if _holds_snapshots(match) else [match]:
+            if agent := _agent_in(one):
+                agents.setdefault(agent.resolve(), one)  # ** matches both a run and its file.
     if not agents:
-        raise InputError(f"{file} matches no agent and no finished run. {way_out}")
-    for path in found:
-        if (path / CHECKPOINT_FILE).is_file() and path not in agents:
-            warnings.warn(f"{path} has no agent yet, and is left out.", stacklevel=1)
-    return [name.removesuffix(file) + _as_name(path) for path in agents]
+        raise InputError(f"{file} matches no agent. {way_out}")
+    for match in found:
+        if (match / CHECKPOINT_FILE).is_file() and not _agent_in(match):
+            warnings.warn(f"{match} has no agent yet, and is left out.", stacklevel=1)
+    return [name.removesuffix(file) + _as_name(one) for one in agents.values()]
 
 
-def _is_agent(path: Path) -> bool:
-    exported = path.suffix == ".safetensors" and path.name != CHECKPOINT_FILE
-    return exported or (path / AGENT_FILE).is_file()
+def _agent_in(path: Path) -> Path | None:
+    if (path / AGENT_FILE).is_file():
+        return path / AGENT_FILE
+    return path if path.suffix == ".safetensors" and path.name != CHECKPOINT_FILE else None
+
+
+def _holds_snapshots(path: Path) -> bool:
+    return path.name == SNAPSHOTS and not _agent_in(path)
 
 
 def _as_name(path: Path) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from agents.evaluation.config import ANCHOR, EvaluateConfig
 from agents.evaluation.design import Pairing
 from agents.evaluation.duplicate import Outcomes
+from agents.evaluation.entrants import Entrant
 from agents.evaluation.exploitability import lacks_exploitability
 from agents.evaluation.journal import Journal
 from agents.evaluation.overall import Overall
@@ -73,11 +74,10 @@ def _ratings(config: EvaluateConfig, wins: Mapping[tuple[int, int], Numbers]) ->
 def gather(
     config: EvaluateConfig,
     players: list[dict[str, Any]],
-    named: Sequence[str | None],
+    entrants: Sequence[Entrant],
     journals: Mapping[Pairing, Journal],
     failures: list[dict[str, str]],
 ) -> Results:
-    """`named` has the name that each entrant was loaded by, or None for an object."""
     figures, wins = {}, {}
     complete = not any(lacks_exploitability(one, config) for one in players[: len(config.players)])
     seconds, timed = np.zeros((2, len(players)))
@@ -94,7 +94,7 @@ def gather(
             timed[both] += np.isfinite(outcomes["seconds"]).sum(axis=0)
 
     overall = Overall(config, journals, figures)
-    identities = [name.strip() if name else place for place, name in enumerate(named)]
+    named = [one.name for one in entrants if one.copyable]
     return {
         "format": FORMAT,
         "package": __version__,
@@ -108,7 +108,7 @@ def gather(
         "failures": failures,
         "pairings": list(figures.values()),
         **_ratings(config, wins),
-        "nash": overall.nash(identities),
+        "nash": overall.nash([one.identity for one in entrants]),
         "circle": overall.circle(),
         "habits": overall.habits(),
         **({"crossplay": overall.crossplay()} if config.crossplay else {}),

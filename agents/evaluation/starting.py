@@ -1,6 +1,7 @@
 """The settings of a new evaluation, or of one that is resumed and may take newcomers."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,7 +40,7 @@ def plan(settings: dict[str, Any]) -> Plan:
 
 
 def _listed(players: Any) -> list[Any]:
-    given = players if isinstance(players, list | tuple) else [players]
+    given = players if isinstance(players, list | tuple | Iterator) else [players]
     return [one for player in given for one in expanded(player)]
 
 
@@ -70,7 +71,12 @@ def _resumed(settings: dict[str, Any], lists: dict[str, list[Any]]) -> Plan:
     moved = same_but_for_files([before.agreement], [given.get("agreement")])
     free = _FREE_ON_RESUME | ({"agreement"} if moved else set())
     config = EvaluateConfig.resumed(stored | {"names": None}, given, free)
-    for key, names in [*((key, getattr(before, key)) for key in _LISTS), _judge_of(before)]:
+    judges = [before.agreement] if before.agreement else []
+    for key, names in (
+        ("players", before.players),
+        ("against", before.against),
+        ("agreement", judges),
+    ):
         refuse_unnamed_code(names or (), key, given)
         refuse_missing_files(names or (), key, given)
     if config.samples < before.samples or (config.matches is None) != (before.matches is None):
@@ -82,21 +88,30 @@ def _resumed(settings: dict[str, Any], lists: dict[str, list[Any]]) -> Plan:
     # Newcomers among the players move the references down the list.
     old_references = range(len(config.players), len(config.entrants))[: len(before.against or ())]
     places = [*range(len(before.players)), *old_references]
-    if "names" in given and config.names:
-        order = [*orders.get("players", range(len(config.players)))]
-        order += [len(order) + n for n in orders.get("against", range(len(config.against or ())))]
-        names = [config.names[place] for place in order[: len(config.names)]]
-        config = config.model_copy(update={"names": names})
-    elif "names" not in given and before.names:
-        kept = dict(zip(places, before.names, strict=False))
-        labelled = config.players if len(kept) == len(before.players) else config.entrants
-        names = [kept.get(place, name) for place, name in enumerate(labelled)]
-        config = EvaluateConfig.parse(config.model_dump() | {"names": names})
+    if "names" in given:
+        config = _with_names_in_order(config, orders)
+    elif before.names:
+        config = _with_old_names(config, dict(zip(places, before.names, strict=False)))
     return Plan(config, _objects_in(lists, config), dict(zip(places, roster, strict=True)))
 
 
-def _judge_of(config: EvaluateConfig) -> tuple[str, list[str]]:
-    return "agreement", [config.agreement] if config.agreement else []
+def _with_names_in_order(config: EvaluateConfig, orders: dict[str, list[int]]) -> EvaluateConfig:
+    """Labels came in the order that was typed, and follow their players to their places."""
+    typed, count = config.names or [], len(config.players)
+    names = [
+        labels[place]
+        for key, labels in zip(_LISTS, (typed[:count], typed[count:]), strict=True)
+        for place in orders.get(key, range(len(labels)))
+        if labels
+    ]
+    return config.model_copy(update={"names": names or None})
+
+
+def _with_old_names(config: EvaluateConfig, kept: dict[int, str]) -> EvaluateConfig:
+    """A newcomer goes by its own name."""
+    labelled = config.players if max(kept) < len(config.players) else config.entrants
+    names = [kept.get(place, name) for place, name in enumerate(labelled)]
+    return EvaluateConfig.parse(config.model_dump() | {"names": names})
 
 
 def _old_ones_first(old: list[str], players: list[Any], key: str) -> list[int]:

@@ -49,7 +49,8 @@ def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
             if old.get("weights_sha256") != new["weights_sha256"]:
                 raise InputError(
                     f"A player's weights have changed since {config.resume} was started: "
-                    f"{new['name']}. Put the old file back, or start afresh in another folder."
+                    f"{new['name']}. Put the old file back, or start afresh in another folder. "
+                    "If files have only moved, list them in their old order, before any newcomer."
                 )
             # It holds the exploitabilities that have been worked out.
             tournament.roster[place] = {key: old[key] for key in old if key != "player"} | new
@@ -149,9 +150,8 @@ def _play(tournament: _Tournament, folder: Path) -> Results:
         raise stopped from None
     finally:
         with deferred_stop() as asked_to_stop:
-            named = [one.name if one.copyable else None for one in tournament.entrants]
             faults = [failure.details for failure in failures]
-            results = gather(config, tournament.roster, named, journals, faults)
+            results = gather(config, tournament.roster, tournament.entrants, journals, faults)
             results |= {"citations": citations(results)} if config.suite else {}
             write_atomically(folder / "results.json", json.dumps(results, indent=2) + "\n")
             write_atomically(folder / "results.csv", csv_table(results))

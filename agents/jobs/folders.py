@@ -19,11 +19,17 @@ from scopa_env import InputError
 
 SNAPSHOTS = "snapshots"
 _LOCK = ".lock"
+_NUMBER = re.compile(r"(\d+(?:\.\d+)?(?:e-\d+)?)", re.ASCII)
 
 
 def in_natural_order(paths: Iterable[Path]) -> list[Path]:
-    """As a sweep made them: 2 comes before 10."""
-    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
+    """With numbers by their value: 2 comes before 10, and 1e-05 before 0.003."""
+
+    def key(path: Path) -> list[str | float]:
+        parts = _NUMBER.split(str(path))
+        return [float(part) if place % 2 else part for place, part in enumerate(parts)]
+
+    return sorted(sorted(paths), key=key)
 
 
 def is_glob(text: str) -> bool:

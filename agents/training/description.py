@@ -38,7 +38,7 @@ def write_result(folder: Path, result: Mapping[str, Any]) -> None:
 
 
 def read_config(folder: Path) -> dict[str, Any] | None:
-    """None, unless a run wrote the file: a user's own would hardly list every setting."""
+    """None, unless a run wrote the file. That is told by a rare key, as tools drop comments."""
     try:
         raw = (folder / CONFIG_FILE).read_bytes()
         settings = yaml.safe_load(raw)

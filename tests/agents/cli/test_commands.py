@@ -91,8 +91,16 @@ def test_replay_refuses_a_record_past_the_last_and_prints_no_control_codes(run):
         run(replay, "one.jsonl", "--record", "2")
 
 
-def test_a_sweeper_is_given_the_first_players_margin_or_that_against_greedy(monkeypatch):
-    assert evaluate._evaluate(players=["greedy", "random"], deals=20) > 0
-    strength = {"random": {"margin": 3}, "greedy": {"margin": 2}, "expert": {"margin": 1}}
-    monkeypatch.setattr(agents, "train", lambda: SimpleNamespace(strength=strength))
+def test_a_sweeper_is_given_the_first_players_margin_or_the_runs_score(monkeypatch):
+    players, against = ["greedy", "expert"], ["random", "greedy"]
+    over_random = evaluate._evaluate(players=["greedy", "random"], deals=20)
+    assert evaluate._evaluate(players=players, against=against, deals=20) == over_random / 2 > 0
+    monkeypatch.setattr(agents, "train", lambda: SimpleNamespace(score=2))
     assert train._train() == 2
+
+
+def test_designs_and_the_benchmark_are_typed_as_the_docs_have_them(run):
+    words = ["players=[expert,random]", "against=ismcts:2", "names=[0.10,più o meno]", "deals=2"]
+    assert "0.10 ismcts:2 2" in " ".join(run(evaluate, *words).split())
+    with pytest.raises(SystemExit, match="Benchmark v1 fixes deals"):
+        run(evaluate, "+benchmark=v1", "players=[greedy]", "deals=2")

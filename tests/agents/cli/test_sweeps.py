@@ -1,0 +1,150 @@
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+import yaml
+
+from agents.cli import evaluate, plugins
+from scopa_env.internal import cores
+from tests.helpers import ROOT, python
+
+QUICK = ["deals=32", "ppo.games=8", "evaluations=0", "evaluation_deals=50"]
+
+
+def needs(plugin):
+    pytest.importorskip(f"hydra_plugins.{plugin}")
+
+
+def read(path):
+    return yaml.safe_load(Path(path).read_text())
+
+
+def test_a_failed_job_loses_no_other(run):
+    players = "players=[exprt,random],[greedy,random],[greedy],[expert,random]"
+    with pytest.raises(
+        SystemExit, match=r"2 of the sweep's .*\nJob 0: .*'exprt'.*\nJob 2: .*least 2"
+    ):
+        run(evaluate, "-m", players, "deals=2", "out=a")
+    assert sorted(path.parent.name for path in Path("a").glob("*/results.json")) == ["1", "3"]
+
+
+def test_nor_does_a_fault_in_the_code(run, monkeypatch):
+    done = []
+    monkeypatch.setattr(evaluate, "_evaluate", lambda seed, out: done.append(1 / (seed - 1)))
+    with pytest.raises(SystemExit, match="Job 0: ZeroDivisionError"):
+        run(evaluate, "-m", "seed=1,2")
+    assert done == [1]
+
+
+def test_a_missing_plugin_is_named_with_its_extra(run, monkeypatch):
+    monkeypatch.setattr(plugins, "find_spec", lambda name: None)
+    with pytest.raises(SystemExit, match=r"scopa-env\[optuna\]"):
+        run(evaluate, "-m", "hydra/sweeper=optuna")
+
+
+@pytest.mark.slow
+def test_joblib_shares_out_the_cores_and_goes_on_after_a_failure():
+    needs("hydra_joblib_launcher")
+    Path("c/experiment").mkdir(parents=True)
+    Path("c/experiment/x.yaml").write_text("game: scopone\n", "utf-8-sig")
+    words = ["-m", "-cd", "c", "+experiment=x", "partner=nobody,self,expert", "out=a", *QUICK]
+    job = python(ROOT / "train.py", *words, "hydra/launcher=joblib", "hydra.launcher.n_jobs=2")
+    assert job.returncode == 1
+    assert "Job 0: Unknown player 'nobody'" in job.stderr
+    assert "Traceback" not in job.stderr
+    for number in (1, 2):
+        config = read(f"a/{number}/config.yaml")
+        assert (config["game"], config["threads"]) == ("scopone", max(cores() // 2, 1))
+        score = json.loads(Path(f"a/{number}/result.json").read_text())["score"]
+        assert f"Job {number} is done, with the score {score:+.3f}" in job.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", ["Ctrl-C", "SIGTERM", "a worker dies"])
+def test_a_sweep_side_by_side_stops_cleanly(stop):
+    needs("hydra_joblib_launcher")
+    words = ["-m", "seed=0,1,2", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "out=a"]
+    command = [sys.executable, ROOT / "train.py", *words]
+    job = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    while len(list(Path().glob("a/*/tensorboard"))) < 2:
+        assert job.poll() is None
+        time.sleep(0.05)
+    children = psutil.Process(job.pid).children(recursive=True)
+    if stop == "a worker dies":
+        max(children, key=lambda one: one.memory_info().rss).kill()
+    else:
+        (os.killpg if stop == "Ctrl-C" else os.kill)(
+            job.pid, signal.SIGINT if stop == "Ctrl-C" else signal.SIGTERM
+        )
+    errors = job.communicate(timeout=60)[1]
+    assert (job.returncode, "Traceback" in errors) == (1 if stop == "a worker dies" else 130, False)
+    alive = psutil.wait_procs(children, timeout=3)[1]
+    assert [one for one in alive if one.status() != psutil.STATUS_ZOMBIE] == []
+    assert len(list(Path().glob("a/*/checkpoint.safetensors"))) == 2
+
+
+@pytest.mark.slow
+def test_optuna_maximises_the_selection_score_and_outlives_a_failed_trial():
+    needs("hydra_optuna_sweeper")
+    words = [
+        "-m",
+        "hydra/sweeper=optuna",
+        "hydra/sweeper/sampler=random",
+        "hydra.sweeper.sampler.seed=0",
+        "hydra.sweeper.n_trials=8",
+        "out=a",
+        *QUICK,
+    ]
+    job = python(ROOT / "train.py", *words, "ppo.lr=-1,0.0001,0.03")
+    assert (job.returncode, "Traceback" in job.stderr) == (1, False)
+    scores = {
+        read(path.with_name("config.yaml"))["ppo"]["lr"]: json.loads(path.read_text())["score"]
+        for path in Path("a").glob("*/result.json")
+    }
+    best = read("a/optimization_results.yaml")
+    assert len(set(scores.values())) == 2
+    assert best["best_value"] == scores[best["best_params"]["ppo.lr"]] == max(scores.values())
+    assert f"Best value: {best['best_value']}" in job.stdout
+    assert "already holds a sweep" in python(ROOT / "train.py", *words, "ppo.lr=1,2").stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sampler", ["tpe", "grid"])
+def test_a_search_whose_every_trial_fails_says_why(sampler):
+    needs("hydra_optuna_sweeper")
+    words = ["-m", "hydra/sweeper=optuna", "hydra.sweeper.n_trials=2", "ppo.lr=-2,-1"]
+    words.append(f"hydra/sweeper/sampler={sampler}")
+    job = python(ROOT / "train.py", *words)
+    assert (job.returncode, "Traceback" in job.stderr) == (1, False)
+    assert "2 of the sweep's jobs failed" in job.stderr
+    assert list(Path().glob("runs/*")) == []
+
+
+@pytest.mark.slow
+def test_the_small_study_runs_as_it_is_written_at_a_small_budget():
+    needs("hydra_joblib_launcher")
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / "docs/study.md").read_text(), re.S | re.M)
+    [experiment] = [text for kind, text in blocks if kind == "yaml"]
+    path = Path(experiment.split()[1])
+    path.parent.mkdir(parents=True)
+    path.write_text(experiment.replace("deals: 30000", "deals: 64\nevaluation_deals: 20"))
+    lines = "".join(text for kind, text in blocks if not kind).replace("\\\n", "").splitlines()
+    for program, *words in map(shlex.split, lines):
+        words = [word.replace("deals=2000", "deals=4") for word in words]
+        job = subprocess.run([Path(sys.executable).with_name(program), *words], capture_output=True)
+        assert job.returncode == 0, job.stderr
+    table = Path("paper/partners/table.md").read_text(encoding="utf-8")
+    assert re.findall(r"\| (partner=\w+) \| 6 \|", table) == ["partner=expert", "partner=self"]
+    assert len(json.loads(Path("paper/self/results.json").read_text())["pairings"]) == 36
+    [latex] = [text for kind, text in blocks if kind == "latex"]
+    assert [bool(list(Path().glob(f"{one}.*"))) for one in re.findall(r"{(paper.*)}", latex)] == [
+        True
+    ] * 2
