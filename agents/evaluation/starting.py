@@ -124,7 +124,8 @@ def _old_ones_first(old: list[str], players: list[Any], key: str) -> list[int]:
         if name not in names:
             raise InputError(
                 f"This evaluation was started with {key}=[{','.join(old)}], and resuming cannot "
-                f"drop {name}. List them all and then the newcomers, or start afresh elsewhere."
+                f"change or drop {name}. List them all and then the newcomers, or start afresh "
+                "elsewhere."
             )
         order.append(names.index(name))
         names[order[-1]] = None

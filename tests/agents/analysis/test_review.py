@@ -8,7 +8,6 @@ import agents
 from agents.cli import analyse
 from scopa_env import DealRecord, InputError, Move, Position, Record, Rules, write_records
 from tests.agents.bots import First
-from tests.agents.cli.conftest import run  # noqa: F401
 from tests.helpers import deck_with, minimax
 
 
@@ -61,7 +60,7 @@ def test_a_match_is_reviewed_deal_by_deal_for_one_seat():
 
 
 @pytest.mark.filterwarnings("ignore:This agent was trained")
-def test_the_command_prints_the_review_and_draws_each_position(run):  # noqa: F811
+def test_the_command_prints_the_review_and_draws_each_position(run):
     write_records("games.jsonl", [careless("match"), careless()])
     out = run(analyse, "games.jsonl", "--record", "2", "--player", "easy", "--html", "r.html")
     assert re.search(r"1 +1 +0 +4C .* 10S takes 7D 1C 1S 1B +mistake", out)
@@ -75,7 +74,7 @@ def test_the_command_prints_the_review_and_draws_each_position(run):  # noqa: F8
     ]  # fmt: skip
 
 
-def test_the_command_advises(run):  # noqa: F811
+def test_the_command_advises(run):
     out = run(
         analyse, "match; hand 10s 5c 4c; table 7d 1c 1s 1b", "--player", "easy", "--looks", "2"
     )
@@ -94,7 +93,7 @@ def test_the_command_advises(run):  # noqa: F811
      (["games.jsonl", "--html", "no/new.html"], "Cannot write"),
      (["games.jsonl", "--player", "expert", "--html", "new.html"], "expert has no values")],
 )  # fmt: skip
-def test_bad_input_gets_one_message_and_leaves_nothing(run, words, message):  # noqa: F811
+def test_bad_input_gets_one_message_and_leaves_nothing(run, words, message):
     write_records("games.jsonl", [careless()])
     with pytest.raises(SystemExit, match=f"^Error: .*{message}"):
         run(analyse, *words)

@@ -219,7 +219,7 @@ def test_the_stored_tournament_of_format_2_opens_whole(played):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"players": ["medium", "greedy"]}, "cannot drop expert"),
+        ({"players": ["medium", "greedy"]}, "cannot change or drop expert"),
         ({"against": ["easy"]}, "round robin"),
         ({"names": ["a"]}, "needs 2"),
         ({"agreement": "greedy"}, "started with agreement=expert"),
