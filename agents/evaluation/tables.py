@@ -101,9 +101,9 @@ def _ratings(results: Results) -> str:
     nash = nash_averages(results)
     rows = [["player", "Elo", "95% interval", "ms a move", "Nash average" if nash else ""]]
     for rating in results["ratings"]:
-        interval = "{:+.0f} to {:+.0f}".format(*rating["elo_ci"])
+        interval = "{:+z.0f} to {:+z.0f}".format(*rating["elo_ci"])
         interval = interval if any(rating["elo_ci"]) else "anchor"
-        index, elo = rating["index"], f"{rating['elo']:+.0f}"
+        index, elo = rating["index"], f"{rating['elo']:+z.0f}"
         time = milliseconds(results["ms_per_move"][index])
         rows.append([rating["player"], elo, interval, time, nash.get(index, "")])
     return columns(rows) + (f"\n{nash_mixture(results)}" if nash else "")
