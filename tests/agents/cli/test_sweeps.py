@@ -145,6 +145,6 @@ def test_the_small_study_runs_as_it_is_written_at_a_small_budget():
     assert re.findall(r"\| (partner=\w+) \| 6 \|", table) == ["partner=expert", "partner=self"]
     assert len(json.loads(Path("paper/self/results.json").read_text())["pairings"]) == 36
     [latex] = [text for kind, text in blocks if kind == "latex"]
-    assert [bool(list(Path().glob(f"{one}.*"))) for one in re.findall(r"{(paper.*)}", latex)] == [
-        True
-    ] * 2
+    table, figure = re.findall(r"{(paper[^{}]*)}", latex)
+    assert Path(f"{table}.tex").is_file()
+    assert Path(f"{figure}.pdf").is_file()
