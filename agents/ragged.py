@@ -75,3 +75,24 @@ def draw_moves(chances: Doubles, offsets: Ints, generator: np.random.Generator) 
     starts, ends = below[offsets[:-1]], below[offsets[1:]]
     marks = np.minimum(generator.uniform(starts, ends), np.nextafter(ends, 0))
     return np.asarray(np.searchsorted(below, marks, side="right") - 1 - offsets[:-1])
+
+
+@allocating_kernel
+def moves_at(chances: Doubles, offsets: Ints, marks: Doubles) -> Ints:
+    """The index of the move at which each game's summed chances pass its mark, from 0 to 1."""
+    choices = np.zeros(len(marks), np.int64)
+    for game in range(len(marks)):
+        move, rest = offsets[game], marks[game] - chances[offsets[game]]
+        while rest > 0 and move + 1 < offsets[game + 1]:
+            move += 1
+            rest -= chances[move]
+        choices[game] = move - offsets[game]
+    return choices
+
+
+def without_unlikely(chances: Doubles, offsets: Ints, unlikely: float) -> Doubles:
+    """The chances without the unlikely moves. A position keeps its likeliest in any case."""
+    starts, sizes = offsets[:-1], np.diff(offsets)
+    least = np.minimum(np.maximum.reduceat(chances, starts), unlikely)
+    kept = chances * (chances >= least.repeat(sizes))
+    return np.asarray(kept / np.add.reduceat(kept, starts).repeat(sizes))

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agents.jobs.formats import Format, Tensors, all_finite
+from agents.jobs.formats import Format, Tensors, all_finite, too_new
 from agents.neural.architecture import Architecture
+from agents.neural.sparse.facts import VERSION as SPARSE_FEATURES
+from agents.neural.sparse.layers import fit as sparse_weights_fit
 from scopa_env import InputError, Rules
 from scopa_env.internal import OwnsItsArrays, house_rules, resolve_rules
 
@@ -83,6 +85,8 @@ def read_agent(path: Path, game: str | None = None) -> Agent:
         agent = Agent(rules, architecture, weights, dict(header["origin"]), features, *flags)
     except (KeyError, TypeError, ValueError) as error:
         raise _FORMAT.refuse(path, f"has a damaged header ({error})") from None
+    if architecture.sparse and features > SPARSE_FEATURES:
+        raise too_new(path, "sparse feature version", features, SPARSE_FEATURES)
     if game not in (None, rules.game):
         raise OtherGame(
             f"{path} was trained for {rules.game}, not {game}. "
@@ -98,6 +102,8 @@ def _fits(agent: Agent) -> bool:
         return False
     if agent.architecture.custom:
         return True
+    if agent.architecture.sparse:
+        return sparse_weights_fit(agent.weights, agent.architecture.sparse)
     shapes: dict[str, tuple[int, ...]] = {}
     for name, (inputs, outputs) in agent.architecture.layers(agent.features).items():
         shapes |= {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}

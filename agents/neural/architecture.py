@@ -9,6 +9,7 @@ from agents.jobs.settings import Settings, Whole
 from agents.neural.hidden import CLASSES
 from agents.search.beliefs import PLACES
 from scopa_env.engine.compiling.arrays import Floats
+from scopa_env.engine.compiling.rows import LANES
 from scopa_env.engine.encoding.features_v2.plays import PLAY
 from scopa_env.engine.encoding.versions import ENCODERS
 from scopa_env.engine.rules.bits import CARDS
@@ -30,13 +31,15 @@ class Architecture(Settings):
     # The width in which each of the deal's plays is read; 0 reads none.
     history: Annotated[Whole, Field(ge=0, le=256)] = 0
     inputs: Literal["all", "plain"] = "all"
+    # The width of a sparse network, which has none of the layers above; 0 is a dense one.
+    sparse: Annotated[Whole, Field(ge=0, le=512, multiple_of=LANES)] = 0
     # A PyTorch class of the user's own, and its keyword arguments.
     custom: str | None = None
     options: dict[str, Any] = {}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle of release 0.1.0 has no `history`."""
-        super().__setstate__(state | {"__dict__": {"history": 0} | state["__dict__"]})
+        """A pickle of release 0.1.0 has neither `history` nor `sparse`."""
+        super().__setstate__(state | {"__dict__": {"history": 0, "sparse": 0} | state["__dict__"]})
 
     def layers(self, features: int) -> dict[str, tuple[int, int]]:
         """Each linear layer's inputs and outputs, for a feature version."""

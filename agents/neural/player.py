@@ -1,118 +1,47 @@
 """An exported agent as a player."""
 
-import warnings
 from abc import abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
 
 from agents.jobs.settings import user_path
 from agents.neural.agent import Agent, read_agent
 from agents.neural.network import Network
-from agents.ragged import best_moves, draw_moves, softmax
-from agents.search.beliefs import by_seat
-from agents.search.lookahead import GLANCE, value_moves
-from agents.search.model import SLICE, Model
-from agents.search.stakes import MatchOdds, odds_of_play
-from scopa_env import InputError, Move, Moves, Player, Rules, View, Views
-from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Doubles, Floats, Ints
+from agents.neural.scoring import ScoringPlayer
+from agents.neural.sparse_player import SparsePlayer
+from scopa_env import InputError, Moves, Rules
+from scopa_env.engine.compiling.arrays import Floats, Ints
 from scopa_env.engine.encoding.versions import ENCODERS
 from scopa_env.engine.rules.record import Games
 from scopa_env.internal import (
-    BatchPlayer,
     encode_moves,
-    games_of,
     load_inner,
-    not_offered,
-    require_turn,
 )
 
 
-class ScoringPlayer(BatchPlayer, Model):
-    """Plays the move that a trained network scores highest, or if it `samples`, draws one."""
-
-    samples = False
-
-    def __init__(self, agent: Agent) -> None:
-        self.agent, self.samples = agent, agent.mixed
-        self.weights_hash = agent.digest()
-        self._warned = False
+class DensePlayer(ScoringPlayer):
+    """Its network reads the features of `scopa_env`, and has the standard heads."""
 
     @cached_property
     def network(self) -> Network:
         return Network(self.agent)
 
-    @cached_property
-    def _odds(self) -> dict[Rules, MatchOdds]:
-        return {}
-
-    @property
-    def _draws_randomly(self) -> bool:  # type: ignore[override]
-        return self.samples
-
     @abstractmethod
     def think(self, games: Games, moves: Moves) -> tuple[Floats, Floats]:
         """Each move's logit, and each position's summary, which the heads read."""
 
-    def read(self, games: Games, rules: Rules) -> "_NetworkReading":
-        if rules != self.agent.rules and not self._warned:
-            self._warned = True
-            warnings.warn(
-                f"This agent was trained for {self.agent.rules} and is used for {rules}. "
-                "It plays legally, but may play badly.",
-                stacklevel=2,
-            )
+    def _read(self, games: Games, rules: Rules) -> "_NetworkReading":
         moves, layout = encode_moves(games, self.agent.features), ENCODERS[self.agent.features]
         if not self.agent.sees_score and (score := layout.context.get("match")):
             moves.context[:, score] = 0
         return _NetworkReading(self, games, moves, *self.think(games, moves))
-
-    def _readings(self, views: Views) -> Iterator["_NetworkReading"]:
-        for start in range(0, len(views), SLICE):
-            yield self.read(games_of(views)[start : start + SLICE], views.rules)
-
-    def _best_moves(self, views: Views) -> Ints:
-        best = [best_moves(one.scores, one.offsets) for one in self._readings(views)]
-        return np.concatenate([np.empty(0, np.int64), *best])
-
-    def choose_batch(self, views: Views) -> Ints:
-        if not self.samples:
-            return self._best_moves(views)
-        offsets = kernels.move_offsets(games_of(views))
-        return draw_moves(self.probabilities(views), offsets, np.random.default_rng(self.roll()))
-
-    def probabilities(self, views: Views) -> Doubles:
-        if not self.samples:
-            return super().probabilities(views)
-        parts = [softmax(one.scores, one.offsets) for one in self._readings(Views.of(views))]
-        return np.concatenate([np.empty(0), *parts])
-
-    def values(self, view: View) -> dict[Move, float]:
-        """The critic's, over deals of the unseen cards that only `reseed` changes."""
-        if setting := self.agent.untrained.get("critic"):
-            raise not_offered(f"An agent trained with {setting}", "values")
-        return value_moves(self, GLANCE, view, self._seed)
-
-    def belief(self, view: View) -> Doubles:
-        require_turn(view)
-        if (weights := self.read(games_of(view), view.rules).belief(0)) is None:
-            raise not_offered(f"An agent trained with {self.agent.untrained['belief']}", "belief")
-        return by_seat(view, weights)
-
-    def match_odds(self, rules: Rules) -> MatchOdds:
-        if rules not in self._odds:
-            self._odds[rules] = odds_of_play(rules, self._best_moves)
-        return self._odds[rules]
 
 
 @dataclass(frozen=True)
 class _NetworkReading:
     """The heads are only run when they are asked."""
 
-    player: ScoringPlayer
+    player: DensePlayer
     games: Games
     moves: Moves
     scores: Floats
@@ -133,17 +62,23 @@ class _NetworkReading:
         return self.player.network.value(self.games, self.moves, self.summaries, self.scores)
 
 
-class NetworkPlayer(ScoringPlayer):
+class NetworkPlayer(DensePlayer):
     def think(self, games: Games, moves: Moves) -> tuple[Floats, Floats]:
         summaries = self.network.summarise(games, moves.context)
         return self.network.score(moves, summaries), summaries
 
 
-def weights_of(*players: Player) -> list[str]:
+def player_of(agent: Agent) -> ScoringPlayer:
+    return SparsePlayer(agent) if agent.architecture.sparse else NetworkPlayer(agent)
+
+
+def weights_of(*players: object) -> list[str]:
     """The hashes of the networks among these players and their pairs."""
     members = [one for player in players for one in getattr(player, "members", [player])]
-    hashes = (getattr(one, "weights_hash", None) for one in members)
-    return [one for one in hashes if isinstance(one, str)]
+    hashes = (
+        getattr(one, "weights_hashes", [getattr(one, "weights_hash", None)]) for one in members
+    )
+    return [one for some in hashes for one in some if isinstance(one, str)]
 
 
 def read_standard_agent(path: str | None, game: str | None = None) -> Agent:
@@ -158,8 +93,8 @@ def read_standard_agent(path: str | None, game: str | None = None) -> Agent:
     return agent
 
 
-def load_file(path: str | None, rules: Rules) -> NetworkPlayer:
-    return NetworkPlayer(read_standard_agent(path, rules.game))
+def load_file(path: str | None, rules: Rules) -> ScoringPlayer:
+    return player_of(read_standard_agent(path, rules.game))
 
 
 def load_sampler(name: str | None, rules: Rules) -> ScoringPlayer:

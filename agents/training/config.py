@@ -9,14 +9,17 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from agents.jobs.settings import CONFIGS, Count, GameSettings, Positive, Text, Whole
 from agents.neural.architecture import Architecture
-from agents.training.hyperparameters import DMC, MMD, NFSP, PPO, Imitation
+from agents.neural.sparse.facts import VERSION as SPARSE_FEATURES
+from agents.training.hyperparameters import DMC, MMD, NFSP, PPO, Imitation, Rollouts
 from agents.training.pools import Pool, players_in
 from scopa_env import InputError
 from scopa_env.engine.encoding.versions import ENCODERS, PUBLIC_FEATURES
 from scopa_env.internal import one_of, unknown
 
 DEFAULT_MINUTES = 2.0
-ALGORITHMS = ("ppo", "mmd", "dmc", "nfsp", "imitation")
+ALGORITHMS = ("ppo", "mmd", "dmc", "nfsp", "imitation", "rollouts")
+# The sections that may name a teacher.
+TAUGHT = ("imitation", "rollouts")
 # What every run is measured against.
 BASELINES = ("random", "greedy", "expert")
 # A user's own algorithm has its settings under this key.
@@ -73,6 +76,7 @@ class TrainConfig(GameSettings):
     dmc: DMC = DMC()
     nfsp: NFSP = NFSP()
     imitation: Imitation = Imitation()
+    rollouts: Rollouts = Rollouts()
     options: Annotated[dict[str, Any], AfterValidator(_as_stored)] = {}
 
     @property
@@ -83,6 +87,8 @@ class TrainConfig(GameSettings):
     @property
     def feature_version(self) -> int:
         """A user's network is sized by the public layouts, unless `features` says otherwise."""
+        if self.network.sparse:
+            return SPARSE_FEATURES
         return self.features or (PUBLIC_FEATURES if self.network.custom else max(ENCODERS))
 
     @property
@@ -92,9 +98,9 @@ class TrainConfig(GameSettings):
 
     def named_players(self) -> dict[str, list[str]]:
         """By key, the players that are loaded by their names."""
-        teacher = [self.imitation.teacher] if self.imitation.teacher else []
+        teachers = {f"{section}.teacher": getattr(self, section).teacher for section in TAUGHT}
         pools = {"opponent": players_in(self.opponent), "partner": players_in(self.partner)}
-        return pools | {"imitation.teacher": teacher}
+        return pools | {key: [name] if name else [] for key, name in teachers.items()}
 
     def stored(self) -> dict[str, Any]:
         """What a checkpoint and an agent keep, and `parse` takes back."""
@@ -109,7 +115,8 @@ class TrainConfig(GameSettings):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        for wrong, message in (*self._rules_of_runs(), *self._rules_of_networks()):
+        rules = (*self._rules_of_sparse(), *self._rules_of_runs(), *self._rules_of_networks())
+        for wrong, message in rules:
             if wrong:
                 raise InputError(message)
         for section in {*ALGORITHMS, OPTIONS} - {self.section}:
@@ -120,6 +127,32 @@ class TrainConfig(GameSettings):
                     f"begin with '{self.section}.'. Drop it, or choose the algorithm that has it."
                 )
         return self
+
+    def _rules_of_sparse(self) -> list[tuple[object, str]]:
+        rollouts, width = self.algorithm == "rollouts", self.network.sparse
+        return [
+            (
+                rollouts and not width and not self.init,
+                "algorithm=rollouts trains a sparse network. Add network=sparse.",
+            ),
+            (
+                width and not rollouts,
+                "Only algorithm=rollouts trains a sparse network. Give that, or a dense network.",
+            ),
+            (
+                width and self.network != Architecture(sparse=width),
+                "A sparse network has no setting but its width. Drop the other network keys.",
+            ),
+            (
+                width and self.features not in (None, SPARSE_FEATURES),
+                "A sparse network has inputs of its own. Drop features=.",
+            ),
+            (
+                rollouts and (self.opponent or self.partner or not self.for_margin),
+                "algorithm=rollouts plays single deals for points, with one policy in every seat. "
+                "Drop opponent=, partner=, episode= and reward=.",
+            ),
+        ]
 
     def _rules_of_runs(self) -> list[tuple[object, str]]:
         rules, imitation = self.resolved_rules(), self.imitation

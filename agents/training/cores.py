@@ -22,6 +22,8 @@ def processes_and_threads(config: TrainConfig, device: torch.device) -> tuple[in
     cores = config.threads or group.cores()
     players = [name for names in config.named_players().values() for name in names]
     own_code = config.section == OPTIONS or config.network.custom or any(map(runs_code, players))
+    if config.network.sparse:
+        return 1, 1
     if device.type != "cpu" or group.size > 1 or own_code:
         return 1, cores
     if (config.deals or _LEAST_DEALS) < _LEAST_DEALS or (config.minutes or 1) < _LEAST_MINUTES:

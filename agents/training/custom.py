@@ -6,14 +6,14 @@ import torch
 from agents.jobs.settings import user_path
 from agents.neural.agent import Agent, read_agent
 from agents.neural.history import read_history
-from agents.neural.player import ScoringPlayer
+from agents.neural.player import DensePlayer
 from agents.training.actor_critic import ActorCritic
 from scopa_env import InputError, Moves, Rules
 from scopa_env.engine.compiling.arrays import Floats
 from scopa_env.engine.rules.record import Games
 
 
-class TorchPlayer(ScoringPlayer):
+class TorchPlayer(DensePlayer):
     def __init__(self, agent: Agent) -> None:
         super().__init__(agent)
         with torch.random.fork_rng(devices=[]):

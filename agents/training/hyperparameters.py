@@ -74,3 +74,13 @@ class Imitation(Descent, Heads):
     memory: Capacity = 200_000
     replays: Replays = 2.0
     mixed: bool | None = None
+
+
+class Rollouts(Settings):
+    games: Deals = 1024
+    minibatch: Count = 2048
+    lr: Annotated[Positive, Field(le=1)] = 2e-3
+    studied: Annotated[Positive, Field(le=1)] = 0.35
+    temperature: Annotated[float, Field(ge=1e-3, le=100)] = 0.05
+    td_lambda: Share = 0.0
+    teacher: Text | None = None

@@ -15,7 +15,7 @@ from agents.jobs.formats import Tensors, all_finite
 from agents.jobs.processes import ProcessGroup, current_group
 from agents.lockstep import Decks
 from agents.neural.agent import Agent
-from agents.neural.player import NetworkPlayer
+from agents.neural.player import player_of
 from agents.training.algorithms.interface import Setup
 from agents.training.algorithms.names import make_algorithm
 from agents.training.config import TrainConfig
@@ -32,7 +32,7 @@ from scopa_env import InputError, Player, Views
 from scopa_env.engine import kernels
 from scopa_env.engine.learner_kernels import LEARNER
 from scopa_env.engine.rules.record import Games
-from scopa_env.internal import known_to, sub_seed
+from scopa_env.internal import Levels, known_to, sub_seed
 
 _PLAY, _PLAYERS, _WEIGHTS, _LAYERS = range(1, 5)
 # No attribute of an algorithm has this name.
@@ -54,14 +54,14 @@ def passes_mark(before: float, after: float, marks: int) -> bool:
 class Learner:
     """Each iteration's randomness follows from the seed and its number, so resuming is exact."""
 
-    def __init__(self, config: TrainConfig) -> None:
+    def __init__(self, config: TrainConfig, kept_levels: Levels | None = None) -> None:
         self.config, self.progress = config, Progress()
-        self.device = pick_device(config.device)
+        self.device = pick_device("cpu" if config.network.sparse else config.device)
         self.processes, threads = processes_and_threads(config, self.device)
         self.feeder = Feeder(
             config.feature_version, config.network.history > 0, self.device, threads
         )
-        self.seats = Seats(config)
+        self.seats = Seats(config, kept_levels)
         setup = Setup(config, self.feeder, self.seats.load)
         try:
             self.seats.load_pools()
@@ -88,6 +88,11 @@ class Learner:
         games = Decks(rules, 0, domain="training").start(range(1))
         for player in self.seats.named.values():
             player.choose_batch(Views(known_to(games), rules))
+        if self.config.network.sparse:
+            state = {name: one.copy() for name, one in self.algorithm.state().items()}
+            self.algorithm.learn(self._iteration(0.0, 2, 0))
+            self.algorithm.restore(state)
+            return
         generator, chairs = np.random.default_rng(0), np.full((1, rules.seats), LEARNER)
 
         def decide(games: Games, columns: Columns) -> Columns:
@@ -126,6 +131,11 @@ class Learner:
     def _seed(self, purpose: int) -> int:
         return sub_seed(self.config.seed, purpose, self.progress.iterations, self.group.index)
 
+    def _iteration(self, share_used: float, deals: int, first_turn: int) -> Iteration:
+        generator = np.random.default_rng(self._seed(_PLAY))
+        parts = self.config, self.feeder, self.seats, self.player
+        return Iteration(share_used, deals, generator, *parts, first_turn)
+
     def iterate(self) -> dict[str, float]:
         """Play one batch of episodes and learn from it. Gives the metrics."""
         started, before = time.perf_counter(), self.share_used
@@ -135,16 +145,8 @@ class Learner:
         seats.reseed(self._seed(_PLAYERS))
         self.feeder.start_iteration()
         shares = self._shares()
-        iteration = Iteration(
-            before,
-            shares[group.index],
-            np.random.default_rng(self._seed(_PLAY)),
-            self.config,
-            self.feeder,
-            seats,
-            self.player,
-            first_turn=progress.iterations + sum(shares[: group.index]),
-        )
+        first_turn = progress.iterations + sum(shares[: group.index])
+        iteration = self._iteration(before, shares[group.index], first_turn)
         # The seed is for dropout and the like. Numbers that are not finite are reported below.
         with seeded(self._seed(_LAYERS), self.device), np.errstate(over="ignore", invalid="ignore"):
             logged = self.algorithm.learn(iteration)
@@ -182,6 +184,7 @@ class Learner:
             "device": self.device.type,
             "ranks": self.group.size,
             "opponent_weights": self.sources,
+            "levels": self.seats.levels,
             "untrained": dict(getattr(algorithm, "untrained", {})),
             **asdict(self.progress),
         }
@@ -196,7 +199,7 @@ class Learner:
         )
 
     def player(self, weights: Tensors | None = None) -> Player:
-        return (TorchPlayer if self.config.network.custom else NetworkPlayer)(self.agent(weights))
+        return (TorchPlayer if self.config.network.custom else player_of)(self.agent(weights))
 
     def close(self) -> None:
         self.seats.close()

@@ -4,17 +4,17 @@ import numpy as np
 
 from scopa_env.engine.compiling.arrays import Bools, Flags, Floats, Ints, Points
 from scopa_env.engine.compiling.decorators import allocating_kernel, brief_kernel, inline, kernel
-from scopa_env.engine.encoding.knowledge import deal_hidden, forget_hidden
+from scopa_env.engine.encoding.knowledge import deal_hidden, forget_hidden, unseen
 from scopa_env.engine.encoding.observation_v0 import observe, write_state
 from scopa_env.engine.policies import greedy_move
 from scopa_env.engine.rules import episode
 from scopa_env.engine.rules.bits import CARDS, NO_MOVE, holds, only, table_after
 from scopa_env.engine.rules.captures import is_scopa, takers
-from scopa_env.engine.rules.deal import clear_table, first_recorded, start_deal
+from scopa_env.engine.rules.deal import clear_table, deal_is_over, first_recorded, play, start_deal
 from scopa_env.engine.rules.moves import count_moves, first_move, index_of, next_move, nth_move
-from scopa_env.engine.rules.randomness import below, fold
+from scopa_env.engine.rules.randomness import below, fold, shuffle_deck
 from scopa_env.engine.rules.record import CATEGORY_COUNT, Game, Games
-from scopa_env.engine.rules.scoring import primiera
+from scopa_env.engine.rules.scoring import margin, primiera
 from scopa_env.engine.rules.sizes import side_of
 from scopa_env.engine.rules.touches import touch, touchable
 
@@ -145,6 +145,15 @@ def finish_deals(games: Games) -> None:
         episode.settle(games[index])
 
 
+@allocating_kernel
+def margins(games: Games) -> Ints:
+    """Side 0's in each deal, as if it ended now."""
+    found = np.empty(len(games), np.int64)
+    for index in range(len(games)):
+        found[index] = margin(games[index], 0)
+    return found
+
+
 @kernel
 def primiera_totals(games: Games) -> tuple[int, int]:
     game = games[0]
@@ -194,6 +203,22 @@ def known_to(games: Games, seat: int, copies: Games) -> None:
 def deal_unseen(games: Games, seat: int, key: int) -> None:
     for index in range(len(games)):
         deal_hidden(games[index], seat, fold(key, index))
+
+
+@kernel
+def shuffle_packs(games: Games, key: int) -> None:
+    """Make each pack of the cards that are nowhere else."""
+    for index in range(len(games)):
+        game = games[index]
+        rest = unseen(game, 0) & ~(game.hands[1] | game.hands[2] | game.hands[3])
+        shuffle_deck(game.deck[game.dealt :], rest, fold(key, index))
+
+
+@kernel
+def finish_greedily(games: Games) -> None:
+    for index in range(len(games)):
+        while not deal_is_over(games[index]):
+            play(games[index], greedy_move(games[index]))
 
 
 @kernel

@@ -10,6 +10,7 @@ from agents.training.algorithms.interface import Algorithm, Setup
 from agents.training.algorithms.mmd import MagneticMirrorDescent
 from agents.training.algorithms.nfsp import FictitiousSelfPlay
 from agents.training.algorithms.ppo import ClippedPPO
+from agents.training.algorithms.rollouts import RolloutIteration
 from scopa_env import InputError
 from scopa_env.internal import whole_number
 
@@ -19,6 +20,7 @@ _OURS: dict[str, type[Algorithm]] = {
     "dmc": DeepMonteCarlo,
     "nfsp": FictitiousSelfPlay,
     "imitation": BehaviouralCloning,
+    "rollouts": RolloutIteration,
 }
 
 

@@ -32,6 +32,11 @@ def allocating_kernel(function: F) -> F:
     return _compiled(function, nogil=True)
 
 
+def summing_kernel(function: F) -> F:
+    """A kernel that may add floats in any order, and so several at a time."""
+    return _compiled(function, nogil=True, _nrt=False, fastmath={"reassoc", "contract"})
+
+
 def brief_kernel(function: F) -> F:
     """A kernel that is over sooner than the GIL could be released and taken again."""
     return _compiled(function, _nrt=False)

@@ -11,6 +11,8 @@ from agents.training.iteration import Iteration
 from agents.training.learner import Learner
 
 QUICK = {"threads": 1, "evaluations": 0, "evaluation_deals": 20, "progress": False}
+# Those that train a dense network, with every kind of seat and objective.
+DENSE = [name for name in ALGORITHMS if name != "rollouts"]
 OWN = "examples.reinforce.Reinforce"
 
 

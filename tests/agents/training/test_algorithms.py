@@ -14,15 +14,23 @@ import scopa_env
 from agents.neural.agent import read_agent
 from agents.training.algorithms.nfsp import transitions
 from agents.training.checkpoint import read_checkpoint, save_checkpoint
-from agents.training.config import ALGORITHMS
 from agents.training.memory import Memory
 from agents.training.recorded import RecordedDeals
 from scopa_env import InputError, Rules, Views
 from scopa_env.internal import known_to
-from tests.agents.training.runs import OWN, QUICK, digest, iteration_of, learner, played, train
+from tests.agents.training.runs import (
+    DENSE,
+    OWN,
+    QUICK,
+    digest,
+    iteration_of,
+    learner,
+    played,
+    train,
+)
 from tests.helpers import ROOT, SAMPLES, some_views
 
-EVERY = [*ALGORITHMS, OWN]
+EVERY = [*DENSE, OWN]
 every_algorithm = pytest.mark.parametrize("algorithm", EVERY)
 SMALL_MEMORIES = {"nfsp": {"replay": 500, "reservoir": 50}, "imitation": {"memory": 300}}
 

@@ -1,0 +1,62 @@
+"""A sparse agent as a player, and as a search's model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from agents.neural.scoring import ScoringPlayer
+from agents.neural.sparse.moves import pick_moves
+from agents.neural.sparse.network import LOGIT, SparseNetwork
+from agents.search.margins import scope_lead, seen_from
+from scopa_env import Rules
+from scopa_env.engine.compiling.arrays import Floats, Ints
+from scopa_env.engine.rules.record import Games
+from scopa_env.internal import list_moves
+
+
+class SparsePlayer(ScoringPlayer):
+    slice_size = 2048
+
+    @cached_property
+    def network(self) -> SparseNetwork:
+        return SparseNetwork.of(self.agent.weights)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: one for key, one in vars(self).items() if key != "network"}
+
+    def _read(self, games: Games, rules: Rules) -> "_SparseReading":
+        return _SparseReading(self.network, games, rules)
+
+
+@dataclass(frozen=True)
+class _SparseReading:
+    """Each part is only worked out when it is asked."""
+
+    network: SparseNetwork
+    games: Games
+    rules: Rules
+
+    @cached_property
+    def _moves(self) -> tuple[Ints, Ints]:
+        return list_moves(self.games)
+
+    @property
+    def offsets(self) -> Ints:
+        return self._moves[0]
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.network.policy(pick_moves(self.games, *self._moves)) / np.float32(LOGIT)
+
+    def belief(self, index: int) -> None:
+        return None
+
+    def values(self) -> Floats:
+        games, network = self.games, self.network
+        if network.judges(self.rules, int(games["plays"][0])):
+            margins = network.forecast(games, self.rules)
+        else:
+            margins = network.outcomes(games.copy(), self.rules)
+        return np.asarray(seen_from(games["seat"], margins - scope_lead(games)))
