@@ -1,11 +1,12 @@
-"""The shipped opponents, by name."""
+"""The shipped networks, and the levels as release 0.1.0 had them."""
 
 import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agents.neural.player import NetworkPlayer, ScoringPlayer, load_file
+from agents.neural.player import NetworkPlayer, load_file
+from agents.neural.scoring import ScoringPlayer
 from agents.search.lookahead import Search
 from agents.search.model import Model
 from agents.search.player_model import PlayerModel
@@ -16,6 +17,7 @@ from scopa_env.engine.rules.bits import CARDS
 from scopa_env.internal import count_argument, load_inner, refuse_argument
 
 WEIGHTS = Path(__file__).parent / "weights"
+LEVELS = ("easy", "medium", "hard_net", "hard", "master")
 MAX_WORLDS = 100_000
 
 
@@ -74,7 +76,7 @@ def _warn(setting: str, instead: str) -> None:
     )
 
 
-def _shipped(level: str, rules: Rules) -> NetworkPlayer:
+def shipped(level: str, rules: Rules) -> ScoringPlayer:
     if rules.game not in GAMES:
         raise InputError(
             f"The shipped levels play {', '.join(GAMES)}, and not {rules.game}. Name nash, a "
@@ -84,23 +86,23 @@ def _shipped(level: str, rules: Rules) -> NetworkPlayer:
 
 
 def _model(name: str | None, rules: Rules) -> Model:
-    player = load_inner(name, rules) if name else _shipped("hard", rules)
+    player = load_inner(name, rules) if name else shipped("hard", rules)
     return player if isinstance(player, Model) else PlayerModel(player)
 
 
-def load_easy(argument: str | None, rules: Rules) -> NetworkPlayer:
+def load_easy(argument: str | None, rules: Rules) -> ScoringPlayer:
     refuse_argument("easy", argument)
-    return _shipped("easy", rules)
+    return shipped("easy", rules)
 
 
-def load_medium(argument: str | None, rules: Rules) -> NetworkPlayer:
+def load_medium(argument: str | None, rules: Rules) -> ScoringPlayer:
     refuse_argument("medium", argument)
-    return _shipped("medium", rules)
+    return shipped("medium", rules)
 
 
-def load_hard_net(argument: str | None, rules: Rules) -> NetworkPlayer:
+def load_hard_net(argument: str | None, rules: Rules) -> ScoringPlayer:
     refuse_argument("hard_net", argument)
-    return _shipped("hard", rules)
+    return shipped("hard", rules)
 
 
 def load_hard(name: str | None, rules: Rules) -> Hard:
@@ -108,11 +110,17 @@ def load_hard(name: str | None, rules: Rules) -> Hard:
     return Hard(_model(name, rules))
 
 
+def split_count(argument: str | None) -> tuple[str, str]:
+    """The N and the player of "N:PLAYER". Either may be missing."""
+    number, _, name = (argument or "").partition(":")
+    return (
+        (number, name) if number.lstrip("-").replace(".", "", 1).isdigit() else ("", argument or "")
+    )
+
+
 def load_master(argument: str | None, rules: Rules) -> Master:
     """master, master:N, master:PLAYER or master:N:PLAYER."""
-    number, _, name = (argument or "").partition(":")
-    if not number.lstrip("-").replace(".", "", 1).isdigit():
-        number, name = "", argument or ""
+    number, name = split_count(argument)
     search = master_search(rules)
     worlds = count_argument("master", number or None, search.rolled_worlds, MAX_WORLDS)
     solved = -(-search.solved_worlds * worlds // search.rolled_worlds)

@@ -23,8 +23,7 @@ import numpy as np
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Origin
 
-from scopa_table.bots.roster import LEVELS
-from scopa_table.play.table import new_token
+from scopa_table.play.table import LEVELS, new_token
 from scopa_table.web.sockets import COOKIE
 
 # The game, the bots' level and the number of people, for each ten tables.

@@ -47,8 +47,10 @@ from scopa_env.players.answers import (
 from scopa_env.players.base import BatchPlayer, not_offered, plays_mixed, probabilities_are_exact
 from scopa_env.players.built_in import Pair
 from scopa_env.players.names import (
+    Levels,
     count_argument,
     file_first,
+    first_levels,
     is_known,
     kinds_in,
     load,
@@ -58,6 +60,8 @@ from scopa_env.players.names import (
     split_inner,
     split_name,
     split_pair,
+    stored_levels,
+    with_levels,
 )
 from scopa_env.seeds import MAX_SEED, sub_seed, to_key
 from scopa_env.threads import cores, in_parallel
@@ -72,6 +76,7 @@ __all__ = [
     "Batch",
     "BatchPlayer",
     "Facts",
+    "Levels",
     "NoDistribution",
     "OwnsItsArrays",
     "Pair",
@@ -88,6 +93,7 @@ __all__ = [
     "decks_of",
     "encode_moves",
     "file_first",
+    "first_levels",
     "from_set",
     "games_of",
     "house_rules",
@@ -130,12 +136,14 @@ __all__ = [
     "split_inner",
     "split_name",
     "split_pair",
+    "stored_levels",
     "sub_seed",
     "to_key",
     "to_set",
     "unknown",
     "unpack_move",
     "whole_number",
+    "with_levels",
     "write_atomically",
     "write_house_rules",
 ]

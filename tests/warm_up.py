@@ -29,16 +29,17 @@ def training():
 
     for algorithm in ("mmd", "nfsp"):
         learner(game="scopa_tiny", algorithm=algorithm, network="history").compile()
+    learner(algorithm="rollouts", network={"sparse": 64}).compile()
 
 
 def searches():
     position = scopa_env.Position.from_deck(range(40), scopa_env.Rules())
     agents.load("ismcts:2").choose(position.view(0))
-    master = agents.load("master:2")
+    masters = agents.load("master@1:2"), agents.load("master:2")
     while not position.done:
-        position = position.play(master.choose(position.view(position.to_move)))
+        position = position.play(masters[position.to_move].choose(position.view(position.to_move)))
     with tempfile.TemporaryDirectory() as folder:
-        agents.evaluate(deals=2, out=folder, progress=False)
+        agents.evaluate(deals=2, luck=True, out=folder, progress=False)
     nash = agents.solve("scopone_tiny", gap=1, cache=False, progress=False)
     agents.exploitability(nash, "scopone_tiny", progress=False)
 

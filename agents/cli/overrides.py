@@ -17,7 +17,7 @@ from scopa_env.internal import HOUSE_RULES, unknown
 _PATHS = ("out", "resume")
 _SWEEPABLE_TEXTS = (
     "init", "algorithm", "network.custom", "agreement",
-    "imitation.teacher", "imitation.records", "imitation.only"
+    "imitation.teacher", "imitation.records", "imitation.only", "rollouts.teacher"
 )  # fmt: skip
 # These hold a player's name, or a list of names.
 _POOLS = ("opponent", "partner")

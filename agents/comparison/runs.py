@@ -15,7 +15,7 @@ from agents.jobs.formats import CHECKPOINT, CHECKPOINT_FILE
 from agents.jobs.settings import user_path
 from agents.lockstep import Decks
 from agents.neural.agent import AGENT_FILE, read_agent
-from agents.neural.player import NetworkPlayer
+from agents.neural.player import player_of
 from agents.training.config import BASELINES, TrainConfig
 from agents.training.description import CONFIG_FILE, RESULT_FILE, complete, read_config, read_result
 from agents.training.metrics import logged
@@ -149,5 +149,5 @@ def _end_of(folder: Path, config: TrainConfig, metric: str) -> _End | None:
         return _End(deals, seconds, None, {})
     # Release 0.1.0 only printed its last table. The same decks give the same figure.
     decks, opponent = Decks(agent.rules, config.seed), load(rival, config.game, rules=config.rules)
-    margin = measure(decks, config.evaluation_deals, NetworkPlayer(agent), opponent)["margin"]
+    margin = measure(decks, config.evaluation_deals, player_of(agent), opponent)["margin"]
     return _End(deals, seconds, None, {metric: margin})

@@ -9,6 +9,8 @@ from agents.evaluation.config import EvaluateConfig
 from agents.evaluation.duplicate import Outcomes, play_duplicate
 from agents.evaluation.entrants import Entrant, Team
 from agents.evaluation.habits import COUNTED_SAMPLES, Counter, Habits
+from agents.evaluation.luck import LuckMeter
+from agents.evaluation.statistics import Numbers
 from agents.evaluation.workers import in_order
 from agents.lockstep import Decks
 from scopa_env import Card, DealRecord, Record
@@ -16,8 +18,8 @@ from scopa_env.engine.rules.record import Games
 from scopa_env.engine.rules.sizes import side_of
 from scopa_env.internal import decks_of, sub_seed, unpack_move
 
-# The outcomes of some samples, their habits if those are counted, and their records if kept.
-Chunk = tuple[Outcomes, Habits | None, list[str]]
+# The outcomes of some samples, and if they are wanted their habits, records and luck.
+Chunk = tuple[Outcomes, Habits | None, list[str], Numbers | None]
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,12 @@ class _Recorder:
 
     def lines(self) -> list[str]:
         rules, episode = self._decks.rules, "match" if self._decks.match else "deal"
+        levels = {level: None for team in self._entrants for level in team.levels}
         lines = []
         for (_, swapped), deals in self._deals.items():
             sides = [self._entrants[side ^ swapped].member_names for side in range(2)]
             seats = [sides[side_of(seat)][0 if seat < 2 else -1] for seat in range(rules.seats)]
-            lines.append(Record(rules, deals, episode, seats).to_json())
+            lines.append(Record(rules, deals, episode, seats, [*levels]).to_json())
         return lines
 
 
@@ -74,9 +77,17 @@ def play_chunks(config: EvaluateConfig, cast: Cast, starts: range) -> Generator[
                 side.prepare(sub_seed(config.seed, samples.start, place), stop)
             a, b, *judge = (side.player.choose_batch for side in sides)
             counter = Counter(len(samples), *judge) if start < COUNTED_SAMPLES else None
-            watch = recorder.watch if recorder else None
+            members = [side.members for side in sides[:2]]
+            meter = LuckMeter(decks, samples, members) if config.luck else None
+
+            def watch(games: Games, swapped: bool) -> None:
+                for watcher in (recorder, meter):
+                    if watcher is not None:
+                        watcher.watch(games, swapped)
+
             outcomes = play_duplicate(decks, samples, a, b, watch, counter)
             outcomes["seconds"] = [side.seconds_a_move() for side in sides[:2]]
-        return outcomes, counter.habits if counter else None, recorder.lines() if recorder else []
+        habits, luck = counter.habits if counter else None, meter.luck if meter else None
+        return outcomes, habits, recorder.lines() if recorder else [], luck
 
     return in_order(play_chunk, starts, cast.entrants, config.workers)

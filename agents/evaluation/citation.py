@@ -16,7 +16,9 @@ def citations(results: Results) -> list[str]:
 def _line(results: Results, mean: Mapping[str, Any]) -> str:
     settings, entry = results["settings"], results["players"][mean["index"]]
     name = entry.get("player", entry["name"])
-    levels = [one for one in numbered_levels([name]).values() if one in results["levels"].values()]
+    levels = [
+        results["levels"][bare] for bare in numbered_levels([name]) if bare in results["levels"]
+    ]
     facts = [name] * (name != entry["name"]) + levels
     facts += [f"weights {digest[:12]}" for digest in entry["weights_sha256"]]
     who = entry["name"] + (f" ({', '.join(facts)})" if facts else "")

@@ -39,6 +39,7 @@ class EvaluateConfig(GameSettings):
     matches: Samples | None = None
     sequential: bool = False
     alpha: Annotated[float, Field(gt=0, le=0.2)] = 0.05
+    luck: bool = False
     records: bool = False
     agreement: Text | None = JUDGE
     exploitability: bool = True

@@ -17,7 +17,16 @@ from agents.outside.program import Hosted, Program
 from agents.outside.python import as_player, decides_in_batches, find_class
 from agents.outside.watched import Failure, Watched
 from scopa_env import InputError, Player
-from scopa_env.internal import Pair, load, numbered_levels, split_inner, split_name, split_pair
+from scopa_env.internal import (
+    Levels,
+    Pair,
+    load,
+    numbered_levels,
+    split_inner,
+    split_name,
+    split_pair,
+    with_levels,
+)
 
 
 class Side:
@@ -46,14 +55,16 @@ def _recipe(name: str) -> tuple[object, ...]:
     """A name apart from its spelling and its file, for which the weights speak."""
     (outer, inner), kind = split_inner(name), split_name(name)[0]
     argument = None if kind == "file" else split_name(outer)[1] or None
-    return numbered_levels([name]).get(kind, kind), argument, inner and _recipe(inner)
+    return kind, argument, inner and _recipe(inner)
 
 
 class Entrant:
     """A name can be loaded once for each worker. An object cannot, so it plays on one."""
 
-    def __init__(self, name: str, config: EvaluateConfig, given: Any = None) -> None:
-        self.name, self.config = name, config
+    def __init__(
+        self, name: str, config: EvaluateConfig, levels: Levels, given: Any = None
+    ) -> None:
+        self.name, self.config, self._levels = name, config, levels
         self.copyable = given is None
         self._given, self._limits = given, (config.time_limit, config.start_limit)
         self._made: list[Side] = []
@@ -64,8 +75,10 @@ class Entrant:
         self.member_names = [member.name for member in self._made[0].members]
         self.weights = weights_of(*players)
         # The same for a player that was entered twice.
-        recipes = [_recipe(one) for one in self.member_names] if self.copyable else id(given)
-        self.identity = (recipes, self.weights)
+        named = self.member_names if self.copyable else []
+        recipes = [_recipe(with_levels(one, levels)) for one in named]
+        self.identity = (recipes or id(given), self.weights)
+        self.levels = [levels[bare] for bare in numbered_levels(named)]
 
     def _make(self) -> Side:
         if self._given is not None:
@@ -87,7 +100,7 @@ class Entrant:
         elif kind == "py" and _can_be_hosted(find_class(argument)):
             player = Hosted(name, rules)
         else:
-            player = load(name, rules.game, rules=rules)
+            player = load(with_levels(name, self._levels), rules.game, rules=rules)
         if isinstance(player, Program):
             player.time_limit, player.start_limit = self._limits
             return Watched(name, player)
@@ -102,7 +115,8 @@ class Entrant:
         return copy(self._responses[name])
 
     def for_game(self, game: str) -> "Entrant":
-        return Entrant(self.name, self.config.model_copy(update={"game": game}), self._given)
+        config = self.config.model_copy(update={"game": game})
+        return Entrant(self.name, config, self._levels, self._given)
 
     def fields(self, member: Watched) -> bool:
         return any(member in side.members for side in self._made)
@@ -145,6 +159,10 @@ class Team:
     @property
     def member_names(self) -> list[str]:
         return [name for one in self.entrants for name in one.member_names]
+
+    @property
+    def levels(self) -> list[str]:
+        return [level for one in self.entrants for level in one.levels]
 
     @contextmanager
     def side(self) -> Iterator[Side]:

@@ -14,29 +14,34 @@ import numpy as np
 
 from agents.evaluation.duplicate import OUTCOME, Outcomes
 from agents.evaluation.habits import COUNTED_SAMPLES, HABIT, Habits
+from agents.evaluation.luck import LUCK
+from agents.evaluation.statistics import Numbers
 from agents.jobs.formats import too_new
 from agents.lockstep import Decks
 from scopa_env import Card, InputError
-from scopa_env.internal import decks_of, names, write_atomically
+from scopa_env.internal import Levels, decks_of, names, stored_levels, write_atomically
 
 MANIFEST = "tournament.json"
 FORMAT = 2
 
 
-def write_manifest(folder: Path, settings: dict[str, Any], players: list[dict[str, Any]]) -> None:
-    manifest = {"format": FORMAT, "settings": settings, "players": players}
+def write_manifest(
+    folder: Path, settings: dict[str, Any], players: list[dict[str, Any]], levels: Levels
+) -> None:
+    manifest = {"format": FORMAT, "settings": settings, "players": players, "levels": levels}
     write_atomically(folder / MANIFEST, json.dumps(manifest, indent=2) + "\n")
 
 
-def read_manifest(folder: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The settings and players with which an evaluation was started."""
+def read_manifest(folder: Path) -> tuple[dict[str, Any], list[dict[str, Any]], Levels | None]:
+    """The settings, players and levels with which an evaluation was started."""
     path = folder / MANIFEST
     try:
         manifest = json.loads(path.read_bytes())
         if type(manifest["format"]) is not int or manifest["format"] < 1:
             raise ValueError
         if manifest["format"] <= FORMAT:
-            return dict(manifest["settings"]), list(manifest["players"])
+            levels = stored_levels(manifest.get("levels"))
+            return dict(manifest["settings"]), list(manifest["players"]), levels
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(
             f"{folder} holds no readable {MANIFEST}. Give the out= folder of an evaluation."
@@ -45,13 +50,14 @@ def read_manifest(folder: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
 
 
 class Journal:
-    """One pairing's outcomes, habits and, if wanted, records: two lines for each sample."""
+    """One pairing's outcomes, habits and, if wanted, luck and records: two lines a sample."""
 
-    def __init__(self, folder: Path, stem: str, records: bool) -> None:
+    def __init__(self, folder: Path, stem: str, records: bool, luck: bool = False) -> None:
+        self._luck = folder / "outcomes" / f"{stem}.luck" if luck else None
         self._habits = folder / "outcomes" / f"{stem}.habits"
         self._outcomes = folder / "outcomes" / f"{stem}.bin"
         self.records = folder / "records" / f"{stem}.jsonl" if records else None
-        for path in filter(None, (self._outcomes, self._habits, self.records)):
+        for path in filter(None, (self._outcomes, self._habits, self._luck, self.records)):
             path.parent.mkdir(exist_ok=True)
             path.touch()
         self._written: int | None = None
@@ -66,6 +72,14 @@ class Journal:
         """Format 1 has none, so the samples that it played have zeros or are missing."""
         whole = self._habits.stat().st_size // HABIT.itemsize
         return np.fromfile(self._habits, HABIT, min(whole, len(self), COUNTED_SAMPLES))
+
+    def luck(self) -> Numbers:
+        """Where it was lost it is zero, which costs precision and brings no bias."""
+        luck = np.zeros(len(self), LUCK)
+        if self._luck is not None:
+            whole = min(self._luck.stat().st_size // LUCK.itemsize, len(luck))
+            luck[:whole] = np.fromfile(self._luck, LUCK, whole)
+        return luck
 
     def _record_lines(self, samples: int) -> Iterator[tuple[bytes, int]]:
         """The whole lines of the first samples, each with the place where it ends."""
@@ -88,7 +102,12 @@ class Journal:
         return lines // 2 if lines % 2 == 0 and deck.encode() in last else 0
 
     def write(
-        self, start: int, outcomes: Outcomes, habits: Habits | None, records: list[str]
+        self,
+        start: int,
+        outcomes: Outcomes,
+        habits: Habits | None,
+        records: list[str],
+        luck: Numbers | None = None,
     ) -> None:
         """Store the samples from `start` on. Later outcomes stay until they are played again."""
         if self.records is not None:
@@ -96,10 +115,10 @@ class Journal:
                 self._keep_records(start)
             with self.records.open("ab") as file:
                 file.write("".join(f"{line}\n" for line in records).encode())
-        for path, rows in ((self._habits, habits), (self._outcomes, outcomes)):
-            if rows is not None:
+        for path, rows in ((self._habits, habits), (self._luck, luck), (self._outcomes, outcomes)):
+            if path is not None and rows is not None:
                 with path.open("r+b") as file:
-                    file.seek(start * rows.itemsize)
+                    file.seek(start * rows.strides[0])
                     file.write(rows.tobytes())
         self._written = start + len(outcomes)
 

@@ -36,6 +36,8 @@ def notes(results: Results) -> Iterator[str]:
                 f"error rate of {test['alpha']:.3g}. Cite [{low:+.3f}, {high:+.3f}] for the "
                 f"{test['measure']}: only that interval allows for stopping early."
             )
+    if levels := results.get("levels"):
+        yield f"Levels: {', '.join(f'{bare} is {level}' for bare, level in levels.items())}."
     entered = [one.get("player", one["name"]).strip().lower() for one in results["players"]]
     if results["ratings"] and ANCHOR not in entered:
         yield f"Ratings count from {results['anchor']}. Add {ANCHOR} for the usual scale."

@@ -48,12 +48,12 @@ def play_pairing(
     if test.settled:
         return
     with closing(play_chunks(config, cast, range(done, config.samples, size))) as chunks:
-        for outcomes, habits, records in chunks:
+        for outcomes, habits, records, luck in chunks:
             if config.sequential:
                 test.add(advantage(outcomes, config.matches is not None))
                 outcomes = outcomes[: test.size - done]
             if journal is not None:
-                journal.write(done, outcomes, habits, records[: 2 * len(outcomes)])
+                journal.write(done, outcomes, habits, records[: 2 * len(outcomes)], luck)
             done += len(outcomes)
             advance(len(outcomes))
             if test.settled:

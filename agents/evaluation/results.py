@@ -11,19 +11,20 @@ from agents.evaluation.duplicate import Outcomes
 from agents.evaluation.entrants import Entrant
 from agents.evaluation.exploitability import lacks_exploitability
 from agents.evaluation.journal import Journal
+from agents.evaluation.luck import less_luck
 from agents.evaluation.overall import Overall
 from agents.evaluation.ratings import rate
 from agents.evaluation.statistics import Numbers, SequentialTest
 from agents.evaluation.summary import advantage, episodes_won, summarise
 from scopa_env import __version__
-from scopa_env.internal import VERSION, numbered_levels
+from scopa_env.internal import VERSION, Levels
 
 FORMAT = 1
 Results = dict[str, Any]
 # The settings that decide what is played. The others cannot change a result.
 DECISIVE = {"game", "rules", "seed", "players", "deals", "matches", "sequential", "alpha"}
 # These are listed where they are not at their defaults.
-_DESIGN = {"against", "crossplay", "names", "benchmark", "agreement"}
+_DESIGN = {"against", "crossplay", "names", "benchmark", "agreement", "luck"}
 
 
 def sequential_test(config: EvaluateConfig, outcomes: Outcomes) -> SequentialTest:
@@ -48,7 +49,7 @@ def _verdict(test: SequentialTest, a: str, b: str, match: bool) -> dict[str, Any
     }
 
 
-def _figures(pairing: Pairing, outcomes: Outcomes) -> dict[str, Any]:
+def _figures(pairing: Pairing, outcomes: Outcomes, luck: Numbers) -> dict[str, Any]:
     config = pairing.config
     labels, match = config.labels, config.matches is not None
     a, b = "+".join(labels[place] for place in pairing.team), labels[pairing.b]
@@ -56,6 +57,8 @@ def _figures(pairing: Pairing, outcomes: Outcomes) -> dict[str, Any]:
     if pairing.partner is not None:
         figures["partner"] = pairing.partner
     figures |= summarise(outcomes, config.resolved_rules(), match)
+    if config.luck:
+        figures["less_luck"] = less_luck(outcomes, luck)
     if config.sequential:
         figures["sequential"] = _verdict(sequential_test(config, outcomes), a, b, match)
     return figures
@@ -77,6 +80,7 @@ def gather(
     entrants: Sequence[Entrant],
     journals: Mapping[Pairing, Journal],
     failures: list[dict[str, str]],
+    levels: Levels,
 ) -> Results:
     figures, wins = {}, {}
     complete = not any(lacks_exploitability(one, config) for one in players[: len(config.players)])
@@ -86,7 +90,7 @@ def gather(
         complete &= is_finished(pairing.config, outcomes)
         if len(outcomes) < 2:
             continue
-        figures[pairing] = _figures(pairing, outcomes)
+        figures[pairing] = _figures(pairing, outcomes, journal.luck())
         if pairing.partner is None:
             both = [pairing.a, pairing.b]
             wins[pairing.a, pairing.b] = episodes_won(outcomes)
@@ -94,7 +98,6 @@ def gather(
             timed[both] += np.isfinite(outcomes["seconds"]).sum(axis=0)
 
     overall = Overall(config, journals, figures)
-    named = [one.name for one in entrants if one.copyable]
     return {
         "format": FORMAT,
         "package": __version__,
@@ -103,7 +106,7 @@ def gather(
         | config.model_dump(include=_DESIGN, exclude_defaults=True)
         | {"matches" if config.matches else "deals": config.samples},
         "players": players,
-        "levels": numbered_levels(filter(None, [*named, config.agreement])),
+        "levels": levels,
         "complete": complete,
         "failures": failures,
         "pairings": list(figures.values()),

@@ -13,6 +13,7 @@ from agents.jobs.resuming import refuse_missing_files, refuse_unnamed_code, same
 from agents.jobs.settings import user_path
 from agents.outside.python import name_of
 from scopa_env import InputError
+from scopa_env.internal import Levels, first_levels, numbered_levels
 
 FILES = ("results.json", "results.csv", "report.html", MANIFEST, "outcomes", "records")
 _LISTS = ("players", "against")
@@ -28,6 +29,13 @@ class Plan:
     # Both by an entrant's place: those given as objects, and what the folder says of the old ones.
     objects: dict[int, Any]
     stored: dict[int, dict[str, Any]]
+    kept_levels: Levels  # a bare level stays what it was at the start
+
+    @property
+    def levels(self) -> Levels:
+        named = [name for n, name in enumerate(self.config.entrants) if n not in self.objects]
+        newest = numbered_levels(filter(None, [*named, self.config.agreement]))
+        return {bare: self.kept_levels.get(bare, level) for bare, level in newest.items()}
 
 
 def plan(settings: dict[str, Any]) -> Plan:
@@ -36,7 +44,7 @@ def plan(settings: dict[str, Any]) -> Plan:
         return _resumed(settings, lists)
     config = EvaluateConfig.parse(settings | _names_in(lists))
     refuse_if_used(config.out, FILES)
-    return Plan(config, _objects_in(lists, config), {})
+    return Plan(config, _objects_in(lists, config), {}, {})
 
 
 def _listed(players: Any) -> list[Any]:
@@ -58,7 +66,7 @@ def _objects_in(lists: dict[str, list[Any]], config: EvaluateConfig) -> dict[int
 
 
 def _resumed(settings: dict[str, Any], lists: dict[str, list[Any]]) -> Plan:
-    stored, roster = read_manifest(user_path(settings["resume"]))
+    stored, roster, levels = read_manifest(user_path(settings["resume"]))
     before = EvaluateConfig.parse(stored)
     if "against" in lists and not before.against:
         raise InputError(
@@ -92,7 +100,8 @@ def _resumed(settings: dict[str, Any], lists: dict[str, list[Any]]) -> Plan:
         config = _with_names_in_order(config, orders)
     elif before.names:
         config = _with_old_names(config, dict(zip(places, before.names, strict=False)))
-    return Plan(config, _objects_in(lists, config), dict(zip(places, roster, strict=True)))
+    kept = first_levels([*before.entrants, *judges]) if levels is None else levels
+    return Plan(config, _objects_in(lists, config), dict(zip(places, roster, strict=True)), kept)
 
 
 def _with_names_in_order(config: EvaluateConfig, orders: dict[str, list[int]]) -> EvaluateConfig:

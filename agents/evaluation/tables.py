@@ -81,6 +81,14 @@ def habit_rows(results: Results) -> Rows:
     return [["player", *head], *rows]
 
 
+def luck_rows(pairings: Sequence[Mapping[str, Any]]) -> Rows:
+    rows = [["a", "b", "margin", "less luck", "share of the decks needed"]]
+    for p in pairings:
+        share = f"{p['less_luck']['share_of_decks']:.0%}"
+        rows.append([p["a"], p["b"], plus_minus(p), plus_minus(p["less_luck"]), share])
+    return rows
+
+
 def _pairings(pairings: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     match = "matches" in pairings[0]
     count = "matches" if match else "deals"
@@ -91,6 +99,8 @@ def _pairings(pairings: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         extra = ["{:.1%} to {:.1%}".format(*p["wins_ci"])] if match else sides
         rows.append([p["a"], p["b"], f"{p[count]:,}", plus_minus(p), *shares(p), *extra])
     yield "Points a deal, a's less b's, with 95% intervals:\n" + columns(rows, (0, 1))
+    if "less_luck" in pairings[0]:
+        yield f"The same less luck:\n{columns(luck_rows(pairings), (0, 1))}"
     if len(pairings) <= MOST_IN_DETAIL:
         rows = [["a", "b", *pairings[0]["categories"]]]
         rows += [[p["a"], p["b"], *map(plus_minus, p["categories"].values())] for p in pairings]

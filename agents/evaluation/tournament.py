@@ -30,7 +30,7 @@ from agents.jobs.signals import deferred_stop, stopping_like_ctrl_c
 from agents.outside.faults import PlayerError
 from agents.outside.watched import Failure
 from scopa_env import InputError
-from scopa_env.internal import write_atomically
+from scopa_env.internal import Levels, write_atomically
 
 
 def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
@@ -43,7 +43,8 @@ def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
     config = planned.config
     with ExitStack() as stack:
         stack.enter_context(stopping_like_ctrl_c())
-        tournament = _enter(current_group().share(config), planned.objects, stack)
+        _, levels = current_group().share((config, planned.levels))
+        tournament = _enter(config, levels, planned.objects, stack)
         for place, old in planned.stored.items():
             new = tournament.roster[place]
             if old.get("weights_sha256") != new["weights_sha256"]:
@@ -63,9 +64,10 @@ def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
 
 def help_evaluate() -> None:
     """What the processes after the first do."""
-    config: EvaluateConfig = current_group().share(None)
+    shared: tuple[EvaluateConfig, Levels] = current_group().share(None)
+    config, levels = shared
     with ExitStack() as stack:
-        tournament = _enter(config, {}, stack)
+        tournament = _enter(config, levels, {}, stack)
         tournament.play(dict.fromkeys(pairings_of(config)))
         tournament.add_exploitability(None)
 
@@ -73,6 +75,7 @@ def help_evaluate() -> None:
 @dataclass
 class _Tournament:
     config: EvaluateConfig
+    levels: Levels
     entrants: list[Entrant]
     judge: Entrant | None
     roster: list[dict[str, Any]]  # what the results say of the entrants
@@ -80,7 +83,7 @@ class _Tournament:
 
     def save_manifest(self, folder: Path) -> None:
         settings = self.config.model_dump(exclude={"out", "resume", "progress"})
-        write_manifest(folder, settings, self.roster)
+        write_manifest(folder, settings, self.roster, self.levels)
 
     def _failed(self, entrant: Entrant) -> bool:
         return any(entrant.fields(failure.culprit) for failure in self.failures)
@@ -117,9 +120,11 @@ class _Tournament:
                 self.save_manifest(folder)
 
 
-def _enter(config: EvaluateConfig, objects: dict[int, Any], stack: ExitStack) -> _Tournament:
+def _enter(
+    config: EvaluateConfig, levels: Levels, objects: dict[int, Any], stack: ExitStack
+) -> _Tournament:
     def enter(name: str, given: Any = None) -> Entrant:
-        return stack.enter_context(closing(Entrant(name, config, given)))
+        return stack.enter_context(closing(Entrant(name, config, levels, given)))
 
     entrants = [enter(name, objects.get(place)) for place, name in enumerate(config.entrants)]
     for one in entrants[: len(config.players)] if config.crossplay else ():
@@ -136,12 +141,14 @@ def _enter(config: EvaluateConfig, objects: dict[int, Any], stack: ExitStack) ->
     if any(other != roster for other in current_group().gather(roster)):
         raise InputError("A player's weights differ between processes. Give each the same files.")
     stack.enter_context(threadpool_limits(1, "blas"))
-    return _Tournament(config, entrants, judge, roster)
+    return _Tournament(config, levels, entrants, judge, roster)
 
 
 def _play(tournament: _Tournament, folder: Path) -> Results:
     config, failures = tournament.config, tournament.failures
-    journals = {one: Journal(folder, one.stem, config.records) for one in pairings_of(config)}
+    journals = {
+        one: Journal(folder, one.stem, config.records, config.luck) for one in pairings_of(config)
+    }
     stopped = KeyboardInterrupt(f"Stopped. {resume_hint(folder)}")
     try:
         tournament.play(journals)
@@ -151,7 +158,9 @@ def _play(tournament: _Tournament, folder: Path) -> Results:
     finally:
         with deferred_stop() as asked_to_stop:
             faults = [failure.details for failure in failures]
-            results = gather(config, tournament.roster, tournament.entrants, journals, faults)
+            results = gather(
+                config, tournament.roster, tournament.entrants, journals, faults, tournament.levels
+            )
             results |= {"citations": citations(results)} if config.suite else {}
             write_atomically(folder / "results.json", json.dumps(results, indent=2) + "\n")
             write_atomically(folder / "results.csv", csv_table(results))

@@ -1,6 +1,7 @@
 """What a search asks of whatever knows the game. It does not care who answers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Protocol
 
 from agents.search.stakes import MatchOdds, casual_odds
@@ -31,8 +32,15 @@ class Reading(Protocol):
 
 
 class Model(ABC):
+    # So many games are best read at once.
+    slice_size = SLICE
+
     @abstractmethod
     def read(self, games: Games, rules: Rules) -> Reading: ...
+
+    def read_in_slices(self, games: Games, rules: Rules) -> Iterator[Reading]:
+        for start in range(0, len(games), self.slice_size):
+            yield self.read(games[start : start + self.slice_size], rules)
 
     def match_odds(self, rules: Rules) -> MatchOdds:
         return casual_odds(rules)

@@ -24,8 +24,10 @@ _DOUBT = 0.1
 
 
 class PlayerModel(Model):
-    def __init__(self, player: Player) -> None:
-        self.player = player
+    doubt = _DOUBT
+
+    def __init__(self, player: Player, doubt: float = _DOUBT) -> None:
+        self.player, self.doubt = player, doubt
         self.has_values = self.has_belief = True  # until the player says that it has none
 
     def read(self, games: Games, rules: Rules) -> "_PlayerReading":
@@ -47,9 +49,9 @@ class _PlayerReading:
 
     @property
     def scores(self) -> Floats:
-        counts = np.diff(self.offsets)
-        doubted = (1 - _DOUBT) * self.chances + _DOUBT / np.repeat(counts, counts)
-        return np.asarray(np.log(doubted), np.float32)
+        counts, doubt = np.diff(self.offsets), self.model.doubt
+        doubted = (1 - doubt) * self.chances + doubt / np.repeat(counts, counts)
+        return np.asarray(np.log(doubted.clip(1e-30)), np.float32)
 
     def belief(self, index: int) -> Floats | None:
         if self.model.has_belief:

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from agents.jobs.formats import CHECKPOINT, CHECKPOINT_FILE, Tensors, all_finite
+from agents.levels import LEVELS
 from agents.training.learner import Learner, Progress
 from scopa_env import InputError
+from scopa_env.internal import Levels, first_levels, stored_levels
 
 
 @dataclass(frozen=True)
@@ -15,11 +17,12 @@ class Checkpoint:
     progress: Progress
     sources: list[str]  # the hashes of the players' weights, and of records
     tensors: Tensors
+    levels: Levels  # what the players' bare levels stand for
 
     @classmethod
     def of(cls, learner: Learner) -> Self:
         config = learner.config.stored() | {"features": learner.feeder.features}
-        return cls(config, learner.progress, learner.sources, learner.state())
+        return cls(config, learner.progress, learner.sources, learner.state(), learner.seats.levels)
 
     def restore(self, learner: Learner) -> None:
         if learner.sources != self.sources:
@@ -47,6 +50,7 @@ def save_checkpoint(folder: Path, learner: Learner) -> None:
         "features": checkpoint.config["features"],
         "progress": asdict(checkpoint.progress),
         "opponent_weights": checkpoint.sources,
+        "levels": checkpoint.levels,
     }
     CHECKPOINT.write(folder / CHECKPOINT_FILE, header, checkpoint.tensors)
 
@@ -64,6 +68,8 @@ def read_checkpoint(folder: Path) -> Checkpoint:
     try:
         progress = Progress(**header["progress"])
         config = dict(header["config"]) | {"features": features}
-        return Checkpoint(config, progress, header["opponent_weights"], tensors)
+        levels = stored_levels(header.get("levels"))
+        levels = first_levels(LEVELS) if levels is None else levels
+        return Checkpoint(config, progress, header["opponent_weights"], tensors, levels)
     except (KeyError, TypeError, ValueError):
         raise CHECKPOINT.refuse(path, "has a damaged header") from None

@@ -119,7 +119,7 @@ def help_train() -> None:
     """What the processes after the first do. They get the settings and the weights from it."""
     checkpoint: Checkpoint = current_group().share(None)
     config = TrainConfig.parse(checkpoint.config | {"progress": False})
-    with closing(Learner(config)) as learner, learner.at_work():
+    with closing(Learner(config, checkpoint.levels)) as learner, learner.at_work():
         checkpoint.restore(learner)
         learner.compile()
         with deferred_stop() as interrupted:

@@ -16,7 +16,7 @@ from scopa_env import InputError, Player
 from scopa_env.engine.compiling.arrays import Ints
 from scopa_env.engine.learner_kernels import LEARNER
 from scopa_env.engine.rules.sizes import side_of
-from scopa_env.internal import load, sub_seed
+from scopa_env.internal import Levels, load, numbered_levels, sub_seed, with_levels
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,9 @@ class Seating:
 class Seats:
     """It owns every player that the run loads by name, and the run's past selves."""
 
-    def __init__(self, config: TrainConfig) -> None:
+    def __init__(self, config: TrainConfig, kept_levels: Levels | None = None) -> None:
+        """A bare level stays what it was at the run's start."""
+        self._kept_levels, self.levels = kept_levels or {}, Levels()
         self._config, self._seats = config, config.resolved_rules().seats
         self._pools = {role: weights_in(getattr(config, role)) for role in ROLES}
         self.named: dict[str, Watched] = {}
@@ -49,8 +51,11 @@ class Seats:
 
     def load(self, name: str) -> Watched:
         if name not in self.named:
+            for bare, newest in numbered_levels([name]).items():
+                self.levels[bare] = self._kept_levels.get(bare, newest)
+            numbered = with_levels(name, self.levels)
             with loading(self._config.progress):
-                player = load(name, self._config.game, rules=self._config.rules)
+                player = load(numbered, self._config.game, rules=self._config.rules)
             self.named[name] = Watched(name, player)
         return self.named[name]
 

@@ -11,7 +11,7 @@ from agents.jobs.resuming import refuse_missing_files, refuse_unnamed_code, same
 from agents.jobs.settings import user_path
 from agents.neural.agent import AGENT_FILE, read_agent
 from agents.training.checkpoint import read_checkpoint
-from agents.training.config import OPTIONS, TrainConfig
+from agents.training.config import OPTIONS, TAUGHT, TrainConfig
 from agents.training.description import written_by_a_run
 from agents.training.learner import Learner
 from agents.training.pools import ROLES, weights_in
@@ -63,6 +63,11 @@ def start(settings: dict[str, Any], stack: ExitStack) -> Learner:
                 f"{config.init} brings its own network, {shape}, on features {agent.features}. "
                 "Drop the network settings and features=."
             )
+        if config.algorithm == "rollouts" and not agent.architecture.sparse:
+            raise InputError(
+                f"algorithm=rollouts trains a sparse network, and {config.init} is a dense one. "
+                f"To learn from it, give network=sparse rollouts.teacher=sample:{config.init}."
+            )
         config = TrainConfig.parse({**settings, "network": shape, "features": agent.features})
         weights = agent.weights
     learner = stack.enter_context(closing(Learner(config)))
@@ -101,7 +106,7 @@ def resume(settings: dict[str, Any], stack: ExitStack) -> Learner:
     if "minutes" in given or "deals" in given:
         stored = {**stored, "minutes": None, "deals": None}
     config = TrainConfig.resumed(_with_new_paths(stored, given), settings, _FREE_ON_RESUME)
-    learner = stack.enter_context(closing(Learner(config)))
+    learner = stack.enter_context(closing(Learner(config, checkpoint.levels)))
     checkpoint.restore(learner)
     return learner
 
@@ -114,8 +119,8 @@ def _with_new_paths(stored: dict[str, Any], given: Mapping[str, Any]) -> dict[st
         old, new = weights_in(stored.get(role)), weights_in(getattr(again, role))
         if [*old.values()] == [*new.values()] and same_but_for_files([*old], [*new]):
             stored[role] = getattr(again, role)
-    for key in ("teacher", "records"):
-        old_path, path = stored.get("imitation", {}).get(key), given.get(f"imitation.{key}")
+    for section, key in (("imitation", "records"), *((section, "teacher") for section in TAUGHT)):
+        old_path, path = stored.get(section, {}).get(key), given.get(f"{section}.{key}")
         if old_path and path and (key == "records" or same_but_for_files([old_path], [path])):
-            stored["imitation"] = stored["imitation"] | {key: path}
+            stored[section] = stored[section] | {key: path}
     return stored

@@ -32,12 +32,16 @@ class DealRecord:
 
 @dataclass(frozen=True)
 class Record:
-    """One whole episode. `players` names who sat in each seat."""
+    """One whole episode. `players` names who sat in each seat.
+
+    `levels` are the numbered levels that the bare ones among them stood for, such as "hard@2".
+    """
 
     rules: Rules
     deals: Sequence[DealRecord]
     episode: str = "deal"
     players: Sequence[str] = ()
+    levels: Sequence[str] = ()
 
     def positions(self) -> Iterator[Position]:
         """Each deal's start and the position after each move, all checked against the rules."""
@@ -81,6 +85,7 @@ class Record:
                 "rules": house_rules(self.rules),
                 "episode": self.episode,
                 "players": list(self.players),
+                **({"levels": list(self.levels)} if self.levels else {}),
                 "deals": deals,
             }
         )
@@ -105,7 +110,10 @@ class Record:
             rules,
             tuple(_deal(deal, n, rules) for n, deal in enumerate(_field(data, "deals", list), 1)),
             one_of("episode", data.get("episode", "deal"), EPISODES),
-            tuple(map(str, _field(data, "players", list) if "players" in data else ())),
+            *(
+                tuple(map(str, _field(data, key, list) if key in data else ()))
+                for key in ("players", "levels")
+            ),
         )
         for _ in record.positions():
             pass

@@ -17,9 +17,13 @@ GROUP = "scopa_env.players"
 # A factory gets the text after the name's colon, or None, and the rules.
 Factory = Callable[[str | None, Rules], Player]
 
+# What bare levels stand for, as in {"hard": "hard@1"}.
+Levels = dict[str, str]
+
 _BUILT_IN = {"random": RandomPlayer, "greedy": GreedyPlayer}
+_COUNT = r"\d+(?=:|$)|"
 # The kinds whose argument may end in another player's name, and what comes before that.
-_BUILDERS = {"sample": "", "hard": "", "master": r"\d+(?=:|$)|", "best_response": ""}
+_BUILDERS = {"sample": "", "hard": "", "master": _COUNT, "best_response": "", "responder": _COUNT}
 
 
 @cache
@@ -93,13 +97,40 @@ def kinds_in(name: str) -> list[str]:
     return [split_name(name)[0], *(kinds_in(inner) if inner else [])]
 
 
-def numbered_levels(names: Iterable[str]) -> dict[str, str]:
-    """What each bare level among these players stands for, as in {"hard": "hard@1"}."""
+def numbered_levels(names: Iterable[str]) -> Levels:
+    """What each bare level among these players stands for today."""
     kinds = [kind for name in names for one in split_pair(name.strip()) for kind in kinds_in(one)]
     numbered = (re.fullmatch(r"(.+)@(\d+)", name) for name in _plugins())
     oldest_first = sorted(filter(None, numbered), key=lambda found: int(found[2]))
     newest = {found[1]: found[0] for found in oldest_first}
     return {kind: newest[kind] for kind in kinds if kind in newest}
+
+
+def first_levels(names: Iterable[str]) -> Levels:
+    """What they stood for in release 0.1.0, which stored no levels."""
+    return {kind: f"{kind}@1" for kind in numbered_levels(names)}
+
+
+def stored_levels(stored: object) -> Levels | None:
+    """Levels from a file, which may name nothing but a number for each. Raises ValueError."""
+    if stored is not None and not (
+        isinstance(stored, dict)
+        and all(re.fullmatch(rf"{re.escape(kind)}@\d+", str(stored[kind])) for kind in stored)
+    ):
+        raise ValueError("these are no levels")
+    return stored
+
+
+def with_levels(name: str, levels: Levels) -> str:
+    """A name with these numbered levels in place of its bare ones."""
+    members = split_pair(name.strip())
+    if not any(kind in levels for one in members for kind in kinds_in(one)):
+        return name
+    if len(members) > 1:
+        return "+".join(with_levels(one, levels) for one in members)
+    (outer, inner), kind = split_inner(members[0]), split_name(members[0])[0]
+    parts = levels.get(kind, kind), split_name(outer)[1], inner and with_levels(inner, levels)
+    return ":".join(filter(None, parts))
 
 
 def _load_one(name: str, rules: Rules) -> Player:

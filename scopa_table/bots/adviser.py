@@ -34,15 +34,15 @@ class Adviser:
         self._thread = ThreadPoolExecutor(1)
         self._process: subprocess.Popen[bytes] | None = None
 
-    async def choose(self, view: View, seed: int) -> Move:
-        return cast(Move, await self._ask("choose", view, seed))
+    async def choose(self, view: View, seed: int, name: str = NAME) -> Move:
+        return cast(Move, await self._ask(name, "choose", view, seed))
 
     async def judge(self, turn: Turn) -> Verdict:
         return cast(Verdict, await self._ask(turn))
 
     def warm_up(self, view: View) -> Future[object]:
         """Start the process. The future is done once that is ready."""
-        return self._thread.submit(self._exchange, ("values", view, 0))
+        return self._thread.submit(self._exchange, (NAME, "values", view, 0))
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
@@ -87,14 +87,14 @@ class Adviser:
 def _answer_questions(niceness: int) -> None:
     if sys.platform != "win32":
         os.nice(niceness)
-    player_of = cache(lambda game: load(NAME, game))
+    player_of = cache(load)
     with suppress(EOFError, BrokenPipeError), open(1, "wb", buffering=0) as answers:
         while True:
             match pickle.load(sys.stdin.buffer):
                 case [Turn() as turn]:
-                    answer = judge(player_of(turn.position.rules.game), turn)
-                case [method, view, seed]:
-                    player = player_of(view.rules.game)
+                    answer = judge(player_of(NAME, turn.position.rules.game), turn)
+                case [name, method, view, seed]:
+                    player = player_of(name, view.rules.game)
                     player.reseed(seed)
                     answer = getattr(player, method)(view)
             answers.write(pickle.dumps(answer))

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from agents.jobs.settings import user_path
 from agents.neural.agent import AGENT_FILE, OtherGame
-from agents.neural.player import ScoringPlayer, weights_of
+from agents.neural.player import weights_of
+from agents.neural.scoring import ScoringPlayer
 from agents.outside.faults import close_or_warn
 from agents.outside.program import Hosted, split_command
 from agents.outside.python import find_class

@@ -4,20 +4,21 @@ import asyncio
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from functools import cache
 
 from agents.outside.faults import close_or_warn
 from agents.outside.watched import Watched
 from scopa_env import GAMES, Move, Rules, View
-from scopa_env.internal import load
+from scopa_env.internal import load, numbered_levels
 from scopa_table.bots import adviser
 from scopa_table.bots.adviser import Adviser
 from scopa_table.bots.guests import invite
 from scopa_table.play.dealer import random_deck
 from scopa_table.play.match import Match
 from scopa_table.play.scene import scene
+from scopa_table.play.table import LEVELS
 
-_QUICK = ("easy", "medium", "hard")
-LEVELS = (*_QUICK, adviser.NAME)
+_QUICK = [level for level in LEVELS if level != adviser.NAME]
 # Plays the daily deals, sits with strangers, and replaces an agent that is no longer offered.
 HOUSE_BOT = "medium"
 
@@ -25,6 +26,7 @@ HOUSE_BOT = "medium"
 class Bots:
     def __init__(self, guests: Iterable[str] = ()) -> None:
         self._players = {(game, name): load(name, game) for game in GAMES for name in _QUICK}
+        self._newest, self._older = {*numbered_levels(LEVELS).values()}, cache(load)
         with ExitStack() as stack:
             for name in dict.fromkeys(guests):
                 for guest in invite(name):
@@ -41,18 +43,19 @@ class Bots:
         agents = [name for own, name in self._players if own == game and name not in LEVELS]
         return [*LEVELS, *agents]
 
-    async def choose(self, name: str, view: View, seed: int) -> Move:
-        """Raises PlayerError if the bot fails."""
+    async def choose(self, name: str, view: View, seed: int, level: str | None = None) -> Move:
+        """A match that began with an older `level` keeps it. Raises PlayerError if a bot fails."""
+        game, older = view.rules.game, level if level not in self._newest else None
 
         def think() -> Move:
-            player = Watched(name, self._players[view.rules.game, name])
+            player = Watched(name, self._older(older, game) if older else self._players[game, name])
             player.reseed(seed)
             return player.choose(view)
 
         if len(view.legal_moves) == 1:
             return view.legal_moves[0]
         if name == adviser.NAME:
-            return await self.adviser.choose(view, seed)
+            return await self.adviser.choose(view, seed, older or name)
         return await asyncio.wrap_future(self._threads[name].submit(think))
 
     def warm_up(self) -> None:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from scopa_env import Record, Rules
+from scopa_env.internal import numbered_levels
 from scopa_table.play.match import Match
 
+LEVELS = ("easy", "medium", "hard", "master")
 Mode = Literal["solo", "daily", "online", "private"]
 Stage = Literal["waiting", "playing", "scored", "over"]
 
@@ -34,11 +36,13 @@ class Table:
     invite: str | None = None
     day: str | None = None
     counted: bool = False  # a browser's first attempt at the day's deals
+    level: str | None = None  # what the bot stood for when the table was opened, if it is a level
     match: Match | None = None
 
     @classmethod
     def empty(cls, mode: Mode, game: str, bot: str, **more: Any) -> Self:
-        return cls(mode, game, bot, (None,) * Rules(game).seats, **more)
+        level = numbered_levels([bot]).get(bot) if bot in LEVELS else None
+        return cls(mode, game, bot, (None,) * Rules(game).seats, level=level, **more)
 
     @property
     def stage(self) -> Stage:
@@ -78,7 +82,9 @@ class Table:
         """Of a finished match."""
         assert self.match
         players = [self._player(self.seat(number)) for number in range(len(self.seats))]
-        return Record(self.match.position.rules, self.match.deals, "match", players)
+        played = any(seat and (seat.covered or not seat.browser) for seat in self.seats)
+        levels = [self.level] if self.level and played else []
+        return Record(self.match.position.rules, self.match.deals, "match", players, levels)
 
     def _player(self, seat: Seat) -> str:
         name = f"human:{seat.name}" if seat.browser else seat.name

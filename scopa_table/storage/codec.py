@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from scopa_env import DealRecord, Move, Rules
 from scopa_env.internal import names, parse_deck
 from scopa_table.play.match import Match
-from scopa_table.play.table import Seat, Table
+from scopa_table.play.table import LEVELS, Seat, Table
 
 _SEATS = TypeAdapter(tuple[Seat | None, ...])
 
@@ -37,4 +37,6 @@ def decode(text: str) -> Table:
         for move in deal["moves"]:
             match = match.play(Move.parse(move))
     fields["seats"] = _SEATS.validate_python(fields["seats"])
+    # Version 1 stored no level.
+    fields.setdefault("level", f"{fields['bot']}@1" if fields["bot"] in LEVELS else None)
     return Table(**fields, match=match)

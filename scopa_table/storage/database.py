@@ -13,7 +13,7 @@ from scopa_env import InputError
 from scopa_env.internal import replacing
 
 FILE = "table.sqlite"
-VERSION = 1
+VERSION = 2
 _APPLICATION = b"Scop"
 _SCHEMA = f"""
 PRAGMA application_id = {int.from_bytes(_APPLICATION)};
@@ -49,9 +49,9 @@ def _create(path: Path) -> None:
 
 
 def _check_version(path: Path, version: int) -> None:
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         raise InputError(
-            f"{path} has version {version}, and this release reads version {VERSION}. "
+            f"{path} has version {version}, and this release reads up to {VERSION}. "
             "Upgrade scopa-env, or choose another --data."
         )
 
@@ -106,7 +106,7 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
                 database.execute("PRAGMA journal_mode = WAL")
                 # A commit then outlives this process, without waiting for the disk.
                 database.execute("PRAGMA synchronous = NORMAL")
-                # A write that changes nothing, to learn now whether writing works.
+                # Rows of version 1 are read as they are. This also tells whether writing works.
                 database.execute(f"PRAGMA user_version = {VERSION}")
             except sqlite3.Error as error:
                 raise _unwritable(path, error) from None

@@ -132,7 +132,7 @@ class Hall:
         seed = self.dealer.bot_seed(table.day, match.turn)
         view = match.position.view(number)
         try:
-            move = await self.bots.choose(bot, view, seed)
+            move = await self.bots.choose(bot, view, seed, table.level)
         except PlayerError as error:
             log.error("%s %s makes this move instead.", error, HOUSE_BOT)
             bot, move = HOUSE_BOT, await self.bots.choose(HOUSE_BOT, view, seed)

@@ -32,7 +32,7 @@ print("torch" in sys.modules)
 
 
 def test_the_shipped_weights_are_small():
-    assert 0 < sum(path.stat().st_size for path in WEIGHTS.rglob("*.safetensors")) < 15e6
+    assert 0 < sum(path.stat().st_size for path in WEIGHTS.rglob("*.safetensors")) < 35e6
 
 
 @pytest.mark.parametrize("game", GAMES)
@@ -90,8 +90,8 @@ def test_a_numbered_level_takes_its_argument(name):
 
 
 def test_a_level_of_a_later_release_is_refused():
-    with pytest.raises(InputError, match="Did you mean 'hard@1'"):
-        agents.load("hard@2")
+    with pytest.raises(InputError, match="Did you mean 'hard@2'"):
+        agents.load("hard@3")
 
 
 def test_results_say_what_each_bare_level_stood_for():

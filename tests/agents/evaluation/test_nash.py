@@ -8,6 +8,7 @@ from agents.evaluation.entrants import Entrant
 from agents.evaluation.nash import hardest_mixture, shortest_circle
 from agents.evaluation.notes import notes
 from agents.levels import WEIGHTS
+from scopa_env.internal import numbered_levels
 from tests.agents.evaluation.test_evaluation import evaluate
 
 ROCK_PAPER_SCISSORS = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0.0]])
@@ -66,12 +67,12 @@ def test_nor_does_it_in_a_tournament_where_elo_does(twin):
 
 def test_a_twin_is_known_by_its_level_and_its_weights():
     def identity(name):
-        return Entrant(name, EvaluateConfig()).identity
+        return Entrant(name, EvaluateConfig(), numbered_levels([name])).identity
 
     for copy in ("a", "b"):
         shutil.copy(WEIGHTS / "scopa/easy.safetensors", f"{copy}.safetensors")
     assert identity("sample:a.safetensors") == identity("Sample:b.safetensors")
-    assert identity("master:2:easy") == identity("master@1:2:easy@1") != identity("master:3:easy")
+    assert identity("master:2:easy") == identity("master@2:2:easy@1") != identity("master:3:easy")
     assert identity("sample:easy") != identity("easy") != identity("medium")
 
 

@@ -24,12 +24,12 @@ import hashlib, pathlib
 from agents.jobs.gloo import GlooGroup
 from agents.jobs.processes import working_in
 from agents.training.checkpoint import Checkpoint
-from agents.training.config import ALGORITHMS
+from tests.agents.training.runs import DENSE
 from tests.agents.training.runs import OWN, learner
 
 with working_in(group := GlooGroup()):
     state = hashlib.md5()
-    for algorithm in (*ALGORITHMS, OWN):
+    for algorithm in (*DENSE, OWN):
         own = {} if algorithm == OWN else {algorithm: {"games": 33, "minibatch": 100}}
         one = learner(algorithm=algorithm, opponent=["self", "past"], deals=99, **own)
         while one.share_used < 1:

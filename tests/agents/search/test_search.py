@@ -33,8 +33,9 @@ def against_greedy(position, side):
     return max(against_greedy(position.play(move), side) for move in moves)
 
 
-def test_among_perfect_moves_hard_sets_the_best_trap():
-    hard, mattered = agents.load("hard", "scopa"), 0
+@pytest.mark.parametrize("name", ["hard@1", "hard"])
+def test_among_perfect_moves_hard_sets_the_best_trap(name):
+    hard, mattered = agents.load(name, "scopa"), 0
     for seed in range(30):
         position = list(random_positions(Rules(), seed))[-6 + seed % 2]
         side = position.to_move
@@ -50,7 +51,7 @@ def test_among_perfect_moves_hard_sets_the_best_trap():
     assert mattered > 0
 
 
-@pytest.mark.parametrize("name", ["hard", "master"])
+@pytest.mark.parametrize("name", ["hard@1", "master@1", "hard", "master"])
 def test_play_is_perfect_where_nothing_is_hidden(name):
     player = agents.load(name, "scopa")
     for seed in range(20):
@@ -99,9 +100,10 @@ def test_match_odds_agree_with_simulated_matches():
     assert odds == pytest.approx(winners[0] / 8000, abs=0.015)
 
 
-def test_master_plays_to_win_the_match():
+@pytest.mark.parametrize("level", ["@1", "@2"])
+def test_master_plays_to_win_the_match(level):
     """In these rare endings, moves of the same margin differ in whether they reach 11."""
-    master, hard, missed = agents.load("master", "scopa"), agents.load("hard", "scopa"), 0
+    master, hard, missed = agents.load(f"master{level}"), agents.load(f"hard{level}"), 0
     points = np.arange(POINTS)
     for seed, score in {75: 9, 418: 9, 437: 8, 469: 9, 561: 10, 657: 8}.items():
         position = list(random_positions(Rules(), seed))[-6]
@@ -118,8 +120,9 @@ def test_master_plays_to_win_the_match():
 
 
 @pytest.mark.parametrize("game", GAMES)
-def test_master_values_every_legal_move(game):
-    master = agents.load("master:8", game)
+@pytest.mark.parametrize("name", ["master@1:8", "master:8"])
+def test_master_values_every_legal_move(name, game):
+    master = agents.load(name, game)
     for position in list(random_positions(Rules(game), 1))[::5]:
         view = position.view(position.to_move)
         values = master.values(view)

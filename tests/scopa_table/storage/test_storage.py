@@ -65,7 +65,7 @@ def test_a_running_match_is_not_exported(server, visit):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda: execute("PRAGMA user_version = 2"), "has version 2.*Upgrade"),
+        (lambda: execute("PRAGMA user_version = 3"), "has version 3.*Upgrade"),
         (lambda: execute("PRAGMA application_id = 7"), "not a database of scopa-table"),
         (lambda: FILE.write_text("my notes"), "not a database of scopa-table"),
         (lambda: FILE.write_bytes(FILE.read_bytes()[:6000]), "damaged.*Restore a backup"),

@@ -1,0 +1,192 @@
+"""The luck in a played deal, so that it can be subtracted (White and Bowling's MIVAT, 2009).
+
+Wherever chance decides something, take a value of what came, less the mean value of what could have
+come. That has a mean of zero however poor the value is, and whatever the players do.
+
+Chance deals the hands. Nothing can depend on a hand before its seat first plays from it, so it
+counts as dealt only then, after the moves that were really made. Chance also draws the moves of a
+player that mixes, which is Burch et al.'s AIVAT (2018) without its imaginary observations.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from agents.evaluation.duplicate import Outcomes
+from agents.evaluation.statistics import Numbers, ratio_interval
+from agents.evaluation.summary import leads
+from agents.levels import shipped
+from agents.lockstep import Decks
+from agents.neural.sparse.moves import pick_moves
+from agents.neural.sparse.network import SparseNetwork, has_rounds, solved_from
+from agents.outside.watched import Watched
+from agents.ragged import softmax, without_unlikely
+from scopa_env import GAMES, Player, Rules, Views
+from scopa_env.engine import kernels
+from scopa_env.engine.compiling.arrays import Doubles, Ints
+from scopa_env.engine.compiling.decorators import allocating_kernel
+from scopa_env.engine.encoding.knowledge import unseen
+from scopa_env.engine.rules.bits import CARDS, count, only
+from scopa_env.engine.rules.randomness import LUCK_DOMAIN, deal_key, fold, shuffle_deck
+from scopa_env.engine.rules.record import Games
+from scopa_env.engine.rules.sizes import (
+    cards_in_pack,
+    deal_length,
+    round_length,
+    seat_after,
+    side_of,
+)
+from scopa_env.internal import known_to, list_moves, plays_mixed
+
+# What a sample's luck gave player `a`, in points: by the hands dealt, and by the moves drawn.
+LUCK = np.dtype(("<f8", 2))
+# The other deals with which each hand is compared.
+_OTHER_DEALS = 24
+# The value expects moves by the softmax of the network's points over this, but no unlikely ones.
+_VAGUENESS, _UNLIKELY = np.float32(0.1), 0.1
+# The fit starts as if this many samples had shown that all of the luck should be subtracted.
+_PRESUMED_SAMPLES = 10
+_GAMES_AT_ONCE = 32
+# The modules whose players surely draw their moves by the probabilities that they state.
+_TRUSTED = ("scopa_env.players.", "agents.neural.", "agents.exact.", "agents.training.")
+
+
+@allocating_kernel
+def _dealt_again(games: Games, kept: int, number: int) -> Games:
+    """Each game so many times, with other cards for all but a round's first `kept` seats.
+
+    A shuffle is used again with another cut until each card has had each place in the hands.
+    """
+    others, cards = np.empty(len(games) * number, games.dtype), np.empty(CARDS, np.int8)
+    for index in range(len(games)):
+        game = games[index]
+        rest, first = unseen(game, game.seat) | game.hands[game.seat], game.plays % game.seats
+        for order in range(kept):
+            rest &= ~game.hands[seat_after(game, game.seat, order - first)]
+        key = fold(deal_key(LUCK_DOMAIN, game.seed, game.stream, kept, game.deal), game.dealt)
+        for copy in range(number):
+            others[index * number + copy] = game
+            other, cut = others[index * number + copy], copy * game.hand_size % count(rest)
+            if cut == 0:
+                shuffle_deck(cards, rest, fold(key, copy))
+            for order in range(kept, game.seats):
+                seat = seat_after(game, game.seat, order - first)
+                other.hands[seat] = 0
+                for _ in range(game.hand_size):
+                    other.hands[seat] |= only(cards[cut % count(rest)])
+                    cut += 1
+            for place in range(cards_in_pack(game)):
+                other.deck[game.dealt + place] = cards[(cut + place) % count(rest)]
+    return others
+
+
+def _by_greedy(games: Games) -> Doubles:
+    kernels.finish_greedily(games)
+    return kernels.margins(games).astype(float)
+
+
+def _by_network(network: SparseNetwork, rules: Rules, games: Games) -> Doubles:
+    """The mean over the likely ways to play the round out, if another follows."""
+    origins, weights, size = np.arange(len(games)), np.ones(len(games)), len(games)
+    ply = int(games["plays"][0])
+    left = round_length(rules) - ply % round_length(rules)
+    for _ in range(left if has_rounds(rules) and ply < solved_from(rules) else 0):
+        offsets, moves = list_moves(games)
+        chances = softmax(network.policy(pick_moves(games, offsets, moves)) / _VAGUENESS, offsets)
+        likely = np.flatnonzero(chances := without_unlikely(chances, offsets, _UNLIKELY))
+        rows = np.arange(len(games)).repeat(np.diff(offsets))[likely]
+        games, origins, weights = games.take(rows), origins[rows], weights[rows] * chances[likely]
+        kernels.play_moves(games, moves[likely])
+    judged = ply < solved_from(rules) and has_rounds(rules)
+    margins = network.forecast(games, rules) if judged else network.outcomes(games, rules)
+    return np.bincount(origins, weights * margins, size).astype(float)
+
+
+@cache
+def _network_of(game: str) -> SparseNetwork:
+    return SparseNetwork.of(shipped("sparse", Rules(game)).agent.weights)
+
+
+def _value_of(rules: Rules) -> Callable[[Games], Doubles]:
+    """A forecast of side 0's margin from every card in play. It may play the games on."""
+    if rules.game in GAMES:
+        return partial(_by_network, _network_of(rules.game), rules)
+    return _by_greedy
+
+
+def _mixes_as_stated(member: Watched) -> bool:
+    """A user's own player might draw otherwise than it says, which would bias the result."""
+    return type(member.player).__module__.startswith(_TRUSTED) and plays_mixed(member.player)
+
+
+class LuckMeter:
+    """Goes through each finished deal again. `sides` are the members of `a` and of `b`."""
+
+    def __init__(self, decks: Decks, samples: range, sides: Sequence[Sequence[Watched]]) -> None:
+        self.luck, self._first = np.zeros(len(samples), LUCK), samples.start
+        self._rules, self._sides, self._value = decks.rules, sides, _value_of(decks.rules)
+
+    def watch(self, games: Games, swapped: bool) -> None:
+        for start in range(0, len(games), _GAMES_AT_ONCE):
+            some = games[start : start + _GAMES_AT_ONCE]
+            self.luck[some["stream"] - self._first] += self._of(some, swapped) * (1 - 2 * swapped)
+
+    def _of(self, finished: Games, swapped: bool) -> Doubles:
+        """For side 0."""
+        rules, games, luck = self._rules, finished.copy(), np.zeros((len(finished), 2))
+        games["over"] = False
+        kernels.deal_given_decks(games)
+        for ply in range(deal_length(rules)):
+            seat, made = int(games["seat"][0]), finished["history"][:, ply].copy()
+            members = self._sides[side_of(seat) ^ swapped]
+            if _mixes_as_stated(member := members[0 if seat < 2 else -1]):
+                luck[:, 1] += self._of_the_draw(games, made, member.player)
+            # Playing each deck twice cancels the first hand's luck exactly.
+            if ply % round_length(rules) < rules.seats and ply > 0:
+                luck[:, 0] += self._of_the_hand(games, ply % round_length(rules))
+            kernels.play_moves(games, made)
+        return luck
+
+    def _of_the_hand(self, games: Games, order: int) -> Doubles:
+        """That of the seat to move, which is the round's first at order 0."""
+
+        def mean(kept: int) -> Doubles:
+            if kept == self._rules.seats:
+                return self._value(games.copy())
+            values = self._value(_dealt_again(games, kept, _OTHER_DEALS))
+            return np.asarray(values.reshape(len(games), -1).mean(axis=1))
+
+        return mean(order + 1) - mean(order)
+
+    def _of_the_draw(self, games: Games, made: Ints, player: Player) -> Doubles:
+        offsets, moves = list_moves(games)
+        if len(moves) == len(games):
+            return np.zeros(len(games))
+        owners = np.repeat(np.arange(len(games)), np.diff(offsets))
+        surprise = (moves == made[owners]) - player.probabilities(
+            Views(known_to(games), self._rules)
+        )
+        branches = games.take(owners)
+        kernels.play_moves(branches, moves)
+        return np.bincount(owners, surprise * self._value(branches)).astype(float)
+
+
+def less_luck(outcomes: Outcomes, luck: Numbers) -> dict[str, Any]:
+    """The margin without its luck, and the share of the plain figure's decks that it needs.
+
+    How much of each kind of luck to subtract is fitted by least squares, for each sample on the
+    others alone. So a poor value does no harm, and the fit brings no bias.
+    """
+    totals, deals = leads(outcomes).sum(axis=1), outcomes["deals"].sum(axis=1)
+    adjusted = totals.astype(float)
+    for kind in luck.T.astype(float):
+        others, squares = len(kind) - 1, kind @ kind - kind**2
+        level = (adjusted.sum() - adjusted) / others
+        products = kind @ adjusted - kind * adjusted - level * (kind.sum() - kind)
+        presumed = _PRESUMED_SAMPLES * squares / others + 1e-9
+        adjusted = adjusted - kind * ((products + presumed) / (squares + presumed)).clip(0, 2)
+    (margin, interval), (_, plain) = (ratio_interval(one, deals) for one in (adjusted, totals))
+    share = (np.ptp(interval) / np.ptp(plain)) ** 2 if np.ptp(plain) else 1
+    return {"margin": margin, "margin_ci": interval, "share_of_decks": float(share)}

@@ -1,0 +1,127 @@
+"""The players that plan: the second `hard` and `master`, and `responder:NAME`."""
+
+from dataclasses import replace
+
+from agents.levels import MAX_WORLDS, load_hard, load_master, shipped, split_count
+from agents.neural.player import weights_of
+from agents.neural.sparse.network import has_rounds
+from agents.neural.sparse_player import SparsePlayer
+from agents.search.model import Model
+from agents.search.planning.plan import Models, Plan
+from agents.search.planning.planner import Planner
+from agents.search.planning.styles import GreedyModel, Style
+from agents.search.player_model import PlayerModel
+from agents.search.searcher import Searcher
+from agents.search.stakes import Stakes, stakes_of
+from scopa_env import GAMES, InputError, Player, Rules, View
+from scopa_env.internal import count_argument, load_inner, split_name
+
+# The strong, the sound, the greedy and the careless. A partner is expected to be one of us.
+_OPPONENTS, _PARTNER = (0.5, 0.3, 0.15, 0.05), (0.85, 0.1, 0.04, 0.01)
+_HARD = {
+    2: Plan(tree_worlds=300, near_prior=0),
+    4: Plan(),
+}
+_MASTER = {
+    2: Plan(tree_worlds=1500, near_prior=0),
+    4: Plan(play_from=32, solve_from=16),
+}
+# A known player's own move is certain, but for this: no sequence of plays may have a chance of 0.
+_SURPRISES = 1e-9
+
+
+class HardPlanner(Planner):
+    batch_size = 16
+
+    @property
+    def weights_hashes(self) -> list[str]:
+        models = self.models.prior, self.models.quick, *(s.model for s in self.models.opponents)
+        players = (one.player if isinstance(one, PlayerModel) else one for one in models)
+        return list(dict.fromkeys(weights_of(*players)))
+
+
+class MasterPlanner(HardPlanner):
+    batch_size = 2
+
+    def _stakes(self, view: View) -> Stakes:
+        return stakes_of(view, self.models.prior.match_odds)
+
+
+def _models(prior: Model, quick: Model) -> Models:
+    greedy = GreedyModel()
+    manners = (quick, 0.5, 0.02), (quick, 2.0, 0.05), (greedy, 1.0, 0.03), (greedy, 1.0, 1.0)
+    opponents, partner = (
+        tuple(Style(model, p, *rest) for p, (model, *rest) in zip(priors, manners, strict=True))
+        for priors in (_OPPONENTS, _PARTNER)
+    )
+    return Models(prior, quick, opponents, partner)
+
+
+def _shipped_models(rules: Rules) -> Models:
+    """In Scopone the large network is the stronger, and the sparse one stands in for it."""
+    quick = shipped("sparse", rules)
+    if has_rounds(Rules(rules.game)):
+        return _models(quick, quick)
+    quick._warned = True  # noqa: SLF001 (the other says so if the rules are foreign)
+    return _models(shipped("hard", rules), quick)
+
+
+def _models_of(name: str, rules: Rules) -> Models | None:
+    """None where a planner would be too slow, or has no network that knows the game."""
+    if (
+        name
+        and split_name(name)[0] == "file"
+        and isinstance(own := load_inner(name, rules), SparsePlayer)
+    ):
+        return _models(own, own)
+    usual = Rules(rules.game)
+    sizes = ("seats", "hand_size", "table_size", "pack")
+    if name or any(getattr(rules, size) != getattr(usual, size) for size in sizes):
+        return None
+    return _shipped_models(rules)
+
+
+def _with_worlds(plan: Plan, rules: Rules, kind: str, number: str) -> Plan:
+    usual = plan.tree_worlds if rules.seats == 2 else plan.played_worlds
+    return plan.scaled(count_argument(kind, number or None, usual, MAX_WORLDS) / usual)
+
+
+def load_hard_planner(name: str | None, rules: Rules) -> Player:
+    """hard, or hard:PLAYER."""
+    models = _models_of(name or "", rules)
+    return HardPlanner(models, _HARD[rules.seats]) if models else load_hard(name, rules)
+
+
+def load_master_planner(argument: str | None, rules: Rules) -> Player:
+    """master, master:N, master:PLAYER or master:N:PLAYER."""
+    number, name = split_count(argument)
+    plan = _with_worlds(_MASTER[rules.seats], rules, "master", number)
+    models = _models_of(name, rules)
+    return MasterPlanner(models, plan) if models else load_master(argument, rules)
+
+
+def _known_style(name: str, rules: Rules) -> tuple[Style, bool]:
+    """How a known player moves, and whether that is only a likeness of it."""
+    player = load_inner(name, rules)
+    if isinstance(player, Searcher | Planner):
+        # Thousands of its searches for one move would take minutes.
+        model = player.model if isinstance(player, Searcher) else player.models.prior
+        return Style(model, 1, temperature=0.5, slips=0.03), True
+    model = GreedyModel() if split_name(name)[0] == "greedy" else PlayerModel(player, doubt=0)
+    return Style(model, 1, temperature=1, slips=_SURPRISES), False
+
+
+def load_responder(argument: str | None, rules: Rules) -> HardPlanner:
+    """responder:PLAYER or responder:N:PLAYER."""
+    number, name = split_count(argument)
+    if not name:
+        raise InputError("Name the player to answer, as in responder:hard_net.")
+    if rules.game in GAMES:
+        models, plan = _shipped_models(rules), _HARD[rules.seats]
+    else:
+        models = _models(GreedyModel(), GreedyModel())
+        plan = Plan(tree_worlds=2000, unlikely_reply=0, near_prior=0)
+    plan = _with_worlds(plan, rules, "responder", number)
+    style, likeness = _known_style(name, rules)
+    plan = plan if likeness else replace(plan, tree_share=1)
+    return HardPlanner(replace(models, opponents=(style,)), plan)

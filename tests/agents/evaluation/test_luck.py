@@ -1,0 +1,127 @@
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import agents
+from agents.evaluation.duplicate import play_duplicate
+from agents.evaluation.luck import LuckMeter, less_luck
+from agents.evaluation.summary import leads
+from agents.lockstep import Decks
+from agents.outside.watched import Watched
+from scopa_env import InputError, Player, Position, Rules, Views
+from tests.helpers import SMALL
+
+
+def measured(rules, a, b, samples, match=False, seed=0):
+    players = [
+        agents.load(one, rules.game, n, rules=rules) if isinstance(one, str) else one
+        for n, one in enumerate((a, b))
+    ]
+    decks, sides = Decks(rules, seed, match), [[Watched("", one)] for one in players]
+    meter = LuckMeter(decks, range(samples), sides)
+    choosers = (one.choose_batch for one in players)
+    return play_duplicate(decks, range(samples), *choosers, meter.watch), meter.luck
+
+
+def assert_mean_is_zero(values):
+    assert values.std() > 0.1
+    assert abs(values.mean()) < 3.5 * values.std() / len(values) ** 0.5
+
+
+@pytest.mark.parametrize(
+    ("rules", "samples", "match"),
+    [
+        (Rules("scopa_small"), 3000, False),
+        (SMALL[3], 100, True),
+        (Rules("scopone_classico"), 200, False),
+    ],
+    ids=str,
+)
+def test_both_kinds_of_luck_have_a_mean_of_zero(rules, samples, match):
+    for kind in measured(rules, "expert", "random", samples, match)[1].T:
+        assert_mean_is_zero(kind)
+
+
+def test_a_player_has_no_luck_against_itself():
+    assert not measured(Rules(), "expert", "expert", 4)[1].any()
+
+
+class Boaster(Player):
+    """It says that it plays at random."""
+
+    def choose(self, view):
+        return agents.load("greedy").choose(view)
+
+    def probabilities(self, views):
+        return agents.load("random").probabilities(views)
+
+
+def test_a_users_player_is_not_taken_at_its_word():
+    luck = measured(Rules("scopa_tiny"), Boaster(), "expert", 40)[1]
+    assert not luck[:, 1].any()
+
+
+def exact_margin(a, b, rules):
+    """Over every deck of a game whose hands' order does not matter, and every line of play."""
+    total, decks = 0, []
+    for first in combinations(rules.pack, 3):
+        for second in combinations(rest := [c for c in rules.pack if c not in first], 3):
+            last = [c for c in rest if c not in second]
+            decks += [[*first, *second, *last], [*first, *second, *last[::-1]]]
+    for sign, players in ((1, (a, b)), (-1, (b, a))):
+        lines = [(Position.from_deck(deck, rules), 1.0) for deck in decks]
+        for ply in range(6):
+            views = Views.of([position.view(ply % 2) for position, _ in lines])
+            chances = iter(players[ply % 2].probabilities(views))
+            steps = ((one, move, p * next(chances)) for one, p in lines for move in one.legal_moves)
+            lines = [(one.play(move), p) for one, move, p in steps if p]
+        total += sign * sum(p * (one.score[0] - one.score[1]) for one, p in lines)
+    return total / len(decks) / 2
+
+
+def test_the_interval_covers_a_small_games_exact_margin():
+    rules = Rules("scopa_tiny")
+    truth = exact_margin(*(agents.load(name, rules.game) for name in ("expert", "random")), rules)
+    outcomes, luck = measured(rules, "expert", "random", 20_000)
+    whole = less_luck(outcomes, luck)
+    assert whole["margin_ci"][0] < truth < whole["margin_ci"][1]
+    assert whole["share_of_decks"] < 0.6
+    parts = [
+        less_luck(*part) for part in zip(np.split(outcomes, 400), np.split(luck, 400), strict=True)
+    ]
+    assert (
+        0.92 < np.mean([one["margin_ci"][0] < truth < one["margin_ci"][1] for one in parts]) < 0.98
+    )
+    assert_mean_is_zero(np.array([one["margin"] - truth for one in parts]) * 10)
+
+
+def test_useless_luck_is_left_out():
+    outcomes, luck = measured(Rules("scopa_tiny"), "expert", "random", 2000)
+    figures = less_luck(outcomes, np.random.default_rng(0).normal(0, 3, luck.shape))
+    assert figures["margin"] == pytest.approx(leads(outcomes).mean(), abs=0.005)
+    assert figures["share_of_decks"] == pytest.approx(1, abs=0.02)
+
+
+def test_the_plain_figure_stays_and_resuming_gives_the_same(capsys):
+    settings = {"game": "scopa_small", "exploitability": False, "players": ["expert", "random"]}
+    [plain] = agents.evaluate(**settings, deals=60, out="plain", progress=False)["pairings"]
+    [whole] = agents.evaluate(**settings, deals=60, luck=True, out="whole")["pairings"]
+    assert whole == plain | {"less_luck": whole["less_luck"]}
+    assert "less luck" in capsys.readouterr().out
+    assert "less_luck_margin_low" in Path("whole/results.csv").read_text()
+    assert "Less luck" in Path("whole/report.html").read_text()
+    assert "Less luck" not in Path("plain/report.html").read_text()
+
+    agents.evaluate(**settings, deals=20, luck=True, out="part", progress=False)
+    assert agents.evaluate(resume="part", deals=60, progress=False)["pairings"] == [whole]
+    with pytest.raises(InputError, match="luck"):
+        agents.evaluate(resume="plain", luck=True)
+
+
+@pytest.mark.slow
+def test_between_strong_scopa_players_half_the_decks_do():
+    outcomes, luck = measured(Rules(), "hard@1", "hard_net@1", 400)
+    assert less_luck(outcomes, luck)["share_of_decks"] < 0.5
+    assert_mean_is_zero(luck[:, 0])

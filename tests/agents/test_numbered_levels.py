@@ -1,0 +1,100 @@
+"""A bare level means the newest one, and goes on meaning what it did in whatever was begun."""
+
+import asyncio
+import json
+import shutil
+from importlib.metadata import EntryPoint
+from pathlib import Path
+
+import pytest
+
+import agents
+from scopa_env import InputError, Rules, read_records
+from scopa_env.players import names
+from scopa_table.bots.roster import Bots
+from scopa_table.play.table import Table
+from scopa_table.storage.codec import decode, encode
+from tests.agents.training.runs import digest, train
+from tests.helpers import some_views
+
+
+@pytest.fixture
+def upgrade(monkeypatch):
+    """To a release with a second easy, which is today's medium."""
+
+    def upgrade():
+        entry = EntryPoint("", "agents.levels:load_medium", names.GROUP)
+        plugins = names._plugins() | {"easy": entry, "easy@2": entry}
+        monkeypatch.setattr(names, "_plugins", lambda: plugins)
+
+    return upgrade
+
+
+@pytest.mark.parametrize(
+    ("name", "numbered"),
+    [
+        (" Hard", "hard@1"),
+        ("hard@1", "hard@1"),
+        ("master:8", "master@1:8"),
+        ("master:8:sample:easy+hard", "master@1:8:sample:easy@1+hard@1"),
+        ("responder:4:hard:expert", "responder:4:hard@1:expert"),
+        ("hard:runs/easy", "hard@1:runs/easy"),
+        ("cmd:bot hard+easy", "cmd:bot hard+easy"),
+    ],
+)
+def test_numbers_go_to_every_bare_level_in_a_name(name, numbered):
+    assert names.with_levels(name, names.first_levels(["hard", "master", "easy"])) == numbered
+
+
+@pytest.mark.parametrize("stored", [True, False])
+def test_a_tournament_resumes_with_the_levels_that_it_began_with(upgrade, stored):
+    settings = {"players": ["easy", "greedy"], "records": True, "progress": False}
+    whole = agents.evaluate(**settings, deals=20)
+    agents.evaluate(**settings, deals=4, out="old")
+    if not stored:
+        manifest = json.loads(Path("old/tournament.json").read_text())
+        del manifest["levels"]
+        Path("old/tournament.json").write_text(json.dumps(manifest))
+    upgrade()
+    resumed = agents.evaluate(resume="old", deals=20, progress=False)
+    new = agents.evaluate(**settings, deals=20, out="new")
+    assert resumed["pairings"] == whole["pairings"] != new["pairings"]
+    for folder, results, level in (("old", resumed, "easy@1"), ("new", new, "easy@2")):
+        assert results["levels"] == {"easy": level}
+        assert f"easy is {level}" in Path(folder, "report.html").read_text()
+        record = next(read_records(f"{folder}/records/0-1.jsonl"))
+        assert (record.players, record.levels) == (("easy", "greedy"), (level,))
+
+
+def test_a_folder_cannot_make_a_level_stand_for_code():
+    agents.evaluate(["easy", "greedy"], deals=2, out="sent", progress=False)
+    manifest = Path("sent/tournament.json")
+    manifest.write_text(manifest.read_text().replace("easy@1", "cmd:touch ran"))
+    with pytest.raises(InputError, match="no readable"):
+        agents.evaluate(resume="sent")
+
+
+def test_a_run_resumes_against_the_level_that_it_began_with(upgrade):
+    train(opponent="easy", deals=32, out="old")
+    shutil.copytree("old", "same")
+    longer = {"deals": 64, "progress": False}
+    agents.train(resume="same", **longer)
+    upgrade()
+    agents.train(resume="old", **longer)
+    assert digest("old") == digest("same")
+
+
+def test_a_running_match_keeps_its_opponent(upgrade):
+    stored = json.loads(encode(Table.empty("daily", "scopa", "easy")))
+    first = {key: one for key, one in stored.items() if key != "level"}
+    upgrade()
+    tables = [decode(json.dumps(one)) for one in (stored, first)]
+    tables.append(Table.empty("daily", "scopa", "easy"))
+    assert [table.level for table in tables] == ["easy@1", "easy@1", "easy@2"]
+    views, bots = some_views(Rules(), step=1), Bots()
+    old, new = (
+        [asyncio.run(bots.choose("easy", view, 0, table.level)) for view in views]
+        for table in tables[1:]
+    )
+    bots.close()
+    assert old == list(map(agents.load("easy@1").choose, views)) != new
