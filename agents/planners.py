@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from agents.levels import MAX_WORLDS, load_hard, load_master, shipped, split_count
-from agents.neural.player import weights_of
+from agents.levels import MAX_WORLDS, Hard, load_hard, load_master, shipped, split_count
+from agents.neural.agent import Agent
+from agents.neural.player import player_of, weights_of
 from agents.neural.sparse.network import has_rounds
 from agents.neural.sparse_player import SparsePlayer
 from agents.search.model import Model
@@ -90,6 +91,14 @@ def load_hard_planner(name: str | None, rules: Rules) -> Player:
     """hard, or hard:PLAYER."""
     models = _models_of(name or "", rules)
     return HardPlanner(models, _HARD[rules.seats]) if models else load_hard(name, rules)
+
+
+def hard_on(agent: Agent) -> Player:
+    """What hard:FILE is for this agent's file."""
+    own = player_of(agent)
+    if isinstance(own, SparsePlayer):
+        return HardPlanner(_models(own, own), _HARD[agent.rules.seats])
+    return Hard(own)
 
 
 def load_master_planner(argument: str | None, rules: Rules) -> Player:

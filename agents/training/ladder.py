@@ -11,10 +11,10 @@ from agents.evaluation.quick import measure
 from agents.evaluation.tables import plus_minus
 from agents.jobs.folders import locked
 from agents.jobs.settings import user_path
-from agents.levels import Hard
 from agents.lockstep import Decks
 from agents.neural.agent import Agent, write_agent
 from agents.neural.player import NetworkPlayer, read_standard_agent
+from agents.planners import hard_on
 from agents.training.config import TrainConfig
 from agents.training.devices import torch_settings
 from agents.training.learner import Learner
@@ -95,7 +95,7 @@ def export_levels(
         easy = _train_up_to(beginner, greedy, choosing, deals, "plain", bar)
         medium = _train_up_to(0.0, expert, choosing, deals, "all", bar)
         bar.set_description("checking")
-        ladder = [random, NetworkPlayer(easy), NetworkPlayer(medium), Hard(NetworkPlayer(hard))]
+        ladder = [random, NetworkPlayer(easy), NetworkPlayer(medium), hard_on(hard)]
         figures = {
             level: measure(Decks(rules, seed), deals, ladder[step + 1], ladder[step])
             for step, level in enumerate(LEVELS)

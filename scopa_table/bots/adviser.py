@@ -41,7 +41,7 @@ class Adviser:
         return cast(Verdict, await self._ask(turn))
 
     def warm_up(self, view: View) -> Future[object]:
-        """Start the process. The future is done once that is ready."""
+        """Start the process. The future is done once that is ready for such a view."""
         return self._thread.submit(self._exchange, (NAME, "values", view, 0))
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from functools import cache
 from agents.outside.faults import close_or_warn
 from agents.outside.watched import Watched
 from scopa_env import GAMES, Move, Rules, View
-from scopa_env.internal import load, numbered_levels
+from scopa_env.internal import load, numbered_levels, plays_of
 from scopa_table.bots import adviser
 from scopa_table.bots.adviser import Adviser
 from scopa_table.bots.guests import invite
@@ -21,6 +21,8 @@ from scopa_table.play.table import LEVELS
 _QUICK = [level for level in LEVELS if level != adviser.NAME]
 # Plays the daily deals, sits with strangers, and replaces an agent that is no longer offered.
 HOUSE_BOT = "medium"
+# An opening and an endgame, which need different kernels.
+_SAMPLED_PLAYS = (0, 28)
 
 
 class Bots:
@@ -60,13 +62,16 @@ class Bots:
 
     def warm_up(self) -> None:
         """Compile every kernel now: later, compiling would hold up all tables."""
-        rules = Rules("scopa")
-        match = Match.start(rules, random_deck(rules))
-        adviser_ready = self.adviser.warm_up(match.position.view(0))
-        while (seat := match.position.to_move) is not None:
-            match = match.play(self._players[rules.game, "hard"].choose(match.position.view(seat)))
-        scene(match, 0)
-        wait([adviser_ready])
+        adviser_ready = []
+        for rules in Rules("scopa"), Rules("scopone"):
+            match = Match.start(rules, random_deck(rules))
+            while (seat := match.position.to_move) is not None:
+                view = match.position.view(seat)
+                if plays_of(view) in _SAMPLED_PLAYS:
+                    adviser_ready.append(self.adviser.warm_up(view))
+                match = match.play(self._players[rules.game, "hard"].choose(view))
+            scene(match, 0)
+        wait(adviser_ready)
 
     def close(self) -> None:
         # A thread may be waiting for a guest's program.

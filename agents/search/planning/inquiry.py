@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from agents.search.beliefs import PLACES
+from agents.search.lookahead import nothing_hidden
 from agents.search.planning.effort import Effort
 from agents.search.planning.forecast import Forecast
 from agents.search.planning.judge import Judge
@@ -38,6 +39,7 @@ from scopa_env.internal import games_of, plays_of, to_set
 _TRUST = 0.9
 # The plays left from which the solver takes its full number of worlds.
 _SHALLOW = 12
+_TRAP = 1e-6
 
 
 def left_in_round(rules: Rules, plays: Any) -> Any:
@@ -100,7 +102,8 @@ class Inquiry:
         view = self.view
         return Judge(view.rules, view.seat, self.stakes, self.models.prior, casual, self.effort)
 
-    def values(self, moves: Ints) -> Doubles:
+    def values(self, moves: Ints, traps: bool = False) -> Doubles:
+        """With `traps`, perfect moves differ a little by what a greedy reply would give away."""
         rules, plan, plays = self.view.rules, self.plan, plays_of(self.view)
         left = left_in_round(rules, plays)
         after_the_round = deal_length(rules) - plays - left
@@ -112,6 +115,10 @@ class Inquiry:
                 forecast = self.forecast(plan.tree_worlds)
                 return expectimax(forecast, moves, plays + left, judge, plan.unlikely_reply)
             return self._played_out(moves, plays + left, judge)
+        if nothing_hidden(self.view) and plan.tree_share < 1 and left <= plan.solve_from:
+            games = self.forecast(1).after(moves)[0]
+            bait = self.judge.solved(games, casual=True) if traps else 0
+            return self.judge.solved(games) + _TRAP * bait
         if left <= plan.tree_from:
             return self._in_the_endgame(moves)
         if left <= plan.solve_from:
@@ -127,7 +134,7 @@ class Inquiry:
     def _solved(self, moves: Ints) -> Doubles:
         deep = left_in_round(self.view.rules, plays_of(self.view)) > _SHALLOW
         forecast = self.forecast(self.plan.deep_worlds if deep else self.plan.solved_worlds)
-        values = self.judge.by_solver(forecast.after(moves)[0], traps=len(self.deals.chances) == 1)
+        values = self.judge.by_solver(forecast.after(moves)[0])
         return np.asarray(values.reshape(len(moves), -1) @ forecast.chances)
 
     def _in_the_endgame(self, moves: Ints) -> Doubles:

@@ -17,8 +17,6 @@ from scopa_env.engine.rules.sizes import side_of
 
 # A casual opponent who is less likely than this is not worth a second solving.
 _NEGLIGIBLE = 0.05
-# Where play can be perfect, one is always given this chance, to pick a trap among equal moves.
-_TRAP = 1e-6
 
 
 @dataclass(frozen=True)
@@ -37,11 +35,13 @@ class Judge:
         margins = scope_lead(games) + seen_from(games["seat"], ahead)
         return self.stakes.of_forecasts(seen_from(self.seat, margins))
 
-    def by_solver(self, games: Games, traps: bool = False) -> Doubles:
-        task = games, side_of(self.seat), self.stakes.payoffs, self.effort
-        values = solve(*task)
-        if traps or self.casual > _NEGLIGIBLE:
-            values += max(self.casual, _TRAP) * (solve(*task, casual=True) - values)
+    def solved(self, games: Games, casual: bool = False) -> Doubles:
+        return solve(games, side_of(self.seat), self.stakes.payoffs, self.effort, casual=casual)
+
+    def by_solver(self, games: Games) -> Doubles:
+        values = self.solved(games)
+        if self.casual > _NEGLIGIBLE:
+            values += self.casual * (self.solved(games, casual=True) - values)
         return values
 
     def over_last_hands(self, games: Games) -> Doubles:

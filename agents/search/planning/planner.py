@@ -64,7 +64,8 @@ class Planner(BatchPlayer):
         if len(wanted) < 2:
             return None
         stakes, moves = self._stakes(view), list_moves(games_of(view))[1][wanted]
-        if (values := self._inquire(view, stakes, lambda one: one.values(moves))) is None:
+        values = self._inquire(view, stakes, lambda one: one.values(moves, traps=True))
+        if values is None:
             return None
         weight = 0 if nothing_hidden(view) else weight
         return int(wanted[np.argmax(values / stakes.point + weight * prior[wanted])])

@@ -1,3 +1,5 @@
+import json
+import shutil
 from itertools import combinations
 from pathlib import Path
 
@@ -10,8 +12,8 @@ from agents.evaluation.luck import LuckMeter, less_luck
 from agents.evaluation.summary import leads
 from agents.lockstep import Decks
 from agents.outside.watched import Watched
-from scopa_env import InputError, Player, Position, Rules, Views
-from tests.helpers import SMALL
+from scopa_env import InputError, Player, Position, Rules, Views, read_records
+from tests.helpers import SAMPLES, SMALL
 
 
 def measured(rules, a, b, samples, match=False, seed=0):
@@ -125,3 +127,13 @@ def test_between_strong_scopa_players_half_the_decks_do():
     outcomes, luck = measured(Rules(), "hard@1", "hard_net@1", 400)
     assert less_luck(outcomes, luck)["share_of_decks"] < 0.5
     assert_mean_is_zero(luck[:, 0])
+
+
+def test_the_stored_tournament_keeps_its_luck_and_its_levels():
+    shutil.copytree(SAMPLES / "tournament_luck_v2", "old")
+    stored = json.loads(Path("old/results.json").read_text())
+    again = agents.evaluate(resume="old", progress=False)
+    margins = [one["pairings"][0]["less_luck"]["margin"] for one in (again, stored)]
+    assert margins[0] == pytest.approx(margins[1])
+    assert margins[0] != again["pairings"][0]["margin"]
+    assert next(read_records("old/records/0-1.jsonl")).levels == ("easy@1",)

@@ -9,6 +9,7 @@ import agents
 from agents.levels import WEIGHTS
 from agents.neural.agent import read_agent, write_agent
 from agents.neural.sparse.layers import STEP
+from agents.planners import hard_on
 from agents.training.sparse import Part
 from scopa_env import InputError, Rules, Views
 from tests.agents.training.runs import learner, train
@@ -91,3 +92,9 @@ def test_a_sparse_agent_whose_weights_do_not_fit_is_refused(name):
     )
     with pytest.raises(InputError, match="do not fit"):
         read_agent(Path("cut"))
+
+
+def test_exported_levels_are_checked_with_the_hard_that_their_file_gives():
+    views = some_views(Rules(), step=1)
+    exported, named = hard_on(read_agent(SHIPPED)), agents.load(f"hard:{SHIPPED}")
+    assert list(map(exported.choose, views)) == list(map(named.choose, views))

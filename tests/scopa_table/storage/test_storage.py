@@ -29,6 +29,14 @@ def execute(statement):
         connection.execute(statement)
 
 
+@pytest.mark.parametrize(("version", "level"), [(1, "medium@1"), (2, "hard@2")])
+def test_a_stored_match_keeps_its_level(version, level):
+    FILE.parent.mkdir()
+    shutil.copyfile(SAMPLES / f"table_v{version}.sqlite", FILE)
+    with stored("data") as store:
+        assert store.open_tables()[-1].level == level
+
+
 @pytest.mark.usefixtures("sample")
 def test_a_database_of_version_1_opens_and_its_match_goes_on(serve, visit):
     server = serve()
