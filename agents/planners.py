@@ -20,12 +20,12 @@ from scopa_env.internal import count_argument, load_inner, split_name
 # The strong, the sound, the greedy and the careless. A partner is expected to be one of us.
 _OPPONENTS, _PARTNER = (0.5, 0.3, 0.15, 0.05), (0.85, 0.1, 0.04, 0.01)
 _HARD = {
-    2: Plan(tree_worlds=300, near_prior=0),
+    2: Plan(tree_worlds=300, unlikely_reply=0.15, near_prior=0, read_closely_from=12),
     4: Plan(),
 }
 _MASTER = {
-    2: Plan(tree_worlds=1500, near_prior=0),
-    4: Plan(play_from=32, solve_from=16),
+    2: replace(_HARD[2], tree_worlds=600, unlikely_reply=0.1, foresee_closely=True),
+    4: Plan(play_from=32, solve_from=16, read_closely_from=16),
 }
 # A known player's own move is certain, but for this: no sequence of plays may have a chance of 0.
 _SURPRISES = 1e-9
@@ -36,7 +36,8 @@ class HardPlanner(Planner):
 
     @property
     def weights_hashes(self) -> list[str]:
-        models = self.models.prior, self.models.quick, *(s.model for s in self.models.opponents)
+        styles = (style.closely() for style in self.models.opponents)
+        models = self.models.prior, self.models.quick, *(style.model for style in styles)
         players = (one.player if isinstance(one, PlayerModel) else one for one in models)
         return list(dict.fromkeys(weights_of(*players)))
 
@@ -48,23 +49,26 @@ class MasterPlanner(HardPlanner):
         return stakes_of(view, self.models.prior.match_odds)
 
 
-def _models(prior: Model, quick: Model) -> Models:
+def _models(prior: Model, quick: Model, reader: Model | None = None) -> Models:
     greedy = GreedyModel()
-    manners = (quick, 0.5, 0.02), (quick, 2.0, 0.05), (greedy, 1.0, 0.03), (greedy, 1.0, 1.0)
     opponents, partner = (
-        tuple(Style(model, p, *rest) for p, (model, *rest) in zip(priors, manners, strict=True))
-        for priors in (_OPPONENTS, _PARTNER)
+        (
+            Style(quick, strong, temperature=0.5, slips=0.02, reader=reader),
+            Style(quick, sound, temperature=2, slips=0.05),
+            Style(greedy, grabbing, temperature=1, slips=0.03),
+            Style(greedy, careless, temperature=1, slips=1),
+        )
+        for strong, sound, grabbing, careless in (_OPPONENTS, _PARTNER)
     )
     return Models(prior, quick, opponents, partner)
 
 
 def _shipped_models(rules: Rules) -> Models:
     """In Scopone the large network is the stronger, and the sparse one stands in for it."""
-    quick = shipped("sparse", rules)
-    if has_rounds(Rules(rules.game)):
-        return _models(quick, quick)
-    quick._warned = True  # noqa: SLF001 (the other says so if the rules are foreign)
-    return _models(shipped("hard", rules), quick)
+    quick, large = shipped("sparse", rules), shipped("hard", rules)
+    prior, other = (quick, large) if has_rounds(Rules(rules.game)) else (large, quick)
+    other._warned = True  # noqa: SLF001 (the prior says so if the rules are foreign)
+    return _models(prior, quick, large)
 
 
 def _models_of(name: str, rules: Rules) -> Models | None:

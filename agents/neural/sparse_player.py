@@ -17,7 +17,7 @@ from scopa_env.internal import list_moves
 
 
 class SparsePlayer(ScoringPlayer):
-    slice_size = 2048
+    slice_size, heavy = 2048, False
 
     @cached_property
     def network(self) -> SparseNetwork:

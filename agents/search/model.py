@@ -34,6 +34,8 @@ class Reading(Protocol):
 class Model(ABC):
     # So many games are best read at once.
     slice_size = SLICE
+    # Whether a look at a move costs as much as a dense network's.
+    heavy = True
 
     @abstractmethod
     def read(self, games: Games, rules: Rules) -> Reading: ...

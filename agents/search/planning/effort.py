@@ -1,7 +1,10 @@
 """A limit on one search's work. It counts steps and not seconds, so a seed reproduces a game."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
+from agents.search.model import Model
 from scopa_env.engine.compiling.arrays import Ints
 from scopa_env.engine.compiling.decorators import inline, kernel
 from scopa_env.engine.rules.bits import RANKS, count, lowest, rank_of, without_lowest
@@ -10,6 +13,7 @@ from scopa_env.engine.rules.record import Game, Games
 
 # A step is one move in the solver. A model's look at a move costs about so many.
 _STEPS_TO_READ = 8
+_STEPS_IF_HEAVY = 32  # more
 # A table of so few cards has too few sums to be worth counting.
 _SMALL_TABLE = 5
 # About so many sets of table cards are walked over for each that a card can take.
@@ -57,3 +61,7 @@ class Effort:
     def read(self, games: Games) -> None:
         """Pay for a model's look at these games, before it is made."""
         self.spend(_STEPS_TO_READ * _steps_to_list_all(games, self.scratch))
+
+    def ask(self, models: Iterable[Model], moves: int) -> None:
+        """Pay the rest, once the moves are listed."""
+        self.spend(_STEPS_IF_HEAVY * moves * any(model.heavy for model in models))

@@ -38,6 +38,7 @@ class Forecast:
         seat = int(games["seat"][0])
         kept = np.flatnonzero(self.chances @ self.shares[seat] > _RULED_OUT)
         styles = [self.styles[seat][n] for n in kept.tolist()]
+        self.effort.ask((style.model for style in styles), offsets[-1])
         chances = chances_by_style(styles, games, self.rules, offsets)
         shares = self.shares[seat][:, kept] + _RULED_OUT**2
         shares = (shares / shares.sum(axis=1, keepdims=True))[origins].repeat(np.diff(offsets), 0)

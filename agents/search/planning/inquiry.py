@@ -16,7 +16,7 @@ from agents.search.planning.past import Witness
 from agents.search.planning.plan import Models, Plan
 from agents.search.planning.playouts import play_out
 from agents.search.planning.posterior import Deals, count_deals, every_deal, walked_deals
-from agents.search.planning.styles import GreedyModel
+from agents.search.planning.styles import GreedyModel, Style
 from agents.search.planning.tree import expectimax
 from agents.search.stakes import Stakes
 from agents.search.worlds import sample_worlds
@@ -60,14 +60,17 @@ class Inquiry:
         rules = self.view.rules
         return [seat_after(rules, self.view.seat, step) for step in range(1, rules.seats)]
 
+    def styles(self, closely: bool) -> dict[int, list[Style]]:
+        ours, models = side_of(self.view.seat), self.models
+        roles = {n: models.partner if side_of(n) == ours else models.opponents for n in self.others}
+        return {n: [one.closely() if closely else one for one in own] for n, own in roles.items()}
+
     @cached_property
     def witnesses(self) -> list[Witness]:
-        view, models = self.view, self.models
-        roles = {side_of(view.seat): models.partner, 1 - side_of(view.seat): models.opponents}
-        return [
-            Witness(games_of(view), view.rules, seat, roles[side_of(seat)], self.effort)
-            for seat in self.others
-        ]
+        view = self.view
+        left = left_in_round(view.rules, plays_of(view))
+        styles = self.styles(closely=left <= self.plan.read_closely_from)
+        return [Witness(games_of(view), view.rules, n, styles[n], self.effort) for n in self.others]
 
     @cached_property
     def deals(self) -> Deals:
@@ -90,7 +93,7 @@ class Inquiry:
         worlds = games_of(self.view).repeat(len(deals.hands))
         worlds["hands"][:, self.others] = deals.hands
         kernels.shuffle_packs(worlds, int(self.generator.integers(2**63)))
-        styles = {witness.seat: witness.styles for witness in self.witnesses}
+        styles = self.styles(closely=self.plan.foresee_closely)
         shares = dict(zip(self.others, deals.styles, strict=True))
         return Forecast(self.view.rules, worlds, deals.chances, styles, shares, self.effort)
 

@@ -84,6 +84,7 @@ class Witness:
         games["hands"][:, self.seat] |= np.tile(hands, len(turns))
         self._effort.read(games)
         offsets, moves = list_moves(games)
+        self._effort.ask((style.model for style in self.styles), len(moves))
         made = moves == self._history[games["plays"]].repeat(np.diff(offsets))
         chances = chances_by_style(self.styles, games, self._rules, offsets)[:, made]
         return np.asarray(chances.reshape(len(self.styles), len(turns), -1).prod(axis=1).T)

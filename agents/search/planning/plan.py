@@ -39,6 +39,8 @@ class Plan:
     candidates: int = 4
     unlikely_move: float = 0.003  # one of ours that is not played out
 
+    read_closely_from: int = 0  # past plays are then weighed by the styles' readers
+    foresee_closely: bool = False  # so are the replies to come
     listed_deals: int = 40_000  # up to so many, the posterior is exact
     walkers: int = 128
     swaps: int = 12
@@ -58,6 +60,5 @@ class Plan:
     def glance(self) -> Self:
         """For a table so crowded that the plan itself would take too many steps."""
         few = self.scaled(_FEW_WORLDS / max(self.tree_worlds, self.played_worlds))
-        return replace(
-            few, exact_endings=False, solve_from=0, listed_deals=1, swaps=0, steps=self.steps // 4
-        )
+        few = replace(few, read_closely_from=0, listed_deals=1, swaps=0)
+        return replace(few, exact_endings=False, solve_from=0, steps=self.steps // 4)

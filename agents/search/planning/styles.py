@@ -1,7 +1,8 @@
 """The ways in which another seat may play. Its plays so far tell which of them fits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -23,6 +24,10 @@ class Style:
     prior: float  # the chance that a seat plays so, before it has played
     temperature: float  # divides the model's logits
     slips: float  # the share of its moves that are made at random
+    reader: Model | None = None  # a truer model, which is slower
+
+    def closely(self) -> Self:
+        return replace(self, model=self.reader or self.model)
 
 
 @kernel
@@ -48,12 +53,12 @@ def chances_by_style(styles: Sequence[Style], games: Games, rules: Rules, offset
     for style, row in zip(styles, chances, strict=True):
         if style.model not in logits:
             logits[style.model] = logits_of(style.model, games, rules)
-        _soften(logits[style.model], offsets, style.temperature, style.slips, row)
+        _soften(logits[style.model], offsets, float(style.temperature), float(style.slips), row)
     return chances
 
 
 class GreedyModel(Model):
-    slice_size = 2048
+    slice_size, heavy = 2048, False
 
     def read(self, games: Games, rules: Rules) -> "_GreedyReading":
         return _GreedyReading(games, kernels.move_offsets(games))

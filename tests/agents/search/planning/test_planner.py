@@ -10,9 +10,10 @@ from agents.levels import WEIGHTS, Hard
 from agents.lockstep import Decks
 from agents.planners import HardPlanner, load_hard_planner
 from agents.search.planning import effort
+from agents.search.planning.plan import Plan
 from scopa_env import GAMES, InputError, Position, Rules, Views
 from scopa_env.game.move_list import list_moves
-from tests.agents.search.planning.helpers import inquiry, planner
+from tests.agents.search.planning.helpers import inquiry, planner, well_played
 from tests.helpers import (
     HOUSE,
     SMALL,
@@ -87,6 +88,15 @@ def test_a_crowded_table_is_searched_within_the_steps(monkeypatch):
     assert player.choose(view) in view.legal_moves
     assert np.isfinite([*player.values(view).values()]).all()
     assert sum(listed) < player.plan.steps
+
+
+@pytest.mark.parametrize("closely", [{"read_closely_from": 6}, {"foresee_closely": True}])
+def test_the_large_network_costs_more_steps(closely):
+    view, models = well_played("scopa", 1)[-1].view(1), planner("hard", "scopa").models
+    one, other = (inquiry(view, models, Plan(**more)) for more in ({}, closely))
+    for each in (one, other):
+        each.values(list_moves(view._games)[1])
+    assert 10**9 - other.effort.left > 1.3 * (10**9 - one.effort.left)
 
 
 def test_without_steps_it_follows_its_network():

@@ -85,6 +85,15 @@ def test_the_posterior_equals_brute_force(game, plays):
     assert max(expected.values()) > 1.5 * min(expected.values())
 
 
+def test_a_close_reading_is_the_posterior_under_the_readers():
+    positions, models = well_played("scopa", 25), planner("hard", "scopa").models
+    close = replace(models, opponents=[style.closely() for style in models.opponents])
+    expected, view = by_brute_force(positions, close), positions[-1].view(positions[-1].to_move)
+    for start, read_closely in ((5, True), (4, False)):
+        found = chances_of(inquiry(view, models, Plan(read_closely_from=start)).deals)
+        assert (found == pytest.approx(expected, rel=1e-3)) == read_closely
+
+
 @pytest.mark.parametrize(("game", "plays"), [("scopa", 25), ("scopone", 32)])
 def test_the_walk_ends_in_the_posterior(game, plays):
     position, models = well_played(game, plays)[-1], planner("hard", game).models
