@@ -17,8 +17,8 @@ from agents.search.stakes import Stakes, stakes_of
 from scopa_env import GAMES, InputError, Player, Rules, View
 from scopa_env.internal import count_argument, load_inner, split_name
 
-# The strong, the sound, the greedy and the careless. A partner is expected to be one of us.
-_OPPONENTS, _PARTNER = (0.5, 0.3, 0.15, 0.05), (0.85, 0.1, 0.04, 0.01)
+# The chance of each style in `_models`. A partner is expected to be one of us.
+_OPPONENTS, _PARTNER = (0.4, 0.2, 0.2, 0.15, 0.05), (0.65, 0.25, 0.05, 0.04, 0.01)
 _HARD = {
     2: Plan(tree_worlds=300, unlikely_reply=0.15, near_prior=0, read_closely_from=12),
     4: Plan(),
@@ -54,11 +54,12 @@ def _models(prior: Model, quick: Model, reader: Model | None = None) -> Models:
     opponents, partner = (
         (
             Style(quick, strong, temperature=0.5, slips=0.02, reader=reader),
-            Style(quick, sound, temperature=2, slips=0.05),
+            Style(quick, sound, temperature=1.5, slips=0.05, reader=prior),
+            Style(quick, loose, temperature=4, slips=0.05),
             Style(greedy, grabbing, temperature=1, slips=0.03),
             Style(greedy, careless, temperature=1, slips=1),
         )
-        for strong, sound, grabbing, careless in (_OPPONENTS, _PARTNER)
+        for strong, sound, loose, grabbing, careless in (_OPPONENTS, _PARTNER)
     )
     return Models(prior, quick, opponents, partner)
 
