@@ -40,7 +40,8 @@ def test_a_move_follows_from_the_view_and_the_seed_alone(level, game):
 
 @pytest.mark.parametrize("game", ["scopa", "scopone"])
 @pytest.mark.parametrize(
-    ("name", "styles"), [("hard_net", [0, 1]), ("expert", [1, 2, 3]), ("greedy", [3]), ("random", [4])]
+    ("name", "styles"),
+    [("hard_net", [0, 1]), ("expert", [1, 2, 3]), ("greedy", [3]), ("random", [4])],
 )
 def test_each_kind_of_opponent_is_told_from_its_plays(game, name, styles):
     player, other, shares = planner("hard", game), agents.load(name, game), []
