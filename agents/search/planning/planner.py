@@ -58,7 +58,7 @@ class Planner(BatchPlayer):
     def _improve(self, view: View, prior: Doubles) -> int | None:
         plan, left = self.plan, left_in_round(view.rules, plays_of(view))
         wanted, weight = np.argsort(-prior, kind="stable")[:_MOST_MOVES], plan.near_prior
-        if left > plan.tree_from:
+        if left > max(plan.tree_from, plan.solve_from):
             wanted = wanted[prior[wanted] > np.log(plan.unlikely_move)][: plan.candidates]
             weight = plan.far_prior
         if len(wanted) < 2:
