@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from functools import cache
 
@@ -10,7 +10,6 @@ from agents.outside.faults import close_or_warn
 from agents.outside.watched import Watched
 from scopa_env import GAMES, Move, Rules, View
 from scopa_env.internal import load, numbered_levels, plays_of
-from scopa_table.bots import adviser
 from scopa_table.bots.adviser import Adviser
 from scopa_table.bots.guests import invite
 from scopa_table.play.dealer import random_deck
@@ -18,7 +17,8 @@ from scopa_table.play.match import Match
 from scopa_table.play.scene import scene
 from scopa_table.play.table import LEVELS
 
-_QUICK = [level for level in LEVELS if level != adviser.NAME]
+_SEARCHING = ("hard", "master")
+_QUICK = [level for level in LEVELS if level not in _SEARCHING]
 # Plays the daily deals, sits with strangers, and replaces an agent that is no longer offered.
 HOUSE_BOT = "medium"
 # An opening and an endgame, which need different kernels.
@@ -37,9 +37,9 @@ class Bots:
             self._guests = stack.pop_all()
         # Each bot has a thread of its own, so a slow one keeps no other waiting.
         self._threads = {name: ThreadPoolExecutor(1) for _, name in self._players}
-        self.adviser = Adviser()
-        # A review takes seconds, so it yields to the matches in play.
-        self.reviewer = Adviser(niceness=5)
+        # A search yields the processor to the server, and a review to the matches in play.
+        self._searchers = {name: Adviser(niceness=10, name=name) for name in _SEARCHING}
+        self.adviser, self.reviewer = self._searchers["master"], Adviser(niceness=15)
 
     def offered(self, game: str) -> list[str]:
         agents = [name for own, name in self._players if own == game and name not in LEVELS]
@@ -56,27 +56,27 @@ class Bots:
 
         if len(view.legal_moves) == 1:
             return view.legal_moves[0]
-        if name == adviser.NAME:
-            return await self.adviser.choose(view, seed, older or name)
+        if name in self._searchers:
+            return await self._searchers[name].choose(view, seed, older)
         return await asyncio.wrap_future(self._threads[name].submit(think))
 
     def warm_up(self) -> None:
         """Compile every kernel now: later, compiling would hold up all tables."""
-        adviser_ready = []
+        ready: list[Future[object]] = []
         for rules in Rules("scopa"), Rules("scopone"):
             match = Match.start(rules, random_deck(rules))
             while (seat := match.position.to_move) is not None:
                 view = match.position.view(seat)
                 if plays_of(view) in _SAMPLED_PLAYS:
-                    adviser_ready.append(self.adviser.warm_up(view))
-                match = match.play(self._players[rules.game, "hard"].choose(view))
+                    ready += (searcher.warm_up(view) for searcher in self._searchers.values())
+                match = match.play(self._players[rules.game, HOUSE_BOT].choose(view))
             scene(match, 0)
-        wait(adviser_ready)
+        wait(ready)
 
     def close(self) -> None:
         # A thread may be waiting for a guest's program.
         self._guests.close()
         for threads in self._threads.values():
             threads.shutdown(cancel_futures=True)
-        self.adviser.close()
-        self.reviewer.close()
+        for adviser in (*self._searchers.values(), self.reviewer):
+            adviser.close()

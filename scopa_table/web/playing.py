@@ -59,7 +59,7 @@ async def hint(hall: Hall, client: Client) -> None:
         hall.commit(room.table.changing_seat(seat, hinted=True))
     if room.hint is None or room.hint[0] != match.turn:
         seed = hall.dealer.bot_seed(None, match.turn)
-        room.hint = match.turn, await hall.bots.adviser.choose(match.position.view(seat), seed)
+        room.hint = match.turn, await hall.bots.adviser.hint(match.position.view(seat), seed)
     client.send("hint", turn=match.turn, **describe_move(room.hint[1]))
 
 

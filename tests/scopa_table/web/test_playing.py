@@ -187,11 +187,11 @@ def test_a_thinking_bot_stalls_no_other_table(serve, visit, opened):
             return view.legal_moves[0]
 
     bots = opened(Bots())
-    bots._players["scopone", "hard"] = Ponderer()
+    bots._players["scopone", "medium"] = Ponderer()
     server = serve(bots=bots)
     waiting, other = visit(server), visit(server)
     try:
-        waiting.ask("private", game="scopone", bot="hard", name="Ada")
+        waiting.ask("private", game="scopone", bot="medium", name="Ada")
         waiting.ask("start")
         waiting.play()
         assert thinking.wait(PATIENCE)
