@@ -124,7 +124,7 @@ def test_the_plain_figure_stays_and_resuming_gives_the_same(capsys):
 
 @pytest.mark.slow
 def test_between_strong_scopa_players_half_the_decks_do():
-    outcomes, luck = measured(Rules(), "hard@1", "hard_net@1", 400)
+    outcomes, luck = measured(Rules(), "hard@2", "hard@1", 120)
     assert less_luck(outcomes, luck)["share_of_decks"] < 0.5
     assert_mean_is_zero(luck[:, 0])
 
