@@ -51,6 +51,8 @@ _ENTRY = np.dtype([("key", "i8"), ("low", "f8"), ("high", "f8"), ("move", "i8")]
 _FRAME = np.dtype([("best", "f8"), ("move", "i8"), ("key", "i8"), ("next", "i8"), ("end", "i8")])
 # In the units of `worth`.
 _SWEEP, _BEST_BEFORE = 150, 10_000
+# Not the next float: after 0 that is subnormal, and training has the processor read those as 0.
+_HAIR = 1e-12
 
 
 @inner
@@ -203,7 +205,7 @@ def _solve(
         )
         low, high = -np.inf, np.inf
         while low < high:
-            goal = np.nextafter(value, np.inf) if value == low else value
+            goal = value + _HAIR if value == low else value
             value = _bound(line, goal, task, memory)
             if np.isnan(value):
                 steps[0] = -1

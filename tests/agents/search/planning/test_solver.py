@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 
 from agents.search import endgame
 from agents.search.planning.effort import Effort, Exhausted
@@ -27,3 +28,14 @@ def test_the_solver_agrees_with_plain_alpha_beta(rules, casual):
 def test_the_solver_gives_up_when_its_steps_run_out():
     with pytest.raises(Exhausted):
         solve(endings(Rules("scopone"), 12, 4), 0, FOR_POINTS.payoffs, Effort(100))
+
+
+def test_the_solver_ends_a_drawn_deal_where_subnormal_numbers_are_zero():
+    worlds = endings(Rules("scopone"), 4, 60)
+    torch.set_flush_denormal(True)
+    try:
+        found = solve(worlds, 0, FOR_POINTS.payoffs, Effort(10**8)).tolist()
+    finally:
+        torch.set_flush_denormal(False)
+    assert 0 in found
+    assert found == endgame.solve(worlds, 0, FOR_POINTS.payoffs, False).tolist()
