@@ -76,6 +76,11 @@ def _warn(setting: str, instead: str) -> None:
     )
 
 
+def has_usual_sizes(rules: Rules) -> bool:
+    usual, sizes = Rules(rules.game), ("seats", "hand_size", "table_size", "pack")
+    return all(getattr(rules, size) == getattr(usual, size) for size in sizes)
+
+
 def shipped(level: str, rules: Rules) -> ScoringPlayer:
     if rules.game not in GAMES:
         raise InputError(

@@ -17,12 +17,13 @@ import numpy as np
 from agents.evaluation.duplicate import Outcomes
 from agents.evaluation.statistics import Numbers, ratio_interval
 from agents.evaluation.summary import leads
-from agents.levels import shipped
+from agents.levels import has_usual_sizes, shipped
 from agents.lockstep import Decks
 from agents.neural.sparse.moves import pick_moves
 from agents.neural.sparse.network import SparseNetwork, has_rounds, solved_from
 from agents.outside.watched import Watched
 from agents.ragged import softmax, without_unlikely
+from agents.search.planning.inquiry import left_in_round
 from scopa_env import GAMES, Player, Rules, Views
 from scopa_env.engine import kernels
 from scopa_env.engine.compiling.arrays import Doubles, Ints
@@ -38,7 +39,7 @@ from scopa_env.engine.rules.sizes import (
     seat_after,
     side_of,
 )
-from scopa_env.internal import known_to, list_moves, plays_mixed
+from scopa_env.internal import Pair, known_to, list_moves, plays_mixed
 
 # What a sample's luck gave player `a`, in points: by the hands dealt, and by the moves drawn.
 LUCK = np.dtype(("<f8", 2))
@@ -91,7 +92,7 @@ def _by_network(network: SparseNetwork, rules: Rules, games: Games) -> Doubles:
     """The mean over the likely ways to play the round out, if another follows."""
     origins, weights, size = np.arange(len(games)), np.ones(len(games)), len(games)
     ply = int(games["plays"][0])
-    left = round_length(rules) - ply % round_length(rules)
+    left = left_in_round(rules, ply)
     for _ in range(left if has_rounds(rules) and ply < solved_from(rules) else 0):
         offsets, moves = list_moves(games)
         chances = softmax(network.policy(pick_moves(games, offsets, moves)) / _VAGUENESS, offsets)
@@ -111,14 +112,16 @@ def _network_of(game: str) -> SparseNetwork:
 
 def _value_of(rules: Rules) -> Callable[[Games], Doubles]:
     """A forecast of side 0's margin from every card in play. It may play the games on."""
-    if rules.game in GAMES:
+    if rules.game in GAMES and has_usual_sizes(rules):
         return partial(_by_network, _network_of(rules.game), rules)
     return _by_greedy
 
 
-def _mixes_as_stated(member: Watched) -> bool:
+def _mixes_as_stated(player: Player, seat: int) -> bool:
     """A user's own player might draw otherwise than it says, which would bias the result."""
-    return type(member.player).__module__.startswith(_TRUSTED) and plays_mixed(member.player)
+    if type(player) is Pair:
+        return _mixes_as_stated(player.members[seat // 2], seat)
+    return type(player).__module__.startswith(_TRUSTED) and plays_mixed(player)
 
 
 class LuckMeter:
@@ -140,9 +143,9 @@ class LuckMeter:
         kernels.deal_given_decks(games)
         for ply in range(deal_length(rules)):
             seat, made = int(games["seat"][0]), finished["history"][:, ply].copy()
-            members = self._sides[side_of(seat) ^ swapped]
-            if _mixes_as_stated(member := members[0 if seat < 2 else -1]):
-                luck[:, 1] += self._of_the_draw(games, made, member.player)
+            player = self._sides[side_of(seat) ^ swapped][0 if seat < 2 else -1].player
+            if _mixes_as_stated(player, seat):
+                luck[:, 1] += self._of_the_draw(games, made, player)
             # Playing each deck twice cancels the first hand's luck exactly.
             if ply % round_length(rules) < rules.seats and ply > 0:
                 luck[:, 0] += self._of_the_hand(games, ply % round_length(rules))

@@ -13,6 +13,7 @@ from agents.evaluation.summary import leads
 from agents.lockstep import Decks
 from agents.outside.watched import Watched
 from scopa_env import InputError, Player, Position, Rules, Views, read_records
+from scopa_env.internal import Pair
 from tests.helpers import SAMPLES, SMALL
 
 
@@ -63,6 +64,23 @@ class Boaster(Player):
 def test_a_users_player_is_not_taken_at_its_word():
     luck = measured(Rules("scopa_tiny"), Boaster(), "expert", 40)[1]
     assert not luck[:, 1].any()
+
+
+@pytest.mark.parametrize("partner", ["expert", "random"])
+def test_nor_is_it_as_one_of_a_pair(partner):
+    rules = Rules("scopone_tiny")
+    boasting, honest = (
+        measured(rules, Pair(one, agents.load(partner, rules.game)), "expert", 40)[1]
+        for one in (Boaster(), agents.load("greedy"))
+    )
+    assert (boasting == honest).all()
+    assert honest[:, 1].any() == (partner == "random")
+
+
+@pytest.mark.parametrize("rules", [Rules(hand_size=6), Rules(seats=4)], ids=str)
+def test_a_longer_round_is_not_followed_down_every_line(rules, monkeypatch):
+    monkeypatch.delattr("agents.evaluation.luck._by_network")
+    assert measured(rules, "expert", "random", 2)[1].all()
 
 
 def exact_margin(a, b, rules):
