@@ -2,7 +2,15 @@
 
 from dataclasses import replace
 
-from agents.levels import MAX_WORLDS, Hard, load_hard, load_master, shipped, split_count
+from agents.levels import (
+    MAX_WORLDS,
+    Hard,
+    has_usual_sizes,
+    load_hard,
+    load_master,
+    shipped,
+    split_count,
+)
 from agents.neural.agent import Agent
 from agents.neural.player import player_of, weights_of
 from agents.neural.sparse.network import has_rounds
@@ -80,11 +88,7 @@ def _models_of(name: str, rules: Rules) -> Models | None:
         and isinstance(own := load_inner(name, rules), SparsePlayer)
     ):
         return _models(own, own)
-    usual = Rules(rules.game)
-    sizes = ("seats", "hand_size", "table_size", "pack")
-    if name or any(getattr(rules, size) != getattr(usual, size) for size in sizes):
-        return None
-    return _shipped_models(rules)
+    return _shipped_models(rules) if not name and has_usual_sizes(rules) else None
 
 
 def _with_worlds(plan: Plan, rules: Rules, kind: str, number: str) -> Plan:
@@ -131,11 +135,11 @@ def load_responder(argument: str | None, rules: Rules) -> HardPlanner:
     if not name:
         raise InputError("Name the player to answer, as in responder:hard_net.")
     if rules.game in GAMES:
-        models, plan = _shipped_models(rules), _HARD[rules.seats]
+        models, plan = _shipped_models(rules), _MASTER[rules.seats]
     else:
         models = _models(GreedyModel(), GreedyModel())
         plan = Plan(tree_worlds=2000, unlikely_reply=0, near_prior=0)
     plan = _with_worlds(plan, rules, "responder", number)
     style, likeness = _known_style(name, rules)
-    plan = plan if likeness else replace(plan, tree_share=1)
+    plan = replace(plan, known_replies=not likeness)
     return HardPlanner(replace(models, opponents=(style,)), plan)

@@ -8,8 +8,9 @@ import numpy as np
 
 from agents.neural.scoring import ScoringPlayer
 from agents.neural.sparse.moves import pick_moves
-from agents.neural.sparse.network import LOGIT, SparseNetwork
+from agents.neural.sparse.network import SparseNetwork
 from agents.search.margins import scope_lead, seen_from
+from agents.search.model import LOGIT
 from scopa_env import Rules
 from scopa_env.engine.compiling.arrays import Floats, Ints
 from scopa_env.engine.rules.record import Games

@@ -11,6 +11,8 @@ from scopa_env.engine.rules.record import Games
 
 # This many positions' activations stay in the processor's cache.
 SLICE = 256
+# About what one unit of a network's logit is worth, in points.
+LOGIT = 0.06
 
 
 class Reading(Protocol):

@@ -20,9 +20,6 @@ from scopa_env.engine.rules.record import Games
 from scopa_env.engine.rules.sizes import deal_length, never_dealt, round_length
 from scopa_env.internal import list_moves
 
-# The policy scores a move in points. So many are one unit of its logit.
-LOGIT = 0.06
-
 
 def has_rounds(rules: Rules) -> bool:
     return deal_length(rules) > round_length(rules)
@@ -36,7 +33,7 @@ def solved_from(rules: Rules) -> int:
 
 @dataclass(frozen=True)
 class SparseNetwork:
-    """Its methods take games that are all at one ply."""
+    """The policy scores a move in points. The methods take games that are all at one ply."""
 
     policy: Layers
     critic: Layers

@@ -18,6 +18,8 @@ _STEPS_IF_HEAVY = 32  # more
 _SMALL_TABLE = 5
 # About so many sets of table cards are walked over for each that a card can take.
 _SETS_A_STEP = 8
+# Memory is bounded too: a search holds at most one position for so many of its steps.
+_STEPS_TO_HOLD = 16
 
 
 class Exhausted(Exception):
@@ -52,10 +54,16 @@ def _steps_to_list_all(games: Games, sets: Ints) -> int:
 class Effort:
     def __init__(self, steps: int) -> None:
         self.left, self.scratch = np.array([steps]), np.empty(FIFTEEN + 1, np.int64)
+        self._most_held = steps // _STEPS_TO_HOLD
 
     def spend(self, steps: int = 0) -> None:
         self.left -= steps
         if self.left[0] < 0:
+            raise Exhausted
+
+    def hold(self, positions: int) -> None:
+        """Ask before copying so many."""
+        if positions > self._most_held:
             raise Exhausted
 
     def read(self, games: Games) -> None:

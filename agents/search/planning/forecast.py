@@ -27,6 +27,7 @@ class Forecast:
 
     def after(self, moves: Ints) -> tuple[Games, Ints]:
         """Each of our moves made in each world, move by move, and the world that each came from."""
+        self.effort.hold(len(moves) * len(self.worlds))
         self.effort.spend(len(moves) * len(self.worlds))
         origins = np.tile(np.arange(len(self.worlds)), len(moves))
         games = self.worlds.take(origins)

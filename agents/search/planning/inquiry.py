@@ -39,6 +39,8 @@ from scopa_env.internal import games_of, plays_of, to_set
 _TRUST = 0.9
 # The plays left from which the solver takes its full number of worlds.
 _SHALLOW = 12
+# A last round of so few plays can be solved for every way to deal it.
+_SHORT_ROUND = 6
 _TRAP = 1e-6
 
 
@@ -100,7 +102,7 @@ class Inquiry:
     @cached_property
     def judge(self) -> Judge:
         greedy = [isinstance(style.model, GreedyModel) for style in self.models.opponents]
-        opponents = self.deals.styles[::2]
+        opponents = self.deals.styles[::2]  # a partner sits between them
         casual = min(float(self.deals.chances @ shares @ greedy) for shares in opponents)
         view = self.view
         return Judge(view.rules, view.seat, self.stakes, self.models.prior, casual, self.effort)
@@ -111,24 +113,27 @@ class Inquiry:
         left = left_in_round(rules, plays)
         after_the_round = deal_length(rules) - plays - left
         if after_the_round:
-            exact = after_the_round == 6 == round_length(rules) and rules.seats == 2
+            exact = after_the_round == round_length(rules) == _SHORT_ROUND and rules.seats == 2
             exact = exact and plan.exact_endings and not never_dealt(rules)
             judge = self.judge.over_last_hands if exact else self.judge.by_critic
             if left <= plan.tree_from:
-                forecast = self.forecast(plan.tree_worlds)
-                return expectimax(forecast, moves, plays + left, judge, plan.unlikely_reply)
+                return self._by_tree(moves, plays + left, judge)
             return self._played_out(moves, plays + left, judge)
-        if nothing_hidden(self.view) and plan.tree_share < 1 and left <= plan.solve_from:
+        if nothing_hidden(self.view) and not plan.known_replies and left <= plan.solve_from:
             games = self.forecast(1).after(moves)[0]
             bait = self.judge.solved(games, casual=True) if traps else 0
             return self.judge.solved(games) + _TRAP * bait
         if left <= plan.tree_from:
             return self._in_the_endgame(moves)
-        if left <= plan.solve_from:
+        if not plan.known_replies and left <= plan.solve_from:
             return self._solved(moves)
         if left - 1 - plan.horizon <= plan.handover:
             return self._played_out(moves, deal_length(rules) - plan.handover, self.judge.by_solver)
         return self._played_out(moves, plays + 1 + plan.horizon, self.judge.by_critic)
+
+    def _by_tree(self, moves: Ints, end: int, judge: Callable[[Games], Doubles]) -> Doubles:
+        forecast = self.forecast(self.plan.tree_worlds)
+        return expectimax(forecast, moves, end, judge, self.plan.unlikely_reply)
 
     def _played_out(self, moves: Ints, end: int, judge: Callable[[Games], Doubles]) -> Doubles:
         forecast = self.forecast(self.plan.played_worlds)
@@ -143,13 +148,11 @@ class Inquiry:
     def _in_the_endgame(self, moves: Ints) -> Doubles:
         """The solver credits the others with seeing our cards, and the tree with no foresight."""
         plan, rules = self.plan, self.view.rules
-        share = plan.tree_share if len(self.deals.chances) > 1 or plan.tree_share == 1 else 0
-        values = (1 - share) * self._solved(moves) if share < 1 else np.zeros(len(moves))
-        if share:
-            # The last cards rarely leave a choice, and the solver plays them sooner.
-            end = deal_length(rules) - rules.seats * (share < 1)
-            forecast = self.forecast(plan.tree_worlds)
-            values += share * expectimax(
-                forecast, moves, end, self.judge.by_solver, plan.unlikely_reply
-            )
-        return values
+        if plan.known_replies:
+            return self._by_tree(moves, deal_length(rules), self.judge.by_solver)
+        solved = self._solved(moves)
+        if len(self.deals.chances) == 1:
+            return solved
+        # The last cards rarely leave a choice, and the solver plays them sooner.
+        tree = self._by_tree(moves, deal_length(rules) - rules.seats, self.judge.by_solver)
+        return (1 - plan.tree_share) * solved + plan.tree_share * tree

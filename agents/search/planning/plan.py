@@ -26,6 +26,7 @@ class Plan:
     tree_worlds: int = 128
     unlikely_reply: float = 0.06  # the tree leaves out such a move of another seat
     tree_share: float = 0.5  # its weight beside the solver's, in the last round
+    known_replies: bool = False  # the styles are the other side itself, so no solver guesses for it
     exact_endings: bool = True  # a last round of six cards is solved for each way to deal it
 
     solve_from: int = 12

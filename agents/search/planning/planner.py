@@ -10,6 +10,7 @@ from agents.ragged import best_moves, log_softmax
 from agents.search.beliefs import by_seat
 from agents.search.lookahead import nothing_hidden
 from agents.search.margins import scope_lead, seen_from
+from agents.search.model import LOGIT
 from agents.search.planning.effort import Effort, Exhausted
 from agents.search.planning.inquiry import Inquiry, left_in_round
 from agents.search.planning.plan import Models, Plan
@@ -30,8 +31,6 @@ from scopa_env.internal import (
 T = TypeVar("T")
 # Only a crowded table offers more.
 _MOST_MOVES = 24
-# About what one unit of a network's logit is worth, in points.
-_LOGIT = 0.06
 
 
 class Planner(BatchPlayer):
@@ -93,7 +92,7 @@ class Planner(BatchPlayer):
         kernels.deal_unseen(world, view.seat, to_key(self._seed))
         reading = self.models.prior.read(world, view.rules)
         margin = seen_from(view.seat, scope_lead(world)) + reading.values()
-        return stakes.of_forecasts(margin + _LOGIT * (reading.scores - reading.scores.max()))
+        return stakes.of_forecasts(margin + LOGIT * (reading.scores - reading.scores.max()))
 
     def belief(self, view: View) -> Doubles:
         """The posterior from which its worlds are drawn."""

@@ -40,6 +40,7 @@ def expectimax(
                 replies = forecast.replies(games, origins, offsets)
                 chances = without_unlikely(replies, offsets, unlikely)
             made = np.flatnonzero(chances)
+            forecast.effort.hold(len(made))
             rows = np.arange(len(games)).repeat(np.diff(offsets))[made]
             games, origins, nodes = games.take(rows), origins[rows], nodes[rows]
             options, weights = options[made], weights[rows] * chances[made]

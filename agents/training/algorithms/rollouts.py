@@ -16,11 +16,12 @@ import numpy as np
 from agents.jobs.processes import current_group
 from agents.lockstep import Decks
 from agents.neural.sparse.moves import pick_moves
-from agents.neural.sparse.network import LOGIT, has_rounds, solved_from
+from agents.neural.sparse.network import has_rounds, solved_from
 from agents.neural.sparse.positions import pick_positions
 from agents.neural.sparse.tables import Picks
 from agents.ragged import draw_moves, log_softmax, softmax
 from agents.search.margins import scope_lead, seen_from
+from agents.search.model import LOGIT
 from agents.training.algorithms.interface import Algorithm, Setup
 from agents.training.iteration import Iteration
 from agents.training.sparse import Part, SparseModel

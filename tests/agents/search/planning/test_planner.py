@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -89,6 +90,17 @@ def test_a_crowded_table_is_searched_within_the_steps(monkeypatch):
     assert player.choose(view) in view.legal_moves
     assert np.isfinite([*player.values(view).values()]).all()
     assert sum(listed) < player.plan.steps
+
+
+@LEVELS
+def test_valuing_thousands_of_moves_takes_little_memory(level):
+    view = typed(CROWDED).view(0)
+    player = agents.load(level, rules=view.rules)
+    tracemalloc.start()
+    player.values(view)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 300e6
 
 
 @pytest.mark.parametrize("closely", [{"read_closely_from": 6}, {"foresee_closely": True}])
