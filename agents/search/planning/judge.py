@@ -51,6 +51,7 @@ class Judge:
         games = games.take(first)
         rest = games["pack"] & ~(games["table"] | games["piles"].sum(axis=1))
         hands = subsets(rest, self.rules.hand_size)
+        self.effort.hold(hands.size)
         dealt = games.repeat(hands.shape[1])
         dealt["hands"][:, 0], dealt["hands"][:, 1] = hands.ravel(), (rest[:, None] - hands).ravel()
         return np.asarray(self.by_solver(dealt).reshape(hands.shape).mean(axis=1)[which.ravel()])

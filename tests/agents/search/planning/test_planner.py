@@ -103,6 +103,15 @@ def test_valuing_thousands_of_moves_takes_little_memory(level):
     assert peak < 300e6
 
 
+def test_the_last_rounds_deals_count_among_the_positions_held():
+    positions = [*random_positions(Rules(), 0)]
+    player = planner("hard", "scopa")
+    judge = inquiry(positions[29].view(1), player.models, player.plan).judge
+    with pytest.raises(effort.Exhausted) as stopped:
+        replace(judge, effort=effort.Effort(300)).over_last_hands(positions[30].view(0)._games)
+    assert stopped.traceback[-1].name == "hold"
+
+
 @pytest.mark.parametrize("closely", [{"read_closely_from": 6}, {"foresee_closely": True}])
 def test_the_large_network_costs_more_steps(closely):
     view, models = well_played("scopa", 1)[-1].view(1), planner("hard", "scopa").models
