@@ -4,73 +4,90 @@ Its search runs so much Python that on a thread it would keep the interpreter fr
 The process ends when its input closes, so it never outlives the server.
 """
 
-import asyncio
-import logging
+import math
 import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import cast
 
 from threadpoolctl import threadpool_limits
 
 from agents.analysis.review import Turn, Verdict, judge
+from agents.outside.faults import PlayerError
 from scopa_env import Move, View
 from scopa_env.internal import load
+from scopa_table.bots.worker import Worker
+from scopa_table.play.clock import now
 
-_RETRY_SECONDS = 1
-_log = logging.getLogger(__name__)
+# More time for a process's first question about a level and a game, which may have to compile.
+_START_SECONDS = 180
+# A review is the last to get the processor.
+_JUDGING_SECONDS = 60
 
 
 class Adviser:
-    """Answers one question at a time. Its process starts at the first, and again if it dies."""
+    """Answers one question at a time, or raises PlayerError.
+
+    Its process starts at the first question, and again after it has died or was killed for hanging.
+    """
 
     def __init__(self, niceness: int = 0, name: str = "master") -> None:
-        self._name, self._niceness = name, niceness
-        # Bots' moves leave the lobby for the thread one at a time, so a hint overtakes them.
-        self._lobby, self._thread = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self.name, self._niceness = name, niceness
+        self._worker = Worker(name, interrupt=self._kill)
         self._process: subprocess.Popen[bytes] | None = None
+        self._loaded: set[tuple[str, str]] = set()  # levels and games, in that process
 
-    async def choose(self, view: View, seed: int, level: str | None = None) -> Move:
-        question = level or self._name, "choose", view, seed
-        return cast(Move, await self._ask(self._lobby, self._in_turn, question))
+    async def choose(self, view: View, seed: int, seconds: float, level: str | None = None) -> Move:
+        job = partial(self._exchange, level or self.name, view.rules.game, "choose", view, seed)
+        return cast(Move, await self._worker.ask(job, seconds))
 
-    async def hint(self, view: View, seed: int) -> Move:
-        question = self._name, "choose", view, seed
-        return cast(Move, await self._ask(self._thread, self._exchange, question))
+    async def hint(self, view: View, seed: int, seconds: float) -> Move:
+        """It overtakes the moves that wait."""
+        job = partial(self._exchange, self.name, view.rules.game, "choose", view, seed)
+        return cast(Move, await self._worker.ask(job, seconds, urgent=True))
 
     async def judge(self, turn: Turn) -> Verdict:
-        return cast(Verdict, await self._ask(self._thread, self._exchange, (self._name, turn)))
+        job = partial(self._exchange, self.name, turn.position.rules.game, turn)
+        return cast(Verdict, await self._worker.ask(job, _JUDGING_SECONDS))
 
-    def warm_up(self, view: View) -> Future[object]:
+    def warm_up(self, view: View, level: str | None = None) -> Future[object]:
         """Start the process. The future is done once that is ready for such a view."""
-        return self._thread.submit(self._exchange, (self._name, "values", view, 0))
+        job = partial(self._exchange, level or self.name, view.rules.game, "values", view, 0)
+        return self._worker.submit(job, math.inf)
 
     def close(self) -> None:
-        for queue in self._lobby, self._thread:
-            queue.shutdown(wait=False, cancel_futures=True)
-        if process := self._process:
-            process.kill()
-        self._thread.shutdown()
+        self._worker.close()
+        self._kill()
+        self._worker.join()
         self._stop()
 
-    async def _ask(self, queue: Executor, put: Callable[[object], object], what: object) -> object:
-        while True:
-            try:
-                return await asyncio.wrap_future(queue.submit(put, what))
-            except (OSError, EOFError, pickle.UnpicklingError) as error:
-                _log.error("The process of %s failed (%s). It is started again.", self._name, error)
-                await asyncio.sleep(_RETRY_SECONDS)
+    def _kill(self) -> None:
+        if process := self._process:
+            process.kill()
 
-    def _in_turn(self, question: object) -> object:
-        return self._thread.submit(self._exchange, question).result()
+    def _exchange(self, level: str, game: str, *question: object) -> object:
+        if (level, game) not in self._loaded:
+            self._worker.deadline += _START_SECONDS
+        try:
+            process = self._process = self._process or self._start()
+            assert process.stdin
+            assert process.stdout
+            pickle.dump((level, game, *question), process.stdin)
+            process.stdin.flush()
+            answer = pickle.load(process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            self._stop()
+            fault = "hung and was killed" if now() > self._worker.deadline else f"failed ({error})"
+            raise PlayerError(f"The process of {self.name} {fault}.") from None
+        self._loaded.add((level, game))
+        return answer
 
-    def _exchange(self, question: object) -> object:
-        process = self._process = self._process or subprocess.Popen(
+    def _start(self) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(self._niceness)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -78,18 +95,9 @@ class Adviser:
             # Ctrl-C is for the server alone. In a session of its own, Linux ignores its niceness.
             process_group=0,
         )
-        assert process.stdin
-        assert process.stdout
-        try:
-            pickle.dump(question, process.stdin)
-            process.stdin.flush()
-            return pickle.load(process.stdout)
-        except Exception:
-            self._stop()
-            raise
 
     def _stop(self) -> None:
-        process, self._process = self._process, None
+        process, self._process, self._loaded = self._process, None, set()
         if process:
             with suppress(OSError), process:
                 process.kill()
@@ -102,10 +110,10 @@ def _answer_questions(niceness: int) -> None:
     with suppress(EOFError, BrokenPipeError), open(1, "wb", buffering=0) as answers:
         while True:
             match pickle.load(sys.stdin.buffer):
-                case [name, Turn() as turn]:
-                    answer = judge(player_of(name, turn.position.rules.game), turn)
-                case [name, method, view, seed]:
-                    player = player_of(name, view.rules.game)
+                case [level, game, Turn() as turn]:
+                    answer = judge(player_of(level, game), turn)
+                case [level, game, method, view, seed]:
+                    player = player_of(level, game)
                     player.reseed(seed)
                     answer = getattr(player, method)(view)
             answers.write(pickle.dumps(answer))

@@ -1,9 +1,11 @@
 """After a match: one seat's mistakes, as the page shows them."""
 
+from functools import partial
 from typing import Any
 
 from agents.analysis.review import Verdict, turns
 from scopa_table.bots.adviser import Adviser
+from scopa_table.bots.tries import twice
 from scopa_table.play.scene import card_names, describe_move
 from scopa_table.play.table import Table
 
@@ -23,7 +25,7 @@ async def review(adviser: Adviser, table: Table, seat: int) -> dict[str, Any]:
     """Moves go to the adviser one by one, so that several reviews take turns."""
     covered = table.seat(seat).covered
     verdicts = [
-        await adviser.judge(turn)
+        await twice(adviser.name, partial(adviser.judge, turn), None)
         for number, turn in enumerate(turns(table.record()))
         if turn.seat == seat and not turn.forced and number not in covered
     ]

@@ -1,25 +1,28 @@
 """The computer's players. They think elsewhere, so the event loop never waits for them."""
 
-import asyncio
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 
-from agents.outside.faults import close_or_warn
+from agents.outside.faults import PlayerError, close_or_warn, describe
 from agents.outside.watched import Watched
 from scopa_env import GAMES, Move, Rules, View
 from scopa_env.internal import load, numbered_levels, plays_of
 from scopa_table.bots.adviser import Adviser
 from scopa_table.bots.guests import invite
+from scopa_table.bots.tries import twice
+from scopa_table.bots.worker import Worker
 from scopa_table.play.dealer import random_deck
+from scopa_table.play.limits import Limits
+from scopa_table.play.log import log
 from scopa_table.play.match import Match
-from scopa_table.play.scene import scene
-from scopa_table.play.table import LEVELS
+from scopa_table.play.scene import best_first, scene
+from scopa_table.play.table import LEVELS, Table
 
 _SEARCHING = ("hard", "master")
 _QUICK = [level for level in LEVELS if level not in _SEARCHING]
-# Plays the daily deals, sits with strangers, and replaces an agent that is no longer offered.
+# Plays the daily deals, sits with strangers, and replaces a bot that fails or is not offered.
 HOUSE_BOT = "medium"
 # An opening and an endgame, which need different kernels.
 _SAMPLED_PLAYS = (0, 28)
@@ -36,7 +39,7 @@ class Bots:
                     self._players[guest.game, guest.label] = guest.player
             self._guests = stack.pop_all()
         # Each bot has a thread of its own, so a slow one keeps no other waiting.
-        self._threads = {name: ThreadPoolExecutor(1) for _, name in self._players}
+        self._workers = {name: Worker(name) for _, name in self._players}
         # A search yields the processor to the server, and a review to the matches in play.
         self._searchers = {name: Adviser(niceness=10, name=name) for name in _SEARCHING}
         self.adviser, self.reviewer = self._searchers["master"], Adviser(niceness=15)
@@ -45,38 +48,69 @@ class Bots:
         agents = [name for own, name in self._players if own == game and name not in LEVELS]
         return [*LEVELS, *agents]
 
-    async def choose(self, name: str, view: View, seed: int, level: str | None = None) -> Move:
-        """A match that began with an older `level` keeps it. Raises PlayerError if a bot fails."""
-        game, older = view.rules.game, level if level not in self._newest else None
+    async def move(self, table: Table, view: View, seed: int, limits: Limits) -> tuple[Move, bool]:
+        """A move, whatever goes wrong, and whether the table's own bot made it."""
+        if len(view.legal_moves) == 1:
+            return view.legal_moves[0], True
+        for name in dict.fromkeys([table.bot, HOUSE_BOT]):
+            if name in self.offered(table.game):
+                level = self._older_level(table) if name == table.bot else None
+                ask = partial(self._choose, name, level, view, seed, limits.thinking)
+                try:
+                    return await twice(name, ask, limits.answer), name == table.bot
+                except PlayerError as error:
+                    other = "The simplest rule" if name == HOUSE_BOT else HOUSE_BOT
+                    log.error("%s %s makes this move instead.", error, other)
+        return best_first(view.legal_moves)[0], False
+
+    async def hint(self, view: View, seed: int, limits: Limits) -> Move:
+        """Raises PlayerError if there is none."""
+        ask = partial(self.adviser.hint, view, seed, limits.thinking)
+        return await twice(self.adviser.name, ask, limits.answer)
+
+    def _older_level(self, table: Table) -> str | None:
+        """A match that began with an older level keeps it."""
+        return None if table.level in self._newest else table.level
+
+    async def _choose(
+        self, name: str, level: str | None, view: View, seed: int, seconds: float
+    ) -> Move:
+        if name in self._searchers:
+            return await self._searchers[name].choose(view, seed, seconds, level)
 
         def think() -> Move:
-            player = Watched(name, self._older(older, game) if older else self._players[game, name])
-            player.reseed(seed)
-            return player.choose(view)
+            game = view.rules.game
+            try:
+                player = self._older(level, game) if level else self._players[game, name]
+                player.reseed(seed)
+            except (Exception, SystemExit) as error:
+                raise PlayerError(f"The player {name} failed. {describe(error)}") from error
+            return Watched(name, player).choose(view)
 
-        if len(view.legal_moves) == 1:
-            return view.legal_moves[0]
-        if name in self._searchers:
-            return await self._searchers[name].choose(view, seed, older)
-        return await asyncio.wrap_future(self._threads[name].submit(think))
+        return await self._workers[name].ask(think, seconds)
 
-    def warm_up(self) -> None:
-        """Compile every kernel now: later, compiling would hold up all tables."""
+    def warm_up(self, tables: Iterable[Table] = ()) -> None:
+        """Compile every kernel now, and those of the tables' older levels. Later it is too slow."""
+        levels = {(name, None) for name in self._searchers} | {
+            (table.bot, self._older_level(table)) for table in tables if table.bot in _SEARCHING
+        }
         ready: list[Future[object]] = []
         for rules in Rules("scopa"), Rules("scopone"):
             match = Match.start(rules, random_deck(rules))
             while (seat := match.position.to_move) is not None:
                 view = match.position.view(seat)
                 if plays_of(view) in _SAMPLED_PLAYS:
-                    ready += (searcher.warm_up(view) for searcher in self._searchers.values())
+                    ready += (self._searchers[name].warm_up(view, level) for name, level in levels)
                 match = match.play(self._players[rules.game, HOUSE_BOT].choose(view))
             scene(match, 0)
         wait(ready)
 
     def close(self) -> None:
+        for worker in self._workers.values():
+            worker.close()
         # A thread may be waiting for a guest's program.
         self._guests.close()
-        for threads in self._threads.values():
-            threads.shutdown(cancel_futures=True)
+        for worker in self._workers.values():
+            worker.join()
         for adviser in (*self._searchers.values(), self.reviewer):
             adviser.close()

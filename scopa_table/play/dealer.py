@@ -2,18 +2,16 @@
 
 import hmac
 import secrets
-from datetime import UTC, datetime, timedelta
+from dataclasses import replace
 
 from scopa_env import Card, Rules, parse_cards
 from scopa_env.engine import kernels
 from scopa_env.engine.rules.bits import CARDS, KINGS, holds
 from scopa_env.internal import new_games, to_key
+from scopa_table.play.match import Match
+from scopa_table.play.table import Seat, Table
 
 Deck = tuple[Card, ...]
-
-
-def utc_day(days_ago: int = 0) -> str:
-    return (datetime.now(UTC) - timedelta(days_ago)).date().isoformat()
 
 
 def random_deck(rules: Rules) -> Deck:
@@ -45,6 +43,16 @@ class Dealer:
         if day is None:
             return random_deck(rules)
         return parse_cards(sorted(range(CARDS), key=lambda n: self._draw("deck", day, deal, n)))
+
+    def dealt(self, table: Table) -> Table:
+        """A table with its next deal. At the first, bots take the empty seats."""
+        rules, match = Rules(table.game), table.match
+        deck = self.deck(rules, table.day, len(match.deals) if match else 0)
+        return replace(
+            table,
+            seats=tuple(seat or Seat(table.bot) for seat in table.seats),
+            match=match.next_deal(deck) if match else Match.start(rules, deck),
+        )
 
     def bot_seed(self, day: str | None, turn: int) -> int:
         if day is None:

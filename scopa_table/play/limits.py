@@ -1,7 +1,8 @@
 """What the server allows, and how it says no."""
 
-import time
 from dataclasses import dataclass
+
+from scopa_table.play.clock import now
 
 NICKNAME_LETTERS = 20
 MESSAGE_BYTES = 1024
@@ -16,12 +17,16 @@ class Limits:
     tables_an_address: int = 50
     connections: int = 2000
     connections_an_address: int = 100
+    kept_matches: int = 50_000
+    kept_days: int = 30
     # The rest are in seconds.
-    idle: float = 2 * 3600  # without a change, before a table closes
-    reload: float = 3  # offline, before a place in the queue may go to someone else
+    idle: float = 2 * 3600  # without a change, before a table closes, and its match is put away
+    reload: float = 3  # offline, before a seat in a lobby may go to someone else
     absence: float = 20  # offline, before a bot stands in
     turn: float = 90  # without moving, before a bot stands in
     reading: float = 30  # of a deal's points, while someone else wants to go on
+    thinking: float = 10  # over one move, before a bot counts as hung
+    answer: float = 20  # for a bot's move or a hint, with the wait in line and a second try
 
 
 class Refusal(Exception):
@@ -37,10 +42,9 @@ class Allowance:
 
     def __init__(self, rate: float, burst: int) -> None:
         self._rate, self._burst = rate, burst
-        self._left, self._time = float(burst), time.monotonic()
+        self._left, self._time = float(burst), now()
 
     def spend(self) -> bool:
-        now = time.monotonic()
-        self._left = min(self._burst, self._left + (now - self._time) * self._rate) - 1
-        self._time = now
+        before, self._time = self._time, now()
+        self._left = min(self._burst, self._left + (self._time - before) * self._rate) - 1
         return self._left >= 0

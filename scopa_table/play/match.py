@@ -13,6 +13,7 @@ class Match:
     opening: Position  # of the current deal
     before: Position  # the latest play
     position: Position
+    movers: tuple[int | None, ...] = ()  # the seat that made each move, in all deals
 
     @classmethod
     def start(cls, rules: Rules, deck: Sequence[Card]) -> Self:
@@ -21,19 +22,21 @@ class Match:
 
     def next_deal(self, deck: Sequence[Card]) -> Self:
         position = self.position.next_deal(deck)
-        return type(self)((*self.deals, DealRecord(deck, ())), position, position, position)
+        deals = (*self.deals, DealRecord(deck, ()))
+        return type(self)(deals, position, position, position, self.movers)
 
     def play(self, move: Move) -> Self:
         *earlier, deal = self.deals
         position = self.position.play(move)
         score = position.score if position.to_move is None else None
         deals = (*earlier, DealRecord(deal.deck, (*deal.moves, move), score))
-        return replace(self, deals=deals, before=self.position, position=position)
+        movers = (*self.movers, self.position.to_move)
+        return replace(self, deals=deals, before=self.position, position=position, movers=movers)
 
     @property
     def turn(self) -> int:
         """How many moves have been made, in all deals."""
-        return sum(len(deal.moves) for deal in self.deals)
+        return len(self.movers)
 
     @property
     def winner(self) -> int:

@@ -1,12 +1,11 @@
 """An open table: who is really there, and how long the server waits for them."""
 
 import asyncio
-import time
-from typing import Any
+import math
 
 from scopa_env import Move
+from scopa_table.play.clock import now
 from scopa_table.play.limits import Limits
-from scopa_table.play.scene import scene
 from scopa_table.play.table import Table
 
 
@@ -16,84 +15,74 @@ class Room:
     def __init__(self, table: Table, limits: Limits, address: str | None = None) -> None:
         self.table, self.limits = table, limits
         self.address = address  # of whoever opened it
-        self.changed = self.waiting_since = time.monotonic()
-        self.offline = dict.fromkeys(table.people, self.changed)  # browsers, and since when
+        self.opened = self.changed = now()
+        self.offline = dict.fromkeys(table.people, self.opened)  # browsers, and since when
+        self.visitors = set(table.browsers)  # every browser that has sat here
         self.dozing: set[int] = set()  # seats that let their time run out
         self.ready: set[int] = set()  # seats that have read the deal's points
         self.hint: tuple[int, Move] | None = None
-        self.reviews: dict[int, asyncio.Task[dict[str, Any]]] = {}
         self.next_step: asyncio.Task[None] | None = None
+        self._waiting_since: float | None = None
 
     def replace(self, table: Table) -> None:
-        self.changed = time.monotonic()
+        self.changed = now()
         if table.match is not self.table.match:
-            self.waiting_since, self.ready = self.changed, set()
+            self._waiting_since, self.ready = None, set()
         self.table = table
+        self.visitors.update(table.browsers)
         self.offline = {who: since for who, since in self.offline.items() if who in table.people}
 
+    def welcomes(self, browser: str) -> bool:
+        """Whether it may come back: to its own seat, or among friends to any."""
+        return browser in self.visitors and bool(
+            self.table.invite or browser in self.table.browsers
+        )
+
     def arrive(self, browser: str) -> None:
-        seat, match = self.table.people[browser], self.table.match
-        if not match or not self.attentive() - {match.position.to_move}:
-            # Nobody was being kept waiting, so the time until now is not held against anyone.
-            self.waiting_since = time.monotonic()
         self.offline.pop(browser, None)
-        self.dozing.discard(seat)
+        self.dozing.discard(self.table.people[browser])
+
+    def depart(self, browser: str) -> None:
+        self.offline[browser] = now()
+
+    def gone(self) -> set[int]:
+        """The seats that have been offline for longer than a reload takes."""
+        long_ago, people = now() - self.limits.reload, self.table.people
+        return {people[who] for who, since in self.offline.items() if since < long_ago}
 
     def attentive(self) -> set[int]:
         people = self.table.people
         return {seat for who, seat in people.items() if who not in self.offline} - self.dozing
 
+    def _due(self) -> set[int]:
+        """The seats that have something to do: move, or read the deal's points."""
+        match, everybody = self.table.match, set(range(len(self.table.seats)))
+        if not match or match.position.done:
+            return everybody
+        mover = match.position.to_move
+        return everybody - self.ready if mover is None else {mover}
+
+    def watch_the_clock(self) -> None:
+        """After any change. Time is held against a seat only while somebody waits for it."""
+        if not self.attentive() - self._due():
+            self._waiting_since = None
+        elif self._waiting_since is None:
+            self._waiting_since = now()
+
     def patience(self) -> float | None:
         """The seconds until the server takes the next step itself, or None if it only waits."""
-        match, attentive, now = self.table.match, self.attentive(), time.monotonic()
-        if not match or match.position.done or not attentive:
+        since, limits = self._waiting_since, self.limits
+        if since is None:
             return None
-        number = match.position.to_move
-        if number is None:
-            if attentive <= self.ready:
-                return 0
-            return max(self.waiting_since + self.limits.reading - now, 0) if self.ready else None
-        seat = self.table.seat(number)
-        if not seat.browser or seat.left or number in self.dozing:
-            return 0
-        if attentive == {number}:
-            return None
-        deadline = self.waiting_since + self.limits.turn
-        if seat.browser in self.offline:
-            deadline = min(deadline, self.offline[seat.browser] + self.limits.absence)
-        return max(deadline - now, 0)
-
-    def shown_to(self, seat: int) -> dict[str, Any]:
-        table, attentive = self.table, self.attentive()
-        shown: dict[str, Any] = {
-            "id": table.id,
-            "mode": table.mode,
-            "game": table.game,
-            "bot": table.bot,
-            "stage": table.stage,
-            "invite": table.invite,
-            "counted": table.counted,
-            "hints": table.gives_hints,
-            "seat": seat,
-            "seats": [
-                other
-                and {
-                    "name": other.name,
-                    "bot": not other.browser,
-                    "away": bool(other.browser) and number not in attentive,
-                    "ready": number in self.ready,
-                }
-                for number, other in enumerate(table.seats)
-            ],
-            "patience": self.patience(),
-        }
-        if table.match:
-            shown |= scene(table.match, seat)
-            if table.stage == "over" and table.game == "scopa" and table.against_computer:
-                shown["match_score"] = table.match.score_against_computer(seat)
-        return shown
+        allowed = limits.reading if self.table.stage == "scored" else limits.turn
+        awaited = self._due() - self.dozing
+        deadlines = [
+            min(since + allowed, max(since, self.offline.get(who, math.inf)) + limits.absence)
+            for who, seat in self.table.people.items()
+            if seat in awaited
+        ]
+        return max(max(deadlines, default=since) - now(), 0)
 
     def stop(self) -> None:
-        for task in (self.next_step, *self.reviews.values()):
-            if task:
-                task.cancel()
+        if self.next_step:
+            self.next_step.cancel()

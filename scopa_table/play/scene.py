@@ -21,13 +21,14 @@ def describe_move(move: Move) -> dict[str, Any]:
     return {"card": str(move.card), "taken": card_names(move.taken)}
 
 
+def best_first(moves: Iterable[Move]) -> list[Move]:
+    return sorted(moves, key=lambda move: -move_worth(pack_move(move)))
+
+
 def ways(view: View) -> dict[str, list[list[str]]]:
     """For each card that may be played, what it can take: the way of most worth first."""
     return {
-        str(card): [
-            card_names(move.taken)
-            for move in sorted(moves, key=lambda move: -move_worth(pack_move(move)))
-        ]
+        str(card): [card_names(move.taken) for move in best_first(moves)]
         for card, moves in groupby(view.legal_moves, lambda move: move.card)
     }
 

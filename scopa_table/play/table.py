@@ -23,7 +23,7 @@ class Seat:
     browser: str | None = None  # the hash of a person's token; None for a bot
     left: bool = False
     hinted: bool = False
-    covered: tuple[int, ...] = ()  # the turns that a stand-in played
+    covered: tuple[int, ...] = ()  # the turns that somebody else played
 
 
 @dataclass(frozen=True)
@@ -53,15 +53,19 @@ class Table:
         return "scored" if self.match.position.to_move is None else "playing"
 
     @property
+    def browsers(self) -> dict[str, int]:
+        """The seat of each browser, even one that has left the match."""
+        return {seat.browser: n for n, seat in enumerate(self.seats) if seat and seat.browser}
+
+    @property
     def people(self) -> dict[str, int]:
         """The seat of each browser that has not left."""
-        seats = enumerate(self.seats)
-        return {seat.browser: n for n, seat in seats if seat and seat.browser and not seat.left}
+        return {who: n for who, n in self.browsers.items() if not self.seat(n).left}
 
     @property
     def against_computer(self) -> bool:
         """Whether only one person ever sat here."""
-        return sum(bool(seat and seat.browser) for seat in self.seats) == 1
+        return len(self.browsers) == 1
 
     @property
     def gives_hints(self) -> bool:
@@ -77,6 +81,16 @@ class Table:
 
     def changing_seat(self, number: int, **changes: Any) -> Self:
         return self.with_seat(number, replace(self.seat(number), **changes))
+
+    def seating(self, number: int, browser: str, name: str) -> Self:
+        """With a person in a seat. In mid-match they return to it, or take it over."""
+        if not self.match:
+            return self.with_seat(number, Seat(name, browser))
+        before = self.seat(number)
+        if before.browser and (before.browser == browser or before.name == name):
+            return self.changing_seat(number, browser=browser, left=False)
+        played = [turn for turn, mover in enumerate(self.match.movers) if mover == number]
+        return self.with_seat(number, Seat(name, browser, covered=tuple(played)))
 
     def record(self) -> Record:
         """Of a finished match."""

@@ -11,13 +11,14 @@ from filelock import FileLock, Timeout
 
 from scopa_env import InputError
 from scopa_env.internal import replacing
+from scopa_table.storage.upgrade import VERSION, upgrade
 
 FILE = "table.sqlite"
-VERSION = 2
 _APPLICATION = b"Scop"
+# A new database starts at the first version, and takes the same upgrades as an old one.
 _SCHEMA = f"""
 PRAGMA application_id = {int.from_bytes(_APPLICATION)};
-PRAGMA user_version = {VERSION};
+PRAGMA user_version = 1;
 CREATE TABLE secret (value BLOB NOT NULL);
 CREATE TABLE tables (
     id TEXT PRIMARY KEY, open INTEGER NOT NULL, finished REAL, content TEXT NOT NULL
@@ -106,8 +107,10 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
                 database.execute("PRAGMA journal_mode = WAL")
                 # A commit then outlives this process, without waiting for the disk.
                 database.execute("PRAGMA synchronous = NORMAL")
-                # Rows of version 1 are read as they are. This also tells whether writing works.
-                database.execute(f"PRAGMA user_version = {VERSION}")
+                database.execute("PRAGMA foreign_keys = ON")
+                upgrade(database)
+            except sqlite3.DataError as error:
+                raise damaged(path, error) from None
             except sqlite3.Error as error:
                 raise _unwritable(path, error) from None
             yield database

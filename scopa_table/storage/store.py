@@ -1,15 +1,28 @@
-"""Tables and daily attempts in the database. Each method is one transaction."""
+"""Tables, each browser's shelf of them, and daily attempts. Each method is one transaction."""
 
+import json
 import sqlite3
-import time
 from collections.abc import Iterator
 from typing import Any
 
 from scopa_env import Record
+from scopa_table.play.clock import DAY_SECONDS, timestamp, utc_day
+from scopa_table.play.display import summary
+from scopa_table.play.limits import Limits
 from scopa_table.play.table import Table
 from scopa_table.storage.codec import decode, encode
 
-BOARD_ROWS = 20
+BOARD_ROWS = SHELF_ROWS = 20
+_PUT_AWAY = "open = 0 AND finished IS NULL"
+
+
+def shelve(database: sqlite3.Connection, table: Table) -> None:
+    """List a table for each of its browsers. A list is then read without replaying any match."""
+    database.execute("DELETE FROM shelf WHERE table_id = ?", [table.id])
+    database.executemany(
+        "INSERT INTO shelf VALUES (?, ?, ?)",
+        [(who, table.id, json.dumps(summary(table, who))) for who in table.browsers],
+    )
 
 
 class Store:
@@ -23,10 +36,13 @@ class Store:
         over = table.stage == "over"
         with self._database as database:
             database.execute(
-                "INSERT INTO tables VALUES (?, 1, ?, ?) ON CONFLICT (id) DO UPDATE SET open = 1, "
+                "INSERT INTO tables (id, open, finished, content) VALUES (?, 1, ?, ?) "
+                "ON CONFLICT (id) DO UPDATE SET open = 1, "
                 "finished = coalesce(finished, excluded.finished), content = excluded.content",
-                [table.id, time.time() if over else None, encode(table)],
+                [table.id, timestamp() if over else None, encode(table)],
             )
+            if over:
+                shelve(database, table)
             if table.counted and table.match:
                 seat = table.seat(0)
                 result = [table.match.score_against_computer(0), *table.match.position.score]
@@ -41,20 +57,34 @@ class Store:
                     ],
                 )
 
-    def close(self, table: Table) -> None:
-        """A finished match is kept for export, and a first attempt so that it can be taken up."""
-        with self._database as database:
-            if table.stage == "over" or table.counted:
-                database.execute("UPDATE tables SET open = 0 WHERE id = ?", [table.id])
-            else:
-                database.execute("DELETE FROM tables WHERE id = ?", [table.id])
-
-    def drop_attempts_given_up(self, today: str) -> None:
+    def put_away(self, table: Table) -> None:
+        """Take a table off the open ones, and keep its match."""
         with self._database as database:
             database.execute(
-                "DELETE FROM tables WHERE open = 0 AND finished IS NULL "
-                "AND id NOT IN (SELECT table_id FROM attempts WHERE day = ?)",
-                [today],
+                "UPDATE tables SET open = 0, closed = ?, invite = ? WHERE id = ?",
+                [timestamp(), table.invite, table.id],
+            )
+            shelve(database, table)
+
+    def delete(self, table: Table) -> None:
+        with self._database as database:
+            database.execute("DELETE FROM tables WHERE id = ?", [table.id])
+
+    def forget_old_matches(self, limits: Limits) -> None:
+        """Of those put away. Today's attempts are spared, or they could be started afresh."""
+        with self._database as database:
+            database.execute(
+                f"""
+                DELETE FROM tables WHERE {_PUT_AWAY} AND (closed < :oldest OR closed <= (
+                    SELECT closed FROM tables WHERE {_PUT_AWAY}
+                    ORDER BY closed DESC LIMIT 1 OFFSET :most
+                )) AND id NOT IN (SELECT table_id FROM attempts WHERE day = :today)
+                """,
+                {
+                    "oldest": timestamp() - limits.kept_days * DAY_SECONDS,
+                    "most": limits.kept_matches,
+                    "today": utc_day(),
+                },
             )
 
     def _tables(self, condition: str, *values: object) -> Iterator[Table]:
@@ -63,7 +93,7 @@ class Store:
             try:
                 yield decode(content)
             except (ValueError, LookupError, TypeError, AttributeError) as error:
-                raise sqlite3.DatabaseError(f"table {identity}: {error}") from None
+                raise sqlite3.DataError(f"table {identity}: {error}") from None
 
     def open_tables(self) -> list[Table]:
         return list(self._tables("open = 1"))
@@ -71,6 +101,40 @@ class Store:
     def records(self) -> Iterator[Record]:
         """Every finished match, the oldest first."""
         return (table.record() for table in self._tables("finished NOT NULL ORDER BY finished"))
+
+    def closed_tables(self) -> Iterator[Table]:
+        """Those that belong on a shelf."""
+        return self._tables("open = 0 OR finished NOT NULL")
+
+    def match_of(self, browser: str, identity: str) -> Table | None:
+        condition = "id = (SELECT table_id FROM shelf WHERE browser = ? AND table_id = ?)"
+        return next(self._tables(condition, browser, identity), None)
+
+    def put_away_under(self, invite: str) -> Table | None:
+        return next(self._tables(f"invite = ? AND {_PUT_AWAY}", invite), None)
+
+    def _shelf(self, browser: str, condition: str, time: str, skip: int) -> list[dict[str, Any]]:
+        rows = self._database.execute(
+            f"SELECT summary, {time} FROM shelf CROSS JOIN tables ON id = table_id "
+            f"WHERE browser = ? AND {condition} ORDER BY {time} DESC LIMIT ? OFFSET ?",
+            [browser, SHELF_ROWS, skip],
+        )
+        return [json.loads(text) | {"time": when} for text, when in rows]
+
+    def unfinished(self, browser: str) -> list[dict[str, Any]]:
+        """The latest matches that were put away, each with the time of that."""
+        return self._shelf(browser, _PUT_AWAY, "closed", 0)
+
+    def finished(self, browser: str, skip: int = 0) -> list[dict[str, Any]]:
+        """A page of matches, the latest first."""
+        return self._shelf(browser, "finished NOT NULL", "finished", skip)
+
+    def daily(self, day: str, browser: str) -> dict[str, Any]:
+        """How a browser's first attempt stands."""
+        query = "SELECT score FROM attempts WHERE day = ? AND browser = ?"
+        row = self._database.execute(query, [day, browser]).fetchone()
+        state = "new" if row is None else "waiting" if row[0] is None else "done"
+        return {"day": day, "state": state, "score": row and row[0]}
 
     def first_attempt(self, day: str, browser: str) -> Table | None:
         condition = "id = (SELECT table_id FROM attempts WHERE day = ? AND browser = ?)"

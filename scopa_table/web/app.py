@@ -19,6 +19,7 @@ from scopa_env import Card
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.pictures import card_svg
 from scopa_table.play.table import new_token
+from scopa_table.web.caretaker import Caretaker
 from scopa_table.web.hall import Hall
 from scopa_table.web.sockets import COOKIE, Door, token_of
 
@@ -77,9 +78,9 @@ def make_app(hall: Hall) -> Starlette:
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        expiry = asyncio.create_task(hall.expire_idle_tables())
+        caretaker = asyncio.create_task(Caretaker(hall).work())
         yield
-        expiry.cancel()
+        caretaker.cancel()
         for room in hall.rooms.values():
             room.stop()
 

@@ -5,91 +5,41 @@ no `await` in between. So nothing is acknowledged before it is stored, and no lo
 """
 
 import asyncio
-import logging
 import sqlite3
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from secrets import compare_digest
 
-from agents.outside.faults import PlayerError
-from scopa_env import Rules
-from scopa_table.bots.roster import HOUSE_BOT, Bots
-from scopa_table.play.dealer import Dealer, utc_day
+from scopa_table.bots.roster import Bots
+from scopa_table.play.clock import DAY_SECONDS, utc_day
+from scopa_table.play.dealer import Dealer
+from scopa_table.play.display import shown_to, summary
 from scopa_table.play.limits import Limits, Refusal
-from scopa_table.play.match import Match
+from scopa_table.play.log import log
+from scopa_table.play.party import Party
 from scopa_table.play.room import Room
-from scopa_table.play.table import Seat, Table
+from scopa_table.play.table import Table
 from scopa_table.storage.store import Store
+from scopa_table.web.audience import Audience
 from scopa_table.web.client import Client
 
-log = logging.getLogger("scopa_table")
 _RETRY_SECONDS = 2
 
 
 class Hall:
     def __init__(self, store: Store, bots: Bots, limits: Limits) -> None:
         self.store, self.bots, self.limits = store, bots, limits
-        self.dealer = Dealer(store.secret())
+        self.dealer, self.audience = Dealer(store.secret()), Audience(limits)
         self.rooms = {table.id: Room(table, limits) for table in store.open_tables()}
         self.seated = {who: room for room in self.rooms.values() for who in room.table.people}
-        self.clients: dict[str, set[Client]] = {}
+        self._on_the_way: str | None = None
 
-    def connect(self, client: Client) -> None:
-        self.clients.setdefault(client.browser, set()).add(client)
-        if room := self.seated.get(client.browser):
-            room.arrive(client.browser)
-            self.refresh(room)
-        else:
-            client.send("table", table=None)
-
-    def disconnect(self, client: Client) -> None:
-        self.clients[client.browser].remove(client)
-        if not self.clients[client.browser]:
-            del self.clients[client.browser]
-            if room := self.seated.get(client.browser):
-                room.offline[client.browser] = time.monotonic()
-                self.refresh(room)
-
-    def _show(self, browser: str, table: object) -> None:
-        for client in self.clients.get(browser, ()):
-            client.send("table", table=table)
-
-    def refresh(self, room: Room) -> None:
-        """Show each person the table as it is now, and plan the server's next step there."""
-        for browser, seat in room.table.people.items():
-            if browser in self.clients:
-                self._show(browser, room.shown_to(seat))
-        if room.next_step:
-            room.next_step.cancel()
-        wait = room.patience()
-        room.next_step = None if wait is None else asyncio.create_task(self._go_on(room, wait))
-
-    def commit(self, table: Table, address: str | None = None) -> None:
-        """Make a table the current one of its id. One that everybody has left is closed."""
-        if not table.people:
-            self._close(self.rooms[table.id])
-            return
-        self.store.save(table)
-        room = self.rooms.get(table.id)
-        before = room.table.people if room else {}
-        room = self.rooms[table.id] = room or Room(table, self.limits, address)
-        room.replace(table)
-        for browser in before.keys() - table.people.keys():
-            self._unseat(browser)
-        for browser in table.people.keys() - before.keys():
-            self.seated[browser] = room
-            room.arrive(browser)
-        self.refresh(room)
-
-    def _unseat(self, browser: str) -> None:
-        del self.seated[browser]
-        self._show(browser, None)
-
-    def _close(self, room: Room) -> None:
-        self.store.close(room.table)
-        del self.rooms[room.table.id]
-        room.stop()
-        for browser in room.table.people:
-            self._unseat(browser)
+    def party(self, invite: str | None) -> Party:
+        if not invite:
+            return Party()
+        rooms, wanted = self.rooms.values(), invite.encode()
+        return Party(r for r in rooms if compare_digest((r.table.invite or "").encode(), wanted))
 
     def check_space(self, client: Client) -> None:
         """Refuse a new table unless there is space, counting the one that the client gives up."""
@@ -99,17 +49,112 @@ class Hall:
         if len(rooms) >= self.limits.tables or nearby >= self.limits.tables_an_address:
             raise Refusal("crowded")
 
-    def dealt(self, table: Table) -> Table:
-        """A table with its next deal. At the first, bots take the empty seats."""
-        rules, match = Rules(table.game), table.match
-        deck = self.dealer.deck(rules, table.day, len(match.deals) if match else 0)
-        return replace(
-            table,
-            seats=tuple(seat or Seat(table.bot) for seat in table.seats),
-            match=match.next_deal(deck) if match else Match.start(rules, deck),
-        )
+    def connect(self, client: Client) -> None:
+        self.audience.add(client)
+        if room := self.seated.get(client.browser):
+            room.arrive(client.browser)
+            self.refresh(room)
+        else:
+            self.show_menu(client.browser)
+            self.audience.catch_up(client.browser)
+
+    def disconnect(self, client: Client) -> None:
+        self.audience.remove(client)
+        if client.browser not in self.audience and (room := self.seated.get(client.browser)):
+            room.depart(client.browser)
+            self.refresh(room)
+
+    def show_menu(self, browser: str) -> None:
+        """To a browser without a seat: how its daily match stands, and where it can go back to."""
+        if browser not in self.audience or browser in self.seated or browser == self._on_the_way:
+            return
+        kept = self.limits.kept_days * DAY_SECONDS
+        tables = [room.table for room in self.rooms.values() if room.welcomes(browser)]
+        unfinished = [summary(table, browser) for table in tables if table.stage != "over"]
+        unfinished += [
+            row | {"until": row["time"] + kept} for row in self.store.unfinished(browser)
+        ]
+        menu = {"daily": self.store.daily(utc_day(), browser), "unfinished": unfinished}
+        self.audience.send(browser, "table", table=None, menu=menu)
+
+    @contextmanager
+    def on_the_way(self, browser: str) -> Iterator[None]:
+        """Between two tables, the menu does not flash by."""
+        self._on_the_way = browser
+        try:
+            yield
+        finally:
+            self._on_the_way = None
+            self.show_menu(browser)
+
+    def refresh(self, room: Room) -> None:
+        """Show each person the table as it is now, and plan the server's next step there."""
+        table = room.table
+        room.watch_the_clock()
+        party = self.party(table.invite if table.stage in ("waiting", "over") else None)
+        for browser, seat in table.people.items():
+            if browser in self.audience:
+                self.audience.send(browser, "table", table=shown_to(room, seat, party))
+        room.stop()
+        wait = room.patience()
+        room.next_step = None if wait is None else asyncio.create_task(self._go_on(room, wait))
+
+    def commit(self, table: Table, by: Client | None = None) -> None:
+        """Make a table the current one of its id. One that everybody has left is closed."""
+        if not table.people:
+            self.close(self.rooms[table.id])
+            return
+        self.store.save(table)
+        room = self.rooms.get(table.id)
+        stage, before = (room.table.stage, room.table.people) if room else (None, {})
+        room = self.rooms[table.id] = room or Room(table, self.limits, by.address if by else None)
+        room.replace(table)
+        for browser in table.people.keys() - before.keys():
+            self.seated[browser] = room
+            self.audience.forget(browser)
+            if browser in self.audience:
+                room.arrive(browser)
+        lost = before.keys() - table.people.keys()
+        for browser in lost:
+            del self.seated[browser]
+        self.refresh(room)
+        if (stage, before) != (table.stage, table.people):
+            self._tell_others(room)
+        reason = "queue_missed" if table.mode == "online" else "seat_taken"
+        for browser in lost - {by and by.browser}:
+            self.audience.explain(browser, reason, table.game)
+
+    def close(self, room: Room, *, idle: bool = False) -> None:
+        """A match is deleted only if everybody gave it up, and a first daily attempt never."""
+        table = room.table
+        if table.match and (idle or table.counted or table.stage == "over"):
+            self.store.put_away(table)
+        else:
+            self.store.delete(table)
+        del self.rooms[table.id]
+        room.stop()
+        for browser in table.people:
+            del self.seated[browser]
+        self._tell_others(room)
+        if idle and table.stage != "over":
+            reason = "put_away" if table.match else "table_closed"
+            for browser in table.people:
+                self.audience.explain(browser, reason, table.game)
+
+    def _tell_others(self, room: Room) -> None:
+        """Update the menus that lead to a table, and the other tables of its invite."""
+        for browser in room.visitors:
+            self.show_menu(browser)
+        for other in self.party(room.table.invite).rooms:
+            if other is not room:
+                self.refresh(other)
+
+    def _notify(self, room: Room, reason: str) -> None:
+        for browser in room.table.people:
+            self.audience.send(browser, "notice", reason=reason)
 
     async def _go_on(self, room: Room, wait: float) -> None:
+        """Whatever goes wrong is logged, said and tried again, or the table would wait for ever."""
         await asyncio.sleep(wait)
         while True:
             try:
@@ -117,7 +162,10 @@ class Hall:
                 return
             except sqlite3.Error as error:
                 log.error("Cannot store a move (%s). Check the data folder's disk.", error)
-                await asyncio.sleep(_RETRY_SECONDS)
+            except Exception:
+                log.exception("A table cannot go on. This is a fault of scopa-table.")
+            self._notify(room, "held_up")
+            await asyncio.sleep(_RETRY_SECONDS)
 
     async def _step(self, room: Room) -> None:
         """Deal, or let a bot move. Any change to the room meanwhile cancels this."""
@@ -125,30 +173,14 @@ class Hall:
         assert match
         number = match.position.to_move
         if number is None:
-            self.commit(self.dealt(table))
+            self.commit(self.dealer.dealt(table))
             return
-        seat = table.seat(number)
-        bot = table.bot if table.bot in self.bots.offered(table.game) else HOUSE_BOT
-        seed = self.dealer.bot_seed(table.day, match.turn)
-        view = match.position.view(number)
-        try:
-            move = await self.bots.choose(bot, view, seed, table.level)
-        except PlayerError as error:
-            log.error("%s %s makes this move instead.", error, HOUSE_BOT)
-            bot, move = HOUSE_BOT, await self.bots.choose(HOUSE_BOT, view, seed)
-        if seat.browser or bot != seat.name:
+        seat, seed = table.seat(number), self.dealer.bot_seed(table.day, match.turn)
+        move, own = await self.bots.move(table, match.position.view(number), seed, self.limits)
+        if not own:
+            self._notify(room, "bot_failed")
+        if seat.browser or not own:
             table = table.changing_seat(number, covered=(*seat.covered, match.turn))
         if seat.browser:
             room.dozing.add(number)
         self.commit(replace(table, match=match.play(move)))
-
-    async def expire_idle_tables(self) -> None:
-        while True:
-            await asyncio.sleep(self.limits.idle / 100)
-            oldest = time.monotonic() - self.limits.idle
-            try:
-                for room in [room for room in self.rooms.values() if room.changed < oldest]:
-                    self._close(room)
-                self.store.drop_attempts_given_up(utc_day())
-            except sqlite3.Error as error:
-                log.error("Cannot close idle tables (%s). Check the data folder's disk.", error)

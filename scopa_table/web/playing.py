@@ -1,12 +1,11 @@
-"""Requests made from a seat, during a match and after it."""
+"""Requests made from a seat during a match."""
 
-import asyncio
-import time
 from dataclasses import replace
 
+from agents.outside.faults import PlayerError
 from scopa_env import InputError, Move
-from scopa_table.bots.review import review as find_better_moves
 from scopa_table.play.limits import Refusal
+from scopa_table.play.log import log
 from scopa_table.play.match import Match
 from scopa_table.play.room import Room
 from scopa_table.play.scene import describe_move
@@ -38,8 +37,6 @@ def play(hall: Hall, client: Client, request: Play) -> None:
 
 def next_deal(hall: Hall, client: Client) -> None:
     room, seat = place_of(hall, client, "scored")
-    if not room.ready:
-        room.waiting_since = time.monotonic()
     room.ready.add(seat)
     back(hall, client)
 
@@ -51,34 +48,24 @@ def back(hall: Hall, client: Client) -> None:
     hall.refresh(room)
 
 
-async def hint(hall: Hall, client: Client) -> None:
+def hint(hall: Hall, client: Client) -> None:
     room, seat, match = _on_turn(hall, client)
     if not room.table.gives_hints:
         raise Refusal("no_hints")
-    if not room.table.seat(seat).hinted:
-        hall.commit(room.table.changing_seat(seat, hinted=True))
-    if room.hint is None or room.hint[0] != match.turn:
-        seed = hall.dealer.bot_seed(None, match.turn)
-        room.hint = match.turn, await hall.bots.adviser.hint(match.position.view(seat), seed)
-    client.send("hint", turn=match.turn, **describe_move(room.hint[1]))
 
+    async def answer() -> None:
+        if room.hint is None or room.hint[0] != match.turn:
+            view, seed = match.position.view(seat), hall.dealer.bot_seed(None, match.turn)
+            try:
+                room.hint = match.turn, await hall.bots.hint(view, seed, hall.limits)
+            except PlayerError as error:
+                log.error("%s There is no hint.", error)
+                raise Refusal("no_hint") from None
+        # Only a hint that comes in time is given, and marks the record.
+        if hall.seated.get(client.browser) is room and room.table.match is match:
+            if not room.table.gives_hints:
+                raise Refusal("no_hints")
+            hall.commit(room.table.changing_seat(seat, hinted=True))
+            client.send("hint", id=room.table.id, turn=match.turn, **describe_move(room.hint[1]))
 
-def review(hall: Hall, client: Client) -> None:
-    """It takes seconds, so the answer follows when it is ready."""
-    room, seat = place_of(hall, client, "over")
-    if seat not in room.reviews:
-        room.reviews[seat] = asyncio.create_task(
-            find_better_moves(hall.bots.reviewer, room.table, seat)
-        )
-    task = room.reviews[seat]
-
-    def answer(_: object) -> None:
-        if not task.cancelled():
-            client.send("review", id=room.table.id, **task.result())
-
-    task.add_done_callback(answer)
-
-
-def record(hall: Hall, client: Client) -> None:
-    room, _ = place_of(hall, client, "over")
-    client.send("record", game=room.table.game, line=room.table.record().to_json())
+    client.start("hint", answer)

@@ -65,9 +65,25 @@ class Join(_Message):
     name: Name
 
 
-class Sit(_Message):
-    type: Literal["sit"]
+class Resume(_Message):
+    type: Literal["resume"]
+    id: str
+    name: AnyName = ""
+
+
+class Chair(_Message):
+    type: Literal["sit", "free"]
     seat: int
+
+
+class Matches(_Message):
+    type: Literal["matches"]
+    skip: int = Field(0, ge=0, lt=2**31)
+
+
+class Finished(_Message):
+    type: Literal["review", "record"]
+    id: str | None = None  # by default, the table at which the browser sits
 
 
 class Play(_Message):
@@ -78,12 +94,12 @@ class Play(_Message):
 
 
 class Plain(_Message):
-    type: Literal[
-        "start", "again", "leave", "next", "back", "hint", "review", "record", "board", "ping"
-    ]
+    type: Literal["start", "again", "leave", "next", "back", "hint", "board", "ping"]
 
 
-Request = Solo | Daily | Online | Private | Join | Sit | Play | Plain
+Request = (
+    Solo | Daily | Online | Private | Join | Resume | Chair | Play | Matches | Finished | Plain
+)
 _REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
 
 

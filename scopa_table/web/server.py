@@ -46,6 +46,9 @@ def make_server(hall: Hall) -> uvicorn.Server:
         log_level="warning",
         server_header=False,
         ws_max_size=MESSAGE_BYTES,
+        # Connections that die together are found out together, well within Limits.absence.
+        ws_ping_interval=10,
+        ws_ping_timeout=10,
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=3,
     )
@@ -83,7 +86,7 @@ def serve(host: str, port: int, folder: Path, guests: Sequence[str]) -> None:
             hall = Hall(Store(connection), bots, limits)
         except sqlite3.Error as error:
             raise database.damaged(folder / database.FILE, error) from None
-        bots.warm_up()
+        bots.warm_up(room.table for room in hall.rooms.values())
         server = make_server(hall)
         _allow_open_files(2 * limits.connections)
         # The event loop wins the interpreter back from a thinking bot five times sooner, and

@@ -79,7 +79,9 @@ class Door:
     async def _serve(self, socket: WebSocket, client: Client) -> str | None:
         """Gives the reason to close the connection, unless the browser did that."""
         bots = {game: self._hall.bots.offered(game) for game in GAMES}
-        client.send("hello", bots=bots, nickname_letters=NICKNAME_LETTERS)
+        client.send(
+            "hello", bots=bots, nickname_letters=NICKNAME_LETTERS, kept_days=self._limits.kept_days
+        )
         self._hall.connect(client)
         jobs = (self._read(socket, client), self._write(socket, client), self._watch(client))
         tasks = [asyncio.create_task(job) for job in jobs]
@@ -89,6 +91,7 @@ class Door:
         finally:
             for task in tasks:
                 task.cancel()
+            client.close()
             self._hall.disconnect(client)
 
     async def _read(self, socket: WebSocket, client: Client) -> str | None:
@@ -96,7 +99,7 @@ class Door:
         while (message := await socket.receive())["type"] == "websocket.receive":
             if not allowance.spend():
                 return "too_fast"
-            await answer(self._hall, client, message.get("text") or "")
+            answer(self._hall, client, message.get("text") or "")
         return None
 
     async def _write(self, socket: WebSocket, client: Client) -> str | None:

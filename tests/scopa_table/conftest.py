@@ -3,8 +3,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from scopa_table.bots.roster import Bots
-from scopa_table.web import dispatch, hall, seating
-from tests.scopa_table.servers import DAY, Server
+from tests.scopa_table.servers import Clock, Server
 from tests.scopa_table.visitors import Visitor
 
 
@@ -15,12 +14,10 @@ def bots():
 
 
 @pytest.fixture(autouse=True)
-def calendar(monkeypatch):
-    """Today and yesterday, so that no test meets midnight."""
-    days = [DAY, "2030-05-16"]
-    for module in (dispatch, hall, seating):
-        monkeypatch.setattr(module, "utc_day", lambda ago=0: days[ago])
-    return days
+def clock(monkeypatch):
+    clock = Clock()
+    monkeypatch.setattr("scopa_table.play.clock.time", clock)
+    return clock
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Real servers on loopback: on a thread, where tests set limits and decks, or as the command."""
 
+import asyncio
 import re
 import subprocess
 import sys
@@ -7,12 +8,15 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 from scopa_env import parse_cards
+from scopa_table.play import clock
 from scopa_table.play.limits import Limits
 from scopa_table.storage import database
 from scopa_table.storage.store import Store
+from scopa_table.web.caretaker import Caretaker
 from scopa_table.web.hall import Hall
 from scopa_table.web.server import listen, make_server
 from tests.helpers import deck_with
@@ -24,6 +28,7 @@ UNHURRIED = {"messages_a_second": 1e6, "message_burst": 10**6}
 # Seat 0 holds 7C 5S 10D and seat 1 holds 9B 2C 8D, with 1D 6C 3S 4B on the table.
 TWO_WAYS = "7C 5S 10D 9B 2C 8D 1D 6C 3S 4B"
 DAY = "2030-05-17"
+HOUR, A_DAY = 3600, 24 * 3600
 
 
 def until(condition):
@@ -31,6 +36,19 @@ def until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+class Clock:
+    """The server's. It starts at noon of DAY, so that no test meets midnight unasked."""
+
+    def __init__(self):
+        self.ahead, self._start = 0, time.monotonic()
+
+    def monotonic(self):
+        return time.monotonic() - self._start + self.ahead
+
+    def time(self):
+        return datetime.fromisoformat(f"{DAY}T12:00Z").timestamp() + self.monotonic()
 
 
 class Server:
@@ -51,9 +69,33 @@ class Server:
                 hall = Hall(Store(connection), bots, limits)
                 server = make_server(hall)
                 ready.set_result((hall, server))
-                server.run([self._listener])
+                asyncio.run(self._serve(server))
         except Exception as error:
             ready.set_exception(error)
+
+    async def _serve(self, server):
+        self._loop = asyncio.get_running_loop()
+        await server.serve([self._listener])
+
+    def pass_time(self, seconds):
+        """Move the clock, and let the server notice."""
+
+        async def move():
+            caretaker = Caretaker(self.hall)
+            clock.time.ahead += seconds
+            caretaker.do_round()
+            for room in self.hall.rooms.values():
+                self.hall.refresh(room)
+
+        asyncio.run_coroutine_threadsafe(move(), self._loop).result(PATIENCE)
+
+    def cut_off(self, *visitors):
+        """Close their connections, and wait until the server knows."""
+        left = len(self.hall.audience.clients) - len(visitors)
+        for visitor in visitors:
+            visitor.close()
+        until(lambda: len(self.hall.audience.clients) == left)
+        self.pass_time(0)
 
     def stack(self, front):
         """Deal these cards first in the next deal, and shuffle again after it."""

@@ -5,6 +5,7 @@ import time
 
 from websockets.sync.client import connect
 
+from scopa_env import Record
 from scopa_table.play.table import new_token
 from scopa_table.web.sockets import COOKIE
 from tests.scopa_table.servers import PATIENCE
@@ -28,7 +29,7 @@ class Visitor:
     def __init__(self, url, token=None, **headers):
         self.token = token or new_token()
         self.socket = open_socket(url, self.token, **headers)
-        self.traffic, self.table = [], None
+        self.traffic, self.table, self.menu = [], None, None
         self.offer = self.receive("hello")
         self.receive("table")
 
@@ -42,7 +43,7 @@ class Visitor:
             self.traffic.append(self.socket.recv(PATIENCE))
             message = json.loads(self.traffic[-1])
             if message["type"] == "table":
-                self.table = message["table"]
+                self.table, self.menu = message["table"], message.get("menu")
             if message["type"] == kind:
                 return message
             assert message["type"] != "refused", message
@@ -95,8 +96,25 @@ class Visitor:
         self.send("board")
         return self.receive("board")["days"]
 
+    def matches(self, **fields):
+        self.send("matches", **fields)
+        return self.receive("matches")
+
+    def record(self, **fields):
+        self.send("record", **fields)
+        return Record.from_json(self.receive("record")["line"])
+
+    def told(self, kind):
+        """The reasons in all messages of a kind so far."""
+        self.catch_up()
+        return [one["reason"] for one in map(json.loads, self.traffic) if one["type"] == kind]
+
     def close(self):
         self.socket.close()
+
+
+def names(table):
+    return [seat and seat["name"] for seat in table["seats"]]
 
 
 def seat_friends(friends, game, bot="easy"):

@@ -9,7 +9,6 @@ import pytest
 from scopa_env import InputError, read_records
 from scopa_table.storage import database
 from scopa_table.storage.export import export
-from scopa_table.storage.store import Store
 from tests.helpers import SAMPLES
 from tests.scopa_table.servers import DAY, stored
 from tests.scopa_table.visitors import seat_friends
@@ -52,6 +51,45 @@ def test_a_database_of_version_1_opens_and_its_match_goes_on(serve, visit):
     assert tuple(daily.deals[0].deck) == server.hall.dealer.deck(daily.rules, DAY, 0)
 
 
+@pytest.mark.parametrize("name", ["table_v1_friends", "table_v3"])
+def test_a_stored_server_opens_with_its_matches_scores_and_invites(serve, visit, name):
+    """Ada has finished the day's match and begun another, and Elsa has put hers down.
+
+    Bruno and Carla play Scopone, and Dario waits for a friend. Version 1 is as 0.1.0 wrote it,
+    and in version 3 the matches have been put away.
+    """
+    FILE.parent.mkdir()
+    shutil.copyfile(SAMPLES / f"{name}.sqlite", FILE)
+    serve().close()
+    server = serve()
+    ada, bruno, carla, dario, elsa = (visit(server, letter * 32) for letter in "ABCDE")
+    for visitor in ada, bruno:
+        if not visitor.table:
+            visitor.ask("resume", id=visitor.menu["unfinished"][0]["id"])
+
+    [row], [finished] = ada.board()[0]["rows"], ada.matches()["rows"]
+    assert (row["name"], row["score"], row["you"]) == ("Ada", 40, True)
+    assert list(ada.record(id=finished["id"]).deals[-1].score) == finished["score"]
+    assert ada.table["turn"] == 3
+    ada.finish_match()
+    assert len(ada.matches()["rows"]) == 2
+    assert elsa.ask("resume", id=elsa.menu["unfinished"][0]["id"])["turn"] == 2
+    carla.catch_up()
+    assert carla.play()["turn"] >= 2
+    assert visit(server).ask("join", invite=bruno.table["invite"], name="Late")["seat"] == 2
+    assert visit(server).ask("join", invite=dario.table["invite"], name="Friend")["seat"] == 1
+
+
+@pytest.mark.usefixtures("sample")
+def test_an_upgrade_that_fails_changes_nothing(serve):
+    execute("UPDATE tables SET content = '{}' WHERE finished NOT NULL")
+    with pytest.raises(InputError, match=r"damaged.*Restore a backup"):
+        serve()
+    with closing(sqlite3.connect(FILE)) as connection:
+        assert connection.execute("PRAGMA user_version").fetchone() == (1,)
+        assert len(connection.execute("SELECT * FROM tables").description) == 4
+
+
 @pytest.mark.usefixtures("sample")
 def test_an_export_overwrites_nothing():
     Path("mine.jsonl").write_text("mine")
@@ -73,7 +111,7 @@ def test_a_running_match_is_not_exported(server, visit):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda: execute("PRAGMA user_version = 3"), "has version 3.*Upgrade"),
+        (lambda: execute("PRAGMA user_version = 4"), "has version 4.*Upgrade"),
         (lambda: execute("PRAGMA application_id = 7"), "not a database of scopa-table"),
         (lambda: FILE.write_text("my notes"), "not a database of scopa-table"),
         (lambda: FILE.write_bytes(FILE.read_bytes()[:6000]), "damaged.*Restore a backup"),
@@ -107,16 +145,6 @@ def test_a_finished_match_is_kept_after_its_table_has_closed(server, visit):
     visitor.finish_match()
     visitor.ask("leave")
     assert export(server.folder, Path("all.jsonl")) == 1
-
-
-def test_an_attempt_that_was_put_down_is_kept_for_its_day_only(server, visit):
-    visitor = visit(server)
-    visitor.ask("daily", name="Ada")
-    visitor.ask("leave")
-    with closing(sqlite3.connect(FILE)) as connection:
-        for today, kept in [(DAY, 1), ("2030-05-18", 0)]:
-            Store(connection).drop_attempts_given_up(today)
-            assert connection.execute("SELECT count(*) FROM tables").fetchone() == (kept,)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")

@@ -26,11 +26,12 @@ def test_a_player_is_offered_where_it_can_play_under_a_label_without_its_path(na
         assert guests[0].label[-8:] == agents.load("easy", "scopone").weights_hash[:8]
 
 
-def test_a_program_plays_and_the_house_bot_covers_for_its_failure(serve, visit, opened, caplog):
+def test_a_program_is_started_again_and_then_covered_for(serve, visit, opened, caplog):
     Path("my bot.py").write_text(
-        "import json, sys\n"
+        "import json, os, sys\n"
         "for number, request in enumerate(map(json.loads, sys.stdin)):\n"
         "    assert request['game'] == 'scopa' and number < 12\n"
+        "    assert not os.path.exists('broken')\n"
         "    print(json.dumps(request['legal_moves'][0]), flush=True)"
     )
     name = f"cmd:{shlex.quote(sys.executable)} 'my bot.py' --key=secret"
@@ -41,9 +42,18 @@ def test_a_program_plays_and_the_house_bot_covers_for_its_failure(serve, visit, 
     assert visitor.refused("solo", game="scopa", bot="cmd:true") == "no_bot"
     visitor.ask("solo", game="scopa", bot=label)
     visitor.finish_match()
+    assert "exit status 1. It is asked again" in caplog.text
+    assert label in visitor.record().players
+
+    visitor.ask("private", game="scopa", bot=label, name="Ada")
+    visitor.ask("start")
+    Path("broken").touch()
+    visitor.play()
+    visitor.wait_for_turn()
+    Path("broken").unlink()
+    visitor.finish_match()
     assert "exit status 1. medium makes this move instead" in caplog.text
-    visitor.send("record")
-    assert f"assisted:{label}" in visitor.receive("record")["line"]
+    assert f"assisted:{label}" in visitor.record().players
 
 
 @pytest.mark.slow

@@ -1,6 +1,5 @@
 import re
 from dataclasses import astuple
-from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -122,12 +121,13 @@ def test_connections_are_limited_in_all_and_by_address(serve, visit, opened):
     assert turned_away() == "crowded"
 
 
-def test_an_idle_table_expires(serve, visit):
+def test_an_idle_lobby_is_closed_and_says_so(serve, visit):
     server = serve(idle=0.2)
     visitor = visit(server)
     visitor.send("private", game="scopa", bot="easy", name="Ada")
     invite = visitor.receive("table")["table"]["invite"]
     visitor.wait(lambda table: table is None)
+    assert visitor.told("unseated") == ["table_closed"]
     assert visitor.refused("join", invite=invite, name="Ada") == "no_invite"
     with stored(server.folder) as store:
         assert store.open_tables() == []
@@ -155,14 +155,12 @@ def test_the_documented_limits_are_those_of_the_code():
 def test_a_connection_that_ends_makes_room_for_another(serve, visit):
     server = serve(connections=1)
     visit(server).close()
-    until(lambda: not server.hall.clients)
+    until(lambda: not server.hall.audience.clients)
     assert visit(server).offer["bots"]
 
 
-def test_the_allowance_refills_with_time_up_to_its_burst(monkeypatch):
-    now = 0
-    monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=lambda: now))
-    allowance = limits.Allowance(rate=1, burst=2)
+def test_the_allowance_refills_with_time_up_to_its_burst(clock):
+    allowance = limits.Allowance(rate=0.1, burst=2)
     assert [allowance.spend() for _ in range(2)] == [True, True]
-    now = 100
+    clock.ahead = 100
     assert [allowance.spend() for _ in range(3)] == [True, True, False]

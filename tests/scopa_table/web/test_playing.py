@@ -6,11 +6,13 @@ import pytest
 
 import agents
 from agents.analysis.review import Verdict
-from scopa_env import GAMES, Move, Record, Rules, parse_cards
+from scopa_env import GAMES, Move, Rules, parse_cards
 from scopa_table.bots.review import review as find_better_moves
 from scopa_table.bots.roster import Bots
+from scopa_table.play.display import shown_to
 from scopa_table.play.limits import Limits
 from scopa_table.play.match import Match
+from scopa_table.play.party import Party
 from scopa_table.play.room import Room
 from scopa_table.play.scene import scene
 from scopa_table.play.table import Seat, Table
@@ -25,16 +27,11 @@ def pair(server, visit):
     return seat_friends([visit(server), visit(server)], "scopa")
 
 
-def record_of(visitor):
-    visitor.send("record")
-    return Record.from_json(visitor.receive("record")["line"])
-
-
 @pytest.mark.parametrize("game", GAMES)
 def test_a_match_against_bots_ends_with_a_record_that_replays(server, visit, game):
     visitor = visit(server)
     visitor.ask("solo", game=game, bot="easy", name="Ada")
-    table, record = visitor.finish_match(), record_of(visitor)
+    table, record = visitor.finish_match(), visitor.record()
     *_, end = record.positions()
     assert list(end.score) == table["score"]
     assert table["score"][table["winner"]] == max(end.score) >= 11
@@ -141,19 +138,7 @@ def test_a_hint_is_legal_and_marks_the_record(server, visit):
     hint = visitor.receive("hint")
     assert hint["taken"] in visitor.table["ways"][hint["card"]]
     seat = visitor.finish_match()["seat"]
-    assert record_of(visitor).players[seat] == "assisted:human:Ada"
-
-
-@pytest.mark.slow
-def test_the_master_plays_on_after_its_process_has_died(server, visit):
-    visitor = visit(server)
-    visitor.ask("private", game="scopone", bot="master", name="Ada")
-    visitor.ask("start")
-    visitor.play()
-    assert visitor.wait_for_turn()["turn"] == 4
-    server.hall.bots.adviser._process.kill()
-    visitor.play()
-    assert visitor.wait_for_turn()["turn"] == 8
+    assert visitor.record().players[seat] == "assisted:human:Ada"
 
 
 def test_there_are_no_hints_against_people(pair):
@@ -224,11 +209,13 @@ def test_whoever_deals_is_shown_their_own_score_against_the_computer():
     match = Match.start(Rules("scopa"), range(40))
     match.position._games["score"], match.position._games["over"] = (7, 12), True
     table = Table("solo", "scopa", "easy", (Seat("easy"), Seat("Ada", "browser")), match=match)
-    assert Room(table, Limits()).shown_to(1)["match_score"] == 260
+    assert shown_to(Room(table, Limits()), 1, Party())["match_score"] == 260
 
 
 def test_the_review_leaves_out_the_moves_of_a_stand_in():
     class Indifferent:
+        name = "master"
+
         async def judge(self, turn):
             return Verdict(**vars(turn), best=turn.move, value=0.5, best_value=0.5)
 

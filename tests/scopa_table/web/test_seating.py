@@ -1,11 +1,7 @@
 import pytest
 
-from scopa_env import Record
-from tests.scopa_table.visitors import play_deal, play_match, seat_friends
-
-
-def names(table):
-    return [seat and seat["name"] for seat in table["seats"]]
+from tests.scopa_table.servers import HOUR
+from tests.scopa_table.visitors import names
 
 
 def test_play_online_matches_those_who_wait_for_the_same_game(server, visit):
@@ -38,7 +34,6 @@ def test_friends_choose_their_sides_and_bots_fill_the_rest(server, visit):
     assert bruno.refused("sit", seat=4) == bruno.refused("sit", seat=-1) == "not_now"
     assert bruno.ask("sit", seat=2)["seat"] == 2
     assert names(ada.ask("start")) == ["Ada", "easy", "Bruno", "easy"]
-    assert visit(server).refused("join", invite=invite, name="Late") == "full"
 
 
 @pytest.mark.parametrize("invite", ["", "x" * 32, "è"])
@@ -58,70 +53,23 @@ def test_a_refused_request_keeps_the_old_seat(server, visit):
     assert visit(server, visitor.token).table == before
 
 
-def test_a_dropped_connection_returns_to_its_seat(server, visit):
-    ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
-    hand = bruno.table["hand"]
-    bruno.close()
-    ada.wait(lambda table: table["seats"][1]["away"])
-    ada.play()
-    bruno = visit(server, bruno.token)
-    assert (bruno.table["seat"], bruno.table["hand"]) == (1, hand)
-    assert bruno.play()["turn"] == 2
-    assert not ada.catch_up()["seats"][1]["away"]
+@pytest.mark.parametrize(("away", "told"), [(4, ["queue_missed"]), (3 * HOUR, [])])
+def test_whoever_lost_their_place_in_the_queue_hears_of_it(server, visit, away, told):
+    ada, bruno = visit(server), visit(server)
+    ada.ask("online", game="scopa", name="Ada")
+    server.cut_off(ada)
+    server.pass_time(4)
+    assert names(bruno.ask("online", game="scopa", name="Bruno")) == ["Bruno", None]
+    server.pass_time(away)
+    assert visit(server, ada.token).told("unseated") == told
 
 
-def test_a_bot_stands_in_for_someone_offline_until_they_return(serve, visit):
-    server = serve(absence=0)
-    ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
-    bruno.close()
-    ada.play()
-    assert ada.wait_for_turn()["turn"] == 2
-    bruno = visit(server, bruno.token)
-    ada.play()
-    assert bruno.wait_for_turn()["turn"] == 3
-    assert bruno.play()["turn"] == 4
-
-
-def test_a_bot_stands_in_for_someone_who_does_not_move(serve, visit):
-    server = serve(turn=0)
-    ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
-    table = bruno.wait_for_turn()
-    assert (table["turn"], table["seats"][0]["away"], table["patience"]) == (1, True, None)
-    ada.send("back")
-    assert ada.wait(lambda table: table["turn"] == 2)["seats"][1]["away"]
-    assert ada.play()["turn"] >= 3
-
-
-def test_a_bot_finishes_the_match_of_someone_who_left(server, visit):
-    ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
-    assert bruno.ask("leave") is None
-    assert "match_score" not in ada.finish_match()
-    ada.send("record")
-    players = Record.from_json(ada.receive("record")["line"]).players
-    assert players == ("human:P0", "assisted:human:P1")
-
-
-def test_the_invite_brings_back_someone_who_left(server, visit):
-    ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
-    hand = bruno.table["hand"]
-    bruno.ask("leave")
-    assert bruno.ask("join", invite=ada.table["invite"], name="P1")["hand"] == hand
-
-
-def test_a_slow_reader_of_the_points_holds_nobody_up(serve, visit):
-    server = serve(reading=0)
-    friends = seat_friends([visit(server), visit(server)], "scopa")
-    play_deal(friends)
-    friends[0].send("next")
-    assert friends[1].wait(lambda table: table["deal"] == 2)["stage"] == "playing"
-
-
-def test_friends_play_again_in_the_same_seats(server, visit):
-    friends = ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
-    play_match(friends)
-    assert names(bruno.ask("again")) == [None, "P1"]
-    assert ada.catch_up()["stage"] == "over"
-    assert names(ada.ask("again")) == ["P0", "P1"]
+def test_no_menu_flashes_by_between_two_tables(server, visit):
+    visitor = visit(server)
+    visitor.ask("solo", game="scopa", bot="easy")
+    visitor.traffic.clear()
+    visitor.ask("solo", game="scopa", bot="easy")
+    assert not any('"menu"' in text for text in visitor.traffic)
 
 
 def test_the_seat_against_the_computer_is_drawn(server, visit, monkeypatch):

@@ -1,0 +1,114 @@
+"""Matches that were put away, and a browser's finished ones."""
+
+import pytest
+
+from scopa_table.play.limits import Limits
+from tests.scopa_table.servers import A_DAY, HOUR
+from tests.scopa_table.visitors import names, play_match, seat_friends
+
+KEPT = Limits().kept_days * A_DAY
+
+
+def begin(visitor):
+    visitor.ask("solo", game="scopa", bot="easy")
+    return visitor.wait_for_turn()
+
+
+def waiting(visitor):
+    visitor.catch_up()
+    return [match["id"] for match in visitor.menu["unfinished"]]
+
+
+def test_an_idle_match_leaves_the_open_tables_and_goes_on_weeks_later(serve, visit):
+    server = serve()
+    visitor = visit(server)
+    before = begin(visitor)
+    server.pass_time(3 * HOUR)
+    assert visitor.told("unseated") == ["put_away"]
+    server.close()
+    server = serve()
+    server.pass_time(KEPT - HOUR)
+    assert server.hall.rooms == {}
+    assert visit(server).refused("resume", id=before["id"]) == "gone"
+    visitor = visit(server, visitor.token)
+    [match] = visitor.menu["unfinished"]
+    assert match["until"] - match["time"] == KEPT
+    assert visitor.ask("resume", id=match["id"]) == before
+    visitor.ask("leave")
+    assert waiting(visitor) == []
+
+
+def test_a_match_is_kept_no_longer_than_stated(server, visit):
+    visitor = visit(server)
+    identity = begin(visitor)["id"]
+    server.pass_time(3 * HOUR)
+    server.pass_time(KEPT + HOUR)
+    assert visitor.refused("resume", id=identity) == "gone"
+    assert waiting(visitor) == []
+
+
+def test_past_the_limit_the_oldest_goes_but_never_an_attempt_of_today(serve, visit):
+    server = serve(kept_matches=1)
+    visitor = visit(server)
+    daily = visitor.ask("daily", name="Ada")["id"]
+    for _ in range(2):
+        newest = begin(visitor)["id"]
+        server.pass_time(3 * HOUR)
+    assert waiting(visit(server, visitor.token)) == [newest, daily]
+
+
+def test_a_full_server_does_not_lose_a_match_that_it_cannot_open(serve, visit):
+    server = serve(tables=1)
+    visitor, other = visit(server), visit(server)
+    identity = begin(visitor)["id"]
+    server.pass_time(3 * HOUR)
+    begin(other)
+    assert visitor.refused("resume", id=identity) == "crowded"
+    other.ask("leave")
+    assert visitor.ask("resume", id=identity)["id"] == identity
+
+
+def test_the_link_reopens_a_match_of_friends_and_nobody_is_taken_from_another(server, visit):
+    ada, bruno, carla, dario = seat_friends([visit(server) for _ in range(4)], "scopone")
+    before = bruno.table
+    server.cut_off(ada)
+    server.pass_time(A_DAY)
+    elsewhere = begin(dario)
+    table = bruno.ask("join", invite=before["invite"], name="P1")
+    assert (table["hand"], names(table)) == (before["hand"], names(before))
+    assert [seat["away"] for seat in table["seats"]] == [True, False, False, True]
+    assert table["patience"] == pytest.approx(Limits().absence, abs=4)
+    assert carla.catch_up()["id"] == before["id"]
+    assert dario.catch_up()["id"] == elsewhere["id"]
+    assert visit(server, ada.token).told("unseated") == []
+
+
+def test_a_browser_lists_its_own_finished_matches_with_their_records(server, visit, monkeypatch):
+    ada, bruno = friends = seat_friends([visit(server), visit(server)], "scopa")
+    play_match(friends)
+    together, record = bruno.table, bruno.record()
+    begin(bruno)
+    alone = bruno.finish_match()
+    running = begin(bruno)
+
+    newer, older = bruno.matches()["rows"]
+    assert (newer["id"], newer["others"], newer["bot"]) == (alone["id"], [], "easy")
+    assert (older["others"], older["score"]) == (["P0"], together["score"][::-1])
+    assert bruno.record(id=older["id"]) == record
+    assert [row["score"] for row in ada.matches()["rows"]] == [together["score"]]
+    for kind in ("record", "review"):
+        assert ada.refused(kind, id=alone["id"]) == "not_now"
+        assert bruno.refused(kind, id=running["id"]) == "not_now"
+
+    for module in ("storage.store", "web.results"):
+        monkeypatch.setattr(f"scopa_table.{module}.SHELF_ROWS", 1)
+    pages = [bruno.matches(skip=skip) for skip in (0, 1)]
+    assert [(page["rows"], page["more"]) for page in pages] == [([newer], True), ([older], False)]
+
+
+def test_the_decks_of_a_match_that_was_put_away_stay_secret(server, visit):
+    visitor = visit(server)
+    identity = begin(visitor)["id"]
+    server.pass_time(3 * HOUR)
+    assert visitor.refused("record", id=identity) == "not_now"
+    assert visitor.matches()["rows"] == []
