@@ -21,8 +21,8 @@ def test_both_languages_have_the_same_texts():
 
 
 def test_there_is_a_text_for_each_refusal_and_for_each_key_that_the_page_names():
-    refusals = found(r'(?:Refusal\(|reason=)"(\w+)"', "*.py")
+    refusals = found(r'(?:Refusal\(|reason=|_notify\(room, )"(\w+)"', "*.py")
     named = found(r'\b(?:t|button|mainButton|notify)\("(\w+)"', "static/js/**/*.js")
     assert {"illegal", "storage"} <= refusals
-    assert "your_turn" in named
+    assert "stand_in" in named
     assert {*refusals, *named, *GAMES, *LEVELS} - keys("en") == set()

@@ -1,47 +1,93 @@
 // Putting a move together from the ways that the server listed, best first.
 
-import { send } from "./connection.js";
+import { request, send } from "./connection.js";
 import { state, update } from "./state.js";
 
 export const isOnTurn = (table) => Object.keys(table?.ways ?? {}).length > 0;
-export const mayPlay = () => isOnTurn(state.table) && state.asked !== "play";
+export const mayPlay = () => isOnTurn(state.table) && !state.played;
 
 export const ways = () => (state.choice ? state.table.ways[state.choice.card] : []);
 export const taken = () => ways()[state.choice?.way] ?? [];
+export const isHint = ({ card, way }) => card === state.hint?.card && way === state.hint.way;
+
+/** The ways that a tap on the table can speak of. The table may be tapped before the hand. */
+const candidates = () => (state.choice ? ways() : Object.values(state.table.ways).flat());
+const holds = (way, cards) => cards.every((card) => way.includes(card));
+
+export const focusPicked = () => document.querySelector(".hand .picked")?.focus();
+
+/** As many taps as fit one way together. The later of two that do not fit is the one meant. */
+function fitting(tapped, all) {
+  const fit = (cards) => all.some((way) => holds(way, cards));
+  return tapped.reduceRight((kept, card) => (fit([card, ...kept]) ? [card, ...kept] : kept), []);
+}
+
+/** Of the ways that hold the taps, the first of those most like the cards that are marked. */
+function closest(all, tapped, marked) {
+  const likeness = all.map((way) =>
+    holds(way, tapped) ? way.filter((card) => marked.includes(card)).length : -1,
+  );
+  return likeness.indexOf(Math.max(...likeness));
+}
 
 export function pickCard(card) {
-  if (mayPlay()) update({ choice: card && { card, way: 0 } });
+  if (!mayPlay()) return;
+  if (!card) return update({ choice: null, tapped: [] });
+  const all = state.table.ways[card];
+  const tapped = state.choice ? [] : fitting(state.tapped, all);
+  const hinted = state.hint?.card === card ? all[state.hint.way] : [];
+  update({ choice: { card, way: closest(all, tapped, hinted) }, tapped });
 }
 
 export function pickWay(way) {
-  if (mayPlay()) update({ choice: { card: state.choice.card, way } });
+  if (mayPlay()) update({ choice: { card: state.choice.card, way }, tapped: [] });
 }
 
-/** A second tap plays the card. */
+export function stepWay(step) {
+  if (state.choice) pickWay((state.choice.way + step + ways().length) % ways().length);
+}
+
+/** A second tap plays the card. One that a hint picked has not had its first. */
 export function tapHandCard(card) {
-  if (state.choice?.card === card) confirm();
-  else pickCard(card);
+  if (state.choice?.card !== card) pickCard(card);
+  else if (state.choice.untouched) pickWay(state.choice.way);
+  else confirm();
 }
 
-/** Go on to the next way that holds this card. */
+/** Taps add up, and a second one on a card takes the first back. */
 export function tapTableCard(card) {
-  const holding = ways().flatMap((way, number) => (way.includes(card) ? [number] : []));
-  if (holding.length) pickWay(holding.find((number) => number > state.choice.way) ?? holding[0]);
+  const all = candidates();
+  if (!mayPlay() || !all.some((way) => way.includes(card))) return;
+  const others = state.tapped.filter((other) => other !== card);
+  const tapped = state.tapped.includes(card) ? others : fitting([...others, card], all);
+  const choice = state.choice && { card: state.choice.card, way: closest(all, tapped, taken()) };
+  update({ choice, tapped });
 }
 
 export function confirm() {
   if (!mayPlay() || !state.choice) return;
   const move = { turn: state.table.turn, card: state.choice.card, taken: taken() };
-  if (send("play", move)) update({ asked: "play" });
+  if (request("play", move)) update({ played: move });
 }
 
+/** After a lost connection: a card that the server never got is sent again. */
+export function playAgainIfLost(table) {
+  const { played } = state;
+  if (played && table?.id === state.table.id && table.turn === played.turn) request("play", played);
+}
+
+/** The picked card goes back, so that the hint cannot change a move as it is being played. */
 export function askForHint() {
-  if (mayPlay() && state.table.hints && !state.asked && send("hint")) update({ asked: "hint" });
+  if (!mayPlay() || !state.table.hints || state.askedForHint) return;
+  if (send("hint")) update({ askedForHint: true, choice: null, tapped: [] });
 }
 
-export function takeHint(hint) {
-  if (state.asked !== "hint" || hint.turn !== state.table.turn) return;
-  const way = state.table.ways[hint.card].findIndex((cards) => `${cards}` === `${hint.taken}`);
-  update({ asked: null, choice: { card: hint.card, way, hinted: true } });
-  document.querySelector(".hand .picked").focus();
+/** It picks its card only if the player has not begun a move meanwhile. */
+export function takeHint({ id, turn, card, taken: cards }) {
+  if (!mayPlay() || id !== state.table.id || turn !== state.table.turn) return;
+  const hint = { card, way: state.table.ways[card].findIndex((way) => `${way}` === `${cards}`) };
+  update({ askedForHint: false, hint });
+  if (state.choice || state.tapped.length) return;
+  update({ choice: { ...hint, untouched: true } });
+  focusPicked();
 }

@@ -1,24 +1,17 @@
 // Shortcuts. Everything can also be reached with Tab and Enter.
 
-import { newGame, openDialog } from "./actions.js";
-import { askForHint, confirm, mayPlay, pickCard, pickWay, ways } from "./choice.js";
-import { state } from "./state.js";
-
-const around = (at, length) => (at + length) % length;
+import { newGame } from "./actions.js";
+import { askForHint, confirm, focusPicked, mayPlay, pickCard, stepWay } from "./choice.js";
+import { openDialog, state } from "./state.js";
 
 function stepCard(step) {
   const { hand } = state.table;
   const at = hand.indexOf(state.choice?.card);
-  pickCard(hand[around(at < 0 ? Math.min(step, 0) : at + step, hand.length)]);
-  document.querySelector(".hand .picked").focus();
+  pickCard(hand.at((at < 0 ? Math.min(step, 0) : at + step) % hand.length));
 }
 
-function stepWay(step) {
-  if (!state.choice) return;
-  pickWay(around(state.choice.way + step, ways().length));
-  document.querySelector(".hand .picked").focus();
-}
-
+// Enter presses any other button.
+const CHOSEN = ".picked, .way[aria-pressed=true]";
 const ANY_TIME = { n: newGame, r: () => openDialog("rules") };
 const ON_TURN = {
   arrowleft: () => stepCard(-1),
@@ -36,10 +29,11 @@ export function onKey(event) {
   if (state.table === undefined || event.target.matches("input[type=text]")) return;
   // A held key would pick a card and play it, or start game after game.
   if (event.repeat && ["enter", "n"].includes(key)) return event.preventDefault();
-  if (key === "enter" && event.target.matches("button")) return;
+  if (key === "enter" && event.target.matches(`button:not(${CHOSEN})`)) return;
   const action = ANY_TIME[key] ?? (mayPlay() && ON_TURN[key]);
   if (action) {
     event.preventDefault();
     action();
+    if (key.startsWith("arrow")) focusPicked();
   }
 }

@@ -12,3 +12,21 @@ export function t(key, ...values) {
 }
 
 export const listOf = (words) => new Intl.ListFormat(language()).format(words);
+
+/** The browser's own way of writing dates, if that is in the page's language. */
+const locale = () => (navigator.language.startsWith(language()) ? navigator.language : language());
+
+/** In the reader's own time zone. */
+export const localTime = (ms) =>
+  new Date(ms).toLocaleString(locale(), {
+    day: "numeric",
+    month: "long",
+    hour: "numeric",
+    minute: "2-digit",
+  });
+
+/** The server names a UTC day as "2030-05-17". */
+export const calendarDay = (day) =>
+  new Date(day).toLocaleDateString(locale(), { day: "numeric", month: "long", timeZone: "UTC" });
+
+export const endOfDay = (day) => localTime(Date.parse(`${day}T24:00Z`));

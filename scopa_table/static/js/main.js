@@ -1,34 +1,58 @@
 // Start the page, and answer the server's messages.
 
-import { followInvite, saveRecord } from "./actions.js";
+import { queueAgain } from "./actions.js";
 import { fetchPack } from "./cards.js";
-import { takeHint } from "./choice.js";
-import { connect, send } from "./connection.js";
+import { playAgainIfLost, takeHint } from "./choice.js";
+import { connect } from "./connection.js";
+import { followInvite, forgetInvite } from "./invites.js";
 import { onKey } from "./keyboard.js";
 import { drawPage } from "./page.js";
 import { show } from "./playback.js";
+import { askAgain, saveRecord, takeMatches, takeReview } from "./results.js";
 import { drawWith, notify, state, update } from "./state.js";
+import { ignoreEchoes } from "./taps.js";
+
+let justConnected = false;
+
+function movedTo(table) {
+  // What was asked at one table must not be answered at another.
+  if (["question", "link"].includes(state.dialog?.kind)) update({ dialog: null });
+  if (table) {
+    update({ unseated: null });
+    forgetInvite();
+  }
+}
 
 const ANSWERS = {
   hello(offer) {
-    update({ offer, trouble: null, asked: null });
-    // An answer that was on its way when the connection dropped is lost.
-    if (["board", "review"].includes(state.dialog?.kind)) send(state.dialog.kind);
+    justConnected = true;
+    update({ offer, trouble: null, askedForHint: false });
+    askAgain();
   },
-  table({ table }) {
-    if (state.table && table?.id !== state.table.id && state.dialog?.kind === "review") {
-      update({ dialog: null });
-    }
+  table({ table, menu }) {
+    const before = state.table;
+    if (justConnected) playAgainIfLost(table);
+    justConnected = false;
+    if (menu) update({ menu });
     show(table);
-    followInvite();
+    if (before === undefined) followInvite();
+    else if (before?.id !== table?.id) movedTo(table);
   },
-  refused({ reason }) {
-    update({ asked: null });
+  unseated({ reason, game }) {
+    if (reason !== "queue_missed") return update({ unseated: reason });
+    queueAgain(game);
     notify(reason);
   },
+  refused({ reason }) {
+    if (reason === "no_invite") forgetInvite();
+    update({ played: null, askedForHint: false });
+    notify(reason);
+  },
+  notice: ({ reason }) => notify(reason),
   hint: takeHint,
   record: saveRecord,
-  review: (review) => update({ review }),
+  review: takeReview,
+  matches: takeMatches,
   board: ({ days }) => update({ board: days }),
 };
 
@@ -36,6 +60,8 @@ drawWith(drawPage);
 update();
 fetchPack();
 connect((message) => ANSWERS[message.type]?.(message));
+ignoreEchoes();
 addEventListener("keydown", onKey);
 addEventListener("hashchange", followInvite);
+addEventListener("resize", () => update());
 setInterval(() => state.table?.deadline && update(), 1000);

@@ -7,6 +7,7 @@ import { gliding } from "./motion.js";
 import { felt } from "./screens/felt.js";
 import { home } from "./screens/home.js";
 import { lobby } from "./screens/lobby.js";
+import { fitStrip } from "./screens/prompt.js";
 import { scoresheet } from "./screens/scoresheet.js";
 import { toolbar } from "./screens/toolbar.js";
 import { state } from "./state.js";
@@ -18,16 +19,18 @@ function screen(table) {
   return table ? SCREENS[table.stage](table) : home();
 }
 
+function alerts() {
+  const key = state.trouble ?? state.notice ?? (state.sending && "sending");
+  const text = key && h("p", { key, is: { late: key === "sending" } }, t(key));
+  return h("div.alerts", { role: "alert" }, text);
+}
+
 export function drawPage() {
-  const { table, trouble, notice } = state;
-  const alert = trouble ?? notice;
+  const { table, dialog } = state;
   document.documentElement.lang = language();
   gliding(() =>
-    patch(document.getElementById("page"), [
-      toolbar(table),
-      screen(table),
-      h("div.alerts", { role: "alert" }, alert && h("p", null, t(alert))),
-    ]),
+    patch(document.getElementById("page"), [toolbar(table), screen(table), !dialog && alerts()]),
   );
-  drawDialog();
+  fitStrip();
+  drawDialog(alerts());
 }

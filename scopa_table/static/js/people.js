@@ -12,6 +12,8 @@ export function seatName(table, number) {
   return table.seats[number].bot ? BOT_NAMES[number] : table.seats[number].name;
 }
 
+export const isPractice = ({ mode, counted }) => mode === "daily" && !counted;
+
 export const sideOf = (seat) => seat % 2;
 
 /** The two sides, one's own first. */

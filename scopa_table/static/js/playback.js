@@ -3,7 +3,8 @@
 import { isOnTurn } from "./choice.js";
 import { sideOf } from "./people.js";
 import { preferences } from "./preferences.js";
-import { state, update } from "./state.js";
+import { NEW_TURN, state, update } from "./state.js";
+import { expectEcho } from "./taps.js";
 
 export const PACES = { slow: 1.6, normal: 1, fast: 0.5 };
 const MS = {
@@ -62,7 +63,8 @@ function draw(table) {
   const before = state.table;
   // News of the other players does not disturb a move that is being put together.
   const sameTurn = isOnTurn(table) && before?.id === table.id && before.turn === table.turn;
-  update({ table: settled(before, table), ...(sameTurn ? {} : { choice: null, asked: null }) });
+  if (before?.id !== table?.id || before?.stage !== table?.stage) expectEcho();
+  update({ table: settled(before, table), ...(sameTurn ? {} : NEW_TURN) });
 }
 
 async function work(own) {
@@ -79,6 +81,9 @@ async function work(own) {
     draw(own.shift());
   }
 }
+
+/** Until the server stops waiting, or 0. */
+export const secondsLeft = ({ deadline }) => Math.max(Math.ceil((deadline - Date.now()) / 1000), 0);
 
 export function show(table) {
   if (table?.id !== state.table?.id) queue = [];

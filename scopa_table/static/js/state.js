@@ -1,13 +1,25 @@
 // Everything that the page is drawn from, apart from the preferences.
 
+/** What is known of a turn when it begins. */
+export const NEW_TURN = {
+  choice: null, // the card picked, and which of its ways
+  tapped: [], // the table cards that the player has asked for
+  played: null, // the move that was sent
+  askedForHint: false,
+  hint: null, // a card, and which of its ways
+};
+
 export const state = {
   trouble: null, // why there is no connection
+  sending: null, // the request that the server has not answered yet
   offer: null, // the server's greeting: its games and bots
+  menu: null, // how the daily match stands, and the matches to go back to
   table: undefined, // as it is drawn, which may trail the server; null when not seated
-  choice: null, // the card picked, and which of its ways
-  asked: null, // "play" or "hint", until the server answers
+  unseated: null, // why the last seat was lost
+  ...NEW_TURN,
   dialog: null,
   board: null,
+  matches: null,
   review: null,
   notice: null,
 };
@@ -21,6 +33,15 @@ export function drawWith(drawing) {
 export function update(changes = {}) {
   Object.assign(state, changes);
   draw();
+}
+
+export const openDialog = (kind, details) => update({ dialog: { kind, ...details } });
+export const closeDialog = () => update({ dialog: null });
+
+/** Close a dialog without an answer. */
+export function dismissDialog() {
+  state.dialog?.decline?.();
+  update({ dialog: state.dialog?.behind ?? null });
 }
 
 let noticeTimer;

@@ -1,7 +1,7 @@
 // The daily leaderboard.
 
 import { h } from "../dom.js";
-import { language, t } from "../language.js";
+import { calendarDay, endOfDay, t } from "../language.js";
 import { state } from "../state.js";
 
 function line({ rank, name, own, other, score, you }) {
@@ -15,14 +15,10 @@ function line({ rank, name, own, other, score, you }) {
 
 function day({ day: date, rows }, daysAgo) {
   if (daysAgo && !rows.length) return null;
-  const style = { day: "numeric", month: "long", timeZone: "UTC" };
+  const near = ["today", "yesterday"][daysAgo];
   const headings = ["#", t("player"), t("result"), t("score")];
   return [
-    h(
-      "h3",
-      null,
-      `${t(daysAgo ? "yesterday" : "today")}, ${new Date(date).toLocaleDateString(language(), style)}`,
-    ),
+    h("h3", null, near && `${t(near)}, `, calendarDay(date)),
     rows.length
       ? h(
           "table",
@@ -43,6 +39,7 @@ function day({ day: date, rows }, daysAgo) {
 }
 
 export function board() {
-  const days = state.board ? state.board.map(day) : h("p", null, t("connecting"));
-  return { title: "leaderboard", body: [days, h("p.note", null, t("new_deals"))] };
+  if (!state.board) return { title: "leaderboard", body: h("p", null, t("connecting")) };
+  const ends = h("p.note", null, t("new_deals", endOfDay(state.board[0].day)));
+  return { title: "leaderboard", body: [state.board.map(day), ends] };
 }

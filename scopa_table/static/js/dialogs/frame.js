@@ -1,22 +1,40 @@
 // The one modal dialog, which shows whatever the state names.
 
-import { closeDialog } from "../actions.js";
 import { h, patch } from "../dom.js";
 import { t } from "../language.js";
-import { state } from "../state.js";
+import { dismissDialog, state } from "../state.js";
 import { board } from "./board.js";
+import { link } from "./link.js";
+import { matches } from "./matches.js";
 import { nickname, question } from "./questions.js";
 import { review } from "./review.js";
 import { rules } from "./rules.js";
 
-const KINDS = { board, nickname, question, review, rules };
+const KINDS = { board, link, matches, nickname, question, review, rules };
 const element = document.querySelector("dialog");
 
-// The event comes late, when another dialog may be open already.
-element.onclose = () => element.open || closeDialog();
-element.onpointerdown = (event) => event.target === element && closeDialog();
+function isOutside({ target, clientX: x, clientY: y }) {
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  return target === element && (x < left || x > right || y < top || y > bottom);
+}
 
-export function drawDialog() {
+// It closes only when the tap is complete, which would otherwise end on what lies beneath.
+let pressedOutside = false;
+element.onpointerdown = (event) => {
+  pressedOutside = isOutside(event);
+};
+element.onclick = (event) => {
+  if (pressedOutside && isOutside(event)) dismissDialog();
+};
+element.oncancel = (event) => {
+  event.preventDefault();
+  dismissDialog();
+};
+// A browser may close it all the same. The event comes late, when another may be open already.
+element.onclose = () => element.open || drawDialog();
+
+/** `alert` is shown here while the dialog is open, since that covers the page. */
+export function drawDialog(alert) {
   const { dialog } = state;
   if (!dialog) {
     element.close();
@@ -24,8 +42,8 @@ export function drawDialog() {
     return;
   }
   const { title, body } = KINDS[dialog.kind](dialog);
-  const close = h("button.close", { "aria-label": t("close"), onclick: closeDialog }, "×");
+  const close = h("button.close", { "aria-label": t("close"), onclick: dismissDialog }, "×");
   const heading = h("header", null, h("h2", { id: "dialog-title" }, t(title)), close);
-  patch(element, h(`div.paper.${dialog.kind}`, { key: title }, heading, body));
+  patch(element, [h(`div.paper.${dialog.kind}`, { key: title }, heading, body), alert]);
   if (!element.open) element.showModal();
 }

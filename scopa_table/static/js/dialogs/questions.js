@@ -1,34 +1,25 @@
-// What is asked before going on: a nickname, or whether to give up a match.
+// What is asked before going on: a nickname, or whether to leave a table.
 
-import { closeDialog } from "../actions.js";
 import { button, mainButton } from "../controls.js";
 import { h } from "../dom.js";
 import { t } from "../language.js";
 import { prefer, preferences } from "../preferences.js";
-import { state } from "../state.js";
+import { closeDialog, dismissDialog, state } from "../state.js";
 
-function consequence(table) {
-  if (table?.counted) return "daily_waits";
-  const company = table?.seats.filter((seat) => seat && !seat.bot).length > 1;
-  return company ? "bot_takes_over" : "match_is_lost";
-}
-
-export function question({ title, proceed }) {
+export function question({ deed, proceed }) {
+  const { table, offer } = state;
   function agree() {
     closeDialog();
     proceed();
   }
-  const answers = [
-    button("keep_playing", closeDialog, { focus: true }),
-    mainButton("give_up", agree),
-  ];
-  return {
-    title,
-    body: [h("p", null, t(consequence(state.table))), h("div.buttons", null, answers)],
-  };
+  const stay = table?.stage === "waiting" ? "keep_waiting" : "keep_playing";
+  const answers = [button(stay, dismissDialog, { focus: true }), mainButton(deed, agree)];
+  // It follows the table, which others may join or leave while the question is open.
+  const cost = table?.leaving && h("p", null, t(table.leaving, offer.kept_days));
+  return { title: `${deed}_question`, body: [cost, h("div.buttons", null, answers)] };
 }
 
-export function nickname({ title, proceed }) {
+export function nickname({ title, proceed, note = "nickname_is_shown" }) {
   function submit(event) {
     event.preventDefault();
     const name = event.target.elements.nickname.value.trim();
@@ -51,7 +42,7 @@ export function nickname({ title, proceed }) {
     { onsubmit: submit },
     h("label", { for: "nickname" }, t("your_nickname")),
     field,
-    h("p.note", null, t(title === "daily" ? "first_attempt" : "nickname_is_shown")),
+    h("p.note", null, t(note)),
     h("div.buttons", null, mainButton("go_on", null, { type: "submit" })),
   );
   return { title, body };

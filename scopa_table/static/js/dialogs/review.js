@@ -1,8 +1,10 @@
 // After a match: where the master would have done clearly better.
 
 import { picture, row } from "../cards.js";
+import { button } from "../controls.js";
 import { h } from "../dom.js";
 import { t } from "../language.js";
+import { showReview } from "../results.js";
 import { state } from "../state.js";
 
 function move(key, { card, taken, chance }) {
@@ -26,15 +28,15 @@ function moment({ deal, play, hand, table, played, better }) {
   );
 }
 
-export function review() {
-  const found = state.review?.id === state.table?.id && state.review;
-  const summary = found ? t("review_summary", found.moves.length, found.choices) : t("reviewing");
-  return {
-    title: "review",
-    body: [
-      h("p", { role: "status", is: { busy: !found } }, summary),
-      found && h("ol", null, found.moves.map(moment)),
-      found && h("p.note", null, t("about_review")),
-    ],
-  };
+function findings({ awaited, failed, id, moves, choices }, behind) {
+  const status = (text) => h("p", { role: "status", is: { busy: awaited } }, text);
+  if (awaited) return status(t("reviewing"));
+  if (failed) return [status(t("no_review")), button("try_again", () => showReview(id, behind))];
+  return [
+    status(t("review_summary", moves.length, choices)),
+    h("ol", null, moves.map(moment)),
+    h("p.note", null, t("about_review")),
+  ];
 }
+
+export const review = ({ behind }) => ({ title: "review", body: findings(state.review, behind) });

@@ -1,7 +1,15 @@
 // A deal in play.
 
 import { back, picture, spoken } from "../cards.js";
-import { askForHint, mayPlay, taken, tapHandCard, tapTableCard, ways } from "../choice.js";
+import {
+  askForHint,
+  focusPicked,
+  mayPlay,
+  taken,
+  tapHandCard,
+  tapTableCard,
+  ways,
+} from "../choice.js";
 import { button } from "../controls.js";
 import { h } from "../dom.js";
 import { t } from "../language.js";
@@ -12,20 +20,21 @@ import { seat } from "./seats.js";
 const SPARKS = 14;
 
 /** When it first appears, the card comes from the seat `giver`. */
-function playable(card, giver, props) {
+function playable(card, giver, props, badge) {
   const from = `plate-${giver}`;
   const shared = { key: card, "data-card": card, "data-from": from, "aria-label": spoken(card) };
-  return h("button.playable", { ...shared, ...props }, picture(card, { alt: "" }));
+  return h("button.playable", { ...shared, ...props }, picture(card, { alt: "" }), badge);
 }
 
 function tableCard(table, card) {
   const played = table.showing?.card === card;
   const marked = (table.showing?.taken ?? table.leftover?.cards ?? taken()).includes(card);
   const offered = ways().length > 1 && ways().some((way) => way.includes(card));
+  const tapped = state.tapped.includes(card);
   return playable(card, played ? table.showing.seat : table.dealer, {
-    is: { played, marked, offered, idle: taken().length > 0 && !marked && !offered },
-    "aria-disabled": !offered,
-    "aria-pressed": offered ? marked : null,
+    is: { played, marked, offered, tapped, idle: taken().length > 0 && !marked && !offered },
+    "aria-disabled": !mayPlay(),
+    "aria-pressed": offered ? tapped : null,
     tabindex: offered ? null : -1,
     onclick: () => tapTableCard(card),
   });
@@ -33,12 +42,16 @@ function tableCard(table, card) {
 
 function handCard(table, card) {
   const picked = state.choice?.card === card;
-  return playable(card, table.dealer, {
+  const props = {
     is: { picked },
+    // Where there is a choice, a double tap must not play before it has been seen.
+    "data-twice": table.ways[card]?.length === 1,
     "aria-disabled": !mayPlay(),
     "aria-pressed": picked,
     onclick: () => tapHandCard(card),
-  });
+  };
+  const badge = state.hint?.card === card && h("span.tip", null, t("hint"));
+  return playable(card, table.dealer, props, badge);
 }
 
 function cheer() {
@@ -62,7 +75,13 @@ export function felt(table) {
   const hint = table.hints && button("hint", askForHint, { "aria-disabled": !mayPlay() });
   return h(
     "main.felt",
-    { key: table.id, is: { pairs: count > 2 }, "data-turn": table.turn },
+    {
+      key: table.id,
+      is: { pairs: count > 2 },
+      "data-turn": table.turn,
+      // After a tap or a click, Enter plays the card.
+      onclick: (event) => event.detail && focusPicked(),
+    },
     others.map((number) => seat(table, number, pack(table))),
     h(
       "div.centre",

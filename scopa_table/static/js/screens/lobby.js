@@ -1,30 +1,39 @@
 // A table that waits for its players.
 
-import { inviteLink } from "../actions.js";
-import { send } from "../connection.js";
+import { request } from "../connection.js";
 import { button, mainButton } from "../controls.js";
 import { h } from "../dom.js";
-import { t } from "../language.js";
+import { invitation } from "../invites.js";
+import { listOf, t } from "../language.js";
 import { levelName, sideOf } from "../people.js";
-import { notify } from "../state.js";
+import { secondsLeft } from "../playback.js";
+
+function noteOn(table, number) {
+  const person = table.seats[number];
+  if (number === table.seat) return "you";
+  if (person?.away) return "away";
+  if (number in table.held_for) return "at_the_score";
+  return table.invite && (person ? "swap" : "sit_here");
+}
 
 function chair(table, number) {
   const person = table.seats[number];
   const own = number === table.seat;
-  const movable = table.mode === "private" && !own;
-  const note = own ? "you" : person?.away ? "away" : movable && (person ? "swap" : "sit_here");
-  return h(
-    "button.chair",
-    {
-      key: number,
-      is: { own, empty: !person },
-      "data-seat": number,
-      "aria-disabled": !movable,
-      onclick: () => movable && send("sit", { seat: number }),
-    },
-    h("b", null, person ? person.name : t("free_seat")),
-    note && h("small", null, t(note)),
-  );
+  const movable = Boolean(table.invite) && !own;
+  const note = noteOn(table, number);
+  const props = {
+    key: number,
+    is: { own, empty: !person },
+    "data-seat": number,
+    "aria-disabled": !movable,
+    onclick: () => movable && request("sit", { seat: number }),
+  };
+  const name = person?.name ?? table.held_for[number] ?? t("free_seat");
+  const free = () => request("free", { seat: number });
+  return [
+    h("button.chair", props, h("b", null, name), note && h("small", null, t(note))),
+    movable && person?.away && button("free_the_seat", free, { key: `free ${number}` }),
+  ];
 }
 
 function team(table, side) {
@@ -38,28 +47,29 @@ function team(table, side) {
   );
 }
 
-async function copyLink() {
-  const field = document.getElementById("invite");
-  field.select();
-  try {
-    await navigator.clipboard.writeText(field.value);
-    notify("copied");
-  } catch {
-    // Browsers keep the clipboard from pages that came without HTTPS.
-    notify("copy_by_hand");
-  }
+/** Friends who still look at the last match's score are waited for, and then named. */
+function startButton(table, free, expected) {
+  const start = () => request("start");
+  if (!expected.length) return mainButton(free ? "start_with_bots" : "start", start);
+  const seconds = secondsLeft(table);
+  return h(
+    "button.button",
+    { key: "without", disabled: seconds > 0, onclick: start },
+    t("start_without", listOf(expected)),
+    seconds > 0 && ` (${seconds})`,
+  );
 }
 
-function invitation(invite) {
-  const field = { id: "invite", type: "text", readonly: true, value: inviteLink(invite) };
-  return [
-    h("label", { for: "invite" }, t("share_link")),
-    h("div.invitation", null, h("input", field), button("copy", copyLink)),
-  ];
+function status({ seats }, free, expected) {
+  const absent = seats.flatMap((seat) => (seat?.away ? seat.name : []));
+  if (free > expected.length) return t("waiting_for_players", free);
+  const names = [...expected, ...absent];
+  return names.length ? t("waiting_for", listOf(names)) : t("all_here");
 }
 
 export function lobby(table) {
   const free = table.seats.filter((seat) => !seat).length;
+  const expected = Object.values(table.held_for);
   return h(
     "main.middle",
     { key: "lobby" },
@@ -67,14 +77,10 @@ export function lobby(table) {
       "section.paper.lobby",
       null,
       h("h2", null, t(table.game)),
-      h("p", { role: "status" }, free ? t("waiting_for_players", free) : t("all_here")),
+      h("p", { role: "status" }, status(table, free, expected)),
       h("div.teams", null, team(table, 0), h("i", null, t("versus")), team(table, 1)),
       table.invite && invitation(table.invite),
-      h(
-        "div.buttons",
-        null,
-        mainButton(free ? "start_with_bots" : "start", () => send("start")),
-      ),
+      h("div.buttons", null, startButton(table, free, expected)),
       free > 0 && h("p.note", null, t("bots_fill", levelName(table.bot))),
     ),
   );

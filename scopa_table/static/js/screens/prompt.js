@@ -1,12 +1,13 @@
 // The strip between table and hand: what is happening, or the move being put together.
 
 import { mentioned, row } from "../cards.js";
-import { confirm, mayPlay, pickWay, taken, ways } from "../choice.js";
-import { send } from "../connection.js";
+import { confirm, isHint, mayPlay, pickWay, stepWay, taken, ways } from "../choice.js";
+import { request } from "../connection.js";
 import { mainButton } from "../controls.js";
 import { h } from "../dom.js";
 import { t } from "../language.js";
 import { seatName } from "../people.js";
+import { secondsLeft } from "../playback.js";
 import { state } from "../state.js";
 
 const HURRY_SECONDS = 20;
@@ -21,11 +22,13 @@ function narration(table) {
   }
   if (table.seats[table.seat].away) return t("stand_in");
   if (table.to_move !== table.seat) return t("turn_of", who(table.to_move));
-  if (state.asked === "hint") return t("thinking");
-  if (!state.choice) return t("your_turn");
-  const move = [mentioned(state.choice.card), mentioned(...taken())];
+  if (!state.choice) return t(state.askedForHint ? "thinking" : "your_turn");
+  // Beside the ways there is no room to name many cards.
+  const many = ways().length > 1 && taken().length > 2;
+  const cards = many ? t("marked_cards", taken().length) : mentioned(...taken());
+  const move = [mentioned(state.choice.card), cards];
   const text = t(taken().length ? "would_take" : "would_lay", ...move);
-  return state.choice.hinted ? `${t("hint")}: ${text}` : text[0].toUpperCase() + text.slice(1);
+  return isHint(state.choice) ? `${t("hint")}: ${text}` : text[0].toUpperCase() + text.slice(1);
 }
 
 function way(cards, number) {
@@ -45,9 +48,40 @@ function way(cards, number) {
 }
 
 function countdown(table) {
-  const seconds = Math.ceil((table.deadline - Date.now()) / 1000);
-  const urgent = table.deadline && seconds > 0 && seconds <= HURRY_SECONDS;
+  const seconds = secondsLeft(table);
+  const urgent = seconds > 0 && seconds <= HURRY_SECONDS;
   return urgent && h("span.countdown", { role: "timer", title: t("countdown") }, seconds);
+}
+
+/** One row that slides. Where it does not fit, arrows step through it. */
+function strip() {
+  const arrow = (step, label, sign) =>
+    h(
+      "button.step",
+      { "aria-label": t(label), "data-twice": true, onclick: () => stepWay(step) },
+      sign,
+    );
+  const group = { key: state.choice.card, role: "group", "aria-label": t("ways") };
+  return h(
+    "div.strip",
+    { key: "strip" },
+    arrow(-1, "previous_way", "‹"),
+    h("div.ways", group, ways().map(way)),
+    arrow(1, "next_way", "›"),
+  );
+}
+
+let centred;
+
+/** After drawing: show the arrows if they are needed, and bring a newly chosen way into sight. */
+export function fitStrip() {
+  const row = document.querySelector(".ways");
+  const chosen = row?.querySelector("[aria-pressed=true]");
+  row?.parentElement.toggleAttribute("data-slides", row.scrollWidth > row.clientWidth);
+  if (chosen && chosen !== centred) {
+    row.scrollLeft = chosen.offsetLeft - (row.clientWidth - chosen.offsetWidth) / 2;
+  }
+  centred = chosen;
 }
 
 export function prompt(table) {
@@ -55,11 +89,12 @@ export function prompt(table) {
   const away = table.seats[table.seat].away;
   return h(
     "div.prompt",
-    { key: "prompt", is: { yours: mayPlay() } },
-    h("p", { role: "status", is: { unseen: several } }, narration(table)),
-    several && h("div.ways", { role: "group", "aria-label": t("ways") }, ways().map(way)),
-    state.choice && mainButton(taken().length ? "take" : "lay", confirm),
-    away && mainButton("back", () => send("back")),
+    { key: "prompt", is: { yours: mayPlay(), several } },
+    h("p", { role: "status" }, narration(table)),
+    several && strip(),
+    state.choice &&
+      mainButton(taken().length ? "take" : "lay", confirm, { "aria-disabled": !mayPlay() }),
+    away && mainButton("back", () => request("back")),
     countdown(table),
   );
 }

@@ -1,12 +1,13 @@
 // The points of a deal, and the end of a match.
 
-import { newGame, showBoard, showReview } from "../actions.js";
+import { newGame } from "../actions.js";
 import { picture } from "../cards.js";
-import { send } from "../connection.js";
+import { request } from "../connection.js";
 import { button, mainButton } from "../controls.js";
 import { h } from "../dom.js";
-import { t } from "../language.js";
-import { sideOf, sides } from "../people.js";
+import { listOf, t } from "../language.js";
+import { isPractice, sideOf, sides } from "../people.js";
+import { download, showBoard, showReview } from "../results.js";
 
 function primiera({ primiera: sum, primiera_cards: best }) {
   const figure = (found) =>
@@ -58,29 +59,34 @@ function sheetTable(table) {
 
 function verdict(table) {
   const won = table.winner === sideOf(table.seat);
-  const practice = table.mode === "daily" && !table.counted;
   return [
     h("h2.verdict", { is: { won } }, t(won ? "won" : "lost", table.seats.length > 2)),
     "match_score" in table &&
       h("p.match-score", null, t("your_score"), " ", h("strong", null, table.match_score)),
-    practice && h("p.note", null, t("practice")),
+    isPractice(table) && h("p.note", null, t("practice")),
   ];
+}
+
+function rematch({ names, started }) {
+  const text = t(started ? "playing_again" : "want_to_play_again", listOf(names), names.length);
+  return h("p.rematch", { role: "status" }, text);
 }
 
 function afterMatch(table) {
   const first = { focus: true, is: { main: true, wide: true } };
   return [
+    table.rematch && rematch(table.rematch),
     table.mode === "daily"
       ? button("leaderboard", showBoard, first)
       : button(table.mode === "online" ? "new_game" : "play_again", newGame, first),
-    button("review", showReview),
-    button("download", () => send("record")),
+    button("review", () => showReview(table.id)),
+    button("download", () => download(table.id)),
   ];
 }
 
 function afterDeal(table) {
   if (table.seats[table.seat].ready) return h("p", { role: "status" }, t("waiting_for_others"));
-  return mainButton("next_deal", () => send("next"), { focus: true });
+  return mainButton("next_deal", () => request("next"), { focus: true });
 }
 
 export function scoresheet(table) {
@@ -91,7 +97,7 @@ export function scoresheet(table) {
     h(
       "section.paper.scoresheet",
       { "aria-label": t("score") },
-      over ? verdict(table) : h("h2", null, t("deal", table.deal)),
+      h("header", null, over ? verdict(table) : h("h2", null, t("deal", table.deal))),
       sheetTable(table),
       h("div.buttons", null, over ? afterMatch(table) : afterDeal(table)),
     ),

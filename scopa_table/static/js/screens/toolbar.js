@@ -1,11 +1,12 @@
 // The bar at the top, with the score during a deal.
 
-import { leave, newGame, openDialog } from "../actions.js";
+import { leave, newGame } from "../actions.js";
 import { button } from "../controls.js";
 import { h } from "../dom.js";
 import { language, t } from "../language.js";
-import { sides } from "../people.js";
+import { isPractice, sides } from "../people.js";
 import { prefer } from "../preferences.js";
+import { openDialog } from "../state.js";
 
 function tally(table, { side, own, name }) {
   const scope = table.scope[side];
@@ -29,19 +30,23 @@ function tally(table, { side, own, name }) {
 
 function score(table) {
   const [own, other] = sides(table).map((side) => tally(table, side));
-  const progress = h("p", null, t("deal", table.deal), h("br"), t("target", table.target));
+  const aim = isPractice(table) ? h("em", null, t("practice_mark")) : t("target", table.target);
+  const progress = h("p", null, t("deal", table.deal), h("br"), aim);
   return h("section.score", { "aria-label": t("score") }, own, progress, other);
 }
 
 export function toolbar(table) {
   const other = language() === "it" ? "en" : "it";
+  const begun = table && table.stage !== "waiting";
   return h(
     "header.toolbar",
     null,
     h(
       "nav",
       null,
-      table && [button("menu", leave), table.turn >= 0 && button("new_game", newGame)],
+      table && button("menu", leave),
+      begun && button("new_game", newGame),
+      begun && table.invite && button("link", () => openDialog("link")),
     ),
     table?.stage === "playing" && score(table),
     h(

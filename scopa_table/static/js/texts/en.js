@@ -34,8 +34,20 @@ export default {
   play_online: "Play online",
   invite_friends: "Invite friends",
   daily: "Daily deals",
-  about_daily: "One match of Scopa, with the same cards for everyone.",
-  play_daily: "Play today’s match",
+  about_daily_new: "One match of Scopa, with the same cards for everyone.",
+  about_daily_waiting: "Your match of today is waiting.",
+  about_daily_done: (score) => `You scored ${score} today.`,
+  play_daily_new: "Play today’s match",
+  play_daily_waiting: "Continue today’s match",
+  play_daily_done: "Replay for practice",
+  unfinished: "Unfinished matches",
+  kept_until: (time) => `Kept until ${time}`,
+  still_open: "The others are still at the table.",
+  go_back: "Back to the table",
+  with_names: (names) => `with ${names}`,
+  put_away: "Nobody had played for a while, so your match was put away.",
+  table_closed: "The match never began, so its table was closed. Open a new one.",
+  seat_taken: "Your seat was given up while you were offline.",
 
   // Questions
   your_nickname: "Your nickname",
@@ -43,13 +55,20 @@ export default {
   first_attempt: "Your first attempt of the day goes on the leaderboard. There are no hints.",
   invited: "You are invited",
   go_on: "Continue",
-  new_question: "Start a new game?",
-  leave_question: "Leave this match?",
-  match_is_lost: "The match in progress will be given up.",
-  bot_takes_over: "A bot will play on in your seat.",
-  daily_waits: "You can take this match up again today, from where you left it.",
+  daily_goes_on: "Your first attempt goes on from where you left it.",
+  start_anew_question: "Start a new game?",
+  start_anew: "Start a new game",
+  leave_match_question: "Leave this match?",
+  leave_match: "Leave the match",
+  leave_table_question: "Leave this table?",
+  leave_table: "Leave the table",
   keep_playing: "Keep playing",
-  give_up: "Leave the match",
+  keep_waiting: "Keep waiting",
+  match_is_lost: "The match in progress will be given up.",
+  last_to_leave: "Everyone else has left, so the match will end unfinished.",
+  bot_takes_over: "A bot will play on in your seat. The menu leads back while the others play.",
+  daily_waits: (days) => `This match is kept for ${days} days. Take it up again from the menu.`,
+  link_ends: "The link that you sent will stop working.",
 
   // Waiting for players
   waiting_for_players: (n) => `Waiting for ${count(n, "more player")}…`,
@@ -66,6 +85,12 @@ export default {
   start: "Start",
   start_with_bots: "Start with bots",
   bots_fill: (level) => `Bots take the free seats. Level: ${level}.`,
+  waiting_for: (names) => `Waiting for ${names}…`,
+  at_the_score: "At the final score",
+  start_without: (names) => `Start without ${names}`,
+  free_the_seat: "Free this seat",
+  link: "Link",
+  about_link: "It brings back someone who left, and gives a newcomer a bot’s seat.",
 
   // At the table
   you: "You",
@@ -90,9 +115,12 @@ export default {
   takes: (who, card, taken) => `${who ? `${who} takes` : "You take"} ${taken} with ${card}.`,
   leftover: (who) => `${who ?? "You"} took last, and ${who ? "gets" : "get"} what is left.`,
   would_take: (card, taken) => `${card} takes ${taken}.`,
+  marked_cards: (n) => `the ${n} marked cards`,
   would_lay: (card) => `${card} stays on the table.`,
   ways: "Ways to capture",
   starred: "worth the most",
+  previous_way: "Previous way",
+  next_way: "Next way",
   take: "Take",
   lay: "Lay down",
   hint: "Hint",
@@ -118,6 +146,16 @@ export default {
   practice: "A practice match: only your first attempt counts.",
   play_again: "Play again",
   download: "Download record",
+  practice_mark: "Practice",
+  want_to_play_again: (names, n) => `${names} ${n === 1 ? "wants" : "want"} to play again.`,
+  playing_again: (names, n) => `${names} ${n === 1 ? "has" : "have"} begun another match.`,
+
+  // Finished matches
+  your_matches: "Your matches",
+  no_matches: "The matches that you finish in this browser will be listed here.",
+  was_won: "Won",
+  was_lost: "Lost",
+  older: "Show older ones",
 
   // The review
   review: "Review",
@@ -125,6 +163,8 @@ export default {
   review_summary: (found, choices) =>
     `The master would have done clearly better in ${found || "none"} of your ${choices} choices.`,
   about_review: "The chances are estimates, made only from what you could see at the time.",
+  no_review: "The master did not answer.",
+  try_again: "Try again",
   play_number: (n) => `play ${n}`,
   your_move: "Your move",
   masters_move: "The master’s move",
@@ -139,7 +179,7 @@ export default {
   player: "Player",
   result: "Result",
   nobody_yet: "Nobody has finished today’s match yet.",
-  new_deals: "New deals come at midnight UTC.",
+  new_deals: (time) => `New deals come on ${time}.`,
 
   // The connection, and the server's refusals
   connecting: "Loading…",
@@ -158,6 +198,13 @@ export default {
   stale: "The table has moved on. Choose again.",
   illegal: "That move is not allowed.",
   no_hints: "There are no hints in this match.",
+  no_hint: "The master did not answer. Ask again.",
+  friends_expected: "Your friends are still at the final score. Give them a moment.",
+  gone: "That match has ended, or is no longer kept.",
+  sending: "Waiting for the server…",
+  queue_missed: "You were offline for a moment, and have joined the queue again.",
+  bot_failed: "A bot did not answer, so another made its move.",
+  held_up: "The server cannot make the next move. It is trying again…",
 
   // The rules page
   rules_text: [
@@ -182,7 +229,7 @@ export default {
     [
       "Playing",
       "Tap a card to see what it takes, and tap it again to play it.",
-      "If it can take in several ways, pick one, or tap a table card. The star marks the most valuable cards, which is not always the best move.",
+      "If it can take in several ways, pick one, or tap the table cards that you want. The star marks the most valuable cards, which is not always the best move.",
     ],
   ],
   keyboard: "Keyboard",

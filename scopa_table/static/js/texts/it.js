@@ -35,8 +35,20 @@ export default {
   play_online: "Gioca online",
   invite_friends: "Invita gli amici",
   daily: "Sfida del giorno",
-  about_daily: "Una partita a scopa, con le stesse carte per tutti.",
-  play_daily: "Gioca la sfida",
+  about_daily_new: "Una partita a scopa, con le stesse carte per tutti.",
+  about_daily_waiting: "La tua partita di oggi ti aspetta.",
+  about_daily_done: (score) => `Oggi hai fatto ${score} punti.`,
+  play_daily_new: "Gioca la sfida",
+  play_daily_waiting: "Riprendi la sfida",
+  play_daily_done: "Rigioca per allenarti",
+  unfinished: "Partite in sospeso",
+  kept_until: (time) => `Scadenza: ${time}`,
+  still_open: "Gli altri sono ancora al tavolo.",
+  go_back: "Torna al tavolo",
+  with_names: (names) => `con ${names}`,
+  put_away: "Nessuno giocava da un po’, e la tua partita è stata messa da parte.",
+  table_closed: "La partita non è mai iniziata e il tavolo è stato chiuso. Aprine un altro.",
+  seat_taken: "Il tuo posto è stato liberato mentre eri offline.",
 
   // Questions
   your_nickname: "Il tuo soprannome",
@@ -44,13 +56,20 @@ export default {
   first_attempt: "In classifica va il primo tentativo del giorno. Si gioca senza consigli.",
   invited: "Hai un invito",
   go_on: "Continua",
-  new_question: "Vuoi una nuova partita?",
-  leave_question: "Vuoi lasciare la partita?",
-  match_is_lost: "La partita in corso verrà abbandonata.",
-  bot_takes_over: "Al tuo posto continuerà un bot.",
-  daily_waits: "Entro oggi puoi riprendere la partita da dove l’hai lasciata.",
+  daily_goes_on: "Il tuo primo tentativo riprende da dove l’hai lasciato.",
+  start_anew_question: "Vuoi una nuova partita?",
+  start_anew: "Inizia una nuova partita",
+  leave_match_question: "Vuoi lasciare la partita?",
+  leave_match: "Lascia la partita",
+  leave_table_question: "Vuoi lasciare il tavolo?",
+  leave_table: "Lascia il tavolo",
   keep_playing: "Resta al tavolo",
-  give_up: "Lascia la partita",
+  keep_waiting: "Aspetta ancora",
+  match_is_lost: "La partita in corso verrà abbandonata.",
+  last_to_leave: "Gli altri se ne sono andati, quindi la partita finirà qui.",
+  bot_takes_over: "Al tuo posto continuerà un bot. Finché gli altri giocano puoi tornare dal menu.",
+  daily_waits: (days) => `La partita resta in sospeso per ${days} giorni. La riprendi dal menu.`,
+  link_ends: "Il link che hai mandato non funzionerà più.",
 
   // Waiting for players
   waiting_for_players: (n) => (n === 1 ? "Manca un giocatore…" : `Mancano ${n} giocatori…`),
@@ -67,6 +86,12 @@ export default {
   start: "Inizia",
   start_with_bots: "Inizia con i bot",
   bots_fill: (level) => `I posti liberi vanno ai bot. Livello: ${level}.`,
+  waiting_for: (names) => `Aspettiamo ${names}…`,
+  at_the_score: "Guarda i punti",
+  start_without: (names) => `Inizia senza ${names}`,
+  free_the_seat: "Libera il posto",
+  link: "Link",
+  about_link: "Fa rientrare chi è uscito, e dà il posto di un bot a chi arriva ora.",
 
   // At the table
   you: "Tu",
@@ -91,9 +116,12 @@ export default {
   takes: (who, card, taken) => `${who ? `${who} prende` : "Prendi"} ${taken} con ${card}.`,
   leftover: (who) => `Le carte rimaste vanno a ${who ?? "te"}, per l’ultima presa.`,
   would_take: (card, taken) => `${card} prende ${taken}.`,
+  marked_cards: (n) => `le ${n} carte evidenziate`,
   would_lay: (card) => `${card} resta in tavola.`,
   ways: "Prese possibili",
   starred: "vale di più",
+  previous_way: "Presa precedente",
+  next_way: "Presa successiva",
   take: "Prendi",
   lay: "Cala",
   hint: "Consiglio",
@@ -119,6 +147,16 @@ export default {
   practice: "Partita di allenamento: conta solo il primo tentativo.",
   play_again: "Gioca ancora",
   download: "Scarica la partita",
+  practice_mark: "Allenamento",
+  want_to_play_again: (names, n) => `${names} ${n === 1 ? "vuole" : "vogliono"} giocare ancora.`,
+  playing_again: (names, n) => `${names} ${n === 1 ? "ha" : "hanno"} iniziato un’altra partita.`,
+
+  // Finished matches
+  your_matches: "Le tue partite",
+  no_matches: "Qui troverai le partite che finisci in questo browser.",
+  was_won: "Vinta",
+  was_lost: "Persa",
+  older: "Mostra le precedenti",
 
   // The review
   review: "Analisi",
@@ -128,6 +166,8 @@ export default {
       ? `Il maestro avrebbe fatto nettamente meglio in ${found} delle tue ${choices} scelte.`
       : `Il maestro non avrebbe fatto nettamente meglio in nessuna delle tue ${choices} scelte.`,
   about_review: "Le probabilità sono stime, basate solo su ciò che potevi vedere in quel momento.",
+  no_review: "Il maestro non ha risposto.",
+  try_again: "Riprova",
   play_number: (n) => `giocata ${n}`,
   your_move: "La tua giocata",
   masters_move: "Quella del maestro",
@@ -142,7 +182,7 @@ export default {
   player: "Giocatore",
   result: "Risultato",
   nobody_yet: "Nessuno ha ancora finito la sfida di oggi.",
-  new_deals: "Le carte cambiano a mezzanotte UTC.",
+  new_deals: (time) => `Nuove carte: ${time}.`,
 
   // The connection, and the server's refusals
   connecting: "Caricamento…",
@@ -161,6 +201,13 @@ export default {
   stale: "Il gioco è andato avanti. Scegli di nuovo.",
   illegal: "Questa giocata non è permessa.",
   no_hints: "In questa partita non ci sono consigli.",
+  no_hint: "Il maestro non ha risposto. Chiedi di nuovo.",
+  friends_expected: "I tuoi amici stanno ancora guardando i punti. Aspetta un momento.",
+  gone: "Quella partita è finita o è scaduta.",
+  sending: "In attesa del server…",
+  queue_missed: "La connessione è mancata per un momento. Sei di nuovo in coda.",
+  bot_failed: "Un bot non ha risposto, e un altro ha giocato al suo posto.",
+  held_up: "Il server non riesce a fare la prossima mossa. Nuovo tentativo in corso…",
 
   // The rules page
   rules_text: [
@@ -185,7 +232,7 @@ export default {
     [
       "Come si gioca",
       "Tocca una carta per vedere che cosa prende, e toccala di nuovo per giocarla.",
-      "Se le prese possibili sono più d’una, scegline una o tocca una carta in tavola. La stella indica le carte di maggior valore, non sempre la giocata migliore.",
+      "Se le prese possibili sono più d’una, scegline una o tocca in tavola le carte che vuoi. La stella indica le carte di maggior valore, non sempre la giocata migliore.",
     ],
   ],
   keyboard: "Tastiera",

@@ -1,123 +1,31 @@
-"""The page in real Chromium, against a real server."""
+"""Matches from the menu to their end."""
 
-import os
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from scopa_env import read_records
-from tests.scopa_table.servers import PATIENCE, TWO_WAYS
-from tests.scopa_table.visitors import Visitor
+from tests.scopa_table.browser.pages import (
+    IN_A_BROWSER,
+    MARKUP,
+    PHONE,
+    against_a_friend,
+    button,
+    cards,
+    finish_match_by_keys,
+    give_name,
+    hold,
+    invite,
+    play_by_keys,
+    saved_record,
+)
+from tests.scopa_table.servers import TWO_WAYS
 
-pytestmark = [pytest.mark.slow, pytest.mark.browser]
-
-FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
-PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
-# The page's pauses shrink to nothing, and while `hold` names something on it, they do not end.
-CLOCK = """
-const wait = setTimeout;
-window.setTimeout = (then, ms) => {
-  const go = () => (window.hold && document.querySelector(window.hold) ? wait(go, 20) : then());
-  return wait(go, ms < 5000 ? ms / 100 : 1e6);
-};
-"""
-MARKUP = "<img src=x><b>Bo"
+pytestmark = IN_A_BROWSER
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("Chromium is not on PATH. Install it, as with: apt-get install chromium")
-    expect.set_options(timeout=1000 * PATIENCE)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
-
-
-@pytest.fixture
-def browse(chromium, server, opened):
-    """Opens a page in a browser of its own. An error or a request to elsewhere fails the test."""
-    faults = []
-
-    def browse(url=server.url, **options):
-        options = {"locale": "en-GB", "reduced_motion": "reduce"} | options
-        page = opened(chromium.new_context(**options)).new_page()
-        page.set_default_timeout(1000 * PATIENCE)
-        page.add_init_script(CLOCK)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda m: "WebSocket" in m.text or faults.append(m.text))
-        page.on("request", lambda r: server.url in r.url or faults.append(r.url))
-        page.goto(url)
-        return page
-
-    yield browse
-    assert faults == []
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def give_name(page, name):
-    page.get_by_label("Your nickname").fill(name)
-    page.keyboard.press("Enter")
-
-
-def cards(page, where):
-    return page.locator(where).evaluate_all("all => all.map(card => card.dataset.card)")
-
-
-def hold(page, selector):
-    page.evaluate("selector => { window.hold = selector }", selector)
-
-
-def play_by_keys(page):
-    """Play the first card. Gives False if the deal has ended instead."""
-    found = page.wait_for_selector(".hand.active, .scoresheet", state="attached")
-    if "scoresheet" in found.get_attribute("class"):
-        return False
-    page.keyboard.press("ArrowRight")
-    page.keyboard.press("Enter")
-    return True
-
-
-def finish_match_by_keys(page):
-    while True:
-        while play_by_keys(page):
-            pass
-        if page.locator(".verdict").count():
-            return [int(text) for text in page.locator("[data-line=match] td").all_inner_texts()]
-        expect(page.locator(".primiera img, .primiera .gap")).to_have_count(8)
-        page.keyboard.press("Enter")
-        page.wait_for_selector(".felt")
-
-
-def against_a_friend(page, server, opened, deck, name="Bruno"):
-    """The page leads, and the friend has no page."""
-    button(page, "Invite friends").click()
-    give_name(page, "Ada")
-    invite = page.get_by_label("Send this link").input_value().partition("=")[2]
-    friend = opened(Visitor(server.url))
-    friend.ask("join", invite=invite, name=name)
-    server.stack(deck)
-    button(page, "Start").click()
-    page.wait_for_selector(".hand.active")
-    friend.catch_up()
-    return friend
-
-
-def test_a_whole_match_of_scopa_by_keyboard_with_its_review_and_record(browse):
+@pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
+def test_a_whole_match_of_scopa_by_keyboard_with_its_review_and_record(browse, downloads):
     page = browse()
     page.get_by_role("radio", name="Medium").focus()
     for key in ("ArrowLeft", "Tab", "Enter"):
@@ -136,9 +44,7 @@ def test_a_whole_match_of_scopa_by_keyboard_with_its_review_and_record(browse):
     page.keyboard.press("Escape")
     expect(button(page, "Review")).to_be_focused()
     page.keyboard.press("Tab")
-    with page.expect_download() as download:
-        page.keyboard.press("Enter")
-    [record] = read_records(download.value.path())
+    record = saved_record(downloads, lambda: page.keyboard.press("Enter"))
     seat = record.players.index("human:")
     assert (record.deals[-1].score[seat], record.deals[-1].score[1 - seat]) == (own, other)
 
@@ -175,7 +81,8 @@ def test_a_capture_with_several_ways_on_a_phone(browse, server, opened):
 def test_an_opponents_capture_is_shown_and_a_scopa_celebrated(browse, server, opened):
     page = browse(reduced_motion="no-preference")
     friend = against_a_friend(page, server, opened, "10C 5S 10D 7B 2C 8D 1D 6C 10S 10B", MARKUP)
-    button(page, "king of cups").dblclick()
+    button(page, "king of cups").click()
+    button(page, "Take").click()
     friend.wait_past(0)
     friend.ask("play", turn=1, card="8D", taken=[])
     page.wait_for_selector(".hand.active")
@@ -219,9 +126,7 @@ def test_the_daily_leaderboard_shows_a_nickname_as_text(browse, server, visit):
 def test_four_browsers_play_a_deal_of_scopone_with_a_reload(browse):
     host = browse()
     host.get_by_role("radio", name="Scopone scientifico").check()
-    button(host, "Invite friends").click()
-    give_name(host, "Ada")
-    link, pages = host.get_by_label("Send this link").input_value(), [host] * 4
+    link, pages = invite(host), [host] * 4
     for name, seat in (("Dario", 3), ("Carla", 2), ("Bruno", 1)):
         page = pages[seat] = browse(link, **PHONE)
         give_name(page, name)
@@ -286,7 +191,7 @@ def test_a_hint_picks_a_card_and_n_asks_before_it_ends_a_match(browse, server):
     expect(page.locator(".hand .picked")).to_be_focused()
     assert list(server.hall.rooms) == [table]
     page.keyboard.press("n")
-    button(page, "Leave the match").click()
+    button(page, "Start a new game").click()
     expect(page.locator(".hand .picked")).to_have_count(0)
     page.wait_for_selector(".hand.active")
     assert table not in server.hall.rooms

@@ -1,0 +1,48 @@
+// Asking for what finished matches leave behind: their list, reviews, records and the leaderboard.
+
+import { send } from "./connection.js";
+import { openDialog, state, update } from "./state.js";
+
+export function showBoard() {
+  if (send("board")) openDialog("board");
+}
+
+export function showMatches() {
+  if (!send("matches")) return;
+  update({ matches: null });
+  openDialog("matches");
+}
+
+export const showOlderMatches = () => send("matches", { skip: state.matches.rows.length });
+
+export function takeMatches({ skip, rows, more }) {
+  update({ matches: { rows: [...(state.matches?.rows.slice(0, skip) ?? []), ...rows], more } });
+}
+
+/** The latest review is kept, or is still being worked on. Closing it returns to `behind`. */
+export function showReview(id, behind = null) {
+  const known = state.review?.id === id && !state.review.failed;
+  if (!known && !send("review", { id })) return;
+  if (!known) update({ review: { id, awaited: true } });
+  openDialog("review", { behind });
+}
+
+export function takeReview(review) {
+  if (review.id === state.review?.id) update({ review });
+}
+
+/** An answer that was on its way when the connection dropped is lost. */
+export function askAgain() {
+  if (["board", "matches"].includes(state.dialog?.kind)) send(state.dialog.kind);
+  if (state.review?.awaited) send("review", { id: state.review.id });
+}
+
+export const download = (id) => send("record", { id });
+
+export function saveRecord({ game, line }) {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([`${line}\n`], { type: "application/jsonl" }));
+  link.download = `${game}-${new Date().toISOString().slice(0, 10)}.jsonl`;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+}

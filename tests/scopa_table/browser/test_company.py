@@ -1,0 +1,163 @@
+"""Nothing is lost unasked, and friends end up together."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.scopa_table.browser.pages import (
+    IN_A_BROWSER,
+    MARKUP,
+    PHONE,
+    against_a_friend,
+    button,
+    cards,
+    give_name,
+    hold,
+    invite,
+    room_of,
+    saved_record,
+    wear,
+)
+from tests.scopa_table.servers import A_DAY, HOUR, TWO_WAYS, until
+from tests.scopa_table.visitors import play_match, seat_friends
+
+pytestmark = IN_A_BROWSER
+
+
+def dialog(page):
+    return page.get_by_role("dialog")
+
+
+def test_a_finished_match_keeps_its_review_and_record(
+    browse, server, visit, downloads, monkeypatch
+):
+    async def review(_, table, seat):
+        return {"choices": table.match.turn, "moves": []}
+
+    monkeypatch.setattr("scopa_table.web.results.find_better_moves", review)
+    ada, other = visit(server), visit(server)
+    other.ask("online", game="scopa", name=MARKUP)
+    ada.ask("online", game="scopa", name="Ada")
+    other.catch_up()
+    play_match([other, ada])
+    table, record = ada.table, ada.record()
+    page = wear(browse(**PHONE), ada)
+    button(page, "Menu").tap()
+    button(page, "Your matches").tap()
+    expect(dialog(page).get_by_role("listitem")).to_contain_text(f"Scopa · with {MARKUP}")
+    expect(dialog(page).locator("strong")).to_have_text("{1}–{0}".format(*table["score"]))
+    button(page, "Review").tap()
+    expect(dialog(page)).to_contain_text(f"none of your {table['turn']} choices")
+    page.keyboard.press("Escape")
+    assert saved_record(downloads, button(page, "Download record").tap) == record
+
+
+def test_an_idle_match_waits_on_the_menu(browse, server):
+    page = browse(**PHONE)
+    button(page, "Play").tap()
+    page.wait_for_selector(".hand.active")
+    hand = cards(page, ".hand .playable")
+    server.pass_time(A_DAY)
+    expect(page.get_by_role("status")).to_contain_text("your match was put away")
+    page.reload()
+    expect(page.get_by_text("Kept until 17 June")).to_be_visible()
+    button(page, "Continue").tap()
+    page.wait_for_selector(".hand.active")
+    assert cards(page, ".hand .playable") == hand
+
+
+def test_the_daily_button_follows_the_match_and_the_day_ends_in_local_time(browse, server, visit):
+    visitor = visit(server)
+    page = wear(browse(timezone_id="America/New_York"), visitor)
+    expect(page.get_by_text(re.compile("New deals come on 17 May.* 20:00"))).to_be_visible()
+    button(page, "Play today’s match").click()
+    give_name(page, "Ada")
+    button(page, "Menu").click()
+    expect(dialog(page)).to_contain_text("kept for 30 days")
+    button(page, "Leave the match").click()
+    button(page, "Continue today’s match").click()
+    page.keyboard.press("Enter")
+    page.wait_for_selector(".felt")
+    expect(page.get_by_text("Practice")).to_have_count(0)
+    visitor.catch_up()
+    score = visitor.finish_match()["match_score"]
+    visitor.ask("leave")
+    expect(page.get_by_text(f"You scored {score} today")).to_be_visible()
+    button(page, "Replay for practice").click()
+    expect(dialog(page)).to_contain_text("only your first attempt counts")
+    page.keyboard.press("Enter")
+    expect(page.locator(".score")).to_contain_text("Practice")
+    visitor.ask("leave")
+    server.pass_time(12 * HOUR)
+    expect(button(page, "Play today’s match")).to_be_visible()
+
+
+def test_an_invite_survives_a_slip_of_the_host_and_a_reload_of_the_guest(browse):
+    host = browse()
+    link = invite(host)
+    for slip in (button(host, "Menu").click, lambda: host.keyboard.press("n")):
+        slip()
+        expect(dialog(host)).to_contain_text("The link that you sent will stop working")
+        button(host, "Keep waiting").click()
+    guest = browse(link)
+    expect(dialog(guest)).to_contain_text("You are invited")
+    guest.reload()
+    give_name(guest, "Bruno")
+    expect(host.locator("[data-seat='1']")).to_contain_text("Bruno")
+    guest.wait_for_selector(".lobby")
+    assert "#" not in guest.evaluate("location.href")
+
+    guest.close()
+    expect(host.get_by_role("status")).to_have_text("Waiting for Bruno…")
+    button(host, "Free this seat").click()
+    expect(host.locator("[data-seat='1']")).to_contain_text("Free seat")
+
+
+def test_whoever_leaves_has_a_way_back_and_the_last_is_told_the_truth(browse, server, opened):
+    page = browse(**PHONE)
+    friend = against_a_friend(page, server, opened, TWO_WAYS)
+    button(page, "Link").tap()
+    assert page.get_by_label("Send this link").input_value().endswith(friend.table["invite"])
+    button(page, "Close").tap()
+    button(page, "Menu").tap()
+    expect(dialog(page)).to_contain_text("A bot will play on")
+    button(page, "Leave the match").tap()
+    button(page, "Back to the table").tap()
+    page.wait_for_selector(".felt")
+    friend.ask("leave")
+    button(page, "Menu").tap()
+    expect(dialog(page)).to_contain_text("Everyone else has left")
+
+
+def test_each_friend_sees_who_is_ready_to_play_again(browse, server, visit):
+    friends = seat_friends([visit(server), visit(server)], "scopa")
+    play_match(friends)
+    first, second = (wear(browse(**PHONE), friend) for friend in friends)
+    button(first, "Play again").tap()
+    expect(second.get_by_role("status")).to_have_text("P0 wants to play again.")
+    without = first.get_by_role("button", name="Start without P1")
+    expect(without).to_be_disabled()
+    server.pass_time(30)
+    expect(without).to_be_enabled()
+    button(second, "Play again").tap()
+    button(first, "Start").tap()
+    expect(second.locator(".north .plate b")).to_have_text("P0")
+
+
+def test_someone_who_was_offline_joins_the_queue_again(browse, server, visit):
+    page, sockets = browse(), []
+    page.route_web_socket("**/socket", lambda own: sockets.append((own, own.connect_to_server())))
+    page.reload()
+    button(page, "Play online").click()
+    give_name(page, "Ada")
+    page.wait_for_selector(".lobby")
+    hold(page, ".alerts p")
+    for end in sockets[0]:
+        end.close()
+    expect(page.get_by_role("alert")).to_contain_text("The connection is lost")
+    until(lambda: room_of(server).offline)
+    server.pass_time(4)
+    assert visit(server).ask("online", game="scopa", name="Bruno")["stage"] == "waiting"
+    hold(page, None)
+    expect(page.locator(".north .plate b")).to_have_text("Bruno")
+    expect(page.get_by_role("alert")).to_contain_text("joined the queue again")
