@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from agents.evaluation.tournament import evaluate
     from agents.exact.equilibrium import solve
     from agents.exact.measures import best_response, expected_margin, exploitability, weaknesses
+    from agents.onnx.export import export_onnx
     from agents.training.algorithms.interface import Algorithm, Setup
     from agents.training.decisions import Decisions
     from agents.training.iteration import Iteration
@@ -36,6 +37,7 @@ __all__ = [
     "exploitability",
     "export_dataset",
     "export_levels",
+    "export_onnx",
     "load",
     "review",
     "solve",
@@ -57,6 +59,7 @@ _LAZY = {
     "exploitability": "agents.exact.measures",
     "export_dataset": "agents.analysis.datasets.export",
     "export_levels": "agents.training.ladder",
+    "export_onnx": "agents.onnx.export",
     "review": "agents.analysis.review",
     "solve": "agents.exact.equilibrium",
     "train": "agents.training.run",

@@ -6,6 +6,8 @@ import pytest
 
 # The tests already run on every core.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# The manual's samples import onnxruntime themselves, and it would report its use to its maker.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

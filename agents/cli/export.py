@@ -1,19 +1,26 @@
 """scopa-export"""
 
 import argparse
+from pathlib import Path
+from typing import Any
 
 from agents.analysis.datasets.config import DEFAULT_DEALS
 from agents.analysis.datasets.export import export_dataset
 from agents.cli.exits import clean_exit
+from agents.onnx.export import export_onnx
 from agents.outside.program import TIME_LIMIT
-from scopa_env.internal import read_house_rules
+from scopa_env import InputError
+from scopa_env.internal import read_house_rules, resolve_rules
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scopa-export",
-        description="Write players' games, or records, as a data set.",
-        epilog="example: scopa-export expert --game scopone --deals 5000 --numpy data/expert",
+        description="Write players' games, or records, as a data set; or a network as ONNX.",
+        epilog="examples:\n"
+        "  scopa-export expert --game scopone --deals 5000 --numpy data/expert\n"
+        "  scopa-export hard_net --game scopa --onnx bot.onnx",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
         argument_default=argparse.SUPPRESS,
     )
     parser.add_argument(
@@ -26,7 +33,16 @@ def _parser() -> argparse.ArgumentParser:
     form = parser.add_mutually_exclusive_group(required=True)
     form.add_argument("--numpy", metavar="OUT", help="write .npy files to this new folder")
     form.add_argument("--minari", metavar="ID", help="write a Minari data set, as scopa/greedy-v0")
-    parser.add_argument("--game", help="the game to play (default scopa), or whose records to keep")
+    form.add_argument(
+        "--onnx",
+        metavar="FILE",
+        help="write one player's network to this new file, with only --game and --rule",
+    )
+    parser.add_argument(
+        "--game",
+        help="the game to play (default scopa, or with --onnx an agent's own), "
+        "or whose records to keep",
+    )
     parser.add_argument(
         "--rule",
         dest="rules",
@@ -52,18 +68,34 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _write_dataset(sources: list[str], **settings: Any) -> None:
+    made = export_dataset(sources, **settings)
+    episodes = f"{made['episodes']:,} {made['episode']}"
+    if made["episodes"] > 1:
+        episodes += "s" if made["episode"] == "deal" else "es"
+    print(f"Wrote {made['rows']:,} rows from {episodes} of {made['game']} to {made['path']}")
+    if skipped := made.get("skipped"):
+        print(f"Skipped {skipped:,} record{'s' * (skipped > 1)} of another kind.")
+
+
+def _write_network(sources: list[str], onnx: str, **settings: Any) -> None:
+    settings.pop("progress", None)
+    if others := sorted(settings.keys() - {"game", "rules"}):
+        options = ", ".join(f"--{key.replace('_', '-')}" for key in others)
+        raise InputError(f"--onnx writes a network, and no games. Drop {options}.")
+    if len(sources) > 1:
+        raise InputError(f"A file holds one network. Export {', '.join(sources)} one at a time.")
+    made = export_onnx(sources[0], onnx, **settings)
+    rules, size = resolve_rules(made["game"], made["rules"]), Path(made["path"]).stat().st_size
+    print(f"Wrote {made['player']} for {rules} to {made['path']} ({size / 1e6:.2f} MB)")
+
+
 def main() -> None:
     settings = vars(_parser().parse_intermixed_args())
     with clean_exit():
         if "rules" in settings:
             settings["rules"] = read_house_rules(" ".join(settings["rules"]))
-        made = export_dataset(settings.pop("sources"), **settings)
-        episodes = f"{made['episodes']:,} {made['episode']}"
-        if made["episodes"] > 1:
-            episodes += "s" if made["episode"] == "deal" else "es"
-        print(f"Wrote {made['rows']:,} rows from {episodes} of {made['game']} to {made['path']}")
-        if skipped := made.get("skipped"):
-            print(f"Skipped {skipped:,} record{'s' * (skipped > 1)} of another kind.")
+        (_write_network if "onnx" in settings else _write_dataset)(**settings)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""A network, together with its features, as one ONNX file that plays without Python."""

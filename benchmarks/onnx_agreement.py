@@ -1,0 +1,138 @@
+"""How often onnxruntime makes the Python player's move, and how far apart their logits lie.
+
+python -m benchmarks.onnx_agreement [POSITIONS]
+"""
+
+import itertools
+import random
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import agents
+from agents.levels import WEIGHTS
+from agents.neural.scoring import ScoringPlayer
+from agents.onnx.graph.inputs import inputs_of
+from agents.onnx.model import session_of
+from scopa_env import GAMES, Position, Rules, View, Views
+from scopa_env.internal import ALL_GAMES, games_of
+
+HOUSE = [
+    Rules("scopa", seats=4, napola=True, re_bello=True),
+    Rules("scopa", asso_piglia_tutto=True, fewest_cards=True),
+    Rules("scopone", asso_piglia_tutto=True, asso_scopa=True, last_card_scopa=True),
+    Rules("scopa", quindici=True, target=21),
+    Rules("scopone_classico", quindici=True, fewest_cards=True, partial_primiera=True),
+    Rules("scopa", hand_size=5, table_size=8),
+]
+# What to train for a moment, so that every kind of network is met in every game.
+TRAINED: dict[str, dict[str, object]] = {
+    "features 1": {"features": 1},
+    "features 2, in matches": {"features": 2, "episode": "match"},
+    "history, mixed": {"network": "history", "algorithm": "mmd"},
+    "sparse": {"network": {"sparse": 64}, "algorithm": "rollouts"},
+}
+_MOST_CROWDED = 20
+
+
+def _set_up(position: Position, crowd: int) -> Position:
+    """Without its history, and with so many of the piles' lowest cards back on the table."""
+    back = sorted(itertools.chain(*position.piles), key=lambda card: card.rank)[:crowd]
+    piles = [[card for card in pile if card not in back] for pile in position.piles]
+    taker = position.last_taker
+    with warnings.catch_warnings(action="ignore"):
+        return Position.from_cards(
+            position.rules,
+            position.hands,
+            [*position.table, *back],
+            piles,
+            position.pack,
+            scope=(0, 0) if crowd else position.scope,
+            score=position.score,
+            last_taker=taker if taker is not None and piles[taker % 2] else None,
+            leader=position.leader,
+            episode=position.episode,
+        )
+
+
+def _play_on(position: Position, generator: random.Random) -> Iterator[Position]:
+    while position.to_move is not None:
+        yield position
+        position = position.play(generator.choice(position.legal_moves))
+    yield position
+
+
+def _positions(rules: Rules, generator: random.Random) -> Iterator[Position]:
+    """Random play in deals and in matches. Each deal is set up anew at three points, and played
+    on: once as it stood, and twice with a crowded table."""
+
+    def deck() -> list[int]:
+        return generator.sample(rules.pack, len(rules.pack))
+
+    for episode in itertools.cycle(("match", "deal")):
+        position = Position.from_deck(deck(), rules, episode)
+        while True:
+            *deal, position = _play_on(position, generator)
+            yield from deal
+            for crowd in (0, *(generator.randint(1, _MOST_CROWDED) for _ in range(2))):
+                again = _set_up(generator.choice(deal), crowd)
+                yield from itertools.islice(_play_on(again, generator), 6)
+            if position.done:
+                break
+            position = position.next_deal(deck())
+
+
+def varied_views(rules: Rules, number: int, seed: int = 0) -> list[View]:
+    positions = _positions(rules, random.Random(seed))
+    views = (one.view(one.to_move) for one in positions if one.to_move is not None)
+    return list(itertools.islice(views, number))
+
+
+def disagreement(name: str, views: Sequence[View]) -> tuple[int, float]:
+    """The positions with another move or other probabilities, and the logits' widest gap."""
+    rules, batch = views[0].rules, Views.of(views)
+    player = agents.load(name, rules.game, rules=rules)
+    assert isinstance(player, ScoringPlayer)
+    with tempfile.TemporaryDirectory() as folder:
+        agents.export_onnx(name, file := Path(folder, "bot.onnx"), rules=rules)
+        session = session_of(file.read_bytes())
+    outputs = [session.run(["probabilities", "logits"], inputs_of(view)) for view in views]
+    chances, logits = map(np.concatenate, zip(*outputs, strict=True))
+    reading = player.read(games_of(batch), rules)
+    gaps = np.maximum.reduceat(abs(chances - player.probabilities(batch)), reading.offsets[:-1])
+    return int(np.sum(~(gaps < 1e-4))), float(abs(logits - reading.scores).max())
+
+
+def _networks(game: str, folder: Path) -> dict[str, str]:
+    found = {}
+    if game in GAMES:
+        found = {name: name for name in ("easy", "medium", "hard_net", "sample:hard_net")}
+        found["the shipped sparse one"] = str(WEIGHTS / game / "sparse.safetensors")
+    for number, (kind, settings) in enumerate(TRAINED.items()):
+        if not (run := folder / f"{game}-{number}").exists():
+            quick = {"deals": 1000, "threads": 1, "evaluations": 0, "evaluation_deals": 20}
+            agents.train(game=game, out=str(run), progress=False, **quick, **settings)
+        found[kind] = str(run)
+    return found
+
+
+def main() -> None:
+    number = int(sys.argv[1]) if sys.argv[1:] else 5000
+    warnings.filterwarnings("ignore", "This agent was trained")
+    with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
+        for rules in [*map(Rules, ALL_GAMES), *HOUSE]:
+            views = varied_views(rules, number)
+            most = max(len(view.legal_moves) for view in views)
+            print(f"{rules}: {number:,} positions, with up to {most:,} moves")
+            for kind, name in _networks(rules.game, Path(folder)).items():
+                others, gap = disagreement(name, views)
+                print(f"  {kind:24}{others:4} differ; logits within {gap:.0e}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
