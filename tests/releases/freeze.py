@@ -34,7 +34,8 @@ def _manual(checkout):
     for page in [checkout / "README.md", *(checkout / "docs").glob("*.md")]:
         if blocks := re.findall(r"^```.*?^```\n", page.read_text(), re.S | re.M):
             Path("manual", page.name).write_text("\n".join(blocks))
-    shutil.copytree(checkout / "examples", "examples", ignore=shutil.ignore_patterns("__pycache__"))
+    built = shutil.ignore_patterns("__pycache__", "node_modules", "*.onnx")
+    shutil.copytree(checkout / "examples", "examples", ignore=built)
 
 
 def _modules(checkout):
