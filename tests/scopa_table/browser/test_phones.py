@@ -121,3 +121,14 @@ def test_the_score_sheet_shows_its_totals_and_the_way_on(browse, server, visit, 
     for screen in every_screen(page):
         parts = ".scoresheet :is(h2, p, th, tfoot td), .button"
         assert faults(page, parts) == [], screen
+
+
+def test_the_lobby_shows_its_seats_its_link_and_the_start(browse, server, visit):
+    host, gone = visit(server), visit(server)
+    invite = host.ask("private", game="scopone", bot="easy", name="Ada")["invite"]
+    gone.ask("join", invite=invite, name="Massimiliano Rossini")
+    server.cut_off(gone)
+    page = wear(browse(**phone(*SIZES[0])), host)
+    page.wait_for_selector(".lobby")
+    for screen in every_screen(page):
+        assert faults(page, ".chair, input, .button", least=40) == [], screen

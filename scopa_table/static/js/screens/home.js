@@ -7,7 +7,7 @@ import { h } from "../dom.js";
 import { endOfDay, localTime, t } from "../language.js";
 import { levelName } from "../people.js";
 import { prefer } from "../preferences.js";
-import { showBoard, showMatches } from "../results.js";
+import { showBoard } from "../results.js";
 import { state } from "../state.js";
 import { summary } from "../summary.js";
 
@@ -77,6 +77,5 @@ export function home() {
       ),
       dailyPanel(state.menu.daily),
     ),
-    button("your_matches", showMatches),
   );
 }

@@ -6,6 +6,7 @@ import { h } from "../dom.js";
 import { language, t } from "../language.js";
 import { isPractice, sides } from "../people.js";
 import { prefer } from "../preferences.js";
+import { showMatches } from "../results.js";
 import { openDialog } from "../state.js";
 
 function tally(table, { side, own, name }) {
@@ -44,6 +45,7 @@ export function toolbar(table) {
     h(
       "nav",
       null,
+      table === null && button("your_matches", showMatches),
       table && button("menu", leave),
       begun && button("new_game", newGame),
       begun && table.invite && button("link", () => openDialog("link")),
