@@ -6,6 +6,8 @@ from pathlib import Path
 
 from scopa_env import InputError, Player
 
+RAISE_LIMIT = "Raise time_limit= if it needs longer."
+
 
 class PlayerError(InputError):
     """A player crashed, hung, or answered with something other than a legal move."""
@@ -21,8 +23,8 @@ def describe(error: BaseException) -> str:
     )
 
 
-def too_slow(seconds: float) -> str:
-    return f"It gave no answer within {seconds:g} s. Raise time_limit= if it needs longer."
+def too_slow(seconds: float, way_out: str = RAISE_LIMIT) -> str:
+    return f"It gave no answer within {seconds:g} s. {way_out}"
 
 
 def close_or_warn(name: str, player: Player) -> None:

@@ -21,7 +21,7 @@ from typing import IO, Any, cast
 
 import numpy as np
 
-from agents.outside.faults import PlayerError, too_slow
+from agents.outside.faults import RAISE_LIMIT, PlayerError, too_slow
 from agents.outside.protocol import MAX_LINE, decode_line, decode_move, decode_numbers, encode_view
 from scopa_env import InputError, Move, Player, Rules, View, Views
 from scopa_env.engine.compiling.arrays import Doubles
@@ -100,6 +100,7 @@ class Program(Player):
     """The program starts with the first request, and again after a failure or `close`."""
 
     batch_size = 1
+    if_too_slow = RAISE_LIMIT
     _probabilities_are_exact = True  # until an answer lacks them
 
     def __init__(self, command: Sequence[str], environment: dict[str, str] | None = None) -> None:
@@ -123,7 +124,7 @@ class Program(Player):
             line = self._running.replies.get(timeout=limit)
         except Empty:
             self._running.hung = True
-            raise PlayerError(too_slow(limit)) from None
+            raise PlayerError(too_slow(limit, self.if_too_slow)) from None
         if not line:
             self.close()
             raise PlayerError(f"It ended with exit status {self._running.process.returncode}.")

@@ -10,7 +10,7 @@ from agents.neural.agent import AGENT_FILE, OtherGame
 from agents.neural.player import weights_of
 from agents.neural.scoring import ScoringPlayer
 from agents.outside.faults import close_or_warn
-from agents.outside.program import Hosted, split_command
+from agents.outside.program import Hosted, Program, split_command
 from agents.outside.python import find_class
 from agents.outside.watched import Watched
 from scopa_env import GAMES, InputError, Player, Position, Rules
@@ -48,6 +48,8 @@ def _tried(name: str, rules: Rules) -> Player:
     kind, argument = split_name(name)
     hosted = kind == "py" and len(split_pair(name)) == 1 and find_class(argument)
     player = Hosted(name, rules) if hosted else load(name, rules.game)
+    if isinstance(player, Program):
+        player.if_too_slow = "The table waits no longer, so make it answer sooner."
     try:
         if isinstance(player, ScoringPlayer) and house_rules(player.agent.rules):
             raise InputError(

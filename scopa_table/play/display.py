@@ -22,6 +22,8 @@ def _cost_of_leaving(table: Table, party: Party) -> str | None:
         return "link_ends" if table.invite and not company and not party.finished else None
     if company:
         return "bot_takes_over"
+    if len(table.players) > 1:
+        return "kept_for_others"
     if table.counted:
         return "daily_waits"
     return "match_is_lost" if table.against_computer else "last_to_leave"
@@ -40,7 +42,6 @@ def shown_to(room: Room, seat: int, party: Party) -> dict[str, Any]:
             and {
                 "name": other.name,
                 "bot": not other.browser,
-                "left": other.left,
                 "away": bool(other.browser) and number not in attentive,
                 "ready": number in room.ready,
             }

@@ -15,6 +15,7 @@ class Limits:
     unread_messages: int = 200
     tables: int = 1000
     tables_an_address: int = 50
+    tables_an_hour: int = 500  # opened from one address
     connections: int = 2000
     connections_an_address: int = 100
     kept_matches: int = 50_000

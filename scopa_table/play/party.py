@@ -43,15 +43,13 @@ class Party:
         owners = {n: seat for n in numbers if (seat := table.seats[n] or held.get(n))}
         people = {n: seat for n, seat in owners.items() if seat.browser}
         present = {n for who, n in table.people.items() if who not in room.offline}
-        best_first = (
-            [n for n, seat in people.items() if seat.browser == browser],
-            [n for n, seat in people.items() if seat.name == name and n not in present],
-            [n for n in (wish, *numbers) if n not in people],
-            [n for n, seat in people.items() if seat.left],
-            [] if table.match else sorted(room.gone()),
-            [] if self.holding() else list(held),
-        )
-        for seats in best_first:
-            if seats:
-                return seats[0]
-        raise Refusal("full")
+        own = [n for n, seat in people.items() if seat.browser == browser]
+        namesakes = [n for n, seat in people.items() if seat.name == name and n not in present]
+        free_or_bots = [n for n in (wish, *numbers) if n not in people]
+        given_up = [n for n, seat in people.items() if seat.left]
+        deserted = [] if table.match else sorted(room.gone())
+        held_long_enough = [] if self.holding() else list(held)
+        seats = own + namesakes + free_or_bots + given_up + deserted + held_long_enough
+        if not seats:
+            raise Refusal("full")
+        return seats[0]

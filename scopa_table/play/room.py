@@ -16,7 +16,7 @@ class Room:
         self.table, self.limits = table, limits
         self.address = address  # of whoever opened it
         self.opened = self.changed = now()
-        self.offline = dict.fromkeys(table.people, self.opened)  # browsers, and since when
+        self.offline = dict.fromkeys(table.players, self.opened)  # browsers, and since when
         self.visitors = set(table.browsers)  # every browser that has sat here
         self.dozing: set[int] = set()  # seats that let their time run out
         self.ready: set[int] = set()  # seats that have read the deal's points
@@ -30,13 +30,12 @@ class Room:
             self._waiting_since, self.ready = None, set()
         self.table = table
         self.visitors.update(table.browsers)
-        self.offline = {who: since for who, since in self.offline.items() if who in table.people}
+        self.offline = {who: since for who, since in self.offline.items() if who in table.players}
 
     def welcomes(self, browser: str) -> bool:
-        """Whether it may come back: to its own seat, or among friends to any."""
-        return browser in self.visitors and bool(
-            self.table.invite or browser in self.table.browsers
-        )
+        """Whether it may come back: to its own seat, or to any in a lobby of friends."""
+        lobby = self.table.invite is not None and not self.table.match
+        return browser in self.visitors and (lobby or browser in self.table.browsers)
 
     def arrive(self, browser: str) -> None:
         self.offline.pop(browser, None)
@@ -47,8 +46,8 @@ class Room:
 
     def gone(self) -> set[int]:
         """The seats that have been offline for longer than a reload takes."""
-        long_ago, people = now() - self.limits.reload, self.table.people
-        return {people[who] for who, since in self.offline.items() if since < long_ago}
+        long_ago, players = now() - self.limits.reload, self.table.players
+        return {players[who] for who, since in self.offline.items() if since < long_ago}
 
     def attentive(self) -> set[int]:
         people = self.table.people
@@ -78,7 +77,7 @@ class Room:
         awaited = self._due() - self.dozing
         deadlines = [
             min(since + allowed, max(since, self.offline.get(who, math.inf)) + limits.absence)
-            for who, seat in self.table.people.items()
+            for who, seat in self.table.players.items()
             if seat in awaited
         ]
         return max(max(deadlines, default=since) - now(), 0)

@@ -21,7 +21,8 @@ def new_token() -> str:
 class Seat:
     name: str  # a nickname, or the name of a bot
     browser: str | None = None  # the hash of a person's token; None for a bot
-    left: bool = False
+    left: bool = False  # gave the match up, though they may think better of it
+    away: bool = False  # has not come back since the match was put away
     hinted: bool = False
     covered: tuple[int, ...] = ()  # the turns that somebody else played
 
@@ -58,9 +59,14 @@ class Table:
         return {seat.browser: n for n, seat in enumerate(self.seats) if seat and seat.browser}
 
     @property
-    def people(self) -> dict[str, int]:
-        """The seat of each browser that has not left."""
+    def players(self) -> dict[str, int]:
+        """Those of them that have not left."""
         return {who: n for who, n in self.browsers.items() if not self.seat(n).left}
+
+    @property
+    def people(self) -> dict[str, int]:
+        """Those of them that sit here. A browser sits at one table at most."""
+        return {who: n for who, n in self.players.items() if not self.seat(n).away}
 
     @property
     def against_computer(self) -> bool:
@@ -82,13 +88,20 @@ class Table:
     def changing_seat(self, number: int, **changes: Any) -> Self:
         return self.with_seat(number, replace(self.seat(number), **changes))
 
+    def reopened(self) -> Self:
+        """After it was put away, each player comes back by their own choice."""
+        table = self
+        for number in self.people.values():
+            table = table.changing_seat(number, away=True)
+        return table
+
     def seating(self, number: int, browser: str, name: str) -> Self:
         """With a person in a seat. In mid-match they return to it, or take it over."""
         if not self.match:
             return self.with_seat(number, Seat(name, browser))
         before = self.seat(number)
         if before.browser and (before.browser == browser or before.name == name):
-            return self.changing_seat(number, browser=browser, left=False)
+            return self.changing_seat(number, browser=browser, left=False, away=False)
         played = [turn for turn, mover in enumerate(self.match.movers) if mover == number]
         return self.with_seat(number, Seat(name, browser, covered=tuple(played)))
 

@@ -61,8 +61,8 @@ class Store:
         """Take a table off the open ones, and keep its match."""
         with self._database as database:
             database.execute(
-                "UPDATE tables SET open = 0, closed = ?, invite = ? WHERE id = ?",
-                [timestamp(), table.invite, table.id],
+                "UPDATE tables SET open = 0, closed = ?, invite = ?, content = ? WHERE id = ?",
+                [timestamp(), table.invite, encode(table), table.id],
             )
             shelve(database, table)
 
@@ -72,13 +72,13 @@ class Store:
 
     def forget_old_matches(self, limits: Limits) -> None:
         """Of those put away. Today's attempts are spared, or they could be started afresh."""
+        old = f"{_PUT_AWAY} AND id NOT IN (SELECT table_id FROM attempts WHERE day = :today)"
         with self._database as database:
             database.execute(
                 f"""
-                DELETE FROM tables WHERE {_PUT_AWAY} AND (closed < :oldest OR closed <= (
-                    SELECT closed FROM tables WHERE {_PUT_AWAY}
-                    ORDER BY closed DESC LIMIT 1 OFFSET :most
-                )) AND id NOT IN (SELECT table_id FROM attempts WHERE day = :today)
+                DELETE FROM tables WHERE {old} AND (closed < :oldest OR closed <= (
+                    SELECT closed FROM tables WHERE {old} ORDER BY closed DESC LIMIT 1 OFFSET :most
+                ))
                 """,
                 {
                     "oldest": timestamp() - limits.kept_days * DAY_SECONDS,

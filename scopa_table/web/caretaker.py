@@ -1,37 +1,41 @@
 """What the passing of time does: idle tables close, old matches go, and a new day begins."""
 
 import asyncio
-import sqlite3
 
 from scopa_table.play.clock import now, utc_day
-from scopa_table.play.log import log
+from scopa_table.play.log import log_failure
 from scopa_table.web.hall import Hall
 
 _ROUND_SECONDS = 1
 _FORGETTING_SECONDS = 60
+_HOUR_SECONDS = 3600
 
 
 class Caretaker:
     def __init__(self, hall: Hall) -> None:
-        self._hall, self._day, self._forgot = hall, utc_day(), now()
+        self._hall, self._day = hall, utc_day()
+        self._forgot = self._hour_began = now()
 
     async def work(self) -> None:
         while True:
             await asyncio.sleep(_ROUND_SECONDS)
             try:
                 self.do_round()
-            except sqlite3.Error as error:
-                log.error("Cannot close idle tables (%s). Check the data folder's disk.", error)
+            except Exception as error:
+                log_failure("close idle tables", error)
                 await asyncio.sleep(_FORGETTING_SECONDS)
 
     def do_round(self) -> None:
         hall = self._hall
         oldest = now() - hall.limits.idle
         for room in [room for room in hall.rooms.values() if room.changed < oldest]:
-            hall.close(room, idle=True)
+            hall.close(room, room.table)
         if now() > self._forgot + _FORGETTING_SECONDS:
             hall.store.forget_old_matches(hall.limits)
             self._forgot = now()
+        if now() > self._hour_began + _HOUR_SECONDS:
+            hall.opened_this_hour.clear()
+            self._hour_began = now()
         if self._day != utc_day():
             self._day = utc_day()
             for browser in hall.audience.clients:

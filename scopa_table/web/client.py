@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
 from scopa_table.play.limits import Refusal
-from scopa_table.play.log import log
+from scopa_table.play.log import log_failure
 
 
 class Client:
@@ -32,9 +32,9 @@ class Client:
             yield
         except Refusal as refusal:
             self.send("refused", reason=refusal.reason)
-        except sqlite3.Error as error:
-            log.error("Cannot use the database (%s). Check the data folder's disk.", error)
-            self.send("refused", reason="storage")
+        except Exception as error:
+            log_failure("answer a browser", error)
+            self.send("refused", reason="storage" if isinstance(error, sqlite3.Error) else "fault")
 
     def start(self, kind: str, errand: Callable[[], Awaitable[None]]) -> None:
         """Do slow work without holding up later messages. It replaces that of the same kind."""

@@ -15,12 +15,9 @@ def private(hall: Hall, client: Client, request: Private) -> None:
     move_to(hall, client, table.seating(0, client.browser, request.name))
 
 
-def _with_table(hall: Hall, party: Party, table: Table) -> Party:
-    """With a table that is not open yet. Whoever has since sat down elsewhere has left it."""
-    for browser, seat in table.people.items():
-        if browser in hall.seated:
-            table = table.changing_seat(seat, left=True)
-    return Party([*party.finished, Room(table, hall.limits)])
+def _opening(hall: Hall, party: Party, table: Table) -> Party:
+    """The party as it will be once a new table is open, or one that was put away."""
+    return Party([*party.finished, Room(table.reopened(), hall.limits)])
 
 
 def _enter(hall: Hall, client: Client, party: Party, name: str, wish: int = 0) -> None:
@@ -37,11 +34,11 @@ def _invited(hall: Hall, invite: str) -> Party:
     if party.current:
         return party
     if table := hall.store.put_away_under(invite):
-        return _with_table(hall, party, table)
+        return _opening(hall, party, table)
     if not party.finished:
         raise Refusal("no_invite")
     old = party.finished[0].table
-    return _with_table(hall, party, Table.empty("private", old.game, old.bot, invite=invite))
+    return _opening(hall, party, Table.empty("private", old.game, old.bot, invite=invite))
 
 
 def join(hall: Hall, client: Client, request: Join) -> None:
@@ -65,7 +62,7 @@ def resume(hall: Hall, client: Client, request: Resume) -> None:
         hall.show_menu(client.browser)
         raise Refusal("gone")
     party = hall.party(table.invite)
-    party = Party([*party.finished, room]) if room else _with_table(hall, party, table)
+    party = Party([*party.finished, room]) if room else _opening(hall, party, table)
     _enter(hall, client, party, request.name)
 
 

@@ -5,7 +5,7 @@ no `await` in between. So nothing is acknowledged before it is stored, and no lo
 """
 
 import asyncio
-import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,7 +16,7 @@ from scopa_table.play.clock import DAY_SECONDS, utc_day
 from scopa_table.play.dealer import Dealer
 from scopa_table.play.display import shown_to, summary
 from scopa_table.play.limits import Limits, Refusal
-from scopa_table.play.log import log
+from scopa_table.play.log import log_failure
 from scopa_table.play.party import Party
 from scopa_table.play.room import Room
 from scopa_table.play.table import Table
@@ -33,6 +33,7 @@ class Hall:
         self.dealer, self.audience = Dealer(store.secret()), Audience(limits)
         self.rooms = {table.id: Room(table, limits) for table in store.open_tables()}
         self.seated = {who: room for room in self.rooms.values() for who in room.table.people}
+        self.opened_this_hour: Counter[str | None] = Counter()  # tables, by address
         self._on_the_way: str | None = None
 
     def party(self, invite: str | None) -> Party:
@@ -48,6 +49,9 @@ class Hall:
         nearby = sum(room.address == client.address for room in rooms) if client.address else 0
         if len(rooms) >= self.limits.tables or nearby >= self.limits.tables_an_address:
             raise Refusal("crowded")
+        # Without this, one visitor could push everybody's kept matches past their limit.
+        if client.address and self.opened_this_hour[client.address] >= self.limits.tables_an_hour:
+            raise Refusal("too_many_tables")
 
     def connect(self, client: Client) -> None:
         self.audience.add(client)
@@ -100,14 +104,14 @@ class Hall:
         room.next_step = None if wait is None else asyncio.create_task(self._go_on(room, wait))
 
     def commit(self, table: Table, by: Client | None = None) -> None:
-        """Make a table the current one of its id. One that everybody has left is closed."""
+        """Make a table the current one of its id. One at which nobody sits is closed."""
         if not table.people:
-            self.close(self.rooms[table.id])
+            self.close(self.rooms[table.id], table)
             return
         self.store.save(table)
         room = self.rooms.get(table.id)
         stage, before = (room.table.stage, room.table.people) if room else (None, {})
-        room = self.rooms[table.id] = room or Room(table, self.limits, by.address if by else None)
+        room = room or self._open(table, by.address if by else None)
         room.replace(table)
         for browser in table.people.keys() - before.keys():
             self.seated[browser] = room
@@ -124,19 +128,23 @@ class Hall:
         for browser in lost - {by and by.browser}:
             self.audience.explain(browser, reason, table.game)
 
-    def close(self, room: Room, *, idle: bool = False) -> None:
+    def _open(self, table: Table, address: str | None) -> Room:
+        self.opened_this_hour[address] += 1
+        room = self.rooms[table.id] = Room(table, self.limits, address)
+        return room
+
+    def close(self, room: Room, table: Table) -> None:
         """A match is deleted only if everybody gave it up, and a first daily attempt never."""
-        table = room.table
-        if table.match and (idle or table.counted or table.stage == "over"):
+        if table.match and (table.players or table.counted or table.stage == "over"):
             self.store.put_away(table)
         else:
             self.store.delete(table)
         del self.rooms[table.id]
         room.stop()
-        for browser in table.people:
+        for browser in room.table.people:
             del self.seated[browser]
         self._tell_others(room)
-        if idle and table.stage != "over":
+        if table.stage != "over":
             reason = "put_away" if table.match else "table_closed"
             for browser in table.people:
                 self.audience.explain(browser, reason, table.game)
@@ -160,10 +168,8 @@ class Hall:
             try:
                 await self._step(room)
                 return
-            except sqlite3.Error as error:
-                log.error("Cannot store a move (%s). Check the data folder's disk.", error)
-            except Exception:
-                log.exception("A table cannot go on. This is a fault of scopa-table.")
+            except Exception as error:
+                log_failure("make a move", error)
             self._notify(room, "held_up")
             await asyncio.sleep(_RETRY_SECONDS)
 

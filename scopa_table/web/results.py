@@ -4,7 +4,7 @@ from agents.outside.faults import PlayerError
 from scopa_table.bots.review import review as find_better_moves
 from scopa_table.play.clock import utc_day
 from scopa_table.play.limits import Refusal
-from scopa_table.play.log import log
+from scopa_table.play.log import log, log_failure
 from scopa_table.play.table import Table
 from scopa_table.storage.store import SHELF_ROWS
 from scopa_table.web.client import Client
@@ -34,13 +34,13 @@ def review(hall: Hall, client: Client, request: Finished) -> None:
     table = _finished(hall, client, request.id)
 
     async def answer() -> None:
+        found, seat = {"failed": True}, table.browsers[client.browser]
         try:
-            found = await find_better_moves(
-                hall.bots.reviewer, table, table.browsers[client.browser]
-            )
+            found = await find_better_moves(hall.bots.reviewer, table, seat)
         except PlayerError as error:
             log.error("%s There is no review.", error)
-            found = {"failed": True}
+        except Exception as error:
+            log_failure("review a match", error)
         client.send("review", id=table.id, **found)
 
     client.start("review", answer)

@@ -68,7 +68,7 @@ def daily(hall: Hall, client: Client, request: Daily) -> None:
         table = Table.empty("daily", "scopa", HOUSE_BOT, day=day, counted=first is None)
         move_to(hall, client, hall.dealer.dealt(table.seating(0, client.browser, request.name)))
     elif not is_at(hall, client, first):
-        move_to(hall, client, first.changing_seat(0, name=request.name))
+        move_to(hall, client, first.changing_seat(0, name=request.name, left=False))
 
 
 def without_the_gone(room: Room) -> Table:

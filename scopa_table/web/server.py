@@ -82,11 +82,13 @@ def serve(host: str, port: int, folder: Path, guests: Sequence[str]) -> None:
         threadpool_limits(1),
     ):
         print("Getting the bots ready. The first start compiles for up to a minute.", flush=True)
+        store = Store(connection)
         try:
-            hall = Hall(Store(connection), bots, limits)
+            bots.warm_up(store.open_tables())
+            # Only now, so that the warm-up is nobody's absence.
+            hall = Hall(store, bots, limits)
         except sqlite3.Error as error:
             raise database.damaged(folder / database.FILE, error) from None
-        bots.warm_up(room.table for room in hall.rooms.values())
         server = make_server(hall)
         _allow_open_files(2 * limits.connections)
         # The event loop wins the interpreter back from a thinking bot five times sooner, and

@@ -45,5 +45,5 @@ export function newGame() {
   if (!table) playComputer(wish());
   else if (table.mode === "solo") afterAsking("start_anew", () => playComputer(table));
   else if (table.mode === "private" && table.stage === "over") request("again");
-  else afterAsking("start_anew", () => request("leave"));
+  else leave();
 }

@@ -19,6 +19,10 @@ export const spoken = (card) => t("card", parseInt(card, 10), card.at(-1));
 /** With their articles, for a sentence. */
 export const mentioned = (...cards) => listOf(cards.map((card) => t("the", spoken(card))));
 
+/** `cards` is what it takes, in words. */
+export const moveInWords = (card, cards) =>
+  t(cards ? "would_take" : "would_lay", mentioned(card), cards);
+
 export function picture(card, props) {
   return h("img.card", {
     key: card,

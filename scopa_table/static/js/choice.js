@@ -1,7 +1,8 @@
 // Putting a move together from the ways that the server listed, best first.
 
+import { mentioned, moveInWords } from "./cards.js";
 import { request, send } from "./connection.js";
-import { state, update } from "./state.js";
+import { notify, state, update } from "./state.js";
 
 export const isOnTurn = (table) => Object.keys(table?.ways ?? {}).length > 0;
 export const mayPlay = () => isOnTurn(state.table) && !state.played;
@@ -10,8 +11,6 @@ export const ways = () => (state.choice ? state.table.ways[state.choice.card] : 
 export const taken = () => ways()[state.choice?.way] ?? [];
 export const isHint = ({ card, way }) => card === state.hint?.card && way === state.hint.way;
 
-/** The ways that a tap on the table can speak of. The table may be tapped before the hand. */
-const candidates = () => (state.choice ? ways() : Object.values(state.table.ways).flat());
 const holds = (way, cards) => cards.every((card) => way.includes(card));
 
 export const focusPicked = () => document.querySelector(".hand .picked")?.focus();
@@ -34,7 +33,7 @@ export function pickCard(card) {
   if (!mayPlay()) return;
   if (!card) return update({ choice: null, tapped: [] });
   const all = state.table.ways[card];
-  const tapped = state.choice ? [] : fitting(state.tapped, all);
+  const tapped = fitting(state.tapped, all);
   const hinted = state.hint?.card === card ? all[state.hint.way] : [];
   update({ choice: { card, way: closest(all, tapped, hinted) }, tapped });
 }
@@ -54,14 +53,15 @@ export function tapHandCard(card) {
   else confirm();
 }
 
-/** Taps add up, and a second one on a card takes the first back. */
+/** Taps add up, and a second one takes the first back. One that asks for another card from the
+    hand puts the picked one back. */
 export function tapTableCard(card) {
-  const all = candidates();
+  const picked = ways().some((way) => way.includes(card)) && state.choice.card;
+  const all = picked ? ways() : Object.values(state.table.ways).flat();
   if (!mayPlay() || !all.some((way) => way.includes(card))) return;
   const others = state.tapped.filter((other) => other !== card);
   const tapped = state.tapped.includes(card) ? others : fitting([...others, card], all);
-  const choice = state.choice && { card: state.choice.card, way: closest(all, tapped, taken()) };
-  update({ choice, tapped });
+  update({ choice: picked ? { card: picked, way: closest(all, tapped, taken()) } : null, tapped });
 }
 
 export function confirm() {
@@ -87,7 +87,10 @@ export function takeHint({ id, turn, card, taken: cards }) {
   if (!mayPlay() || id !== state.table.id || turn !== state.table.turn) return;
   const hint = { card, way: state.table.ways[card].findIndex((way) => `${way}` === `${cards}`) };
   update({ askedForHint: false, hint });
-  if (state.choice || state.tapped.length) return;
-  update({ choice: { ...hint, untouched: true } });
-  focusPicked();
+  if (state.choice || state.tapped.length) {
+    notify("hint_is", moveInWords(card, mentioned(...cards)));
+  } else {
+    update({ choice: { ...hint, untouched: true } });
+    focusPicked();
+  }
 }

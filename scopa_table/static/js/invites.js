@@ -10,13 +10,22 @@ import { notify, state } from "./state.js";
 const linkTo = (invite) => new URL(`#invite=${invite}`, location.href).href;
 const invited = () => location.hash.match(/^#invite=([\w-]{1,64})/)?.[1];
 
-export const forgetInvite = () => history.replaceState(null, "", location.pathname);
+const forgetInvite = () => history.replaceState(null, "", location.pathname);
+
+let refused;
+
+/** A table that is full now may not be later, so a reload tries again. */
+export function inviteRefused(reason) {
+  if (reason === "no_invite") forgetInvite();
+  refused = invited();
+}
 
 /** The invite stays in the address until it is used or turned down, so a reload keeps it. */
 export function followInvite() {
   const invite = invited();
   if (!invite || state.table === undefined) return;
   if (state.table?.invite === invite) return forgetInvite();
+  if (invite === refused) return;
   const join = () => withName("invited", "join", { invite }, { decline: forgetInvite });
   afterAsking(leaving(), join, forgetInvite);
 }

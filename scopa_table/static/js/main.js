@@ -4,23 +4,21 @@ import { queueAgain } from "./actions.js";
 import { fetchPack } from "./cards.js";
 import { playAgainIfLost, takeHint } from "./choice.js";
 import { connect } from "./connection.js";
-import { followInvite, forgetInvite } from "./invites.js";
+import { followInvite, inviteRefused } from "./invites.js";
 import { onKey } from "./keyboard.js";
 import { drawPage } from "./page.js";
 import { show } from "./playback.js";
 import { askAgain, saveRecord, takeMatches, takeReview } from "./results.js";
-import { drawWith, notify, state, update } from "./state.js";
+import { closeDialog, drawWith, notify, state, update } from "./state.js";
 import { ignoreEchoes } from "./taps.js";
 
 let justConnected = false;
+let wasInQueue = false; // until the latest table came
 
-function movedTo(table) {
-  // What was asked at one table must not be answered at another.
-  if (["question", "link"].includes(state.dialog?.kind)) update({ dialog: null });
-  if (table) {
-    update({ unseated: null });
-    forgetInvite();
-  }
+/** What was asked at one table must not be answered at another. */
+function moved() {
+  if (["question", "nickname", "link"].includes(state.dialog?.kind)) closeDialog();
+  update({ unseated: null });
 }
 
 const ANSWERS = {
@@ -31,20 +29,22 @@ const ANSWERS = {
   },
   table({ table, menu }) {
     const before = state.table;
+    const isElsewhere = before?.id !== table?.id;
+    wasInQueue = before?.mode === "online" && before.stage === "waiting";
     if (justConnected) playAgainIfLost(table);
-    justConnected = false;
     if (menu) update({ menu });
     show(table);
-    if (before === undefined) followInvite();
-    else if (before?.id !== table?.id) movedTo(table);
+    if (isElsewhere) moved();
+    if ((isElsewhere || justConnected) && !state.dialog) followInvite();
+    justConnected = false;
   },
   unseated({ reason, game }) {
-    if (reason !== "queue_missed") return update({ unseated: reason });
+    if (reason !== "queue_missed" || !wasInQueue) return update({ unseated: reason });
     queueAgain(game);
-    notify(reason);
+    notify("queued_again");
   },
   refused({ reason }) {
-    if (reason === "no_invite") forgetInvite();
+    if (state.sending === "join") inviteRefused(reason);
     update({ played: null, askedForHint: false });
     notify(reason);
   },

@@ -20,8 +20,9 @@ function screen(table) {
 }
 
 function alerts() {
-  const key = state.trouble ?? state.notice ?? (state.sending && "sending");
-  const text = key && h("p", { key, is: { late: key === "sending" } }, t(key));
+  const { trouble, notice, sending } = state;
+  const [key, ...values] = trouble ? [trouble] : (notice ?? [sending && "sending"]);
+  const text = key && h("p", { key, is: { late: key === "sending" } }, t(key, ...values));
   return h("div.alerts", { role: "alert" }, text);
 }
 

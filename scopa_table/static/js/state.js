@@ -46,8 +46,8 @@ export function dismissDialog() {
 
 let noticeTimer;
 
-/** Show the text of this key for a few seconds. */
-export function notify(notice) {
+/** Show the text of a key, with its values, for a few seconds. */
+export function notify(...notice) {
   clearTimeout(noticeTimer);
   noticeTimer = setTimeout(() => update({ notice: null }), 5000);
   update({ notice });

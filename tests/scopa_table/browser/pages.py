@@ -126,6 +126,7 @@ def against_a_friend(page, server, opened, deck, name="Bruno"):
 
 def wear(page, visitor):
     """Show the page of a visitor's browser."""
+    page.wait_for_selector(".home")
     page.context.add_cookies([{"name": COOKIE, "value": visitor.token, "url": page.url}])
     page.reload()
     return page

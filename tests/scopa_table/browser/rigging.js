@@ -24,13 +24,17 @@
   window.clearTimeout = (id) => timers.delete(id);
   window.skip = (ms) => [...timers].forEach(([id, timer]) => timer.ms <= ms && fire(id));
 
-  const send = WebSocket.prototype.send;
+  const { send } = WebSocket.prototype;
   let socket;
   let dead;
   let delayed = null;
 
+  window.WebSocket = class extends WebSocket {
+    constructor(address) {
+      socket = super(address);
+    }
+  };
   WebSocket.prototype.send = function (text) {
-    socket = this;
     if (delayed) delayed.push(text);
     else if (this !== dead) send.call(this, text);
   };

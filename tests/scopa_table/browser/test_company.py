@@ -14,6 +14,7 @@ from tests.scopa_table.browser.pages import (
     give_name,
     hold,
     invite,
+    line,
     room_of,
     saved_record,
     wear,
@@ -161,3 +162,36 @@ def test_someone_who_was_offline_joins_the_queue_again(browse, server, visit):
     hold(page, None)
     expect(page.locator(".north .plate b")).to_have_text("Bruno")
     expect(page.get_by_role("alert")).to_contain_text("joined the queue again")
+
+
+def test_a_page_opened_later_is_told_of_the_lost_place_and_not_queued(browse, server, visit):
+    ada = visit(server)
+    ada.ask("online", game="scopa", name="Ada")
+    server.cut_off(ada)
+    server.pass_time(HOUR)
+    visit(server).ask("online", game="scopa", name="Bruno")
+    page = wear(browse(), ada)
+    expect(page.get_by_role("status")).to_contain_text("You lost your place in the queue")
+    assert room_of(server).table.stage == "waiting"
+
+
+def test_a_question_does_not_outlive_its_screen(browse, server, visit):
+    other_tab = visit(server)
+    page = wear(browse(), other_tab)
+    button(page, "Play online").click()
+    expect(dialog(page)).to_be_visible()
+    other_tab.ask("solo", game="scopa", bot="easy")
+    expect(dialog(page)).to_be_hidden()
+
+
+def test_an_invite_accepted_on_a_dead_line_is_offered_again(browse, server, visit):
+    host = visit(server)
+    token = host.ask("private", game="scopa", bot="easy", name="Ada")["invite"]
+    page = browse(f"{server.url}#invite={token}")
+    expect(dialog(page)).to_be_visible()
+    line(page, "lost")
+    give_name(page, "Bruno")
+    expect(dialog(page)).to_be_hidden()
+    page.evaluate("skip(5000)")
+    button(page, "Continue").click()
+    assert host.wait(lambda table: table["seats"][1])["seats"][1]["name"] == "Bruno"

@@ -62,7 +62,9 @@ def test_taps_add_up_in_every_order(seated):
             tap(page, *order)
             assert marked(page) == set(way), order
             page.keyboard.press("Escape")
-    tap(page, "9B", "5S", "4D", "4C")
+    tap(page, "3S", "4C", "5S", "9B")
+    assert marked(page) == {"4C", "5S"}
+    tap(page, "4D", "4C")
     assert marked(page) == set(cards(page, ".tapped")) == {"4C", "5S"}
     tap(page, "5S")
     assert cards(page, ".tapped") == ["4C"]
@@ -103,9 +105,11 @@ def test_a_late_hint_leaves_the_pick_alone(alone):
     tap(page, "3S")
     line(page, "through")
     expect(page.locator("[data-card='9B'] .tip")).to_have_text("Hint")
+    expect(page.get_by_role("alert")).to_contain_text("Hint: the knight of clubs takes the four")
     assert cards(page, ".picked") == ["3S"]
     tap(page, "9B")
     assert marked(page) == {"4C", "5S"}
+    expect(page.locator(".way:has(.tip)")).to_have_attribute("aria-pressed", "true")
     assert visitor.catch_up()["turn"] == 0
 
 

@@ -63,7 +63,7 @@ def test_a_stored_server_opens_with_its_matches_scores_and_invites(serve, visit,
     serve().close()
     server = serve()
     ada, bruno, carla, dario, elsa = (visit(server, letter * 32) for letter in "ABCDE")
-    for visitor in ada, bruno:
+    for visitor in ada, bruno, carla:
         if not visitor.table:
             visitor.ask("resume", id=visitor.menu["unfinished"][0]["id"])
 

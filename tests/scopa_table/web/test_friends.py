@@ -86,6 +86,14 @@ def test_someone_who_left_comes_back_by_the_link_or_the_menu(server, visit, by):
     assert bruno.ask(by, name="P1", **fields)["hand"] == hand
 
 
+def test_no_way_back_is_offered_to_a_seat_that_a_newcomer_has_taken(server, visit):
+    ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
+    bruno.ask("leave")
+    assert visit(server).ask("join", invite=ada.table["invite"], name="Carla")["seat"] == 1
+    bruno.catch_up()
+    assert bruno.menu["unfinished"] == []
+
+
 def test_a_table_of_strangers_has_a_way_back_for_its_own_people_only(server, visit):
     ada, bruno = visit(server), visit(server)
     ada.ask("online", game="scopa", name="Ada")

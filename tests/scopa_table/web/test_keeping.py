@@ -54,7 +54,10 @@ def test_past_the_limit_the_oldest_goes_but_never_an_attempt_of_today(serve, vis
     for _ in range(2):
         newest = begin(visitor)["id"]
         server.pass_time(3 * HOUR)
-    assert waiting(visit(server, visitor.token)) == [newest, daily]
+    visitor.ask("daily", name="Ada")
+    visitor.ask("leave")
+    server.pass_time(HOUR)
+    assert waiting(visit(server, visitor.token)) == [daily, newest]
 
 
 def test_a_full_server_does_not_lose_a_match_that_it_cannot_open(serve, visit):
@@ -68,19 +71,32 @@ def test_a_full_server_does_not_lose_a_match_that_it_cannot_open(serve, visit):
     assert visitor.ask("resume", id=identity)["id"] == identity
 
 
-def test_the_link_reopens_a_match_of_friends_and_nobody_is_taken_from_another(server, visit):
+def test_the_link_reopens_a_match_and_the_others_are_waited_for_but_not_fetched(server, visit):
     ada, bruno, carla, dario = seat_friends([visit(server) for _ in range(4)], "scopone")
     before = bruno.table
-    server.cut_off(ada)
     server.pass_time(A_DAY)
-    elsewhere = begin(dario)
+    elsewhere = begin(ada)
     table = bruno.ask("join", invite=before["invite"], name="P1")
     assert (table["hand"], names(table)) == (before["hand"], names(before))
-    assert [seat["away"] for seat in table["seats"]] == [True, False, False, True]
+    assert [seat["away"] for seat in table["seats"]] == [True, False, True, True]
     assert table["patience"] == pytest.approx(Limits().absence, abs=4)
-    assert carla.catch_up()["id"] == before["id"]
-    assert dario.catch_up()["id"] == elsewhere["id"]
-    assert visit(server, ada.token).told("unseated") == []
+    assert ada.catch_up()["id"] == elsewhere["id"]
+    assert waiting(carla) == waiting(dario) == [before["id"]]
+    assert carla.ask("resume", id=before["id"])["seat"] == 2
+    server.pass_time(Limits().absence)
+    assert bruno.wait_for_turn()["turn"] == 1
+
+
+def test_a_reopened_match_is_deleted_only_when_each_has_given_it_up(server, visit):
+    ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
+    identity = ada.table["id"]
+    server.pass_time(A_DAY)
+    assert ada.ask("resume", id=identity)["leaving"] == "kept_for_others"
+    ada.ask("leave")
+    assert waiting(bruno) == [identity]
+    assert bruno.ask("resume", id=identity)["leaving"] == "last_to_leave"
+    bruno.ask("leave")
+    assert waiting(ada) == waiting(bruno) == []
 
 
 def test_a_browser_lists_its_own_finished_matches_with_their_records(server, visit, monkeypatch):

@@ -11,7 +11,7 @@ from scopa_table.play.table import new_token
 from scopa_table.web.client import Client
 from scopa_table.web.sockets import COOKIE
 from tests.helpers import ROOT
-from tests.scopa_table.servers import PATIENCE, stored, until
+from tests.scopa_table.servers import HOUR, PATIENCE, stored, until
 from tests.scopa_table.visitors import open_socket
 
 # As a reverse proxy on this machine names a visitor. The address is reserved for examples.
@@ -107,6 +107,18 @@ def test_open_tables_are_limited_in_all_and_by_address(serve, visit):
     assert first.table["id"] != first.ask("solo", **game)["id"]
     first.ask("leave")
     assert late.ask("solo", **game)
+
+
+def test_an_address_opens_only_so_many_tables_an_hour(serve, visit):
+    server = serve(tables_an_hour=2)
+    for _ in range(2):
+        visitor = visit(server, **FROM_AFAR)
+        visitor.ask("daily", name="Ada")
+        visitor.ask("leave")
+    assert visitor.refused("solo", game="scopa", bot="easy") == "too_many_tables"
+    assert visit(server).ask("daily", name="Ada")
+    server.pass_time(HOUR + 1)
+    assert visitor.ask("solo", game="scopa", bot="easy")
 
 
 def test_connections_are_limited_in_all_and_by_address(serve, visit, opened):

@@ -1,6 +1,6 @@
 // The strip between table and hand: what is happening, or the move being put together.
 
-import { mentioned, row } from "../cards.js";
+import { mentioned, moveInWords, row } from "../cards.js";
 import { confirm, isHint, mayPlay, pickWay, stepWay, taken, ways } from "../choice.js";
 import { request } from "../connection.js";
 import { mainButton } from "../controls.js";
@@ -26,9 +26,8 @@ function narration(table) {
   // Beside the ways there is no room to name many cards.
   const many = ways().length > 1 && taken().length > 2;
   const cards = many ? t("marked_cards", taken().length) : mentioned(...taken());
-  const move = [mentioned(state.choice.card), cards];
-  const text = t(taken().length ? "would_take" : "would_lay", ...move);
-  return isHint(state.choice) ? `${t("hint")}: ${text}` : text[0].toUpperCase() + text.slice(1);
+  const text = moveInWords(state.choice.card, cards);
+  return isHint(state.choice) ? t("hint_is", text) : text[0].toUpperCase() + text.slice(1);
 }
 
 function way(cards, number) {
@@ -44,6 +43,7 @@ function way(cards, number) {
     },
     row(cards),
     best && h("span.star", null, "★"),
+    isHint({ card: state.choice.card, way: number }) && h("span.tip", null, t("hint")),
   );
 }
 

@@ -42,7 +42,7 @@ export default {
   play_daily_done: "Replay for practice",
   unfinished: "Unfinished matches",
   kept_until: (time) => `Kept until ${time}`,
-  still_open: "The others are still at the table.",
+  still_open: "The others are at the table.",
   go_back: "Back to the table",
   with_names: (names) => `with ${names}`,
   put_away: "Nobody had played for a while, so your match was put away.",
@@ -68,6 +68,8 @@ export default {
   last_to_leave: "Everyone else has left, so the match will end unfinished.",
   bot_takes_over: "A bot will play on in your seat. The menu leads back while the others play.",
   daily_waits: (days) => `This match is kept for ${days} days. Take it up again from the menu.`,
+  kept_for_others: (days) =>
+    `The match is kept for ${days} days, so that the others can finish it.`,
   link_ends: "The link that you sent will stop working.",
 
   // Waiting for players
@@ -124,6 +126,7 @@ export default {
   take: "Take",
   lay: "Lay down",
   hint: "Hint",
+  hint_is: (move) => `Hint: ${move}`,
   thinking: "The master is thinking…",
   stand_in: "A bot is playing for you.",
   back: "I’m back",
@@ -202,7 +205,10 @@ export default {
   friends_expected: "Your friends are still at the final score. Give them a moment.",
   gone: "That match has ended, or is no longer kept.",
   sending: "Waiting for the server…",
-  queue_missed: "You were offline for a moment, and have joined the queue again.",
+  fault: "The server failed at that. Try again.",
+  too_many_tables: "Too many tables were opened from your network. Try again in an hour.",
+  queue_missed: "You lost your place in the queue while you were offline.",
+  queued_again: "You were offline for a moment, and have joined the queue again.",
   bot_failed: "A bot did not answer, so another made its move.",
   held_up: "The server cannot make the next move. It is trying again…",
 

@@ -43,7 +43,7 @@ export default {
   play_daily_done: "Rigioca per allenarti",
   unfinished: "Partite in sospeso",
   kept_until: (time) => `Scadenza: ${time}`,
-  still_open: "Gli altri sono ancora al tavolo.",
+  still_open: "Gli altri sono al tavolo.",
   go_back: "Torna al tavolo",
   with_names: (names) => `con ${names}`,
   put_away: "Nessuno giocava da un po’, e la tua partita è stata messa da parte.",
@@ -69,6 +69,8 @@ export default {
   last_to_leave: "Gli altri se ne sono andati, quindi la partita finirà qui.",
   bot_takes_over: "Al tuo posto continuerà un bot. Finché gli altri giocano puoi tornare dal menu.",
   daily_waits: (days) => `La partita resta in sospeso per ${days} giorni. La riprendi dal menu.`,
+  kept_for_others: (days) =>
+    `La partita resta in sospeso per ${days} giorni: gli altri potranno finirla.`,
   link_ends: "Il link che hai mandato non funzionerà più.",
 
   // Waiting for players
@@ -125,6 +127,7 @@ export default {
   take: "Prendi",
   lay: "Cala",
   hint: "Consiglio",
+  hint_is: (move) => `Consiglio: ${move}`,
   thinking: "Il maestro ci pensa…",
   stand_in: "Un bot sta giocando per te.",
   back: "Eccomi",
@@ -205,7 +208,10 @@ export default {
   friends_expected: "I tuoi amici stanno ancora guardando i punti. Aspetta un momento.",
   gone: "Quella partita è finita o è scaduta.",
   sending: "In attesa del server…",
-  queue_missed: "La connessione è mancata per un momento. Sei di nuovo in coda.",
+  fault: "Il server ha avuto un problema. Riprova.",
+  too_many_tables: "Dalla tua rete sono stati aperti troppi tavoli. Riprova tra un’ora.",
+  queue_missed: "Hai perso il posto in coda mentre eri offline.",
+  queued_again: "La connessione è mancata per un momento. Sei di nuovo in coda.",
   bot_failed: "Un bot non ha risposto, e un altro ha giocato al suo posto.",
   held_up: "Il server non riesce a fare la prossima mossa. Nuovo tentativo in corso…",
 
