@@ -38,6 +38,7 @@ OUTPUTS = {
 _CHECKED_DEALS = 2
 # Far above rounding, and far below what a wrong input does to a logit.
 _TOLERANCE = 1e-3
+_TRACEABLE = "Use only tensor operations in your class, with no branch on its inputs or their size"
 
 
 def _outputs(player: ScoringPlayer, rules: Rules) -> dict[str, Value]:
@@ -77,10 +78,8 @@ def _check(name: str, player: ScoringPlayer, rules: Rules, content: bytes) -> No
     """Tracing a class of the user's own can go wrong in silence."""
     from agents.onnx.model import session_of
 
-    advice = (
-        "A network class of your own must use tensor operations only, and may not branch on its "
-        "inputs or their number. To use it as it is, serve it from Python with scopa-bot."
-    )
+    cure = _TRACEABLE if player.agent.architecture.custom else "Upgrade onnxruntime"
+    advice = f"{cure}, or serve the player from Python with scopa-bot."
     views = list(_random_views(rules))
     expected = np.concatenate([player.read(games_of(view), rules).scores for view in views])
     if not np.isfinite(expected).all():

@@ -58,14 +58,13 @@ class _Writer:
             elif value.operator == "Model":
                 self._embed(inputs, name, **value.attributes)
             else:
-                node = helper.make_node(
-                    value.operator, inputs, [name], value.name, **value.attributes
-                )
-                self.nodes.append(node)
+                # Older runtimes fail on nodes without a name, when they fuse several.
+                node = value.operator, inputs, [name], value.name or name
+                self.nodes.append(helper.make_node(*node, **value.attributes))
         return self._names[key]
 
     def rename(self, old: str, new: str) -> None:
-        self.nodes.append(helper.make_node("Identity", [old], [new]))
+        self.nodes.append(helper.make_node("Identity", [old], [new], new))
 
     def _embed(self, inputs: list[str], output: str, model: bytes, names: tuple[str, ...]) -> None:
         graph = compose.add_prefix_graph(load_from_string(model).graph, f"{output}/")

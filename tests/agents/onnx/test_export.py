@@ -150,6 +150,7 @@ def test_it_has_standard_operators_only(medium):
     onnx.checker.check_model(model, full_check=True)
     assert [(one.domain, one.version) for one in model.opset_import] == [("", 17)]
     assert {node.domain for node in model.graph.node} == {""}
+    assert len({node.name for node in model.graph.node} - {""}) == len(model.graph.node)
 
 
 def test_the_manual_lists_the_inputs():

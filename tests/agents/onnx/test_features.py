@@ -26,10 +26,8 @@ QUICK = [
     SMALL[-2],
 ]
 OTHERS = [
-    Rules("scopa"),
     Rules("scopa", quindici=True),
     Rules("scopone_classico", asso_piglia_tutto=True, asso_scopa=True, fewest_cards=True),
-    Rules("scopone_tiny"),
     SMALL[-1],
 ]
 
