@@ -23,7 +23,7 @@ test-slow: .venv/.dev $(NODE_MODULES)
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m 'slow and not browser'
 
 test-browser: .venv/.dev $(NODE_MODULES)
-	$(BIN)/python -m pytest -q -rfEs -m browser $(ARGS)
+	$(BIN)/python -m pytest -q -rfEs -n 2 --dist worksteal -m browser $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

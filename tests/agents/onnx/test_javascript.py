@@ -1,7 +1,6 @@
 """The examples that run a file in onnxruntime-web: the bot in Node.js, and the page in Chromium."""
 
 import json
-import os
 import re
 import shlex
 import shutil
@@ -20,21 +19,14 @@ from agents.levels import WEIGHTS
 from agents.outside.protocol import decode_move, encode_view
 from benchmarks.onnx_agreement import varied_views
 from scopa_env import Move, Position, Rules, Views, parse_cards
+from tests.browsers import launch_chromium, require
 from tests.helpers import ROOT, SAMPLES
 
 pytestmark = pytest.mark.slow
 
 EXAMPLES = ROOT / "examples/javascript"
 BOT = ["node", str(EXAMPLES / "bot.js"), "bot.onnx"]
-# Beside those with which Playwright keeps Chromium off the network.
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-sync"]
 SEEDED = "let state = 5; Math.random = () => (state = (state * 48271) % 2147483647) / 2147483647;"
-
-
-def require(found, advice):
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(advice)
-    return found
 
 
 @pytest.fixture(autouse=True)
@@ -107,12 +99,11 @@ def site(tmp_path):
 @pytest.fixture
 def page(site):
     """An error, or a request to anywhere else, fails the test."""
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    path, faults = require(next(found, None), "Chromium is not on PATH."), []
+    faults = []
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=path, args=FLAGS).new_page()
+        page = launch_chromium(playwright).new_page()
         page.add_init_script(SEEDED)
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: site in request.url or faults.append(request.url))
         yield page
     assert faults == []

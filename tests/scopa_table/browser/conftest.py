@@ -1,32 +1,15 @@
 """Real browsers, against a real server."""
 
-import os
-import shutil
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browsers import launch_chromium, program
 from tests.scopa_table.servers import PATIENCE
 
-FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
 # Without lookups Firefox reaches none of its own services, and the table's address needs none.
 PREFERENCES = {"network.dns.disabled": True, "ui.prefersReducedMotion": 1}
-
-
-def program(*names):
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"{names[0]} is not on PATH. Install it, as with: apt-get install {names[0]}")
-    return path
 
 
 @pytest.fixture(scope="package")
@@ -43,8 +26,7 @@ def downloads(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def chromium(driver, downloads):
-    path = program("chromium", "chromium-browser", "google-chrome")
-    return driver.chromium.launch(executable_path=path, args=FLAGS, downloads_path=downloads)
+    return launch_chromium(driver, downloads_path=downloads)
 
 
 @pytest.fixture
