@@ -160,21 +160,23 @@ def test_the_second_tap_of_a_double_does_not_land_on_the_next_screen(alone, serv
     assert pressed() == ["Next deal", "Menu", "Leave the match"]
 
 
-def test_play_again_deals_one_match_however_slow_the_line(browse, server, visit):
+@pytest.mark.parametrize("name", ["Play", "Play again"])
+def test_a_button_deals_one_match_however_slow_the_line(browse, server, visit, name):
     visitor = visit(server)
-    visitor.ask("solo", game="scopa", bot="easy")
-    visitor.finish_match()
+    if name == "Play again":
+        visitor.ask("solo", game="scopa", bot="easy")
+        visitor.finish_match()
     page = wear(browse(**SMALLEST), visitor)
-    page.wait_for_selector(".verdict")
+    expect(button(page, name)).to_be_visible()
     line(page, "delayed")
     for _ in range(2):
-        button(page, "Play again").tap()
+        button(page, name).tap()
         pause(page)
     page.keyboard.press("n")
     expect(page.get_by_role("alert")).to_have_text("Waiting for the server…")
     line(page, "through")
     expect(page.get_by_role("alert")).to_be_empty()
-    first = visitor.wait(lambda table: table["stage"] == "playing")["id"]
+    first = visitor.wait(lambda table: table and table["stage"] == "playing")["id"]
     assert visitor.catch_up()["id"] == room_of(server).table.id == first
 
 
