@@ -6,7 +6,7 @@ from scopa_table.play.room import Room
 from scopa_table.play.table import Table, new_token
 from scopa_table.web.client import Client
 from scopa_table.web.hall import Hall
-from scopa_table.web.requests import Chair, Join, Private, Resume
+from scopa_table.web.requests import Sit, Join, Private, Resume
 from scopa_table.web.seating import is_at, move_to, new_table, place_of, without_the_gone
 
 
@@ -66,21 +66,21 @@ def resume(hall: Hall, client: Client, request: Resume) -> None:
     _enter(hall, client, party, request.name)
 
 
-def _in_lobby(hall: Hall, client: Client, request: Chair) -> tuple[Room, int]:
+def _in_lobby(hall: Hall, client: Client, request: Sit) -> tuple[Room, int]:
     room, own = place_of(hall, client, "waiting")
     if room.table.mode != "private" or request.seat not in range(len(room.table.seats)):
         raise Refusal("not_now")
     return room, own
 
 
-def sit(hall: Hall, client: Client, request: Chair) -> None:
+def sit(hall: Hall, client: Client, request: Sit) -> None:
     """Move to another seat, changing places with whoever has it."""
     room, own = _in_lobby(hall, client, request)
     table, other = room.table, request.seat
     hall.commit(table.with_seat(own, table.seats[other]).with_seat(other, table.seats[own]))
 
 
-def free(hall: Hall, client: Client, request: Chair) -> None:
+def free(hall: Hall, client: Client, request: Sit) -> None:
     """Clear the seat of someone who is offline."""
     room, _ = _in_lobby(hall, client, request)
     if request.seat in room.attentive():

@@ -71,7 +71,9 @@ class Resume(_Message):
     name: AnyName = ""
 
 
-class Chair(_Message):
+class Sit(_Message):
+    """About a seat of the lobby: take it, or clear it."""
+
     type: Literal["sit", "free"]
     seat: int
 
@@ -98,7 +100,7 @@ class Plain(_Message):
 
 
 Request = (
-    Solo | Daily | Online | Private | Join | Resume | Chair | Play | Matches | Finished | Plain
+    Solo | Daily | Online | Private | Join | Resume | Sit | Play | Matches | Finished | Plain
 )
 _REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
 

@@ -12,6 +12,7 @@ import agents
 from scopa_env import InputError, Rules, read_records
 from scopa_env.players import names
 from scopa_table.bots.roster import Bots
+from scopa_table.play.limits import Limits
 from scopa_table.play.table import Table
 from scopa_table.storage.codec import decode, encode
 from tests.agents.training.runs import digest, train
@@ -93,7 +94,7 @@ def test_a_running_match_keeps_its_opponent(upgrade):
     assert [table.level for table in tables] == ["easy@1", "easy@1", "easy@2"]
     views, bots = some_views(Rules(), step=1), Bots()
     old, new = (
-        [asyncio.run(bots.choose("easy", view, 0, table.level)) for view in views]
+        [asyncio.run(bots.move(table, view, 0, Limits()))[0] for view in views]
         for table in tables[1:]
     )
     bots.close()
