@@ -6,7 +6,7 @@ from scopa_table.play.room import Room
 from scopa_table.play.table import Table, new_token
 from scopa_table.web.client import Client
 from scopa_table.web.hall import Hall
-from scopa_table.web.requests import Sit, Join, Private, Resume
+from scopa_table.web.requests import Join, Private, Resume, Sit
 from scopa_table.web.seating import is_at, move_to, new_table, place_of, without_the_gone
 
 

@@ -99,9 +99,7 @@ class Plain(_Message):
     type: Literal["start", "again", "leave", "next", "back", "hint", "board", "ping"]
 
 
-Request = (
-    Solo | Daily | Online | Private | Join | Resume | Sit | Play | Matches | Finished | Plain
-)
+Request = Solo | Daily | Online | Private | Join | Resume | Sit | Play | Matches | Finished | Plain
 _REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
 
 
