@@ -129,6 +129,10 @@ class Store:
         """A page of matches, the latest first."""
         return self._shelf(browser, "finished NOT NULL", "finished", skip)
 
+    def finished_at(self, table: Table) -> float:
+        query = "SELECT finished FROM tables WHERE id = ?"
+        return float(self._database.execute(query, [table.id]).fetchone()[0])
+
     def daily(self, day: str, browser: str) -> dict[str, Any]:
         """How a browser's first attempt stands."""
         query = "SELECT score FROM attempts WHERE day = ? AND browser = ?"

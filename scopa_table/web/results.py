@@ -48,7 +48,8 @@ def review(hall: Hall, client: Client, request: Finished) -> None:
 
 def record(hall: Hall, client: Client, request: Finished) -> None:
     table = _finished(hall, client, request.id)
-    client.send("record", game=table.game, line=table.record().to_json())
+    time = hall.store.finished_at(table)
+    client.send("record", game=table.game, time=time, line=table.record().to_json())
 
 
 def board(hall: Hall, client: Client) -> None:

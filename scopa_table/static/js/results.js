@@ -39,10 +39,16 @@ export function askAgain() {
 
 export const download = (id) => send("record", { id });
 
-export function saveRecord({ game, line }) {
+/** Local time for a file's name, such as 2030-05-17-2130. */
+function stamp(ms) {
+  const local = new Date(ms - new Date(ms).getTimezoneOffset() * 60000);
+  return local.toISOString().slice(0, 16).replace("T", "-").replace(":", "");
+}
+
+export function saveRecord({ game, time, line }) {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([`${line}\n`], { type: "application/jsonl" }));
-  link.download = `${game}-${new Date().toISOString().slice(0, 10)}.jsonl`;
+  link.download = `${game}-${stamp(time * 1000)}.jsonl`;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60000);
 }

@@ -53,6 +53,19 @@ def test_a_finished_match_keeps_its_review_and_record(
     assert saved_record(downloads, button(page, "Download record").tap) == record
 
 
+def test_a_record_is_named_after_the_local_time_at_which_its_match_ended(browse, server, visit):
+    visitor = visit(server)
+    visitor.ask("solo", game="scopa", bot="easy")
+    visitor.finish_match()
+    visitor.ask("leave")
+    server.pass_time(3 * A_DAY)
+    page = wear(browse(timezone_id="Pacific/Kiritimati"), visitor)
+    button(page, "Your matches").click()
+    with page.expect_download() as download:
+        button(page, "Download record").click()
+    assert re.fullmatch(r"scopa-2030-05-18-020\d\.jsonl", download.value.suggested_filename)
+
+
 def test_an_idle_match_waits_on_the_menu(browse, server):
     page = browse(**PHONE)
     button(page, "Play").tap()
