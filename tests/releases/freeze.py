@@ -6,9 +6,11 @@ python -m tests.releases.freeze CHECKOUT     (CHECKOUT holds that release's manu
 import contextlib
 import hashlib
 import json
+import os
 import pickle
 import re
 import shutil
+import subprocess
 import sys
 import warnings
 from pathlib import Path
@@ -22,6 +24,7 @@ from tests.releases import probes
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 SMALL = "../run_v1/agent.safetensors"  # from the release's folder
+SPARSE = "../sparse_v1/agent.safetensors"
 
 
 def _write_json(name, value):
@@ -57,6 +60,7 @@ def _moves():
         cases.append([name, "scopa", {"seats": 4, "quindici": True}, "deal", 1])
         cases.append([name, "scopa", {"asso_piglia_tutto": True, "napola": True}, "deal", 1])
     cases += [["master:8", game, {"target": 6}, "match", 3] for game in GAMES]
+    cases += [["responder:8:greedy", game, {}, "deal", 1] for game in GAMES]
     return [{"case": case, "moves": probes.self_play(*case)} for case in cases]
 
 
@@ -104,6 +108,11 @@ def _objects():
         "values": [Card("7D"), Move("7C", "3S 4B"), aec.position().history, Rules(quindici=True)],
         "errors": [scopa_env.InputError("bad"), agents.PlayerError("worse")],
         "master": agents.load(f"master:2:{SMALL}"),
+        "planner": agents.load(f"master:4:{SPARSE}"),
+        "master_on_expert": agents.load("master:2:expert"),
+        "sampler": agents.load(f"sample:{SMALL}"),
+        "typed_view": scopa_env.View.parse("scopa; hand 7D 1C 3S; table 4D 3B 9S 10C"),
+        "small_game": _begun(gymnasium.make("scopa_env/ScopaTiny-v0", opponent="nash"), 1),
     }
 
 
@@ -136,10 +145,35 @@ def _jobs():
     agents.evaluate(players, **settings, matches=2, records=True, out="tournament")
     longer = agents.evaluate(players, **settings, matches=3, out="longer")
     shutil.rmtree("longer")
-    shutil.rmtree("run/tensorboard")  # its files are named after the machine
-    for lock in Path().rglob(".lock"):
-        lock.unlink()
     return {key: longer[key] for key in ("players", "pairings")}
+
+
+def _other_files():
+    """A sweep, a user's network, more kinds of evaluation, and a Minari data set."""
+    small = "deals=32 ppo.games=16 evaluation_deals=20 evaluations=2 progress=false"
+    narrow = "network.trunk=4 network.scorer=[4] network.critic=4 network.gate=false"
+    own = "network.custom=tests.agents.networks.Bilinear network.options.size=2 network.critic=4"
+    for line in (
+        f"train --multirun seed=0,1 {small} {narrow} out=sweep",
+        # These three settings did nothing, and were accepted.
+        f"train {small} {own} network.blocks=1 past_selves=4 ppo.optimizer=adam "
+        "ppo.weight_decay=0.1 out=custom_run",
+        "evaluate game=scopa_tiny players=[ismcts:10,nash,greedy] deals=20 alpha=0.1 out=small",
+        "evaluate players=[expert,random] sequential=true deals=200 out=sequential",
+        f"evaluate players=[hard:{SMALL},greedy] deals=4 luck=true records=true out=searching",
+        "export greedy --deals 2 --minari scopa/greedy-v0",
+    ):
+        command, *words = line.split()
+        variables = {"PYTHONPATH": str(SAMPLES.parents[1]), "MINARI_DATASETS_PATH": "minari"}
+        program = Path(sys.executable).with_name(f"scopa-{command}")
+        subprocess.run([program, *words], env=os.environ | variables, check=True)
+
+
+def _remove_traces_of_the_machine():
+    for events in list(Path().rglob("tensorboard")):
+        shutil.rmtree(events)
+    for file in (*Path().rglob(".lock"), *Path().rglob("multirun.yaml")):
+        file.unlink()
 
 
 def checksums():
@@ -163,6 +197,8 @@ def main():
         _write_json("pickles.json", _pickles())
         _write_json("specs.json", _specs())
         _write_json("longer_tournament.json", _jobs())
+        _other_files()
+        _remove_traces_of_the_machine()
     known = SAMPLES / "checksums.json"
     _write_json(known, checksums() | (json.loads(known.read_text()) if known.exists() else {}))
 

@@ -112,7 +112,7 @@ def behaviour(thing):
         scopa_env.batch: _play_batch,
         Position: _play_on,
         View: lambda view: [repr(view), str(view.legal_moves), *_play_on(view.sample(1))],
-        Views: lambda views: [*map(repr, views), _digest([views.moves().features])],
+        Views: lambda views: [*map(repr, views), _digest([views.moves(features=1).features])],
         scopa_env.Player: _choose,
         scopa_env.Record: lambda record: [record.to_json()],
         (scopa_env.Step, scopa_env.Moves): lambda arrays: [

@@ -7,7 +7,8 @@ from tests.releases.frozen import RELEASES, python_samples, stored
 
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 # The `@N` under which a release's levels stay.
-GENERATIONS = {"release_0.1.0": 1}
+FIRST = dict.fromkeys(probes.LEVELS, 1)
+GENERATIONS = {"release_0.1.0": FIRST, "release_0.2.0": FIRST | {"hard": 2, "master": 2}}
 
 
 @pytest.mark.slow
@@ -21,7 +22,8 @@ NOW_PRESET = ["partial_primiera", "POSITIONAL_OR_KEYWORD", "None"]
 
 
 def takes_every_old_call(new, old):
-    new = [[*one[:2], "False"] if one == NOW_PRESET else one for one in new]
+    if NOW_PRESET not in old:
+        new = [[*one[:2], "False"] if one == NOW_PRESET else one for one in new]
 
     def positional(parameters):
         return [one for one in parameters if one[1] in POSITIONAL]
@@ -62,6 +64,6 @@ def test_no_name_parameter_flag_or_setting_has_gone_or_changed_its_default(relea
 def test_a_baseline_or_a_numbered_level_makes_the_moves_that_it_made(generation, pinned):
     name, *setting = pinned["case"]
     kind, colon, argument = name.partition(":")
-    if kind in probes.LEVELS:
-        name = f"{kind}@{generation}{colon}{argument}"
+    if kind in generation:
+        name = f"{kind}@{generation[kind]}{colon}{argument}"
     assert probes.self_play(name, *setting) == pinned["moves"]

@@ -5,6 +5,7 @@ The settings are still read and checked as they were typed.
 
 import sys
 
+from agents.analysis.datasets.config import ExportConfig
 from agents.evaluation import quick
 from agents.evaluation.config import EvaluateConfig
 from agents.training.config import TrainConfig
@@ -18,6 +19,13 @@ def _small_batches(cls, values):
     return config.model_copy(update={"ppo": ppo})
 
 
+def _few_games(cls, values):
+    config = cls.model_validate(values)
+    budget = {key: 2 for key in ("deals", "matches") if getattr(config, key)}
+    return config.model_copy(update=budget)
+
+
+ExportConfig.parse = classmethod(_few_games)
 quick.measure = lambda decks, samples, a, b: _measure(decks, min(samples, 100), a, b)
 EvaluateConfig.samples = property(lambda config: min(_samples(config), 2))
 TrainConfig.share_used = lambda config, deals, seconds: min(deals, 1)
