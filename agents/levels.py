@@ -14,7 +14,7 @@ from agents.search.searcher import Searcher
 from agents.search.stakes import Stakes, stakes_of
 from scopa_env import GAMES, InputError, Rules, View
 from scopa_env.engine.rules.bits import CARDS
-from scopa_env.internal import count_argument, load_inner, refuse_argument
+from scopa_env.internal import count_argument, load_single, refuse_argument
 
 WEIGHTS = Path(__file__).parent / "weights"
 LEVELS = ("easy", "medium", "hard_net", "hard", "master")
@@ -91,7 +91,7 @@ def shipped(level: str, rules: Rules) -> ScoringPlayer:
 
 
 def _model(name: str | None, rules: Rules) -> Model:
-    player = load_inner(name, rules) if name else shipped("hard", rules)
+    player = load_single(name, rules) if name else shipped("hard", rules)
     return player if isinstance(player, Model) else PlayerModel(player)
 
 

@@ -23,7 +23,7 @@ from agents.search.player_model import PlayerModel
 from agents.search.searcher import Searcher
 from agents.search.stakes import Stakes, stakes_of
 from scopa_env import GAMES, InputError, Player, Rules, View
-from scopa_env.internal import count_argument, load_inner, split_name
+from scopa_env.internal import count_argument, load_single, split_name
 
 # The chance of each style in `_models`. A partner is expected to be one of us.
 _OPPONENTS, _PARTNER = (0.4, 0.2, 0.2, 0.15, 0.05), (0.65, 0.25, 0.05, 0.04, 0.01)
@@ -85,7 +85,7 @@ def _models_of(name: str, rules: Rules) -> Models | None:
     if (
         name
         and split_name(name)[0] == "file"
-        and isinstance(own := load_inner(name, rules), SparsePlayer)
+        and isinstance(own := load_single(name, rules), SparsePlayer)
     ):
         return _models(own, own)
     return _shipped_models(rules) if not name and has_usual_sizes(rules) else None
@@ -120,7 +120,7 @@ def load_master_planner(argument: str | None, rules: Rules) -> Player:
 
 def _known_style(name: str, rules: Rules) -> tuple[Style, bool]:
     """How a known player moves, and whether that is only a likeness of it."""
-    player = load_inner(name, rules)
+    player = load_single(name, rules)
     if isinstance(player, Searcher | Planner):
         # Thousands of its searches for one move would take minutes.
         model = player.model if isinstance(player, Searcher) else player.models.prior

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from scopa_env._moved import old_names
 from scopa_env._version import __version__
-from scopa_env.engine.encoding.features_v1.context import CONTEXT
-from scopa_env.engine.encoding.features_v1.move_features import MOVE_FEATURES
+from scopa_env.engine.encoding.features_v2.context import CONTEXT
+from scopa_env.engine.encoding.features_v2.move_features import MOVE_FEATURES
 from scopa_env.engine.encoding.history import HISTORY
 from scopa_env.engine.encoding.observation_v0 import OBSERVATION, STATE
 from scopa_env.engine.rules.record import CATEGORIES

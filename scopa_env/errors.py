@@ -38,6 +38,14 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"Unknown {kind} {name!r}.{guess} Choose from: {', '.join(names)}.")
 
 
+def not_utf8(path: object, error: UnicodeDecodeError) -> InputError:
+    near = error.object[max(error.start - 12, 0) : error.end + 4]
+    return InputError(
+        f"{path} is not text in UTF-8 (see {near!r}). It may have been saved as Windows-1252 or "
+        "UTF-16. Save it as UTF-8."
+    )
+
+
 def one_of(kind: str, name: object, known: Iterable[str]) -> str:
     """A known name, given in any letter case."""
     names = list(known)

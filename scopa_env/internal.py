@@ -9,8 +9,8 @@ from scopa_env.copies import OwnsItsArrays
 from scopa_env.envs.batch import Batch
 from scopa_env.envs.lineup import PlayerLike
 from scopa_env.envs.options import VERSION
-from scopa_env.errors import is_integer, needs, one_of, unknown, whole_number
-from scopa_env.files import creating, refuse_existing, replacing, write_atomically
+from scopa_env.errors import is_integer, needs, not_utf8, one_of, unknown, whole_number
+from scopa_env.files import DRAFTS, creating, refuse_existing, replacing, write_atomically
 from scopa_env.game.cards import from_set, names, pack_move, parse_deck, to_set, unpack_move
 from scopa_env.game.facts import (
     MAX_POINTS,
@@ -49,12 +49,11 @@ from scopa_env.players.built_in import Pair
 from scopa_env.players.names import (
     Levels,
     count_argument,
-    file_first,
     first_levels,
     is_known,
     kinds_in,
     load,
-    load_inner,
+    load_single,
     numbered_levels,
     refuse_argument,
     split_inner,
@@ -68,6 +67,7 @@ from scopa_env.threads import cores, in_parallel
 
 __all__ = [
     "ALL_GAMES",
+    "DRAFTS",
     "HOUSE_RULES",
     "MAX_POINTS",
     "MAX_SEED",
@@ -92,7 +92,6 @@ __all__ = [
     "creating",
     "decks_of",
     "encode_moves",
-    "file_first",
     "first_levels",
     "from_set",
     "games_of",
@@ -105,11 +104,12 @@ __all__ = [
     "known_to",
     "list_moves",
     "load",
-    "load_inner",
+    "load_single",
     "names",
     "needs",
     "new_games",
     "not_offered",
+    "not_utf8",
     "nth_record",
     "numbered_levels",
     "observe",

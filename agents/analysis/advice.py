@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
-from tqdm import tqdm
 
 from agents.analysis.asking import UNITS, consulting, look, printable
 from agents.analysis.recollection import Recollection
 from agents.evaluation.tables import columns
+from agents.jobs.progress import ProgressBar
 from scopa_env import Card, Move, Player, Position, View
 from scopa_env.engine.compiling.arrays import Doubles
 from scopa_env.engine.rules.sizes import side_of
@@ -122,7 +122,7 @@ def advise(
         memory = Recollection.parse(position)
         views = [memory.view(generator) for _ in range(looks)]
     with consulting(player, views[0].rules) as (name, analyst):
-        bar = tqdm(views, "Thinking", unit="look", leave=False, disable=None, delay=1)
+        bar = ProgressBar(views, "Thinking", unit="look", leave=False, disable=None, delay=1)
         values = np.array([look(analyst, view, sub_seed(seed, n)) for n, view in enumerate(bar)])
         try:
             if memory is not None and memory.forgotten:

@@ -6,14 +6,22 @@ from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
-from tqdm import tqdm
 
 from agents.analysis.asking import UNITS, consulting, look, printable
 from agents.evaluation.tables import columns
 from agents.jobs.pages import render_page
+from agents.jobs.progress import ProgressBar
 from scopa_env import InputError, Move, Player, Position, Record, View
 from scopa_env.engine.rules.bits import CARDS
-from scopa_env.internal import MAX_SEED, PlayerLike, index_of, read_seat, sub_seed, whole_number
+from scopa_env.internal import (
+    MAX_SEED,
+    PlayerLike,
+    index_of,
+    plays_of,
+    read_seat,
+    sub_seed,
+    whole_number,
+)
 from scopa_env.pictures.svg import card_svg
 
 # A loss of this share of a mistake is looked at more closely, so many times.
@@ -56,13 +64,13 @@ class Verdict(Turn):
 
 
 def turns(record: Record) -> Iterator[Turn]:
-    deal = 0
-    for position in record.positions():
-        play = len(position.history)
-        if position.to_move is None:
-            deal += 1
-        elif play < len(record.deals[deal].moves):  # Else `positions` is about to refuse it.
-            yield Turn(deal + 1, play + 1, position, record.deals[deal].moves[play])
+    positions = record.positions()
+    for number, deal in enumerate(record.deals, 1):
+        position = next(positions)
+        for move, after in zip(deal.moves, positions, strict=False):
+            yield Turn(number, plays_of(position) + 1, position, move)
+            position = after
+    next(positions, None)  # This checks the last deal's end.
 
 
 def judge(player: Player, turn: Turn, seed: int = 0) -> Verdict:
@@ -156,7 +164,7 @@ def review(
     seats = range(record.rules.seats) if seat is None else [read_seat("seat", seat, record.rules)]
     wanted = [turn for turn in turns(record) if turn.seat in seats]
     with consulting(player, record.rules) as (name, analyst):
-        bar = tqdm(wanted, "Reviewing", unit="move", leave=False, disable=None, delay=1)
+        bar = ProgressBar(wanted, "Reviewing", unit="move", leave=False, disable=None, delay=1)
         moves = tuple(judge(analyst, turn, seed) for turn in bar)
     return Review(name, record, moves, tuple(_of_seat(record, moves, one) for one in seats))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from agents.cli.exits import clean_exit
 from agents.jobs.settings import user_path
 from scopa_env import InputError, Record, read_records
-from scopa_env.internal import breakdown, names, nth_record, render
+from scopa_env.internal import breakdown, names, nth_record, plays_of, render
 from scopa_env.pictures import save_gif
 
 
@@ -15,11 +15,11 @@ def _narrate(record: Record) -> Iterator[str]:
         # repr keeps a name's control codes from reaching the terminal.
         yield "players  " + ", ".join(map(repr, record.players))
     for position in record.positions():
-        if not position.history:
+        if position is record.start or not position.history:
             yield render(position)
             continue
         play = str(position.history[-1])
-        yield f"{len(position.history):4}. {play:44} table {names(position.table)}"
+        yield f"{plays_of(position):4}. {play:44} table {names(position.table)}"
         if position.to_move is None:
             for side, points in enumerate(position.points):
                 yield f"side {side} has {position.score[side]}: {breakdown(points)}"

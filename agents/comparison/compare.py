@@ -4,14 +4,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from tqdm import tqdm
-
 from agents.comparison import curves, tables
 from agents.comparison.figures import Comparison, figures_of, meaning_of, notes_on, some_of
 from agents.comparison.groups import grouped, settings_of
 from agents.comparison.runs import STRENGTH, Run, find_runs
 from agents.jobs.folders import dated_folder
 from agents.jobs.labels import check_labels
+from agents.jobs.progress import ProgressBar
 from agents.jobs.settings import user_path
 from agents.jobs.signals import deferred_stop
 from agents.training.config import TrainConfig
@@ -45,7 +44,7 @@ def compare(
     for name in (*_TABLES, *curves.FILES) if out is not None else ():
         refuse_existing(user_path(out or "") / name)
     folders = find_runs([runs] if isinstance(runs, str | os.PathLike) else runs)
-    bar = tqdm(folders, unit=" runs", disable=not progress, leave=False, delay=1)
+    bar = ProgressBar(folders, unit=" runs", disable=not progress, leave=False, delay=1)
     found = [Run.read(folder, metric) for folder in bar]
     ignored = [ignore] if isinstance(ignore, str) else ignore
     _refuse_what_does_not_compare(found, metric, ignored)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from agents.evaluation.chunks import Cast
 from agents.evaluation.citation import citations
@@ -25,6 +24,7 @@ from agents.evaluation.starting import FILES, plan
 from agents.evaluation.tables import text_report
 from agents.jobs.folders import dated_folder, locked, resume_hint
 from agents.jobs.processes import current_group
+from agents.jobs.progress import ProgressBar
 from agents.jobs.settings import user_path
 from agents.jobs.signals import deferred_stop, stopping_like_ctrl_c
 from agents.outside.faults import PlayerError
@@ -94,7 +94,7 @@ class _Tournament:
         total = sum(pairing.config.samples for pairing in journals)
         unit = " seeds" if config.matches else " decks"
         hidden = not config.progress or current_group().index > 0
-        with tqdm(total=total, unit=unit, disable=hidden, leave=False, delay=1) as bar:
+        with ProgressBar(total=total, unit=unit, disable=hidden, leave=False, delay=1) as bar:
             for pairing, journal in journals.items():
                 a, b = Team([entrants[n] for n in pairing.team]), Team([entrants[pairing.b]])
                 cast = Cast(a, b, self.judge)

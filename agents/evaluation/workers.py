@@ -6,9 +6,10 @@ Each task seeds its players afresh, so it does not matter who does it.
 import itertools
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, wait
 from contextlib import closing
-from multiprocessing.pool import AsyncResult, ThreadPool
-from threading import Event
+from queue import SimpleQueue
+from threading import Event, Thread
 from typing import TypeVar
 
 from agents.evaluation.entrants import Entrant
@@ -48,22 +49,35 @@ def _here(
 ) -> Generator[T]:
     """This process's results in order, while the workers go ahead."""
     stop, unqueued = Event(), iter(tasks)
-    waiting: deque[AsyncResult[T]] = deque()
-    # This pool's threads are daemons, so a player that never returns cannot block the exit.
-    with ThreadPool(workers) as pool:
-        try:
-            while True:
-                for task in itertools.islice(unqueued, 4 * workers - len(waiting)):
-                    waiting.append(pool.apply_async(work, (task, stop)))
-                if not waiting:
-                    return
-                while not waiting[0].ready():
-                    waiting[0].wait(_POLL_SECONDS)
-                    for entrant in entrants:
-                        entrant.check_clocks()
-                yield waiting.popleft().get()
-        finally:
-            stop.set()
-            # Let the workers hand their players back, unless they are stuck.
-            for result in list(waiting)[:workers]:
-                result.wait(1 / workers)
+    waiting: deque[Future[T]] = deque()
+    queue: SimpleQueue[tuple[int, Future[T]] | None] = SimpleQueue()
+
+    def serve() -> None:
+        for task, future in iter(queue.get, None):
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(work(task, stop))
+                except BaseException as error:
+                    future.set_exception(error)
+
+    # Unlike an executor's, these threads are daemons: a player that hangs cannot block the exit.
+    for _ in range(workers):
+        Thread(target=serve, daemon=True).start()
+    try:
+        while True:
+            for task in itertools.islice(unqueued, 4 * workers - len(waiting)):
+                waiting.append(Future())
+                queue.put((task, waiting[-1]))
+            if not waiting:
+                return
+            while not wait([waiting[0]], _POLL_SECONDS).done:
+                for entrant in entrants:
+                    entrant.check_clocks()
+            yield waiting.popleft().result()
+    finally:
+        stop.set()
+        running = [future for future in waiting if not future.cancel()]
+        for _ in range(workers):
+            queue.put(None)
+        # Let the workers hand their players back, unless they are stuck.
+        wait(running, 1)

@@ -31,7 +31,6 @@ from scopa_env.engine.rules.sizes import side_of
 from scopa_env.internal import (
     PlayerLike,
     RulesLike,
-    file_first,
     probabilities_are_exact,
     sub_seed,
     whole_number,
@@ -148,7 +147,7 @@ def load_best_response(name: str | None, rules: Rules) -> Player:
     """best_response:NAME"""
     if not name:
         raise InputError("Name the player to answer, as in best_response:greedy.")
-    return best_response(file_first(name), rules)
+    return best_response(name, rules)
 
 
 @dataclass(frozen=True)

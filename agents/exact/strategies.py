@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 import numpy as np
-from tqdm import tqdm
 
 from agents.exact.passes import for_each_move, in_proportion, reach_of
 from agents.exact.tree import Subgame
+from agents.jobs.progress import ProgressBar
 from scopa_env import Player, Views
 from scopa_env.engine.compiling.arrays import Doubles
 from scopa_env.internal import probabilities_are_exact
@@ -32,7 +32,7 @@ def loading(progress: bool) -> Iterator[None]:
 def progress_bar(what: str, subgames: int, shown: bool) -> Iterator[Advance]:
     form = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     shown = shown and _BARS_WANTED.get()
-    with tqdm(
+    with ProgressBar(
         desc=what, total=subgames, disable=not shown, leave=False, delay=1, bar_format=form
     ) as bar:
         yield lambda share: bar.update(min(share, subgames - bar.n))

@@ -15,7 +15,7 @@ from scopa_env.engine.encoding.versions import ENCODERS
 from scopa_env.engine.rules.record import Games
 from scopa_env.internal import (
     encode_moves,
-    load_inner,
+    load_single,
 )
 
 
@@ -101,7 +101,7 @@ def load_sampler(name: str | None, rules: Rules) -> ScoringPlayer:
     """sample:NAME"""
     if not name:
         raise InputError("Name the network to draw from, as in sample:hard_net.")
-    player = load_inner(name, rules)
+    player = load_single(name, rules)
     if not isinstance(player, ScoringPlayer):
         player.close()
         raise InputError(

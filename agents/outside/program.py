@@ -32,6 +32,7 @@ TIME_LIMIT = 10.0
 START_LIMIT = 30.0
 # After its input has ended, a program has so many seconds to save its data and exit.
 EXIT_LIMIT = 5.0
+_POLL_SECONDS = 0.1
 _Lines = SimpleQueue[bytes | None]
 
 
@@ -53,7 +54,34 @@ class _Running:
             raise PlayerError(f"It cannot be started ({error.strerror}).") from None
         self.requests, self.replies = _Lines(), _Lines()
         self._name, self._deadline, self.hung = " ".join(command), math.inf, False
+        self.inherited = False
+        _RUNNING.add(self)
         Thread(target=self._converse, daemon=True).start()
+
+    def disown(self) -> None:
+        """After a fork the program is the parent's, and must see its input end when that closes."""
+        self.inherited = True
+        with Path(os.devnull).open("r+b") as nothing:
+            for pipe in (self.process.stdin, self.process.stdout):
+                if pipe is not None and not pipe.closed:
+                    os.dup2(nothing.fileno(), pipe.fileno())
+
+    def reply(self, limit: float) -> bytes | None:
+        """The next line, or None if the program has ended. Raises Empty after `limit` seconds.
+
+        A child of the program may keep the pipe open. After a launcher's clean exit, such a child
+        may also be the one that answers.
+        """
+        deadline = time.monotonic() + limit
+        while True:
+            status, left = self.process.poll(), deadline - time.monotonic()
+            try:
+                return self.replies.get(timeout=min(max(left, 0), _POLL_SECONDS))
+            except Empty:
+                if status or (status == 0 and left <= 0):
+                    return None
+                if left <= 0:
+                    raise
 
     def _converse(self) -> None:
         to_it, from_it = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
@@ -77,6 +105,8 @@ class _Running:
 
     def stop(self) -> None:
         """End the program's input, give it its time, and then end it and what it started."""
+        if self.inherited:
+            return
         self.end_input()
         try:
             self.process.wait(max(self._deadline - time.monotonic(), 0))
@@ -96,8 +126,13 @@ class _Running:
             self.process.wait()
 
 
+_RUNNING = weakref.WeakSet[_Running]()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=lambda: [running.disown() for running in _RUNNING])
+
+
 class Program(Player):
-    """The program starts with the first request, and again after a failure or `close`."""
+    """The program starts with the first request, and again after a failure, `close` or a fork."""
 
     batch_size = 1
     if_too_slow = RAISE_LIMIT
@@ -115,13 +150,13 @@ class Program(Player):
 
     def _ask(self, request: dict[str, Any]) -> Any:
         limit = self.time_limit
-        if self._stop is None:
+        if self._stop is None or self._running.inherited:
             self._running = _Running(self.command, self._environment)
             self._stop = weakref.finalize(self, self._running.stop)
             limit += self.start_limit
         self._running.requests.put(json.dumps(request).encode() + b"\n")
         try:
-            line = self._running.replies.get(timeout=limit)
+            line = self._running.reply(limit)
         except Empty:
             self._running.hung = True
             raise PlayerError(too_slow(limit, self.if_too_slow)) from None
@@ -135,7 +170,7 @@ class Program(Player):
 
     def end_input(self) -> None:
         """Start the program's time to exit. Several then use it together, before their `close`."""
-        if self._stop is not None:
+        if self._stop is not None and not self._running.inherited:
             self._running.end_input()
 
     def _consult(self, view: View, want: str | None = None) -> tuple[int, dict[str, Any]]:

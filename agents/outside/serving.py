@@ -42,6 +42,8 @@ def _answer_lines(
     player: Callable[[Rules], Player], default: str, requests: IO[bytes], replies: IO[bytes]
 ) -> None:
     def answer(request: Any) -> dict[str, Any]:
+        if isinstance(request, dict):  # Many languages write null for what they leave out.
+            request = {key: value for key, value in request.items() if value is not None}
         view = decode_view(request, default)
         bot = player(_loaded_for(view.rules))
         wanted = decode_wants(request)

@@ -13,7 +13,7 @@ from agents.neural.sparse.facts import VERSION as SPARSE_FEATURES
 from agents.training.hyperparameters import DMC, MMD, NFSP, PPO, Imitation, Rollouts
 from agents.training.pools import Pool, players_in
 from scopa_env import InputError
-from scopa_env.engine.encoding.versions import ENCODERS, PUBLIC_FEATURES
+from scopa_env.engine.encoding.versions import DEFAULT_FEATURES, ENCODERS
 from scopa_env.internal import one_of, unknown
 
 DEFAULT_MINUTES = 2.0
@@ -86,10 +86,7 @@ class TrainConfig(GameSettings):
 
     @property
     def feature_version(self) -> int:
-        """A user's network is sized by the public layouts, unless `features` says otherwise."""
-        if self.network.sparse:
-            return SPARSE_FEATURES
-        return self.features or (PUBLIC_FEATURES if self.network.custom else max(ENCODERS))
+        return SPARSE_FEATURES if self.network.sparse else self.features or DEFAULT_FEATURES
 
     @property
     def for_margin(self) -> bool:

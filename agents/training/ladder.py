@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 import torch
-from tqdm import tqdm
 
 from agents.evaluation.quick import measure
 from agents.evaluation.tables import plus_minus
 from agents.jobs.folders import locked
+from agents.jobs.progress import ProgressBar
 from agents.jobs.settings import user_path
 from agents.lockstep import Decks
 from agents.neural.agent import Agent, write_agent
@@ -33,7 +33,7 @@ def _blend(before: Agent, after: Agent, share: float) -> Agent:
 
 
 def _train_up_to(
-    goal: float, rival: Player, decks: Decks, samples: int, inputs: str, bar: "tqdm[Any]"
+    goal: float, rival: Player, decks: Decks, samples: int, inputs: str, bar: ProgressBar
 ) -> Agent:
     """Self-play until the margin against a rival passes a goal, then blend back to meet it."""
 
@@ -89,7 +89,7 @@ def export_levels(
     choosing = Decks(rules, seed, domain="selection")
     with (
         torch_settings(1, torch.device("cpu")),
-        tqdm(unit=" deals", disable=not progress, leave=False) as bar,
+        ProgressBar(unit=" deals", disable=not progress, leave=False) as bar,
     ):
         beginner = measure(choosing, deals, random, greedy)["margin"] / 4
         easy = _train_up_to(beginner, greedy, choosing, deals, "plain", bar)

@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
+from agents.jobs.progress import ProgressBar
 from agents.jobs.settings import user_path
 from agents.training.config import TrainConfig
 from agents.training.experience import Experience
@@ -31,7 +31,9 @@ class RecordedDeals:
         self._only, names = config.imitation.only, set[str]()
         parts: list[tuple[Lines, Ints, Bools]] = []
         records = self._read(user_path(source))
-        with tqdm(desc="Reading", unit=" deals", disable=not config.progress, delay=1) as bar:
+        with ProgressBar(
+            desc="Reading", unit=" deals", disable=not config.progress, delay=1
+        ) as bar:
             while some := list(islice(records, _AT_ONCE)):
                 names.update(name for record in some for name in record.players)
                 parts += self._replay(some)
@@ -58,6 +60,11 @@ class RecordedDeals:
                     raise InputError(
                         f"{path} holds a record of {record.rules}, and the run is for "
                         f"{self._rules}. Give its game= and rules., or other records."
+                    )
+                if record.start is not None or record.unfinished:
+                    raise InputError(
+                        f"{path} holds a record that begins or stops in the middle of a deal, and "
+                        "imitation learns from whole deals. Leave it out."
                     )
                 yield record
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
-from tqdm import tqdm
 
 from agents.jobs.folders import SNAPSHOTS, dated_folder, locked, resume_hint
 from agents.jobs.local import helped_by
 from agents.jobs.processes import current_group
+from agents.jobs.progress import ProgressBar
 from agents.jobs.settings import user_path
 from agents.jobs.signals import deferred_stop, stopping_like_ctrl_c
 from agents.neural.agent import AGENT_FILE, write_agent
@@ -155,7 +155,7 @@ def _learn(learner: Learner, folder: Path, table: MetricsFile | None) -> dict[st
         deferred_stop() as interrupted,
         # Points logged after the checkpoint belong to a lost attempt.
         closing(SummaryWriter(folder / EVENTS, purge_step=progress.deals + 1)) as log,
-        tqdm(
+        ProgressBar(
             total=1.0,
             initial=learner.share_used,
             disable=not config.progress,

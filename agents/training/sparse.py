@@ -19,6 +19,8 @@ from scopa_env.engine.compiling.rows import LANES, add_to_rows
 # How fast a row's mean square forgets, and the dense layers' rate as a share of the rows'.
 _FORGETTING, _DENSE_RATE = 0.005, 0.3
 _WEIGHT_DECAY = 0.01
+# The largest weight that a row's 16 bits can hold.
+_LARGEST = np.float32(np.iinfo(np.int16).max * STEP)
 
 
 @kernel
@@ -54,7 +56,8 @@ def _step_rows(
             squares[row] += _FORGETTING * square / len(slopes)
             rate = np.float32(lr / (np.sqrt(squares[row] / seen) + 1e-9))
             for unit in range(len(slopes)):
-                weights[unit] = kept * weights[unit] - rate * slopes[unit]
+                stepped = kept * weights[unit] - rate * slopes[unit]
+                weights[unit] = min(max(stepped, -_LARGEST), _LARGEST)
                 rounded[row, unit] = np.int32(np.rint(weights[unit] * np.float32(1 / STEP)))
                 slopes[unit] = 0
 

@@ -16,6 +16,7 @@ from scopa_env.engine.encoding.history import append_histories, observation_size
 from scopa_env.engine.encoding.observation_v0 import STATE
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.sizes import seat_after, side_of
+from scopa_env.envs.attributes import fixed_keywords
 from scopa_env.envs.options import (
     INFO_KEYS,
     VERSION,
@@ -31,7 +32,7 @@ from scopa_env.envs.starts import FROM_SEED, ONE_GAME, Starts
 from scopa_env.errors import InputError, is_integer, unknown
 from scopa_env.game.actions import as_cards, not_an_action
 from scopa_env.game.position import Position, View
-from scopa_env.game.rules import ALL_GAMES, RulesLike
+from scopa_env.game.rules import ALL_GAMES, GameLike, Rules, RulesLike
 from scopa_env.seeds import to_key
 
 _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
@@ -49,12 +50,15 @@ def _observe(*arguments: Any) -> None:
     _observe(*arguments)
 
 
+@fixed_keywords()
 class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
     """Scopa or Scopone, one touch at a time. `scopa_env.env` makes one."""
 
+    rules: Rules
+
     def __init__(
         self,
-        game: str = "scopa",
+        game: GameLike = "scopa",
         *,
         episode: str = "deal",
         reward: str = "points",
@@ -67,7 +71,7 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self._options = check_options(game, rules, episode, reward, illegal, version, history)
-        self.rules = self._options.rules
+        vars(self).update(rules=self._options.rules)
         self._screen = Screen(render_mode, render_seat, self.rules)
         self.render_mode = self._screen.mode
         self._size, self._history = observation_size(history), history

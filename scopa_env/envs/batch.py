@@ -10,9 +10,10 @@ from scopa_env.engine import kernels, learner_kernels
 from scopa_env.engine.compiling.arrays import Bools, Flags, Floats, Ints, Points
 from scopa_env.engine.encoding.history import append_histories, observation_size
 from scopa_env.engine.encoding.observation_v0 import STATE
-from scopa_env.engine.encoding.versions import PUBLIC_FEATURES
+from scopa_env.engine.encoding.versions import DEFAULT_FEATURES
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.record import CATEGORIES, Games
+from scopa_env.envs.attributes import fixed_keywords
 from scopa_env.envs.batch_input import MAX_GAMES
 from scopa_env.envs.options import VERSION, check_options, not_reset, reset_options, screen_touches
 from scopa_env.envs.screen import ALL_SEATS, Screen, render_metadata
@@ -21,7 +22,7 @@ from scopa_env.errors import InputError, whole_number
 from scopa_env.game.actions import check_integers
 from scopa_env.game.move_list import Moves
 from scopa_env.game.position import Position
-from scopa_env.game.rules import RulesLike
+from scopa_env.game.rules import GameLike, Rules, RulesLike
 from scopa_env.game.sight import known_to
 from scopa_env.game.views import Views
 from scopa_env.seeds import to_key
@@ -43,14 +44,16 @@ class Step:
     illegal: Bools  # [games]: a random action replaced the one given
 
 
+@fixed_keywords()
 class Batch(NeverShared):
     """Games that step together. One that ends starts its next episode at once."""
 
+    rules: Rules
     _seeded = True  # for a pickle that does not say
 
     def __init__(
         self,
-        game: str = "scopa",
+        game: GameLike = "scopa",
         size: int = 1024,
         *,
         seed: int | None = None,
@@ -70,7 +73,7 @@ class Batch(NeverShared):
         self._options = check_options(
             game, rules, episode, reward, illegal, version, history, domain
         )
-        self.rules = self._options.rules
+        vars(self).update(rules=self._options.rules)
         self._screen = Screen(render_mode, render_seat, self.rules)
         self._games = self._options.new_games(whole_number("size", size, 1, MAX_GAMES))
         # Without a seed the first reset draws one, so that copies deal different cards.
@@ -184,7 +187,7 @@ class Batch(NeverShared):
         in_parallel(advance, len(self), self._threads)
         return self._finish(out)
 
-    def moves(self, *, features: int = PUBLIC_FEATURES) -> Moves:
+    def moves(self, *, features: int = DEFAULT_FEATURES) -> Moves:
         """Every game's legal moves, with their features, in fresh arrays."""
         return Moves.of(self._dealt, self._threads, features)
 

@@ -58,7 +58,7 @@ class EachGame:
         return [getattr(vector, shared)] * len(self._games)
 
     def set(self, name: str, values: Sequence[Any]) -> None:
-        refuse_idle_attribute(name)
+        refuse_idle_attribute(self._vector, name)
         vector = self._vector
         if name in SETTABLE:
             self._seated.want(name, self._games, values)
@@ -113,7 +113,7 @@ class EachGame:
         return [found] * len(self._games)
 
     def _set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> list[Any]:
-        refuse_idle_attribute(name)
+        refuse_idle_attribute(self._vector, name)
         if allowed := force or all(self._has_wrapper_attr(name)):
             self.set_all(name, value)
         return [allowed] * len(self._games)

@@ -1,5 +1,6 @@
 """The keywords that every environment takes, and the messages that they share."""
 
+import difflib
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from scopa_env.engine.rules.randomness import DECK_DOMAINS
 from scopa_env.engine.rules.record import CATEGORIES, Games
 from scopa_env.errors import InputError, is_integer, one_of, unknown
 from scopa_env.game.actions import describe_illegal
-from scopa_env.game.rules import Rules, RulesLike, new_games, resolve_rules
+from scopa_env.game.rules import GameLike, Rules, RulesLike, new_games, resolve_rules
 from scopa_env.game.snapshot import EPISODES
 
 VERSION = 0
@@ -40,7 +41,7 @@ class Options:
 
 
 def check_options(
-    game: str,
+    game: GameLike,
     rules: RulesLike,
     episode: str,
     reward: str,
@@ -90,11 +91,19 @@ def screen_touches(options: Options, games: Games, cards: Ints) -> bool:
 
 
 def reset_options(options: Any, *known: str) -> dict[str, Any]:
-    """The known keys in the `options` of a reset, with their values or None."""
+    """The known keys in the `options` of a reset, with their values or None.
+
+    Libraries and their checkers pass keys of their own, so only a near miss of ours is refused.
+    """
     given = options or {}
     if not isinstance(given, Mapping):
         raise InputError(f"options must be a dict such as {{'deck': cards}}, not {options!r}.")
     # PettingZoo's conformance test sends the key "options".
     for key in given.keys() - {*known, "options"}:
+        word = str(key).strip().lower()
+        if word == "seed":
+            raise InputError("seed is no reset option. Write reset(seed=...).")
+        if difflib.get_close_matches(word, known, cutoff=0.7):
+            raise unknown("reset option", key, known)
         warnings.warn(f"{unknown('reset option', key, known)} It is ignored.", stacklevel=3)
     return {key: given.get(key) for key in known}

@@ -8,8 +8,10 @@ from gymnasium import spaces
 from scopa_env.copies import NeverShared
 from scopa_env.engine.compiling.arrays import Floats
 from scopa_env.envs.aec import Info, ScopaEnv
+from scopa_env.envs.attributes import fixed_keywords
 from scopa_env.envs.options import episode_over
 from scopa_env.errors import InputError
+from scopa_env.game.rules import GameLike
 
 ByAgent = dict[str, Any]
 
@@ -20,6 +22,7 @@ def _of_the_aec(name: str) -> property:
     )
 
 
+@fixed_keywords(ScopaEnv)
 class ParallelEnv(NeverShared, pettingzoo.ParallelEnv):  # type: ignore[misc]
     """`scopa_env.parallel_env` makes one, with the keywords of `scopa_env.env`.
 
@@ -28,7 +31,7 @@ class ParallelEnv(NeverShared, pettingzoo.ParallelEnv):  # type: ignore[misc]
 
     metadata, render_mode = _of_the_aec("metadata"), _of_the_aec("render_mode")
 
-    def __init__(self, game: str = "scopa", **keywords: Any) -> None:
+    def __init__(self, game: GameLike = "scopa", **keywords: Any) -> None:
         self.aec = ScopaEnv(game, **keywords)
         self.possible_agents, self.state_space = self.aec.possible_agents, self.aec.state_space
         self.observation_spaces = self.aec.observation_spaces

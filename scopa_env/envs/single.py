@@ -9,7 +9,7 @@ from gymnasium import spaces
 from scopa_env.copies import NeverShared
 from scopa_env.engine.compiling.arrays import Bools
 from scopa_env.engine.rules.bits import CARDS
-from scopa_env.envs.attributes import of_next_episodes, refuse_idle_attribute
+from scopa_env.envs.attributes import fixed_keywords, of_next_episodes, refuse_idle_attribute
 from scopa_env.envs.lineup import Pool
 from scopa_env.envs.options import INFO_KEYS, VERSION, check_options, episode_over, reset_options
 from scopa_env.envs.screen import OWN_SEAT, Screen, render_metadata
@@ -19,21 +19,23 @@ from scopa_env.envs.starts import ONE_GAME, Starts
 from scopa_env.errors import is_integer
 from scopa_env.game.actions import as_cards, not_an_action
 from scopa_env.game.position import Position, View
-from scopa_env.game.rules import ALL_GAMES, RulesLike
+from scopa_env.game.rules import ALL_GAMES, GameLike, Rules, RulesLike
 from scopa_env.seeds import check_seed
 
 Info = dict[str, Any]
 
 
+@fixed_keywords()
 class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
     """`gymnasium.make("scopa_env/Scopa-v0")` makes one."""
 
+    rules: Rules
     metadata = render_metadata()
     opponent, partner = of_next_episodes("opponent"), of_next_episodes("partner")
 
     def __init__(
         self,
-        game: str = "scopa",
+        game: GameLike = "scopa",
         *,
         opponent: Pool = "greedy",
         partner: Pool | None = None,
@@ -49,7 +51,7 @@ class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
         version: int = VERSION,
     ) -> None:
         options = check_options(game, rules, episode, reward, illegal, version, history)
-        self.rules = options.rules
+        vars(self).update(rules=options.rules)
         self.metadata = copy.deepcopy(self.metadata)
         self._screen = Screen(render_mode, render_seat, self.rules)
         self.render_mode = self._screen.mode
@@ -75,7 +77,7 @@ class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
         return name in SETTABLE or super().has_wrapper_attr(name)
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
-        refuse_idle_attribute(name)
+        refuse_idle_attribute(self, name)
         return super().set_wrapper_attr(name, value, force=force or name in SETTABLE)
 
     def reset(

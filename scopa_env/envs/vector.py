@@ -1,6 +1,7 @@
 """The Gymnasium vector environment: many learners' games in arrays, with batched opponents."""
 
 import copy
+import math
 from typing import Any
 
 import gymnasium.vector
@@ -10,9 +11,9 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from scopa_env.copies import NeverShared
-from scopa_env.engine.compiling.arrays import Bools, Flags, Floats
+from scopa_env.engine.compiling.arrays import Bools, Flags, Floats, Ints
 from scopa_env.engine.rules.bits import CARDS
-from scopa_env.envs.attributes import of_next_episodes
+from scopa_env.envs.attributes import fixed_keywords, of_next_episodes
 from scopa_env.envs.batch_input import MAX_GAMES, check_mask, check_seeds
 from scopa_env.envs.each_game import EachGame
 from scopa_env.envs.lineup import Pool
@@ -25,22 +26,25 @@ from scopa_env.envs.starts import MANY_GAMES, Starts
 from scopa_env.errors import InputError, whole_number
 from scopa_env.game.actions import check_integers
 from scopa_env.game.position import Position
-from scopa_env.game.rules import RulesLike
+from scopa_env.game.rules import GameLike, Rules, RulesLike
 
 _VALID_KEYS = [f"_{key}" for key in INFO_KEYS]
 
 
+@fixed_keywords()
 class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
     """`gymnasium.make_vec("scopa_env/Scopa-v0", 1024)` makes one. Game `i` is stream `i`."""
 
+    rules: Rules
     metadata = render_metadata() | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     opponent, partner = of_next_episodes("opponent"), of_next_episodes("partner")
     _restarts = True  # for a pickle that does not say
+    _most_steps: float = math.inf
 
     def __init__(
         self,
         num_envs: int = 1,
-        game: str = "scopa",
+        game: GameLike = "scopa",
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         opponent: Pool = "greedy",
@@ -55,6 +59,8 @@ class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
         render_seat: int | str = OWN_SEAT,
         rules: RulesLike = None,
         version: int = VERSION,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,
     ) -> None:
         options = check_options(game, rules, episode, reward, illegal, version, history)
         if autoreset_mode not in (*AutoresetMode, *(mode.value for mode in AutoresetMode)):
@@ -67,8 +73,17 @@ class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
         }
         self._same_step = self.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP
         self._restarts = self.metadata["autoreset_mode"] != AutoresetMode.DISABLED
-        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_GAMES)
-        self.rules = options.rules
+        vars(self).update(num_envs=whole_number("num_envs", num_envs, 1, MAX_GAMES))
+        # As in `gymnasium.make`, -1 stands for no limit.
+        if max_episode_steps not in (None, -1):
+            self._most_steps = whole_number("max_episode_steps", max_episode_steps, 1, 2**62)
+        self._steps = np.zeros(self.num_envs, np.int64)
+        if disable_env_checker is False:
+            raise InputError(
+                "Gymnasium's checker watches single environments only. "
+                "Drop disable_env_checker=False, or give vectorization_mode='sync'."
+            )
+        vars(self).update(rules=options.rules)
         self._screen = Screen(render_mode, render_seat, self.rules)
         self.render_mode = self._screen.mode
         self._flat = flat
@@ -80,7 +95,7 @@ class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self._kept: dict[str, dict[int, Any]] = {}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"_kept": {}} | state)
+        super().__setstate__({"_kept": {}, "_steps": np.zeros(state["num_envs"], np.int64)} | state)
 
     @property
     def seat(self) -> tuple[int, ...]:
@@ -105,25 +120,32 @@ class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self._seated.check_seats(starts, mask)
         super().reset(seed=seeds[0] if isinstance(seeds, list) else seeds)
         self._seated.reset(seeds, self.np_random, starts, mask)
+        self._steps[mask] = 0
         return self._observe(), self._infos(mask)
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
         seated, over = self._seated, self._seated.games["over"]
+        over |= self._steps >= self._most_steps  # The next step restarts a truncated episode.
         waiting = np.flatnonzero(over)
         if len(waiting) and not self._restarts:
             raise InputError(
                 f"Game {waiting[0]} has ended, and autoreset is disabled. "
-                "Call reset(options={'reset_mask': terminated}) first."
+                "Call reset(options={'reset_mask': terminated | truncated}) first."
             )
         rewards = seated.step(check_integers(actions, "action", self.num_envs))
+        self._steps += 1
         if len(waiting):
-            seated.restart(waiting)
-        ended, final = over.copy(), {}
-        if self._same_step and ended.any():
+            self._restart(waiting)
+        terminated, truncated, final = over.copy(), self._steps >= self._most_steps, {}
+        if self._same_step and (ended := terminated | truncated).any():
             final = self._final(ended)
-            seated.restart(np.flatnonzero(ended))
-        infos = self._infos(np.ones_like(ended)) | final
-        return self._observe(), rewards, ended, np.zeros_like(ended), infos
+            self._restart(np.flatnonzero(ended))
+        infos = self._infos(np.ones_like(terminated)) | final
+        return self._observe(), rewards, terminated, truncated, infos
+
+    def _restart(self, games: Ints) -> None:
+        self._seated.restart(games)
+        self._steps[games] = 0
 
     def _final(self, ended: Bools) -> Info:
         """What Gymnasium's same-step mode reports of the episodes that ended."""

@@ -10,7 +10,8 @@ from scopa_env.engine.rules.bits import CARDS, RANKS
 from scopa_env.errors import InputError, is_integer
 
 _SUIT_LETTERS = "DCSB"
-_RANK_NAMES = {str(rank): rank for rank in range(1, RANKS + 1)} | {"A": 1, "J": 8, "Q": 9, "K": 10}
+_FIGURES = {"A": 1, "F": 8, "C": 9, "R": 10, "J": 8, "Q": 9, "K": 10}
+_RANK_NAMES = {str(rank): rank for rank in range(1, RANKS + 1)} | _FIGURES
 _IDS = {
     rank_name + sign: RANKS * suit + rank - 1
     for signs in (_SUIT_LETTERS, "♦♥♠♣")
@@ -19,6 +20,40 @@ _IDS = {
 }
 # Phones add this invisible mark to the suit signs.
 _EMOJI_MARK = "\ufe0f"
+# In Italian and in English. A "donna" is left out: she is the 8 in some packs, and the 9 in others.
+_RANK_WORDS = (
+    "asso ace", "due two", "tre three", "quattro four", "cinque five", "sei six", "sette seven",
+    "fante jack knave otto eight", "cavallo knight queen nove nine", "re king dieci ten",
+)  # fmt: skip
+_SUIT_WORDS = (
+    "denari ori quadri coins diamonds",
+    "coppe cuori cups hearts",
+    "spade picche swords spades",
+    "bastoni fiori batons clubs",
+)
+_RANKS_BY_WORD = _RANK_NAMES | {
+    word: rank for rank, words in enumerate(_RANK_WORDS, 1) for word in words.upper().split()
+}
+_SUITS_BY_WORD = {
+    word: letter
+    for letter, words in zip(_SUIT_LETTERS, _SUIT_WORDS, strict=True)
+    for word in words.upper().split()
+}
+_IN_WORDS = re.compile(
+    rf"\b({'|'.join(_RANKS_BY_WORD)})\s+(?:(?:DI|OF)\s+)?({'|'.join(_SUITS_BY_WORD)})\b"
+    r"|\bSETTEBELLO\b",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def _abbreviated(text: str) -> str:
+    """The text with 7D in place of "sette di denari", "7 of coins" and the like."""
+
+    def short(found: re.Match[str]) -> str:
+        rank, suit = found.groups() if found[1] else ("7", "denari")
+        return f"{_RANKS_BY_WORD[rank.upper()]}{_SUITS_BY_WORD[suit.upper()]}"
+
+    return _IN_WORDS.sub(short, text.replace(_EMOJI_MARK, ""))
 
 
 class Card(int):
@@ -28,14 +63,14 @@ class Card(int):
 
     def __new__(cls, card: int | str) -> Self:
         if isinstance(card, str):
-            number = _IDS.get(card.strip().upper().replace(_EMOJI_MARK, ""), -1)
+            number = _IDS.get(card if card in _IDS else _abbreviated(card).strip().upper(), -1)
         else:
             number = int(card) if is_integer(card) else -1
         if not 0 <= number < CARDS:
             ids = "" if isinstance(card, str) else "an id from 0 to 39, or "
             raise InputError(
                 f"{card!r} is not a card. Give {ids}a rank from 1 to 10 and "
-                "a suit of D, C, S, B, such as 7D."
+                "a suit of D, C, S, B, such as 7D, or words such as 'sette di denari'."
             )
         return super().__new__(cls, number)
 
@@ -57,9 +92,10 @@ FULL_PACK = tuple(Card(number) for number in range(CARDS))
 
 
 def parse_cards(cards: str | Iterable[int | str]) -> tuple[Card, ...]:
-    """Cards from a text such as "7D 1c K♠", or from ids and names."""
+    """Cards from a text such as "7D 1c K♠" or "(7 of coins, Fs)", or from ids and names."""
     if isinstance(cards, str):
-        cards = re.findall(r"[^\s,]+", cards)
+        words = re.findall(r"""[^\s,()\[\]'"]+""", _abbreviated(cards))
+        cards = [word for word in words if word.lower() not in ("and", "e")]
     if not isinstance(cards, Iterable):
         raise InputError(f"{cards!r} is not a list of cards. Give one such as ['7D', '1C'].")
     return tuple(Card(card) for card in cards)

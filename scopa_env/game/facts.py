@@ -1,5 +1,6 @@
 """What people say about a position, read and checked item by item."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -22,8 +23,8 @@ def read_cards(place: str, cards: Any) -> Cards:
 
 
 def read_lists(name: str, given: Any, number: int, owner: str) -> tuple[Cards, ...]:
-    """The hands or the piles. In one text, a slash parts them."""
-    lists = given.split("/") if isinstance(given, str) else given
+    """The hands or the piles. In one text, a slash parts them, or brackets as Python prints."""
+    lists = re.split(r"/|[)\]]\s*,\s*[(\[]", given) if isinstance(given, str) else given
     if not isinstance(lists, Iterable) or len(lists := list(lists)) != number:
         found = len(lists) if isinstance(lists, list) else repr(given)
         raise InputError(

@@ -7,7 +7,7 @@ import numpy as np
 from scopa_env.engine import kernels
 from scopa_env.engine.compiling.arrays import Floats, Ints
 from scopa_env.engine.encoding.layout import Layout
-from scopa_env.engine.encoding.versions import ENCODERS, PUBLIC_FEATURES
+from scopa_env.engine.encoding.versions import DEFAULT_FEATURES, ENCODERS
 from scopa_env.engine.rules.bits import ALL, CARDS
 from scopa_env.engine.rules.record import Games
 from scopa_env.errors import whole_number
@@ -38,7 +38,7 @@ class Moves:
         return np.diff(self.offsets)
 
     @classmethod
-    def of(cls, games: Games, threads: int = 1, features: int = PUBLIC_FEATURES) -> "Moves":
+    def of(cls, games: Games, threads: int = 1, features: int = DEFAULT_FEATURES) -> "Moves":
         return encode_moves(games, _checked(features), threads)
 
 

@@ -1,7 +1,7 @@
 """A position or a view on one line: `scopa; hand 7D 1C 3S; table 4D 3B 9S 10C`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from scopa_env.engine.rules.bits import table_after
@@ -14,7 +14,7 @@ VERSION = 1
 MAX_LENGTH = 4000
 _SHARED = ("table", "piles", "scope", "score", "last_taker", "leader", "history", "touched")
 _NUMBERS = ("seat", "last_taker", "leader", "version", "in_pack")
-_TWO_WORDS = r"^(last(?= taker)|in(?= pack)|scop\w+(?= classico| tiny| small)) "
+_TWO_WORDS = r"\b(last(?= taker)|in(?= pack)|scop\w+(?= classico| tiny| small)) "
 _EXAMPLE = "'scopa; hand 7D 1C 3S; table 4D 3B 9S 10C'"
 
 
@@ -56,8 +56,7 @@ def read_line(line: Any, *own: str) -> dict[str, Any]:
     if len(line) > MAX_LENGTH:
         raise InputError(f"The line is longer than the limit of {MAX_LENGTH:,} letters.")
     found: dict[str, Any] = {}
-    for part in filter(None, map(str.strip, re.split(r"[;\r\n]", line.lstrip("\ufeff")))):
-        part = re.sub(_TWO_WORDS, r"\1_", part, flags=re.I)
+    for part in _parts_of(line, own):
         word, text = [*re.split(r"[\s:=]+", part, maxsplit=1), ""][:2]
         key, value = _read_part(word.lower(), text, own)
         if key in found:
@@ -65,6 +64,17 @@ def read_line(line: Any, *own: str) -> dict[str, Any]:
         found[key] = value
     found.pop("version", None)
     return {"rules": Rules()} | found
+
+
+def _parts_of(line: str, own: tuple[str, ...]) -> Iterator[str]:
+    """A part ends at a semicolon, at the end of a line, or where the word of another begins."""
+    words = "|".join([*ALL_GAMES, *EPISODES, *own, *_SHARED, "version"])
+    line = re.sub(_TWO_WORDS, r"\1_", line.lstrip("\ufeff"), flags=re.I)
+    for stretch in re.split(r"[;\r\n]", line):
+        # After a game's name, pack= is a house rule.
+        but = r"(?!pack\s*=)" * any(game in stretch.lower() for game in ALL_GAMES)
+        parts = re.split(rf"\b{but}(?=(?:{words})\b)", stretch, flags=re.I)
+        yield from filter(None, (part.strip().rstrip(".,").strip() for part in parts))
 
 
 def _read_part(word: str, text: str, own: tuple[str, ...]) -> tuple[str, Any]:
@@ -78,7 +88,7 @@ def _read_part(word: str, text: str, own: tuple[str, ...]) -> tuple[str, Any]:
         known = [*ALL_GAMES, "match", *own, *_SHARED]
         raise InputError(f"{unknown('part', word, known)} A line reads like {_EXAMPLE}.")
     if word in ("scope", "score"):
-        if not (pair := re.fullmatch(r"(-?\d+)\s*[-–/,:\s]\s*(-?\d+)", text)):
+        if not (pair := re.fullmatch(r"(-?\d+)\s*[-–/,:\s]\s*(-?\d+)", text.strip("()[]"))):
             raise InputError(f"Write a number for each side, as in '{word} 2-0', not {text!r}.")
         return word, tuple(map(int, pair.groups()))
     if word == "history":
@@ -120,5 +130,5 @@ def read_house_rules(text: str) -> dict[str, Any]:
 
 def required(parts: dict[str, Any], key: str) -> Any:
     if key not in parts:
-        raise InputError(f"The line has no part {key!r}. Add it, after a semicolon.")
+        raise InputError(f"The line has no part {key!r}. Add it.")
     return parts.pop(key)

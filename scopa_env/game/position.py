@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from scopa_env.engine import kernels
-from scopa_env.engine.encoding.versions import PUBLIC_FEATURES
+from scopa_env.engine.encoding.versions import DEFAULT_FEATURES
 from scopa_env.engine.rules.record import Games
 from scopa_env.errors import InputError, one_of
 from scopa_env.game.cards import (
@@ -90,7 +90,7 @@ class View(Snapshot):
         [row], [mask] = observe(self._games, np.array([self.seat]), history)
         return {"observation": row, "action_mask": mask}
 
-    def moves(self, *, features: int = PUBLIC_FEATURES) -> Moves:
+    def moves(self, *, features: int = DEFAULT_FEATURES) -> Moves:
         """The legal moves with their features, as a batch of one."""
         require_turn(self)
         return Moves.of(self._games, features=features)

@@ -1,23 +1,22 @@
 """Game records: one episode on each line of JSON."""
 
-import codecs
-import io
 import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from scopa_env.errors import InputError, one_of
-from scopa_env.files import refuse_existing, replacing
+from scopa_env.errors import InputError, not_utf8, one_of
+from scopa_env.files import creating
 from scopa_env.game.cards import Card, Move, names, parse_deck
 from scopa_env.game.position import Position
 from scopa_env.game.rules import Rules, house_rules, resolve_rules
 from scopa_env.game.snapshot import EPISODES
 
-FORMAT = 1
+# Format 2 adds `start` and `unfinished`. A record with neither is written in format 1.
+FORMAT = 2
 MAX_LINE = 2**20
 
 
@@ -32,9 +31,11 @@ class DealRecord:
 
 @dataclass(frozen=True)
 class Record:
-    """One whole episode. `players` names who sat in each seat.
+    """One episode, or its first deals if it was given up. `players` names who sat in each seat.
 
     `levels` are the numbered levels that the bare ones among them stood for, such as "hard@2".
+    With a `start`, the first deal goes on from that position, and has no deck. The last deal must
+    be played to its end, unless the record is `unfinished`.
     """
 
     rules: Rules
@@ -42,15 +43,28 @@ class Record:
     episode: str = "deal"
     players: Sequence[str] = ()
     levels: Sequence[str] = ()
+    start: Position | None = None
+    unfinished: bool = False
+
+    @classmethod
+    def starting_at(
+        cls, start: Position, moves: Iterable[Move], players: Sequence[str] = ()
+    ) -> Self:
+        """The record of some moves from any position. They may stop before the deal's end."""
+        deal = DealRecord((), tuple(moves))
+        record = cls(start.rules, (deal,), start.episode, tuple(players), (), start, True)
+        *_, end = record.positions()
+        return replace(record, unfinished=end.to_move is not None)
 
     def positions(self) -> Iterator[Position]:
         """Each deal's start and the position after each move, all checked against the rules."""
-        position = None
+        if not self.deals:
+            raise InputError("deal 1, move 1: the record holds no deal.")
         for number, deal in enumerate(self.deals, 1):
             place = f"deal {number}"
             try:
-                if position is None:
-                    position = Position.from_deck(deal.deck, self.rules, self.episode)
+                if number == 1:
+                    position = self._first_position()
                 else:
                     position = position.next_deal(deal.deck)
                 yield position
@@ -60,32 +74,47 @@ class Record:
                     yield position
             except InputError as error:
                 raise InputError(f"{place}: {error}") from None
-            if position.to_move is not None:
+            if position.to_move is not None and not (self.unfinished and number == len(self.deals)):
                 raise InputError(
-                    f"deal {number}, move {len(deal.moves) + 1}: the record breaks off here."
+                    f"deal {number}, move {len(deal.moves) + 1}: the record breaks off here. "
+                    'If the game was given up in this deal, mark the record "unfinished": true.'
                 )
             if deal.score is not None and tuple(deal.score) != position.score:
                 raise InputError(
                     f"{place}: the score is {list(position.score)}, "
                     f"but the record says {list(deal.score)}."
                 )
-        if position is None or not position.done:
-            raise InputError(f"deal {len(self.deals) + 1}, move 1: the record breaks off here.")
+
+    def _first_position(self) -> Position:
+        if self.start is None:
+            return Position.from_deck(self.deals[0].deck, self.rules, self.episode)
+        if (self.start.rules, self.start.episode) != (self.rules, self.episode):
+            raise InputError(
+                f"the start is of a {self.start.episode} of {self.start.rules}, and the record of "
+                f"a {self.episode} of {self.rules}. Give both the same rules and episode."
+            )
+        if len(self.deals[0].deck):
+            raise InputError("the record has both a start and a first deck. Drop one.")
+        return self.start
 
     def to_json(self) -> str:
         deals = [
-            {"deck": names(map(Card, deal.deck)), "moves": [str(move) for move in deal.moves]}
+            ({"deck": names(map(Card, deal.deck))} if len(deal.deck) else {})
+            | {"moves": [str(move) for move in deal.moves]}
             | ({} if deal.score is None else {"score": list(deal.score)})
             for deal in self.deals
         ]
+        added = {"start": self.start and str(self.start), "unfinished": self.unfinished}
+        added = {key: value for key, value in added.items() if value}
         return json.dumps(
             {
-                "format": FORMAT,
+                "format": FORMAT if added else 1,
                 "game": self.rules.game,
                 "rules": house_rules(self.rules),
                 "episode": self.episode,
                 "players": list(self.players),
                 **({"levels": list(self.levels)} if self.levels else {}),
+                **added,
                 "deals": deals,
             }
         )
@@ -99,21 +128,23 @@ class Record:
             raise InputError(_describe_broken(line, error)) from None
         version = data.get("format") if isinstance(data, dict) else None
         if not isinstance(version, int | float):
-            raise InputError(f'a record is an object with "format": {FORMAT}, and this is not.')
-        if version != FORMAT:
+            raise InputError('a record is an object with "format": 1, and this is not.')
+        if version not in range(1, FORMAT + 1):
             raise InputError(
-                f"the record has format {version}, and this release reads format {FORMAT}. "
+                f"the record has format {version}, and this release reads up to {FORMAT}. "
                 "Upgrade scopa-env."
             )
         rules = resolve_rules(_field(data, "game", str), data.get("rules"))
+        start = Position.parse(_field(data, "start", str)) if "start" in data else None
+        deals = enumerate(_field(data, "deals", list), 1)
         record = cls(
             rules,
-            tuple(_deal(deal, n, rules) for n, deal in enumerate(_field(data, "deals", list), 1)),
+            tuple(_deal(deal, n, rules, needs_deck=n > 1 or not start) for n, deal in deals),
             one_of("episode", data.get("episode", "deal"), EPISODES),
-            *(
-                tuple(map(str, _field(data, key, list) if key in data else ()))
-                for key in ("players", "levels")
-            ),
+            _texts(data, "players"),
+            _texts(data, "levels"),
+            start,
+            "unfinished" in data and _field(data, "unfinished", bool),
         )
         for _ in record.positions():
             pass
@@ -126,11 +157,15 @@ def _field(data: Any, key: str, kind: type) -> Any:
     return data[key]
 
 
-def _deal(data: Any, number: int, rules: Rules) -> DealRecord:
+def _texts(data: Any, key: str) -> tuple[str, ...]:
+    return tuple(map(str, _field(data, key, list) if key in data else ()))
+
+
+def _deal(data: Any, number: int, rules: Rules, needs_deck: bool) -> DealRecord:
     place = f"deal {number}"
     try:
         texts, moves = _field(data, "moves", list), []
-        deck = parse_deck(data.get("deck"), rules.pack)
+        deck = parse_deck(data.get("deck"), rules.pack) if needs_deck or "deck" in data else ()
         score = tuple(_field(data, "score", list)) if "score" in data else None
         for count, text in enumerate(texts, 1):
             place = f"deal {number}, move {count}"
@@ -155,10 +190,7 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
     """The records in a file, each checked against the rules."""
     number = 0
     try:
-        with Path(path).open("rb") as raw:
-            wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            # Only a player's name can hold text that is not ASCII, so a wrong guess loses no move.
-            file = io.TextIOWrapper(raw, "utf-16" if wide else "utf-8", errors="replace")
+        with Path(path).open(encoding="utf-8") as file:
             while line := file.readline(MAX_LINE + 1):
                 number += 1
                 if len(line) > MAX_LINE:
@@ -168,14 +200,15 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
                     yield Record.from_json(line)
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from None
+    except UnicodeDecodeError as error:
+        raise not_utf8(path, error) from None
     except InputError as error:
         raise InputError(f"{path}, line {number}: {error}") from None
 
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> None:
     """Write records to a new file."""
-    refuse_existing(path)
-    with replacing(Path(path)) as file:
+    with creating(Path(path)) as file:
         for record in records:
             file.write(f"{record.to_json()}\n".encode())
 

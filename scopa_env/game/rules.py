@@ -130,6 +130,7 @@ class Rules:
 
 HOUSE_RULES = tuple(field.name for field in fields(Rules) if field.name != "game")
 RulesLike = Rules | Mapping[str, Any] | None
+GameLike = str | Rules
 _usual = cache(Rules)
 
 
@@ -150,9 +151,23 @@ def house_rules(rules: Rules) -> dict[str, Any]:
     return changes | ({"pack": names(rules.pack)} if "pack" in changes else {})
 
 
-def resolve_rules(game: str, rules: RulesLike = None) -> Rules:
-    """The rules in force for a game's name and a `rules=` argument."""
+def resolve_rules(game: GameLike, rules: RulesLike = None) -> Rules:
+    """The rules in force for a `game` argument, which is a name or whole rules, and `rules=`.
+
+    A mapping with the key "game" is whole rules too: Gymnasium writes `Rules` so in JSON.
+    """
+    if isinstance(game, Mapping) and "game" in game:
+        game = resolve_rules(game["game"], game)
+    if isinstance(game, Rules):
+        if rules and resolve_rules(game.game, rules) != game:
+            raise InputError(
+                f"The game is given as whole rules, {game}, and rules= gives others. "
+                "Put all the house rules in one of the two."
+            )
+        return game
     game = one_of("game", game, ALL_GAMES)
+    if isinstance(rules, Mapping) and "game" in rules:
+        rules = resolve_rules(rules["game"], {key: rules[key] for key in rules if key != "game"})
     if isinstance(rules, Rules):
         if rules.game != game:
             raise InputError(

@@ -7,7 +7,7 @@ from typing import Any, overload
 import numpy as np
 
 from scopa_env.copies import OwnsItsArrays
-from scopa_env.engine.encoding.versions import PUBLIC_FEATURES
+from scopa_env.engine.encoding.versions import DEFAULT_FEATURES
 from scopa_env.engine.rules.record import GAME, Games
 from scopa_env.errors import InputError
 from scopa_env.game.move_list import Moves
@@ -81,6 +81,6 @@ class Views(OwnsItsArrays, Sequence[View]):
         rows, masks = observe(self._games, self.seat, history)
         return {"observation": rows, "action_mask": masks}
 
-    def moves(self, *, features: int = PUBLIC_FEATURES) -> Moves:
+    def moves(self, *, features: int = DEFAULT_FEATURES) -> Moves:
         """Every view's legal moves, with their features."""
         return Moves.of(self._games, features=features)

@@ -8,7 +8,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
 from scopa_env.errors import InputError, unknown, whole_number
-from scopa_env.game.rules import Rules, RulesLike, resolve_rules
+from scopa_env.game.rules import GameLike, Rules, RulesLike, resolve_rules
 from scopa_env.players.base import Player
 from scopa_env.players.built_in import GreedyPlayer, Pair, RandomPlayer
 from scopa_env.seeds import to_key
@@ -53,7 +53,9 @@ def _is_file(name: str) -> bool:
 
 def split_pair(name: str) -> list[str]:
     """The one or two players in a name. A command runs to the end, and a path may hold a '+'."""
-    if "cmd" in kinds_in(name.partition("+")[0]) or _is_file(name):
+    first, _, second = name.partition("+")
+    only_names = all(split_name(part)[0] != "file" for part in (first, second))
+    if "cmd" in kinds_in(first) or (_is_file(name) and not only_names):
         return [name]
     cuts = [place for place, letter in enumerate(name) if letter == "+"]
     for cut in cuts:
@@ -88,7 +90,7 @@ def split_inner(name: str) -> tuple[str, str]:
     kind, argument = split_name(name)
     before = _BUILDERS.get(kind.partition("@")[0])
     found = before is not None and re.fullmatch(f"({before}):?(.*)", argument or "", re.DOTALL)
-    return (f"{kind}:{found[1]}", file_first(found[2])) if found else (name, "")
+    return (f"{kind}:{found[1]}", found[2]) if found else (name, "")
 
 
 def kinds_in(name: str) -> list[str]:
@@ -133,7 +135,8 @@ def with_levels(name: str, levels: Levels) -> str:
     return ":".join(filter(None, parts))
 
 
-def _load_one(name: str, rules: Rules) -> Player:
+def load_single(name: str, rules: Rules) -> Player:
+    """One player, and no pair. A name comes before a path that is spelled the same."""
     kind, argument = split_name(name)
     if kind in _BUILT_IN:
         refuse_argument(kind, argument)
@@ -150,18 +153,12 @@ def _load_one(name: str, rules: Rules) -> Player:
     return factory(argument, rules)
 
 
-def file_first(name: str) -> str:
-    """For places that once took only paths: there a file comes before a player of its name."""
-    return f"file:{name}" if _is_file(name) else name
-
-
-def load_inner(name: str, rules: Rules) -> Player:
-    """The player that another is built on."""
-    return _load_one(file_first(name), rules)
-
-
 def load(
-    name: str | os.PathLike[str], game: str = "scopa", seed: int = 0, *, rules: RulesLike = None
+    name: str | os.PathLike[str],
+    game: GameLike = "scopa",
+    seed: int = 0,
+    *,
+    rules: RulesLike = None,
 ) -> Player:
     """A player by name, such as "greedy", "ismcts:32000", an exported file or "a+b"."""
     resolved = resolve_rules(game, rules)
@@ -171,7 +168,7 @@ def load(
     names = split_pair(name.strip()) if isinstance(name, str) else [f"file:{os.fspath(name)}"]
     if len(names) == 2 and resolved.seats != 4:
         raise InputError(f"{name!r} is a pair, but {resolved} has no partners. Name one player.")
-    members = [_load_one(member, resolved) for member in names]
+    members = [load_single(member, resolved) for member in names]
     player = members[0] if len(members) == 1 else Pair(members[0], members[1])
     player.reseed(seed)
     return player

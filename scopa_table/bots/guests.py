@@ -14,7 +14,7 @@ from agents.outside.program import Hosted, Program, split_command
 from agents.outside.python import find_class
 from agents.outside.watched import Watched
 from scopa_env import GAMES, InputError, Player, Position, Rules
-from scopa_env.internal import file_first, house_rules, load, split_name, split_pair
+from scopa_env.internal import house_rules, load, split_name, split_pair
 from scopa_table.play.dealer import random_deck
 
 _LABEL_LENGTH = 24
@@ -29,7 +29,7 @@ class Guest:
 
 def invite(name: str) -> list[Guest]:
     """A player for each game that it can play. One that can play none is refused."""
-    name, guests, errors = file_first(name), [], []
+    guests, errors = [], []
     for rules in map(Rules, GAMES):
         try:
             player = _tried(name, rules)

@@ -1,8 +1,10 @@
 """The data folder and its SQLite file: making, checking and locking them."""
 
+import itertools
 import os
 import secrets
 import sqlite3
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -49,6 +51,23 @@ def _create(path: Path) -> None:
                 database.execute("INSERT INTO secret VALUES (?)", [secrets.token_bytes(32)])
 
 
+def _keep_copy_before_upgrade(database: sqlite3.Connection, folder: Path) -> None:
+    """An upgrade goes one way. The release before can still open the copy."""
+    version = database.execute("PRAGMA user_version").fetchone()[0]
+    if version == VERSION:
+        return
+    names = (f"table-v{version}{f'-{n}' * (n > 1)}.sqlite" for n in itertools.count(1))
+    copy = next(folder / name for name in names if not os.path.lexists(folder / name))
+    try:
+        with replacing(copy) as file:
+            Path(file.name).chmod(0o600)
+            with closing(sqlite3.connect(file.name)) as target:
+                database.backup(target)
+    except (OSError, sqlite3.Error) as error:
+        raise _unwritable(copy, getattr(error, "strerror", error)) from None
+    print(f"Upgrading the database. A copy of it as it was is in {copy}", file=sys.stderr)
+
+
 def _check_version(path: Path, version: int) -> None:
     if not 1 <= version <= VERSION:
         raise InputError(
@@ -89,7 +108,7 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock.acquire(blocking=False)
-            if not os.path.lexists(path):
+            if new := not os.path.lexists(path):
                 _create(path)
         except Timeout:
             raise InputError(
@@ -102,6 +121,8 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
         with reading(folder) as database:
             if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise damaged(path, " ".join(verdict.split()))
+            if not new:
+                _keep_copy_before_upgrade(database, folder)
         with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as database:
             try:
                 database.execute("PRAGMA journal_mode = WAL")

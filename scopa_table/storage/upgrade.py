@@ -2,8 +2,7 @@
 
 import sqlite3
 
-from tqdm import tqdm
-
+from agents.jobs.progress import ProgressBar
 from scopa_table.play.clock import timestamp
 from scopa_table.storage.store import Store, shelve
 
@@ -31,7 +30,7 @@ def upgrade(database: sqlite3.Connection) -> None:
                 database.execute(statement)
             database.execute("UPDATE tables SET closed = ? WHERE open = 0", [timestamp()])
             tables = Store(database).closed_tables()
-            for table in tqdm(tables, "Upgrading the database", unit=" matches", delay=2):
+            for table in ProgressBar(tables, "Upgrading the database", unit=" matches", delay=2):
                 shelve(database, table)
         # This also tells whether writing works.
         database.execute(f"PRAGMA user_version = {VERSION}")

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from agents.analysis.datasets.config import ExportConfig
 from agents.analysis.datasets.numpy_store import NumpyStore
@@ -16,6 +15,7 @@ from agents.analysis.datasets.recorded import Recorded
 from agents.analysis.datasets.rows import blocks, columns
 from agents.analysis.datasets.source import Source, records_file
 from agents.analysis.datasets.store import Store, drafted, require_room
+from agents.jobs.progress import ProgressBar
 from agents.jobs.signals import stopping_like_ctrl_c
 from scopa_env import InputError, Record, __version__
 from scopa_env.engine.rules.sizes import deal_length
@@ -73,7 +73,7 @@ def _write(source: Source, store: Store, draft: Path, config: ExportConfig) -> d
     unit = " deals" if source.episode == "deal" else " matches"
     with (
         ExitStack() as files,
-        tqdm(
+        ProgressBar(
             total=source.planned, unit=unit, disable=not config.progress, leave=False, delay=1
         ) as bar,
     ):

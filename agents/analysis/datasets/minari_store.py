@@ -17,6 +17,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.analysis.datasets.references import REFERENCE_EPISODES, reference_scores
 from agents.analysis.datasets.rows import Block
 from agents.analysis.datasets.source import Source
 from agents.analysis.datasets.store import Store, undisturbed
@@ -46,7 +47,7 @@ class MinariStore(Store):
                 "digits, - and _, and two or more of them in the namespace, as in scopa/greedy-v0."
             ) from None
         self.path, self._name = get_dataset_path(name), name
-        self._keywords = {"reward": reward, "history": history}
+        self._keywords: dict[str, Any] = {"reward": reward, "history": history}
 
     def begin(self, draft: Path, source: Source, stack: ExitStack) -> None:
         [registered] = (
@@ -59,9 +60,20 @@ class MinariStore(Store):
         spec.kwargs |= {"rules": house_rules(source.rules), "episode": source.episode}
         with gymnasium.make(spec) as env:
             spaces = env.observation_space, env.action_space
-        spec.kwargs |= source.lineup()
+        # Minari combines only data sets with equal specs, so the players go into a second one.
+        with_players = copy.deepcopy(spec)
+        with_players.kwargs |= source.lineup()
         folder = draft.absolute() / "data"  # Minari cannot measure the size of a relative one.
         self._storage = MinariStorage.new(folder, *spaces, spec, "hdf5")
+        low, high = reference_scores(source.rules, source.episode, self._keywords["reward"])
+        self._storage.update_metadata(
+            {
+                "eval_env_spec": with_players.to_json(),
+                "ref_min_score": low,
+                "ref_max_score": high,
+                "num_episodes_average_score": REFERENCE_EPISODES,
+            }
+        )
         self._episodes = _Episodes(folder / "main_data.hdf5")
 
     def append(self, block: Block) -> None:

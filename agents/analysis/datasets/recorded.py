@@ -116,13 +116,24 @@ def _read(source: str | Record) -> Iterator[Record]:
     in_file = isinstance(source, str)
     records = read_records(user_path(source)) if isinstance(source, str) else [_checked(source)]
     for number, record in enumerate(records, 1):
+        which = f"{source}, record {number}" if in_file else "A record"
+        if not _is_whole(record):
+            raise InputError(
+                f"{which} begins at a position or was given up, and a data set holds whole "
+                "episodes. Leave it out."
+            )
         if len(record.players) not in (0, record.rules.seats):
-            which = f"{source}, record {number}" if in_file else "A record"
             raise InputError(
                 f"{which} names {len(record.players)} players for {record.rules.seats} seats. "
                 "Name one for each seat, or none."
             )
         yield record
+
+
+def _is_whole(record: Record) -> bool:
+    if record.start is not None or record.unfinished:
+        return False
+    return record.episode == "deal" or [*record.positions()][-1].done
 
 
 def _checked(record: Record) -> Record:

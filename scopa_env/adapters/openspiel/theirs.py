@@ -67,18 +67,24 @@ class _Asking(Player):
             yield from ((move, chance * share) for move, share in rest)
 
     def _checked(self, state: State) -> dict[int, float]:
-        answer = {action: chance for action, chance in self._ask(state).items() if chance}
-        if not (
-            all(action in state.node.branches and answer[action] > 0 for action in answer)
-            and math.isclose(sum(answer.values()), 1, abs_tol=1e-4)
-        ):
-            raise self._at_a_loss(state, f"it gave {answer} for {state.legal_actions()}")
-        return answer
+        """The chances, scaled to sum to 1. Deep CFR's network leaves some on illegal actions."""
+        answer = {action: float(chance) for action, chance in self._ask(state).items() if chance}
+        gave = f"it gave {answer} for the legal actions {state.legal_actions()}"
+        if not answer.keys() <= state.node.branches.keys():
+            raise self._at_a_loss(state, gave)
+        if not answer or not all(0 < chance < math.inf for chance in answer.values()):
+            raise self._at_a_loss(state, gave, "Chances must be finite, 0 or more, and not all 0.")
+        return {action: chance / sum(answer.values()) for action, chance in answer.items()}
 
-    def _at_a_loss(self, state: State, reason: str) -> InputError:
+    def _at_a_loss(
+        self,
+        state: State,
+        reason: str,
+        advice: str = "Check that it was made for this game and this seat.",
+    ) -> InputError:
         return InputError(
             f"{self.name} has no legal answer at '{state.information_state_string()}' of "
-            f"{state.get_game()}: {reason}. Check that it was made for this game and this seat."
+            f"{state.get_game()}: {reason}. {advice}"
         )
 
 

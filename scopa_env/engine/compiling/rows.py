@@ -48,9 +48,11 @@ def _over_rows(emit: _Emit) -> Callable[[Any, Any, Any, int], None]:
 
 
 def _sum(builder: Any, line: Any, rows: Iterator[Any]) -> None:
-    total = cgutils.alloca_once_value(builder, ir.VectorType(ir.IntType(16), LANES)(None))
+    wide = ir.VectorType(ir.IntType(32), LANES)  # A sum in 16 bits could wrap round.
+    total = cgutils.alloca_once_value(builder, wide(None))
     for row in rows:
-        builder.store(builder.add(builder.load(total), builder.load(row, align=2)), total)
+        addend = builder.sext(builder.load(row, align=2), wide)
+        builder.store(builder.add(builder.load(total), addend), total)
     floats = builder.sitofp(builder.load(total), ir.VectorType(ir.FloatType(), LANES))
     builder.store(floats, line, align=4)
 

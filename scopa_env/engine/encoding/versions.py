@@ -26,5 +26,5 @@ ENCODERS = {
     1: Encoder(CONTEXT, MOVE_FEATURES, features_v1.list_features),
     2: Encoder(CONTEXT_2, MOVE_FEATURES_2, features_v2.list_features),
 }
-# The version of CONTEXT and MOVE_FEATURES, and of `moves()` unless it is asked for another.
-PUBLIC_FEATURES = 1
+# The version of `scopa_env.CONTEXT` and `MOVE_FEATURES`, of `moves()` and of new networks.
+DEFAULT_FEATURES = 2
