@@ -1,5 +1,6 @@
 """The players that plan: the second `hard` and `master`, and `responder:NAME`."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from agents.levels import (
@@ -12,7 +13,7 @@ from agents.levels import (
     split_count,
 )
 from agents.neural.agent import Agent
-from agents.neural.player import player_of, weights_of
+from agents.neural.player import player_of, read_standard_agent, weights_of
 from agents.neural.sparse.network import has_rounds
 from agents.neural.sparse_player import SparsePlayer
 from agents.search.model import Model
@@ -23,7 +24,15 @@ from agents.search.player_model import PlayerModel
 from agents.search.searcher import Searcher
 from agents.search.stakes import Stakes, stakes_of
 from scopa_env import GAMES, InputError, Player, Rules, View
-from scopa_env.internal import count_argument, load_single, split_name
+from scopa_env.internal import (
+    Levels,
+    count_argument,
+    load_single,
+    names_in,
+    numbered_levels,
+    split_inner,
+    split_name,
+)
 
 # The chance of each style in `_models`. A partner is expected to be one of us.
 _OPPONENTS, _PARTNER = (0.4, 0.2, 0.2, 0.15, 0.05), (0.65, 0.25, 0.05, 0.04, 0.01)
@@ -80,15 +89,49 @@ def _shipped_models(rules: Rules) -> Models:
     return _models(prior, quick, large)
 
 
+def _can_plan(model: str, rules: Rules) -> bool:
+    """Not where a planner would be too slow, or has no network that knows the game."""
+    if not model:
+        return has_usual_sizes(rules)
+    kind, path = split_name(model)
+    return kind == "file" and read_standard_agent(path, rules.game).architecture.sparse > 0
+
+
 def _models_of(name: str, rules: Rules) -> Models | None:
-    """None where a planner would be too slow, or has no network that knows the game."""
+    if not _can_plan(name, rules):
+        return None
+    if not name:
+        return _shipped_models(rules)
+    own = player_of(read_standard_agent(split_name(name)[1], rules.game))
+    return _models(own, own)
+
+
+def level_of(single: str, rules: Rules, levels: Levels) -> str | None:
+    """The numbered level that a player really is. One that cannot plan searches as the first."""
+    kind = split_name(single)[0]
+    bare, _, number = levels.get(kind, kind).partition("@")
     if (
-        name
-        and split_name(name)[0] == "file"
-        and isinstance(own := load_single(name, rules), SparsePlayer)
+        bare in ("hard", "master")
+        and number == "2"
+        and not _can_plan(split_inner(single)[1], rules)
     ):
-        return _models(own, own)
-    return _shipped_models(rules) if not name and has_usual_sizes(rules) else None
+        return f"{bare}@1"
+    return levels.get(kind)
+
+
+def levels_used(names: Iterable[str], rules: Rules, levels: Levels | None = None) -> Levels:
+    """What to record of the players' levels. `levels` says what the bare ones were loaded as.
+
+    The key is a bare level. Where that stood for two, the older has its player's whole name.
+    """
+    singles = [single for name in names for single in names_in(name)]
+    levels = numbered_levels(singles) if levels is None else levels
+    found = {single: level for single in singles if (level := level_of(single, rules, levels))}
+    used = Levels()
+    for single, level in sorted(found.items(), key=lambda item: item[1] not in levels.values()):
+        if used.setdefault(split_name(single)[0], level) != level:
+            used[single] = level
+    return used
 
 
 def _with_worlds(plan: Plan, rules: Rules, kind: str, number: str) -> Plan:

@@ -10,7 +10,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from agents.training.config import TrainConfig
 from agents.training.description import read_config, write_config
 
 
@@ -21,8 +20,8 @@ def main() -> None:
             folder = shutil.copytree(run, Path(scratch, "runs", str(number)))
             # A run of release 0.1.0 has no such file. Its copies are all read, as repeats.
             if settings := read_config(run):
-                own = {"seed": number % 10, "past_selves": 1 + number // 10}
-                write_config(Path(folder), TrainConfig.parse(settings | own))
+                own = {"seed": number % 10, "rules": {"target": 11 + number // 10}}
+                write_config(Path(folder), settings | own)
         words = [
             "-m",
             "agents.cli.compare",

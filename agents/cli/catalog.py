@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, cast
@@ -12,6 +13,8 @@ from omegaconf import OmegaConf
 
 from agents.cli.numbers import refuse_grouped_digits, refuse_other_base, warn_of_grouped_duration
 from agents.jobs.settings import CONFIGS, GameSettings, user_path
+from agents.training.config import TrainConfig
+from agents.training.description import format_of_config
 from scopa_env import InputError
 from scopa_env.internal import unknown
 
@@ -105,6 +108,8 @@ class Catalog:
             ):
                 raise InputError("'defaults' must be a list of files and of choices in groups.")
             content = self._nested(content)
+            if self.command == "train" and format_of_config(raw) == 1:
+                content = _without_idle(path, content)
             header = ConfigSource._get_header_dict(text)  # noqa: SLF001
         except UnicodeError:
             raise InputError(f"{path} is not text in UTF-8. Save it as that.") from None
@@ -161,6 +166,15 @@ class Catalog:
         for other, choice in filter(None, map(group_choice, content.get("defaults", []))):
             keys |= {f"/{other}"} | self._set_by(other, choice, seen | {path})
         return keys | (set(self.rivals) if keys & set(self.rivals) else set())
+
+
+def _without_idle(path: Path, content: dict[str, Any]) -> dict[str, Any]:
+    """A run's config.yaml of release 0.2.0 may hold settings that did nothing."""
+    config = TrainConfig.of_stored(content)
+    if not (idle := config.idle_settings()):
+        return content
+    warnings.warn(f"{path} has {', '.join(idle)}, which did nothing. Left out.", stacklevel=1)
+    return config.without_idle().model_dump(include=set(content))
 
 
 def yaml_file(folder: Path, name: str) -> Path | None:

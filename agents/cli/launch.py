@@ -12,6 +12,7 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
 from hydra.types import RunMode
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -20,8 +21,8 @@ from agents.cli.exits import clean_exit
 from agents.cli.hydra_source import offered_to_hydra
 from agents.cli.overrides import prepare
 from agents.cli.plugins import plugins_heard, refuse_missing_plugin, suit_optuna
-from agents.cli.sweeps import sweep_folder
-from agents.cli.swept import SweptJob, gathering_failures
+from agents.cli.sweeps import Sweep, sweep_of
+from agents.cli.swept import Launch, SweptJob, launching
 from agents.jobs.processes import ProcessGroup, current_group, working_in
 from agents.jobs.settings import CONFIGS, GameSettings
 from scopa_env import InputError
@@ -88,36 +89,62 @@ def _run(name: str, schema: type[GameSettings], parent: str, work: Callable[...,
 
     def job(config: DictConfig) -> object:
         context = HydraConfig.get()
-        one = SweptJob(context, words) if context.mode == RunMode.MULTIRUN else None
+        swept_job = SweptJob(context, words) if context.mode == RunMode.MULTIRUN else None
         # Under torchrun the processes go in step, so a job that fails ends the sweep.
-        with failures.noted(one) if one and current_group().size == 1 else clean_exit():
+        with (
+            launched.noting_failure(swept_job)
+            if swept_job and current_group().size == 1
+            else clean_exit()
+        ):
             values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
             values |= dict.fromkeys(_beaten_budgets(context.overrides.task, schema))
             settings = _chosen(values, defaults, _keys(context.overrides.task))
-            if one is None:
+            if swept_job is None:
                 return work(**settings)
             if not (settings.get("resume") or OmegaConf.is_interpolation(config, "out")):
-                settings["out"] = context.runtime.output_dir
-            return one.run(work, settings, schema.cores_key)
+                settings["out"] = swept_job.folder(launched.name)
+            with launched.watching(swept_job, settings):
+                return swept_job.run(work, settings)
 
     # Without this, Hydra prints errors itself, with advice about stack traces.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     try:
         with offered_to_hydra(catalog), plugins_heard(), ExitStack() as stack:
-            failures = stack.enter_context(gathering_failures())
+            launched, sweep = stack.enter_context(launching()), None
             refuse_missing_plugin(words)
             suit_optuna()
             if not flags["shell_completion"]:
-                sweep = flags["multirun"] or "hydra.mode=multirun" in map(str.lower, words)
-                words = prepare(words, catalog, sweep)
-                words += stack.enter_context(sweep_folder(words, catalog, sweep, parent))
+                swept = flags["multirun"] or "hydra.mode=multirun" in map(str.lower, words)
+                words = prepare(words, catalog, swept)
+                sweep = stack.enter_context(sweep_of(words, catalog, swept, parent))
             if flags["cfg"]:
                 # A job does without these words, which would end up in a sweep's folder names.
-                words += [f"{key}=null" for key in _beaten_budgets(words, schema)]
-            sys.argv[1:] = [*words, *_as_words(flags)]
-            hydra.main(str(CONFIGS), catalog.config_name, version_base="1.3")(job)()
+                words = words + [f"{key}=null" for key in _beaten_budgets(words, schema)]
+            main = hydra.main(str(CONFIGS), catalog.config_name, version_base="1.3")(job)
+            _outliving_kills(main, words, _as_words(flags), sweep, launched)
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(str(error).split("\n\n")[0].strip()) from None
+
+
+def _outliving_kills(
+    main: Callable[[], None],
+    words: list[str],
+    flags: list[str],
+    sweep: Sweep | None,
+    launch: Launch,
+) -> None:
+    """If one of its processes is killed, joblib ends all. The sweep is then launched again."""
+    while True:
+        sys.argv[1:] = [*words, *(sweep.overrides() if sweep else ()), *flags]
+        try:
+            return main()
+        except TerminatedWorkerError:
+            if not launch.restart() or sweep is None:
+                raise InputError(
+                    "A process of the sweep was killed, perhaps for memory. Lower "
+                    "hydra.launcher.n_jobs, and run the command again with the same out=."
+                ) from None
+            print("A job's process was killed. Going on from the checkpoints.", file=sys.stderr)
 
 
 def _keys(words: Iterable[str]) -> set[str]:

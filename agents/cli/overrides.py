@@ -1,7 +1,6 @@
 """Make ordinary command lines fit Hydra's grammar, and catch unknown keys before Hydra does."""
 
 import difflib
-import os
 import re
 from collections.abc import Sequence
 
@@ -114,12 +113,12 @@ def _prepare(word: str, catalog: Catalog, sweep: bool) -> str:
         return f"{key}={value}"
     if value == "null":
         return word
-    if key in _POOLS and not os.path.lexists(value):
+    if key in _POOLS:
         choices = _SWEPT.findall(value) if sweep else [value]
         return f"{name}={','.join(map(_quoted_pool, choices))}"
     if key in _SWEEPABLE_TEXTS and sweep:
         return f"{name}={_quoted_items(value)}"
-    if key in (*_PATHS, *_SWEEPABLE_TEXTS, *_POOLS):
+    if key in (*_PATHS, *_SWEEPABLE_TEXTS):
         return f"{name}={quoted(value)}"
     if key in _LISTS:
         inside = value[1:-1] if value.startswith("[") and value.endswith("]") else value

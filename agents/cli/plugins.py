@@ -1,4 +1,4 @@
-"""Hydra's plugins: the joblib launcher and the Optuna sweeper."""
+"""Hydra's plugins: the joblib and submitit launchers, and the Optuna sweeper."""
 
 import logging
 import sys
@@ -9,7 +9,6 @@ from importlib.util import find_spec
 from hydra.core.config_store import ConfigStore
 from hydra.core.plugins import Plugins
 from joblib import effective_n_jobs
-from joblib.externals.loky.process_executor import TerminatedWorkerError
 from omegaconf import DictConfig
 
 from scopa_env import InputError
@@ -17,6 +16,8 @@ from scopa_env import InputError
 # By a choice on the command line: the plugin's module, and the extra that installs it.
 _PLUGINS = {
     "hydra/launcher=joblib": ("hydra_joblib_launcher", "joblib"),
+    "hydra/launcher=submitit_local": ("hydra_submitit_launcher", "submitit"),
+    "hydra/launcher=submitit_slurm": ("hydra_submitit_launcher", "submitit"),
     "hydra/sweeper=optuna": ("hydra_optuna_sweeper", "optuna"),
 }
 
@@ -56,11 +57,13 @@ def plugins_heard() -> Iterator[None]:
     log.addHandler(handler)
     try:
         yield
-    except TerminatedWorkerError:
+    except RuntimeError as error:
+        if not type(error).__module__.startswith("submitit"):
+            raise
+        cause = str(error).strip().partition("\n")[0].rstrip(":")
         raise InputError(
-            "A job's process was killed, perhaps for memory, and joblib then stops the sweep. "
-            "Finished jobs are kept, and resume= goes on with one that had started. "
-            "For less memory, lower hydra.launcher.n_jobs."
+            f"A job ended before its time ({cause}). Its log is in .submitit, in the sweep's "
+            "folder. To go on, run the command again with the same out=."
         ) from None
     finally:
         log.removeHandler(handler)

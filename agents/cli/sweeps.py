@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,11 +12,12 @@ from omegaconf import DictConfig, OmegaConf
 
 from agents.cli.catalog import Catalog
 from agents.cli.overrides import quoted
+from agents.cli.study import STUDY, study_overrides
+from agents.cli.sweep_index import HYDRAS_FILE, INDEX, INDEX_LOCK, Index, values_of
 from agents.jobs.folders import dated_folder
 from agents.jobs.settings import CONFIGS, user_path
 from scopa_env import InputError
 
-_SWEEP_FILE, _OPTUNAS_FILE = "multirun.yaml", "optimization_results.yaml"
 _HYDRAS_FOLDER = "multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}"
 
 
@@ -36,14 +38,33 @@ def _common_config(words: list[str], catalog: Catalog) -> DictConfig:
         raise InputError("A config file includes itself. Check the 'defaults' lists.") from None
 
 
+@dataclass(frozen=True)
+class Sweep:
+    words: list[str]
+    catalog: Catalog
+    folder: Path
+    chosen_here: bool  # and not by Hydra's own settings
+
+    def overrides(self) -> list[str]:
+        """For a launch. What an earlier one finished in the folder is left."""
+        index = Index.read(self.folder) or Index.from_hydras_file(self.folder)
+        if index is not None:
+            index.admit(self.folder, values_of(self.words))
+            if not (self.folder / INDEX).exists():
+                index.write(self.folder)
+        sweeper = _common_config(self.words, self.catalog).hydra.sweeper
+        where = [f"hydra.sweep.dir={quoted(str(self.folder))}"] * self.chosen_here
+        return [*where, *study_overrides(sweeper, self.folder, again=index is not None)]
+
+
 @contextmanager
-def sweep_folder(
+def sweep_of(
     words: list[str], catalog: Catalog, asked: bool, parent: str
-) -> Iterator[list[str]]:
-    """The override, if any, that makes `out` or a dated folder the sweep's."""
+) -> Iterator[Sweep | None]:
+    """None, unless the command is a sweep. Its folder is `out`, or a dated one."""
     config = _common_config(words, catalog) if asked or catalog.folders else None
     if config is None or not (asked or config.hydra.mode == hydra.types.RunMode.MULTIRUN):
-        yield []
+        yield None
         return
     typed_out = any(word.lstrip("+").startswith("out=") for word in words)
     typed_dir = any(word.lstrip("+").startswith("hydra.sweep.dir=") for word in words)
@@ -51,25 +72,24 @@ def sweep_folder(
     # An `out` such as runs/${seed} is each job's own.
     out = None if OmegaConf.is_interpolation(config, "out") else config.get("out")
     if typed_dir or (sweep["dir"] != _HYDRAS_FOLDER and not (out and typed_out)):
-        yield []
+        # A folder that is named after the swept settings is no one place.
+        yield None if "${" in sweep["dir"] else Sweep(words, catalog, Path(sweep["dir"]), False)
         return
     folder = user_path(str(out)) if out else dated_folder(parent, "sweep")
-    if any((folder / name).exists() for name in (_SWEEP_FILE, _OPTUNAS_FILE)):
-        raise InputError(
-            f"{out} already holds a sweep. Choose another out=, or resume a job by its own folder."
-        )
     before = set(folder.rglob("*"))
     try:
-        yield [f"hydra.sweep.dir={quoted(str(folder))}"]
+        yield Sweep(words, catalog, folder, True)
     finally:
-        _remove_if_unused(folder, before)
+        _remove_what_is_unused(folder, before)
 
 
-def _remove_if_unused(sweep: Path, before: set[Path]) -> None:
-    """Undo what Hydra wrote for a sweep in which no job left a file."""
-    new = set(sweep.rglob("*")) - before - {sweep / _SWEEP_FILE}
-    if all(path.is_dir() for path in new):
+def _remove_what_is_unused(sweep: Path, before: set[Path]) -> None:
+    """Empty folders, and all that was written for a sweep in which no job left a file."""
+    new = set(sweep.rglob("*")) - before
+    bookkeeping = {sweep / name for name in (HYDRAS_FILE, INDEX, INDEX_LOCK, STUDY)}
+    if all(path.is_dir() for path in (new | before) - bookkeeping):
+        for path in new & bookkeeping:
+            path.unlink()
+    for path in [*sorted(new, reverse=True), sweep]:
         with suppress(OSError):
-            (sweep / _SWEEP_FILE).unlink(missing_ok=True)
-            for path in [*sorted(new, reverse=True), sweep]:
-                path.rmdir()
+            path.rmdir()

@@ -2,11 +2,19 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from agents.comparison import curves, tables
-from agents.comparison.figures import Comparison, figures_of, meaning_of, notes_on, some_of
-from agents.comparison.groups import grouped, settings_of
+from agents.comparison.figures import (
+    UNFINISHED,
+    Comparison,
+    figures_of,
+    meaning_of,
+    notes_on,
+    some_of,
+)
+from agents.comparison.groups import grouped
 from agents.comparison.runs import STRENGTH, Run, find_runs
 from agents.jobs.folders import dated_folder
 from agents.jobs.labels import check_labels
@@ -49,7 +57,7 @@ def compare(
     ignored = [ignore] if isinstance(ignore, str) else ignore
     _refuse_what_does_not_compare(found, metric, ignored)
 
-    groups = grouped([run for run in found if run.value is not None], ignored)
+    groups = grouped([run for run in found if run.value is not None or not run.finished], ignored)
     labels = [group.name for group in groups]
     if names is not None:
         names = [names] if isinstance(names, str) else names
@@ -62,8 +70,13 @@ def compare(
     if names is not None:
         pairs = (f"{label} is {own}" for label, own in zip(labels, own_labels, strict=True))
         notes.append(f"The names: {'; '.join(pairs)}.")
-    if silent := [run.folder for run in found if run.value is None]:
-        notes.append(f"Left out, being unfinished or without any {metric}: {some_of(silent)}.")
+    if unfinished := [run.folder for run in found if not run.finished]:
+        notes.append(
+            f"Left out, being unfinished: {some_of(unfinished)}. A group with such a run is marked "
+            f"{UNFINISHED}, and the run is drawn dotted."
+        )
+    if silent := [run.folder for run in found if run.finished and run.value is None]:
+        notes.append(f"Left out, being without any {metric}: {some_of(silent)}.")
     comparison = {
         "game": found[0].config.game,
         "metric": metric,
@@ -89,16 +102,18 @@ def _refuse_what_does_not_compare(runs: list[Run], metric: str, ignored: Sequenc
     if len(games := {run.config.game: run.folder for run in runs[::-1]}) > 1:
         examples = ", ".join(f"{game} in {folder}" for game, folder in sorted(games.items()))
         raise InputError(f"These runs are of different games: {examples}. Compare each by itself.")
-    keys = [*TrainConfig.keys(), *(key for run in runs for key in settings_of(run.config))]
+    keys = [*TrainConfig.keys(), *(key for run in runs for key in run.used.settings)]
     for key in sorted(set(ignored) - set(keys)):
         raise unknown("setting", key, dict.fromkeys(keys))
-    if all(run.value is None for run in runs):
-        tags = {tag: None for run in runs for tag in run.tags if tag not in ("deals", "seconds")}
-        if not tags or (metric == DEFAULT_METRIC and not any(run.finished for run in runs)):
-            raise InputError(
-                f"No run has finished or logged {metric} yet. Wait for them, or go on with one: "
-                f"scopa-train resume={runs[0].folder}"
-            )
+    if not (finished := [run for run in runs if run.finished]):
+        raise InputError(
+            "No run has finished yet, and unfinished ones are left out. Wait for them, or go on "
+            f"with one: scopa-train resume={runs[0].folder}"
+        )
+    if all(run.value is None for run in finished):
+        tags = {
+            tag: None for run in finished for tag in run.tags if tag not in ("deals", "seconds")
+        }
         raise unknown("metric", metric, tags)
 
 
@@ -107,7 +122,10 @@ def _write(folder: Path, files: dict[str, bytes]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write to {folder} ({error.strerror}). Choose another.") from None
-    with deferred_stop():
+    # If one cannot be written, those before it must not stand in the way of the next try.
+    with deferred_stop(), ExitStack() as undo:
         for name, content in files.items():
             with creating(folder / name) as file:
                 file.write(content)
+            undo.callback((folder / name).unlink)
+        undo.pop_all()

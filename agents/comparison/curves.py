@@ -56,8 +56,7 @@ def on_one_grid(runs: Sequence[Run], column: int) -> tuple[Numbers, Numbers]:
 
 def _draw(axes: Axes, group: Group, clock: str, style: dict[str, Any], band: bool) -> None:
     column, unit, _ = _CLOCKS[clock]
-    logged = [run for run in group.runs if len(run.curve)]
-    for run in (run for run in logged if not run.finished):
+    for run in (run for run in group.unfinished if len(run.curve)):
         dots: dict[str, Any] = {
             "linestyle": ":",
             "linewidth": 1,
@@ -65,7 +64,7 @@ def _draw(axes: Axes, group: Group, clock: str, style: dict[str, Any], band: boo
             "markerfacecolor": "white",
         }
         axes.plot(run.curve[:, column] / unit, run.curve[:, 2], **style | dots)
-    if finished := [run for run in logged if run.finished]:
+    if finished := [run for run in group.runs if len(run.curve)]:
         grid, values = on_one_grid(finished, column)
         middle = values.mean(axis=0)
         axes.plot(grid / unit, middle, markevery=max(len(grid) // 10, 1), **style)
@@ -93,7 +92,7 @@ def _figure(groups: Sequence[Group], names: Sequence[str], clock: str, label: st
         for _ in groups
     ]
     texts = [
-        name + UNFINISHED * any(not run.finished for run in group.runs)
+        name + UNFINISHED * bool(group.unfinished)
         for name, group in zip(names, groups, strict=True)
     ][:_MOST_NAMES]
     across = min(max(_LETTERS_A_LINE // (max(map(len, texts)) + 8), 1), len(texts), 4)

@@ -40,7 +40,7 @@ def figures_of(group: Group, name: str, baseline: Group, metric: str) -> dict[st
                 better * values, better * _values(baseline)
             )
     figures = {"name": name, "settings": group.settings, "seeds": len(values)}
-    figures["unfinished"] = sum(not run.finished for run in group.runs)
+    figures["unfinished"] = len(group.unfinished)
     for key, (estimate, interval) in estimates.items():
         figures |= {key: estimate, f"{key}_ci": interval}
     runs = [
@@ -74,12 +74,9 @@ def notes_on(groups: Sequence[Group], names: Sequence[str]) -> Iterator[str]:
             "difference: it is too narrow if now and then a run fails."
         )
     runs = [run for group in groups for run in group.runs]
-    if unfinished := [run.folder for run in runs if not run.finished]:
-        yield (
-            f"{UNFINISHED} has an unfinished run, which counts with its last logged figure and is "
-            f"drawn dotted: {some_of(unfinished)}."
-        )
     if repeats := [run.folder for group in groups for run in group.repeats]:
         yield f"Left out, as repeats of the settings and seed of another: {some_of(repeats)}."
-    if len(machines := sorted({run.machine for run in runs if run.machine})) > 1:
+    if len(machines := sorted({run.used.processor for run in runs if run.used.processor})) > 1:
         yield f"Times are from different machines: {some_of(machines)}."
+    if len(releases := sorted({run.used.release for run in runs if run.used.release})) > 1:
+        yield f"The runs are from different releases of scopa-env: {some_of(releases)}."

@@ -1,18 +1,14 @@
 """Runs that differ only by their seeds belong together."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from agents.comparison.runs import Run
-from agents.neural.agent import AGENT_FILE
+from agents.comparison.used import Used, settings_of
 from agents.training.config import TrainConfig
-from agents.training.description import complete
-from agents.training.pools import ROLES, weights_in
-from scopa_env import Rules
-from scopa_env.internal import HOUSE_RULES
 
 # These change nothing that is learned.
 _BOOKKEEPING = ("seed", "checkpoint_seconds", "evaluations", "evaluation_deals", "snapshots")
@@ -26,7 +22,8 @@ _MOST_IN_FULL = 2
 class Group:
     name: str
     settings: dict[str, Any]  # those that differ between groups
-    runs: list[Run]  # one for each seed
+    runs: list[Run]  # finished, and one for each seed
+    unfinished: list[Run]
     repeats: list[Run]  # of those seeds, so they are no new evidence
 
 
@@ -34,36 +31,38 @@ def as_typed(value: Any) -> str:
     """Much as on the command line."""
     if isinstance(value, list):
         return f"[{','.join(map(as_typed, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{as_typed(inner)}" for key, inner in value.items()) + "}"
     if isinstance(value, float):
         return f"{value:.6g}"
     return value if isinstance(value, str) and value.isprintable() else json.dumps(value)
 
 
-def _dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        if isinstance(value, dict):
-            yield from _dotted(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
-
-
-def settings_of(config: TrainConfig) -> dict[str, Any]:
-    """With one way to write what has several."""
-    preset = Rules(config.game)
-    usual = {key: one for key in HOUSE_RULES if isinstance(one := getattr(preset, key), int)}
-    settings = complete(config) | {"rules": usual | config.rules}
-    for role in ROLES:
-        members = [name for name, weight in weights_in(getattr(config, role)).items() if weight]
-        settings[role] = members[0] if len(members) == 1 else settings[role]
-    if config.init:
-        path = Path(config.init)
-        settings["init"] = str(path.parent if path.name == AGENT_FILE else path)
-    return dict(_dotted(settings))
+def _as_shown(runs: Sequence[Run]) -> list[dict[str, Any]]:
+    """Each run's settings, in which two values are equal if and only if they meant the same."""
+    shown = [dict(run.used.settings) for run in runs]
+    for key in {key for run in runs for key in (*run.used.meanings, *run.used.hashes)}:
+        meant = [
+            repr((run.used.meanings.get(key, own.get(key)), run.used.hashes.get(key)))
+            for run, own in zip(runs, shown, strict=True)
+        ]
+        first: dict[str, Used] = {}
+        for meaning, run in zip(meant, runs, strict=True):
+            first.setdefault(meaning, run.used)
+        spellings = Counter(as_typed(used.settings.get(key)) for used in first.values())
+        for meaning, own in zip(meant, shown, strict=True):
+            used = first[meaning]
+            if key in own:
+                own[key] = used.settings.get(key)
+                if spellings[spelling := as_typed(own[key])] > 1:
+                    mark = used.hashes.get(key) or f"no hash, {[*first].index(meaning) + 1}"
+                    own[key] = f"{spelling} ({mark})"
+    return shown
 
 
 def _name(own: Mapping[str, Any], config: TrainConfig, short: bool) -> str:
-    plain = TrainConfig.parse({"game": config.game, "algorithm": config.algorithm})
-    usual = settings_of(plain) | {"algorithm": TrainConfig().algorithm} if short else {}
+    plain = TrainConfig(game=config.game).model_copy(update={"algorithm": config.algorithm})
+    usual = settings_of(plain) | {"algorithm": TrainConfig().algorithm} if short else {"stages": []}
     # A budget of the other kind goes without saying.
     named = [
         f"{key}={as_typed(value)}"
@@ -87,14 +86,20 @@ def _differing(runs: Sequence[Run], settings: Sequence[Mapping[str, Any]]) -> li
 
 
 def grouped(runs: Sequence[Run], ignored: Collection[str]) -> list[Group]:
-    """In the order of their first runs. Ignoring `network` ignores all its keys."""
-    settings = [settings_of(run.config) for run in runs]
+    """In the order of their first runs. Ignoring `network` ignores all its keys.
+
+    Only finished runs make groups, and decide which settings differ.
+    """
+    settings = _as_shown(runs)
+    finished = [run for run in runs if run.finished]
+    of_finished = [own for run, own in zip(runs, settings, strict=True) if run.finished]
     prefixes = tuple(f"{key}." for key in (*ignored, *_BOOKKEEPING))
     keys = [key for key in _differing(runs, settings) if not f"{key}.".startswith(prefixes)]
-    anywhere = _by([key for key in keys if key not in _MACHINE], runs, settings)
-    by_machine = _by(keys, runs, settings)
+    named = set(_differing(finished, of_finished))
+    anywhere = _by([key for key in keys if key not in _MACHINE], named, runs, settings)
+    by_machine = _by(keys, named, runs, settings)
     # The machine counts where the budget is time, and where it alone tells some runs apart.
-    timed = any(run.config.deals is None for run in runs)
+    timed = any(run.config.deals is None for run in finished)
     return by_machine if timed or _repeats(by_machine) < _repeats(anywhere) else anywhere
 
 
@@ -102,18 +107,24 @@ def _repeats(groups: list[Group]) -> int:
     return sum(len(group.repeats) for group in groups)
 
 
-def _by(keys: list[str], runs: Sequence[Run], settings: Sequence[Mapping[str, Any]]) -> list[Group]:
+def _by(
+    keys: list[str], named: set[str], runs: Sequence[Run], settings: Sequence[Mapping[str, Any]]
+) -> list[Group]:
     alike: dict[str, tuple[dict[str, Any], list[Run]]] = {}
-    for run, one in zip(runs, settings, strict=True):
-        own = {key: one[key] for key in keys if key in one}
+    for run, all_settings in zip(runs, settings, strict=True):
+        own = {key: all_settings[key] for key in keys if key in all_settings}
         alike.setdefault(json.dumps(own, sort_keys=True), (own, []))[1].append(run)
     groups = []
     for own, members in alike.values():
-        best: dict[int, Run] = {}
-        for run in sorted(members, key=lambda one: not one.finished):
-            best.setdefault(run.config.seed, run)
-        kept = [run for run in members if best[run.config.seed] is run]
-        repeats = [run for run in members if best[run.config.seed] is not run]
-        name = _name(own, members[0].config, short=len(keys) > _MOST_IN_FULL)
-        groups.append(Group(name, own, kept, repeats))
+        by_seed: dict[int, Run] = {}
+        unfinished, repeats = [], []
+        for run in members:
+            if not run.finished:
+                unfinished.append(run)
+            elif by_seed.setdefault(run.config.seed, run) is not run:
+                repeats.append(run)
+        if by_seed:
+            own = {key: value for key, value in own.items() if key in named}
+            name = _name(own, members[0].config, short=len(named & {*keys}) > _MOST_IN_FULL)
+            groups.append(Group(name, own, [*by_seed.values()], unfinished, repeats))
     return groups

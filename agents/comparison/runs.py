@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from agents.comparison.used import Used
 from agents.evaluation.quick import measure
 from agents.evaluation.statistics import Numbers
 from agents.jobs.folders import in_natural_order, is_glob, matching
@@ -17,7 +18,7 @@ from agents.lockstep import Decks
 from agents.neural.agent import AGENT_FILE, read_agent
 from agents.neural.player import player_of
 from agents.training.config import BASELINES, TrainConfig
-from agents.training.description import CONFIG_FILE, RESULT_FILE, complete, read_config, read_result
+from agents.training.description import CONFIG_FILE, RESULT_FILE, read_config, read_result
 from agents.training.metrics import logged
 from scopa_env import InputError
 from scopa_env.internal import load
@@ -59,25 +60,29 @@ def _runs_under(top: Path) -> Iterator[Path]:
 class Run:
     folder: Path
     config: TrainConfig
+    used: Used
     finished: bool
     deals: int
     seconds: float
-    machine: str | None
     tags: list[str]
     curve: Numbers  # [points, 3]: deals, seconds and the metric
     value: float | None  # at the end, or else the last that was logged
 
     @classmethod
     def read(cls, folder: Path, metric: str) -> Self:
-        config = _config_of(folder)
-        tags, points, reached = dict[str, Any](), [], _End(0, 0.0, None, {})
+        header = _header_of(folder)
+        config = _config_of(folder, header)
+        tags, points, reached = dict[str, Any](), [], _End(0, 0.0, {})
         for row in logged(folder):
             tags |= row
-            reached = _End(int(row["deals"]), row["seconds"], None, {})
+            reached = _End(int(row["deals"]), row["seconds"], {})
             if metric in row:
                 points.append([row["deals"], row["seconds"], row[metric]])
         try:
-            end = _end_of(folder, config, metric)
+            end, used = (
+                _end_of(folder, config, metric),
+                Used.of(config, header, read_result(folder)),
+            )
         except (KeyError, TypeError, ValueError) as error:
             if isinstance(error, InputError):
                 raise
@@ -88,10 +93,10 @@ class Run:
         return cls(
             folder,
             config,
+            used,
             finished=end is not None,
             deals=reached.deals,
             seconds=reached.seconds,
-            machine=reached.machine,
             tags=[*tags | reached.figures],
             curve=np.array(points).reshape(-1, 3),
             value=reached.figures.get(metric, points[-1][2] if points else None),
@@ -104,24 +109,28 @@ class _End:
 
     deals: int
     seconds: float
-    machine: str | None
     figures: dict[str, float]
 
 
-def _config_of(folder: Path) -> TrainConfig:
+def _header_of(folder: Path) -> dict[str, Any]:
+    """What the checkpoint says of the run, or else the agent. Both may have been left behind."""
+    if (folder / CHECKPOINT_FILE).exists():
+        return CHECKPOINT.read(folder / CHECKPOINT_FILE, tensors=False)[0]
+    if not (folder / AGENT_FILE).exists():
+        return {}
+    agent = read_agent(folder)
+    return agent.origin | {"features": agent.features}
+
+
+def _config_of(folder: Path, header: Mapping[str, Any]) -> TrainConfig:
     stored: Mapping[str, Any] | None = read_config(folder)
     if stored is None:
         # Release 0.1.0 kept the settings only beside the weights, and had one feature version.
-        if (folder / CHECKPOINT_FILE).exists():
-            header = CHECKPOINT.read(folder / CHECKPOINT_FILE, tensors=False)[0]
-        else:
-            agent = read_agent(folder)
-            header = agent.origin | {"features": agent.features}
         if not isinstance(header.get("config"), dict):
             raise InputError(f"{folder} does not say how it was trained. Leave it out.")
         stored = header["config"] | {"features": header.get("features", 1)}
     try:
-        return TrainConfig.parse(stored)
+        return TrainConfig.of_stored(stored).without_idle()
     except InputError as error:
         raise InputError(f"Cannot use the settings of {folder} ({CONFIG_FILE}): {error}") from None
 
@@ -129,25 +138,23 @@ def _config_of(folder: Path) -> TrainConfig:
 def _end_of(folder: Path, config: TrainConfig, metric: str) -> _End | None:
     """A run that was resumed with a larger budget still holds the files of its earlier end."""
     if result := read_result(folder):
-        if result["budget"] != {key: complete(config)[key] for key in config.rivals}:
+        if result["budget"] != config.budget:
             return None
         figures = {
             STRENGTH + name: float(one["margin"]) for name, one in result["strength"].items()
         }
         if result["exploitability"] is not None:
             figures[EXPLOITABILITY] = float(result["exploitability"])
-        used, parts = result["used"], ("processor", "device")
-        machine = " ".join(result["hardware"][part] for part in parts)
-        return _End(int(used["deals"]), float(used["seconds"]), machine, figures)
+        return _End(int(result["used"]["deals"]), float(result["used"]["seconds"]), figures)
     if not (folder / AGENT_FILE).exists():
         return None
-    agent, rival = read_agent(folder), metric.removeprefix(STRENGTH)
+    agent, rival = read_agent(folder / AGENT_FILE), metric.removeprefix(STRENGTH)
     deals, seconds = agent.origin.get("deals", 0), agent.origin.get("seconds", 0.0)
     if config.share_used(deals, seconds) < 1:
         return None
     if rival not in BASELINES or agent.architecture.custom:
-        return _End(deals, seconds, None, {})
+        return _End(deals, seconds, {})
     # Release 0.1.0 only printed its last table. The same decks give the same figure.
     decks, opponent = Decks(agent.rules, config.seed), load(rival, config.game, rules=config.rules)
     margin = measure(decks, config.evaluation_deals, player_of(agent), opponent)["margin"]
-    return _End(deals, seconds, None, {metric: margin})
+    return _End(deals, seconds, {metric: margin})

@@ -31,12 +31,16 @@ class Cast:
     judge: Entrant | None
 
     @property
+    def players(self) -> list[Entrant]:
+        return [*self.a.entrants, *self.b.entrants]
+
+    @property
     def entrants(self) -> list[Entrant]:
-        return [*self.a.entrants, *self.b.entrants, *filter(None, [self.judge])]
+        return [*self.players, *filter(None, [self.judge])]
 
     @property
     def chunk_size(self) -> int:
-        return min(one.batch_size for one in (*self.a.entrants, *self.b.entrants))
+        return min(player.batch_size for player in self.players)
 
 
 class _Recorder:

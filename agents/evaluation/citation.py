@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from agents.evaluation.exploitability import UPPER_BOUND
 from agents.evaluation.results import Results
 from agents.evaluation.tables import plus_minus
-from scopa_env.internal import numbered_levels
+from scopa_env.internal import names_in, split_name
 
 
 def citations(results: Results) -> list[str]:
@@ -16,9 +17,9 @@ def citations(results: Results) -> list[str]:
 def _line(results: Results, mean: Mapping[str, Any]) -> str:
     settings, entry = results["settings"], results["players"][mean["index"]]
     name = entry.get("player", entry["name"])
-    levels = [
-        results["levels"][bare] for bare in numbered_levels([name]) if bare in results["levels"]
-    ]
+    used = results["levels"]
+    found = (used.get(single) or used.get(split_name(single)[0]) for single in names_in(name))
+    levels = [*dict.fromkeys(filter(None, found))]
     facts = [name] * (name != entry["name"]) + levels
     facts += [f"weights {digest[:12]}" for digest in entry["weights_sha256"]]
     who = entry["name"] + (f" ({', '.join(facts)})" if facts else "")
@@ -28,7 +29,8 @@ def _line(results: Results, mean: Mapping[str, Any]) -> str:
         if one["between"][0] == mean["index"]
     ]
     exploitable = [
-        f"{game} {one['exploitability']:.3f}" + " (one draw)" * (not one["exploitability_is_exact"])
+        f"{game} {one['exploitability']:.3f}"
+        + f" ({UPPER_BOUND})" * (not one["exploitability_is_exact"])
         for game, one in entry.get("small_games", {}).items()
         if "exploitability" in one
     ]

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from agents.evaluation.suites import SUITES, Suite
 from agents.exact.size import Size
 from agents.jobs.labels import check_labels
-from agents.jobs.settings import Count, GameSettings, Positive, Text, Whole
+from agents.jobs.settings import Count, GameSettings, Idle, Positive, Text, Whole
 from agents.lockstep import Decks
 from agents.outside.program import START_LIMIT, TIME_LIMIT
 from scopa_env import InputError
@@ -28,7 +28,6 @@ Listed = BeforeValidator(lambda value: list(value) if isinstance(value, tuple) e
 
 class EvaluateConfig(GameSettings):
     rivals = ("deals", "matches")
-    cores_key = "workers"
 
     players: list[Text] = ["greedy", "random"]
     against: Annotated[list[Text], Field(min_length=1)] | None = None
@@ -67,6 +66,9 @@ class EvaluateConfig(GameSettings):
             only_players = len(self.names) <= len(self.players)
             check_labels(self.names, self.players if only_players else self.entrants, "names=")
         return self
+
+    def idle(self) -> list[Idle]:
+        return [("alpha", not self.sequential, "it is the error rate of sequential=true")]
 
     def _rules_of_designs(self) -> list[tuple[object, str]]:
         players, rules = len(self.players), self.resolved_rules()

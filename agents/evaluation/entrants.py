@@ -12,16 +12,18 @@ from agents.evaluation.config import EvaluateConfig
 from agents.exact.measures import best_response
 from agents.exact.size import solvable_rules
 from agents.exact.strategies import loading
+from agents.jobs.resuming import recipe_of, runs_code
 from agents.neural.player import weights_of
+from agents.outside.code import code_of_class, code_of_player
 from agents.outside.program import Hosted, Program
 from agents.outside.python import as_player, decides_in_batches, find_class
 from agents.outside.watched import Failure, Watched
+from agents.planners import levels_used
 from scopa_env import InputError, Player
 from scopa_env.internal import (
     Levels,
     Pair,
     load,
-    numbered_levels,
     split_inner,
     split_name,
     split_pair,
@@ -51,13 +53,6 @@ def _can_be_hosted(make: Any) -> bool:
     return not decides_in_batches(make) and make.__module__ != "__main__"
 
 
-def _recipe(name: str) -> tuple[object, ...]:
-    """A name apart from its spelling and its file, for which the weights speak."""
-    (outer, inner), kind = split_inner(name), split_name(name)[0]
-    argument = None if kind == "file" else split_name(outer)[1] or None
-    return kind, argument, inner and _recipe(inner)
-
-
 class Entrant:
     """A name can be loaded once for each worker. An object cannot, so it plays on one."""
 
@@ -76,9 +71,11 @@ class Entrant:
         self.weights = weights_of(*players)
         # The same for a player that was entered twice.
         named = self.member_names if self.copyable else []
-        recipes = [_recipe(with_levels(one, levels)) for one in named]
+        recipes = [recipe_of(with_levels(one, levels)) for one in named]
         self.identity = (recipes or id(given), self.weights)
-        self.levels = [levels[bare] for bare in numbered_levels(named)]
+        self.levels = [*levels_used(named, config.resolved_rules(), levels).values()]
+        self.is_users_code = not self.copyable or runs_code(name)
+        self.code = code_of_player(name) if self.copyable else code_of_class(type(given))
 
     def _make(self) -> Side:
         if self._given is not None:

@@ -64,7 +64,9 @@ class Counter:
             self.habits["agreed"][rows[free], player] += self._judge(views[free]) == choices[free]
 
 
-def rates_of(played: Iterable[tuple[Outcomes, Habits, int]]) -> dict[str, Any]:
+def rates_of(
+    played: Iterable[tuple[Outcomes, Habits, int]], sequential: bool = False
+) -> dict[str, Any]:
     """One entrant's rates over its pairings, in each of which it was player 0 or 1."""
     totals: dict[str, Numbers] = {}
     for outcomes, habits, player in played:
@@ -78,5 +80,7 @@ def rates_of(played: Iterable[tuple[Outcomes, Habits, int]]) -> dict[str, Any]:
     rates: dict[str, Any] = {}
     for name, (above, below) in RATES.items():
         if np.count_nonzero(totals.get(below, ())) > 1:
-            rates[name], rates[f"{name}_ci"] = ratio_interval(totals[above], totals[below])
+            rates[name], rates[f"{name}_ci"] = ratio_interval(
+                totals[above], totals[below], sequential
+            )
     return rates

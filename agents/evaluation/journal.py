@@ -6,9 +6,11 @@ Outcomes and records are written in order. Reading them back drops a torn end.
 import itertools
 import json
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,43 +25,89 @@ from scopa_env.internal import Levels, decks_of, names, stored_levels, write_ato
 
 MANIFEST = "tournament.json"
 FORMAT = 2
+_PARTS = ("outcomes/{}.bin", "outcomes/{}.habits", "outcomes/{}.luck", "records/{}.jsonl")
+# Holds the files that are about to replace others. Its manifest is written last.
+_NEXT = ".next"
 
 
-def write_manifest(
-    folder: Path, settings: dict[str, Any], players: list[dict[str, Any]], levels: Levels
-) -> None:
-    manifest = {"format": FORMAT, "settings": settings, "players": players, "levels": levels}
-    write_atomically(folder / MANIFEST, json.dumps(manifest, indent=2) + "\n")
+@dataclass(frozen=True)
+class Manifest:
+    """What an evaluation was started with."""
+
+    settings: dict[str, Any]
+    players: list[dict[str, Any]]
+    levels: Levels | None  # Release 0.1.0 stored none.
+    judge: list[str] | None  # the hashes of its weights and code, since release 0.3.0
+
+    def write(self, folder: Path) -> None:
+        text = json.dumps({"format": FORMAT, **asdict(self)}, indent=2)
+        write_if_changed(folder / MANIFEST, text + "\n")
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """The folder must be locked."""
+        _take_next(folder)
+        path = folder / MANIFEST
+        try:
+            stored = json.loads(path.read_bytes())
+            if type(stored["format"]) is not int or stored["format"] < 1:
+                raise ValueError
+            if stored["format"] <= FORMAT:
+                levels, judge = stored_levels(stored.get("levels")), stored.get("judge")
+                return cls(dict(stored["settings"]), list(stored["players"]), levels, judge)
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{folder} holds no readable {MANIFEST}. Give the out= folder of an evaluation."
+            ) from None
+        raise too_new(path, "format", stored["format"], FORMAT)
+
+    def write_with_moves(self, folder: Path, stems: Mapping[str, str | None]) -> None:
+        """Give each pairing's files a new stem, or drop them. A stop leaves all or none of it."""
+        for part in _PARTS:
+            found = {old: new for old, new in stems.items() if (folder / part.format(old)).exists()}
+            for old in (old for old, new in found.items() if old != new):
+                (folder / _NEXT / part).parent.mkdir(parents=True, exist_ok=True)
+                (folder / _NEXT / part.format(old)).touch()
+                if new := found[old]:
+                    shutil.copy(folder / part.format(old), folder / _NEXT / part.format(new))
+        (folder / _NEXT).mkdir(exist_ok=True)
+        self.write(folder / _NEXT)
+        _take_next(folder)
 
 
-def read_manifest(folder: Path) -> tuple[dict[str, Any], list[dict[str, Any]], Levels | None]:
-    """The settings, players and levels with which an evaluation was started."""
-    path = folder / MANIFEST
-    try:
-        manifest = json.loads(path.read_bytes())
-        if type(manifest["format"]) is not int or manifest["format"] < 1:
-            raise ValueError
-        if manifest["format"] <= FORMAT:
-            levels = stored_levels(manifest.get("levels"))
-            return dict(manifest["settings"]), list(manifest["players"]), levels
-    except (OSError, ValueError, KeyError, TypeError):
-        raise InputError(
-            f"{folder} holds no readable {MANIFEST}. Give the out= folder of an evaluation."
-        ) from None
-    raise too_new(path, "format", manifest["format"], FORMAT)
+def _take_next(folder: Path) -> None:
+    staged = folder / _NEXT
+    if (staged / MANIFEST).exists():
+        for path in staged.glob("*/*"):
+            if path.stat().st_size:
+                path.replace(folder / path.relative_to(staged))
+            else:
+                (folder / path.relative_to(staged)).unlink(missing_ok=True)
+        (staged / MANIFEST).replace(folder / MANIFEST)
+    shutil.rmtree(staged, ignore_errors=True)
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    """So a finished evaluation is left as it is."""
+    if not path.is_file() or path.read_bytes() != text.encode(errors="backslashreplace"):
+        write_atomically(path, text)
+
+
+def outcomes_in(folder: Path, stem: str) -> Outcomes:
+    path = folder / _PARTS[0].format(stem)
+    whole = path.stat().st_size // OUTCOME.itemsize if path.exists() else 0
+    return np.fromfile(path, OUTCOME, whole) if whole else np.empty(0, OUTCOME)
 
 
 class Journal:
     """One pairing's outcomes, habits and, if wanted, luck and records: two lines a sample."""
 
     def __init__(self, folder: Path, stem: str, records: bool, luck: bool = False) -> None:
-        self._luck = folder / "outcomes" / f"{stem}.luck" if luck else None
-        self._habits = folder / "outcomes" / f"{stem}.habits"
-        self._outcomes = folder / "outcomes" / f"{stem}.bin"
-        self.records = folder / "records" / f"{stem}.jsonl" if records else None
+        self._outcomes, self._habits, *optional = (folder / part.format(stem) for part in _PARTS)
+        self._luck, self.records = optional[0] if luck else None, optional[1] if records else None
         for path in filter(None, (self._outcomes, self._habits, self._luck, self.records)):
             path.parent.mkdir(exist_ok=True)
-            path.touch()
+            path.open("ab").close()
         self._written: int | None = None
 
     def __len__(self) -> int:
@@ -124,11 +172,14 @@ class Journal:
 
     def keep(self, samples: int) -> None:
         """Drop all but the first samples."""
-        os.truncate(self._outcomes, samples * OUTCOME.itemsize)
+        _cut(self._outcomes, samples * OUTCOME.itemsize)
         self._keep_records(samples)
 
     def _keep_records(self, samples: int) -> None:
         if self.records is not None:
-            os.truncate(
-                self.records, max((end for _, end in self._record_lines(samples)), default=0)
-            )
+            _cut(self.records, max((end for _, end in self._record_lines(samples)), default=0))
+
+
+def _cut(path: Path, size: int) -> None:
+    if path.stat().st_size != size:
+        os.truncate(path, size)

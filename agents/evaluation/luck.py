@@ -176,7 +176,7 @@ class LuckMeter:
         return np.bincount(owners, surprise * self._value(branches)).astype(float)
 
 
-def less_luck(outcomes: Outcomes, luck: Numbers) -> dict[str, Any]:
+def less_luck(outcomes: Outcomes, luck: Numbers, sequential: bool = False) -> dict[str, Any]:
     """The margin without its luck, and the share of the plain figure's decks that it needs.
 
     How much of each kind of luck to subtract is fitted by least squares, for each sample on the
@@ -190,6 +190,8 @@ def less_luck(outcomes: Outcomes, luck: Numbers) -> dict[str, Any]:
         products = kind @ adjusted - kind * adjusted - level * (kind.sum() - kind)
         presumed = _PRESUMED_SAMPLES * squares / others + 1e-9
         adjusted = adjusted - kind * ((products + presumed) / (squares + presumed)).clip(0, 2)
-    (margin, interval), (_, plain) = (ratio_interval(one, deals) for one in (adjusted, totals))
+    (margin, interval), (_, plain) = (
+        ratio_interval(points, deals, sequential) for points in (adjusted, totals)
+    )
     share = (np.ptp(interval) / np.ptp(plain)) ** 2 if np.ptp(plain) else 1
     return {"margin": margin, "margin_ci": interval, "share_of_decks": float(share)}

@@ -21,6 +21,25 @@ def hardest_mixture(margins: Numbers) -> Numbers:
     return np.asarray((_most_even(distinct) / copies)[kind.ravel()])
 
 
+def against_the_hardest(margins: Numbers) -> Numbers:
+    """Each row's Nash average, quickly. With resampled margins no two mixtures are equally hard."""
+    best = margins.max(axis=0)
+    if best.min() <= margins.min(axis=1).max():  # One column is as hard as any mixture.
+        return np.asarray(margins[:, best.argmin()])
+    rows, columns = margins.shape
+    # The unknowns are the columns' shares and the best row's margin.
+    found = optimize.milp(
+        np.eye(columns + 1)[-1],
+        bounds=optimize.Bounds(np.append(np.zeros(columns), -np.inf)),
+        constraints=[
+            optimize.LinearConstraint(np.hstack([margins, -np.ones((rows, 1))]), ub=0),
+            optimize.LinearConstraint(np.append(np.ones(columns), 0), 1, 1),
+        ],
+    ).x
+    assert found is not None
+    return np.asarray(margins @ found[:-1])
+
+
 def _inner_equilibrium(margins: Numbers) -> tuple[Numbers, Numbers, float]:
     """Both sides' shares and the value, with a share for all that have one in any equilibrium.
 

@@ -1,6 +1,6 @@
 """What a reader of the results must know beyond their tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from agents.evaluation.config import ANCHOR
@@ -33,8 +33,8 @@ def notes(results: Results) -> Iterator[str]:
             low, high = test["interval"]
             yield (
                 f"{verdict} after {pairing.get('matches', pairing['deals']):,} samples, at an "
-                f"error rate of {test['alpha']:.3g}. Cite [{low:+.3f}, {high:+.3f}] for the "
-                f"{test['measure']}: only that interval allows for stopping early."
+                f"error rate of {test['alpha']:.3g}, with the {test['measure']} in "
+                f"[{low:+.3f}, {high:+.3f}]. Every interval here allows for stopping early."
             )
     if levels := results.get("levels"):
         yield f"Levels: {', '.join(f'{bare} is {level}' for bare, level in levels.items())}."
@@ -54,10 +54,6 @@ def exploitable(results: Results) -> list[dict[str, Any]]:
     """The players whose exploitability is known, the safest first."""
     known = [player for player in results["players"] if "exploitability" in player]
     return sorted(known, key=lambda player: player["exploitability"])
-
-
-def kind_of_figure(player: Mapping[str, Any]) -> str:
-    return "exact" if player["exploitability_is_exact"] else "of one draw"
 
 
 def _notes_on_exploitability(results: Results) -> Iterator[str]:

@@ -9,8 +9,13 @@ from agents.evaluation.config import EvaluateConfig
 from agents.evaluation.design import Pairing
 from agents.evaluation.habits import rates_of
 from agents.evaluation.journal import Journal
-from agents.evaluation.nash import hardest_mixture, shortest_circle
-from agents.evaluation.statistics import weighted_interval
+from agents.evaluation.nash import against_the_hardest, hardest_mixture, shortest_circle
+from agents.evaluation.statistics import (
+    Numbers,
+    percentile_interval,
+    resampled_ratios,
+    weighted_interval,
+)
 from agents.evaluation.summary import leads
 
 
@@ -34,13 +39,14 @@ class Overall:
     def _who(self, index: int) -> dict[str, Any]:
         return {"player": self._config.labels[index], "index": index}
 
+    def _points_and_deals(self, pairing: Pairing) -> tuple[Numbers, Numbers]:
+        outcomes = self._journals[pairing].read()
+        return leads(outcomes).sum(axis=1), outcomes["deals"].sum(axis=1)
+
     def _sum(self, terms: Iterable[tuple[Pairing, float]]) -> dict[str, Any]:
         """The weighted sum of some pairings' margins."""
-        read = ((weight, self._journals[pairing].read()) for pairing, weight in terms if weight)
-        margin, interval = weighted_interval(
-            (weight, leads(outcomes).sum(axis=1), outcomes["deals"].sum(axis=1))
-            for weight, outcomes in read
-        )
+        read = ((weight, *self._points_and_deals(pairing)) for pairing, weight in terms if weight)
+        margin, interval = weighted_interval(read, self._config.sequential)
         return {"margin": margin, "margin_ci": interval}
 
     def _against(self, player: int, shares: Mapping[int, float]) -> dict[str, Any]:
@@ -64,7 +70,13 @@ class Overall:
             return None
         margins = np.array([[self._margin(a, b) for b in mixed] for a in rows.values()])
         shares = dict(zip(mixed, hardest_mixture(margins).tolist(), strict=True))
-        averages = [self._who(one) | self._against(first, shares) for one, first in rows.items()]
+        figures = {first: self._against(first, shares) for first in rows.values()}
+        if len(mixed) > 1:
+            # Other decks would give another mixture too, so each resample is solved again.
+            resampled = self._resampled_averages(list(figures), mixed)
+            for own, others in zip(figures.values(), resampled.T, strict=True):
+                own["margin_ci"] = percentile_interval(own["margin"], others)
+        averages = [self._who(player) | figures[first] for player, first in rows.items()]
         return {
             "mixture": [
                 self._who(one) | {"share": shares[first] / [*columns.values()].count(first)}
@@ -73,6 +85,18 @@ class Overall:
             ],
             "averages": sorted(averages, key=lambda one: -round(one["margin"], 9)),
         }
+
+    def _resampled_averages(self, rows: list[int], columns: list[int]) -> Numbers:
+        """[resamples, rows]"""
+        cells = [self._met.get((a, b)) for a in rows for b in columns]
+        places = {cell[0]: None for cell in cells if cell}
+        ratios = [*map(self._points_and_deals, places)]
+        resampled = dict(
+            zip(places, resampled_ratios(ratios, self._config.sequential).T, strict=True)
+        )
+        zeros = 0 * next(iter(resampled.values()))
+        margins = np.stack([cell[1] * resampled[cell[0]] if cell else zeros for cell in cells], 1)
+        return np.array([*map(against_the_hardest, margins.reshape(-1, len(rows), len(columns)))])
 
     def circle(self) -> list[str]:
         """Only a margin whose whole interval is above zero counts as beating."""
@@ -98,7 +122,11 @@ class Overall:
         for (entrant, _), (pairing, sign) in sorted(self._met.items(), key=lambda item: item[0]):
             sides.setdefault(entrant, []).append((self._journals[pairing], int(sign < 0)))
         return [
-            self._who(entrant) | rates_of((one.read(), one.habits(), side) for one, side in played)
+            self._who(entrant)
+            | rates_of(
+                ((journal.read(), journal.habits(), side) for journal, side in played),
+                self._config.sequential,
+            )
             for entrant, played in sides.items()
         ]
 

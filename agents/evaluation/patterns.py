@@ -7,9 +7,9 @@ from typing import Any
 
 from agents.jobs.folders import SNAPSHOTS, in_natural_order, is_glob, matching
 from agents.jobs.formats import CHECKPOINT_FILE
-from agents.jobs.resuming import last_file
+from agents.jobs.resuming import last_file, path_as_name
 from agents.jobs.settings import user_path
-from agents.neural.agent import AGENT_FILE
+from agents.neural.agent import AGENT_FILE, is_outdated
 from scopa_env import InputError
 
 
@@ -28,6 +28,10 @@ def expanded(player: Any) -> list[Any]:
         found, way_out = [], "Train with snapshots=N."
     else:
         return [player]
+    runs = {match: match.parent if match.name == AGENT_FILE else match for match in found}
+    for run in filter(is_outdated, dict.fromkeys(runs.values())):
+        warnings.warn(f"{run} is being extended, and is left out.", stacklevel=1)
+        found = [match for match in found if runs[match] != run]
     agents: dict[Path, Path] = {}
     for match in found:
         for one in in_natural_order(match.glob("*")) if _holds_snapshots(match) else [match]:
@@ -38,7 +42,7 @@ def expanded(player: Any) -> list[Any]:
     for match in found:
         if (match / CHECKPOINT_FILE).is_file() and not _agent_in(match):
             warnings.warn(f"{match} has no agent yet, and is left out.", stacklevel=1)
-    return [name.removesuffix(file) + _as_name(one) for one in agents.values()]
+    return [name.removesuffix(file) + path_as_name(one) for one in agents.values()]
 
 
 def _agent_in(path: Path) -> Path | None:
@@ -49,8 +53,3 @@ def _agent_in(path: Path) -> Path | None:
 
 def _holds_snapshots(path: Path) -> bool:
     return path.name == SNAPSHOTS and not _agent_in(path)
-
-
-def _as_name(path: Path) -> str:
-    """A run that is called `greedy` must not turn into that player."""
-    return str(path) if last_file(str(path)) else f".{os.sep}{path}"

@@ -6,14 +6,14 @@ import numpy as np
 from scipy import optimize, special
 from scipy.sparse import coo_array, csgraph
 
-from agents.evaluation.statistics import Z95, Interval, Numbers
+from agents.evaluation.statistics import Z95, Interval, Numbers, widening
 
 _ELO = 400 / np.log(10)
 _SLICE = 2**13
 
 
 def rate(
-    wins: Mapping[tuple[int, int], Numbers], players: int, anchor: int
+    wins: Mapping[tuple[int, int], Numbers], players: int, anchor: int, sequential: bool = False
 ) -> dict[int, tuple[float, Interval]]:
     """The rating and 95% interval of each player whom results connect with the anchor.
 
@@ -41,7 +41,8 @@ def rate(
     strengths = optimize.root(slope, np.zeros(len(free)), jac=curvature, method="lm").x
     inverse = np.linalg.inv(curvature(strengths))
     covariance = inverse @ design.T @ _covariance(list(wins.values())) @ design @ inverse
-    radii = Z95 * _ELO * np.sqrt(np.diag(covariance))
+    reach = Z95 * widening(min(map(len, wins.values())), sequential)
+    radii = reach * _ELO * np.sqrt(np.diag(covariance))
     ratings = {anchor: (0.0, [0.0, 0.0])}
     for player, elo, radius in zip(free, (_ELO * strengths).tolist(), radii.tolist(), strict=True):
         ratings[player] = (elo, [elo - radius, elo + radius])

@@ -9,7 +9,7 @@ from agents.evaluation.config import ANCHOR, EvaluateConfig
 from agents.evaluation.design import Pairing
 from agents.evaluation.duplicate import Outcomes
 from agents.evaluation.entrants import Entrant
-from agents.evaluation.exploitability import lacks_exploitability
+from agents.evaluation.exploitability import labelled, lacks_exploitability
 from agents.evaluation.journal import Journal
 from agents.evaluation.luck import less_luck
 from agents.evaluation.overall import Overall
@@ -56,9 +56,9 @@ def _figures(pairing: Pairing, outcomes: Outcomes, luck: Numbers) -> dict[str, A
     figures: dict[str, Any] = {"a": a, "b": b, "between": [pairing.a, pairing.b]}
     if pairing.partner is not None:
         figures["partner"] = pairing.partner
-    figures |= summarise(outcomes, config.resolved_rules(), match)
+    figures |= summarise(outcomes, config.resolved_rules(), match, config.sequential)
     if config.luck:
-        figures["less_luck"] = less_luck(outcomes, luck)
+        figures["less_luck"] = less_luck(outcomes, luck, config.sequential)
     if config.sequential:
         figures["sequential"] = _verdict(sequential_test(config, outcomes), a, b, match)
     return figures
@@ -69,7 +69,7 @@ def _ratings(config: EvaluateConfig, wins: Mapping[tuple[int, int], Numbers]) ->
     anchor = plain.index(ANCHOR) if ANCHOR in plain else len(names) - 1
     ratings = [
         {"player": names[index], "index": index, "elo": elo, "elo_ci": interval}
-        for index, (elo, interval) in rate(wins, len(names), anchor).items()
+        for index, (elo, interval) in rate(wins, len(names), anchor, config.sequential).items()
     ]
     return {"anchor": names[anchor], "ratings": sorted(ratings, key=lambda one: -one["elo"])}
 
@@ -105,7 +105,7 @@ def gather(
         "settings": config.model_dump(include=DECISIVE)
         | config.model_dump(include=_DESIGN, exclude_defaults=True)
         | {"matches" if config.matches else "deals": config.samples},
-        "players": players,
+        "players": [*map(labelled, players)],
         "levels": levels,
         "complete": complete,
         "failures": failures,
@@ -115,7 +115,7 @@ def gather(
         "circle": overall.circle(),
         "habits": overall.habits(),
         **({"crossplay": overall.crossplay()} if config.crossplay else {}),
-        **({"benchmark": overall.means()} if config.suite else {}),
+        **({"benchmark" if config.suite else "means": overall.means()} if config.against else {}),
         "ms_per_move": [
             float(1000 * total / count) if count else None
             for total, count in zip(seconds, timed, strict=True)

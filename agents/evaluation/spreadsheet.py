@@ -33,7 +33,7 @@ def csv_table(results: Results) -> str:
         for row, pairing in zip(rows, results["pairings"], strict=True):
             for side, index in zip("ab", pairing["between"], strict=True):
                 mixed = side == "a" and "partner" in pairing
-                for key in ("exploitability", "exploitability_is_exact"):
+                for key in ("exploitability", "exploitability_is_exact", "exploitability_kind"):
                     row[f"{side}_{key}"] = None if mixed else results["players"][index].get(key)
     head = list(rows[0]) if rows else ["a", "b", "deals", "margin"]
     return csv_text([head, *(row.values() for row in rows)])

@@ -1,50 +1,130 @@
-"""The settings of a new evaluation, or of one that is resumed and may take newcomers."""
+"""The settings of a new evaluation, or of one that goes on and may take or drop newcomers."""
 
+import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from agents.evaluation.config import EvaluateConfig
-from agents.evaluation.journal import MANIFEST, read_manifest
+from agents.evaluation.design import pairings_of
+from agents.evaluation.journal import MANIFEST, Manifest, outcomes_in
 from agents.evaluation.patterns import expanded
 from agents.jobs.folders import refuse_if_used
 from agents.jobs.resuming import refuse_missing_files, refuse_unnamed_code, same_but_for_files
-from agents.jobs.settings import user_path
+from agents.jobs.settings import refuse_other_settings
 from agents.outside.python import name_of
 from scopa_env import InputError
-from scopa_env.internal import Levels, first_levels, numbered_levels
+from scopa_env.internal import Levels, first_levels, numbered_levels, split_pair
 
-FILES = ("results.json", "results.csv", "report.html", MANIFEST, "outcomes", "records")
+RESULTS = "results.json"
+FILES = (RESULTS, "results.csv", "report.html", MANIFEST, "outcomes", "records")
 _LISTS = ("players", "against")
-_FREE_ON_RESUME = {
-    "workers", "time_limit", "start_limit", "deals", "matches", "records", "exploitability",
-    "names", *_LISTS
-}  # fmt: skip
+_MACHINE = {"workers", "time_limit", "start_limit"}
+_FREE_ON_RESUME = {"deals", "matches", "records", "exploitability", "names", *_LISTS, *_MACHINE}
+
+
+@dataclass(frozen=True)
+class Past:
+    """What the folder holds of the entrants that stay."""
+
+    config: EvaluateConfig
+    manifest: Manifest
+    places: list[int]  # of those entrants, from now on
+    # If one is dropped, the pairings' new stems by their old ones.
+    moves: dict[str, str | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Plan:
     config: EvaluateConfig
-    # Both by an entrant's place: those given as objects, and what the folder says of the old ones.
-    objects: dict[int, Any]
-    stored: dict[int, dict[str, Any]]
+    objects: dict[int, Any]  # the entrants that were given as objects, by their places
     kept_levels: Levels  # a bare level stays what it was at the start
+    past: Past | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """Of the players that are loaded by them."""
+        named = [name for n, name in enumerate(self.config.entrants) if n not in self.objects]
+        return [*filter(None, [*named, self.config.agreement])]
 
     @property
     def levels(self) -> Levels:
-        named = [name for n, name in enumerate(self.config.entrants) if n not in self.objects]
-        newest = numbered_levels(filter(None, [*named, self.config.agreement]))
+        newest = numbered_levels(self.names)
         return {bare: self.kept_levels.get(bare, level) for bare, level in newest.items()}
 
 
-def plan(settings: dict[str, Any]) -> Plan:
+def plan(settings: dict[str, Any], folder: Path | None) -> Plan:
+    """`folder` holds the evaluation to go on with, if there is one, and is locked."""
     lists = {key: _listed(settings[key]) for key in _LISTS if settings.get(key) is not None}
-    if settings.get("resume") is not None:
-        return _resumed(settings, lists)
+    if folder is not None and settings.get("resume") is not None:
+        return _resumed(settings, lists, folder)
     config = EvaluateConfig.parse(settings | _names_in(lists))
-    refuse_if_used(config.out, FILES)
-    return Plan(config, _objects_in(lists, config), {}, {})
+    if folder is None:
+        refuse_if_used(config.out, FILES)
+        return Plan(config, _objects_in(lists, config), {})
+    past = _past(folder, {key: getattr(config, key) for key in _LISTS})
+    refuse_other_settings(folder, _what_is_played(past.config), _what_is_played(config))
+    return Plan(config, _objects_in(lists, config), _kept_levels(past), past)
+
+
+def _what_is_played(config: EvaluateConfig) -> dict[str, Any]:
+    settings = config.model_dump(exclude={"out", "resume", "progress", *_MACHINE})
+    return settings | {"matches" if config.matches else "deals": config.samples}
+
+
+def _kept_levels(past: Past) -> Levels:
+    names = [*past.config.entrants, *filter(None, [past.config.agreement])]
+    return first_levels(names) if past.manifest.levels is None else past.manifest.levels
+
+
+def _past(folder: Path, listed: dict[str, list[str] | None]) -> Past:
+    """An entrant that is no longer listed is dropped, if it has failed or has not yet played."""
+    manifest = Manifest.read(folder)
+    before = EvaluateConfig.of_stored(manifest.settings)
+    if len(manifest.players) != len(before.entrants):
+        raise InputError(f"{MANIFEST} in {folder} is damaged. Put the old file back.")
+    roles = [
+        "players" if n < len(before.players) else "against" for n in range(len(before.entrants))
+    ]
+    kept = [
+        place
+        for place, (name, key) in enumerate(zip(before.entrants, roles, strict=True))
+        if name in (listed.get(key) or [name])
+        or same_but_for_files(
+            getattr(before, key), (listed[key] or [])[: len(getattr(before, key))]
+        )
+        or not _may_be_dropped(folder, before, place)
+    ]
+    if len(kept) == len(roles):
+        return Past(before, manifest, kept)
+
+    def of_kept(values: list[Any], key: str | None = None) -> list[Any]:
+        return [
+            values[place] for place in kept if place < len(values) and key in (None, roles[place])
+        ]
+
+    lists = {key: of_kept(before.entrants, key) for key in _LISTS if getattr(before, key)}
+    # It may be too few for a tournament until the newcomers join them.
+    after = before.model_copy(update=lists | {"names": of_kept(before.names or []) or None})
+    stems = {
+        (*(kept[place] for place in pairing.team), kept[pairing.b]): pairing.stem
+        for pairing in (pairings_of(after) if after.against or not before.against else ())
+    }
+    moves = {old.stem: stems.get((*old.team, old.b)) for old in pairings_of(before)}
+    manifest = replace(manifest, players=of_kept(manifest.players))
+    return Past(after, manifest, list(range(len(kept))), moves)
+
+
+def _may_be_dropped(folder: Path, config: EvaluateConfig, place: int) -> bool:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        failures = json.loads((folder / RESULTS).read_bytes())["failures"]
+        if {failure["player"] for failure in failures} & {*split_pair(config.entrants[place])}:
+            return True
+    own = (pairing for pairing in pairings_of(config) if place in (*pairing.team, pairing.b))
+    return not any(len(outcomes_in(folder, pairing.stem)) for pairing in own)
 
 
 def _listed(players: Any) -> list[Any]:
@@ -65,10 +145,10 @@ def _objects_in(lists: dict[str, list[Any]], config: EvaluateConfig) -> dict[int
     }
 
 
-def _resumed(settings: dict[str, Any], lists: dict[str, list[Any]]) -> Plan:
-    stored, roster, levels = read_manifest(user_path(settings["resume"]))
-    before = EvaluateConfig.parse(stored)
-    if "against" in lists and not before.against:
+def _resumed(settings: dict[str, Any], lists: dict[str, list[Any]], folder: Path) -> Plan:
+    past = _past(folder, {**_names_in(lists)})
+    before = past.config
+    if "against" in lists and before.against is None:
         raise InputError(
             f"{settings['resume']} is a round robin, and resuming cannot change that. "
             "Drop against=, or start afresh in another folder."
@@ -78,7 +158,7 @@ def _resumed(settings: dict[str, Any], lists: dict[str, list[Any]]) -> Plan:
     given = {key: one for key, one in settings.items() if key not in _LISTS} | _names_in(lists)
     moved = same_but_for_files([before.agreement], [given.get("agreement")])
     free = _FREE_ON_RESUME | ({"agreement"} if moved else set())
-    config = EvaluateConfig.resumed(stored | {"names": None}, given, free)
+    config = EvaluateConfig.resumed(past.manifest.settings | {"names": None}, given, free)
     judges = [before.agreement] if before.agreement else []
     for key, names in (
         ("players", before.players),
@@ -90,8 +170,6 @@ def _resumed(settings: dict[str, Any], lists: dict[str, list[Any]]) -> Plan:
     if config.samples < before.samples or (config.matches is None) != (before.matches is None):
         unit = "deals" if before.matches is None else "matches"
         raise InputError(f"Resuming can keep or raise {unit}={before.samples}, and nothing else.")
-    if len(roster) != len(before.entrants):
-        raise InputError(f"{MANIFEST} in {config.resume} is damaged. Put the old file back.")
 
     # Newcomers among the players move the references down the list.
     old_references = range(len(config.players), len(config.entrants))[: len(before.against or ())]
@@ -100,8 +178,9 @@ def _resumed(settings: dict[str, Any], lists: dict[str, list[Any]]) -> Plan:
         config = _with_names_in_order(config, orders)
     elif before.names:
         config = _with_old_names(config, dict(zip(places, before.names, strict=False)))
-    kept = first_levels([*before.entrants, *judges]) if levels is None else levels
-    return Plan(config, _objects_in(lists, config), dict(zip(places, roster, strict=True)), kept)
+    return Plan(
+        config, _objects_in(lists, config), _kept_levels(past), replace(past, places=places)
+    )
 
 
 def _with_names_in_order(config: EvaluateConfig, orders: dict[str, list[int]]) -> EvaluateConfig:
@@ -120,7 +199,7 @@ def _with_old_names(config: EvaluateConfig, kept: dict[int, str]) -> EvaluateCon
     """A newcomer goes by its own name."""
     labelled = config.players if max(kept) < len(config.players) else config.entrants
     names = [kept.get(place, name) for place, name in enumerate(labelled)]
-    return EvaluateConfig.parse(config.model_dump() | {"names": names})
+    return EvaluateConfig.of_stored(config.model_dump() | {"names": names})
 
 
 def _old_ones_first(old: list[str], players: list[Any], key: str) -> list[int]:
@@ -133,8 +212,8 @@ def _old_ones_first(old: list[str], players: list[Any], key: str) -> list[int]:
         if name not in names:
             raise InputError(
                 f"This evaluation was started with {key}=[{','.join(old)}], and resuming cannot "
-                f"change or drop {name}. List them all and then the newcomers, or start afresh "
-                "elsewhere."
+                f"change or drop {name}, which has played and has not failed. List them all and "
+                "then the newcomers, or start afresh elsewhere."
             )
         order.append(names.index(name))
         names[order[-1]] = None

@@ -1,6 +1,6 @@
 """Intervals and the sequential test. A sample is always one seed's two episodes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ Z95 = float(special.ndtri(0.975))
 FIRST_LOOK = 50
 # Its bound is tightest around this many samples, and valid at any number.
 _TUNED_FOR = 500
+# More decks than there are blocks share their weights, which keeps resampling quick.
+_RESAMPLES, _MOST_BLOCKS = 500, 2000
 
 
 def added(first: Numbers, second: Numbers) -> Numbers:
@@ -24,7 +26,18 @@ def added(first: Numbers, second: Numbers) -> Numbers:
     return total
 
 
-def weighted_interval(terms: Iterable[tuple[float, Numbers, Numbers]]) -> tuple[float, Interval]:
+def widening(size: int, sequential: bool) -> float:
+    """What a 95% interval's width is multiplied by, if a sequential test chose when to stop."""
+    return (
+        float(anytime_radius(size, size**0.5, 0.05) / Z95)
+        if sequential and size >= FIRST_LOOK
+        else 1
+    )
+
+
+def weighted_interval(
+    terms: Iterable[tuple[float, Numbers, Numbers]], sequential: bool = False
+) -> tuple[float, Interval]:
     """The sum of each weight times sum(totals) / sum(counts), with its 95% interval.
 
     That is Student's, by the delta method. All terms have the same deck as their sample i.
@@ -36,21 +49,26 @@ def weighted_interval(terms: Iterable[tuple[float, Numbers, Numbers]]) -> tuple[
         scale = weight / counts.sum() * np.sqrt(size / (size - 1))
         errors = added(errors, scale * (totals - ratio * counts))
         sizes.append(size)
-    radius = float(special.stdtrit(min(sizes, default=2) - 1, 0.975) * np.linalg.norm(errors))
+    size = min(sizes, default=2)
+    reach = special.stdtrit(size - 1, 0.975) * widening(size, sequential)
+    radius = float(reach * np.linalg.norm(errors))
     return estimate, [estimate - radius, estimate + radius]
 
 
-def ratio_interval(totals: Numbers, counts: Numbers) -> tuple[float, Interval]:
-    return weighted_interval([(1, totals, counts)])
+def ratio_interval(
+    totals: Numbers, counts: Numbers, sequential: bool = False
+) -> tuple[float, Interval]:
+    return weighted_interval([(1, totals, counts)], sequential)
 
 
-def share_interval(shares: Numbers) -> Interval:
+def share_interval(shares: Numbers, sequential: bool = False) -> Interval:
     """Wilson's 95% interval for a mean of shares, at the sample size that their spread implies.
 
     Unlike Student's, it keeps a width when a player wins every time.
     """
     mean, spread = float(shares.mean()), float(shares.var(ddof=1))
-    return wilson_interval(mean, len(shares) * (mean * (1 - mean) / spread if spread > 0 else 1))
+    size = len(shares) * (mean * (1 - mean) / spread if spread > 0 else 1)
+    return wilson_interval(mean, size / widening(len(shares), sequential) ** 2)
 
 
 def wilson_interval(mean: float, size: float) -> Interval:
@@ -65,6 +83,31 @@ def anytime_radius(size: Any, spread: Any, alpha: float) -> Any:
     rate = (np.log(1 - 2 * np.log(alpha)) - 2 * np.log(alpha)) / _TUNED_FOR
     grown = size * rate + 1
     return spread * np.sqrt(2 * grown / (size**2 * rate) * np.log(np.sqrt(grown) / alpha))
+
+
+def resampled_ratios(ratios: Sequence[tuple[Numbers, Numbers]], sequential: bool) -> Numbers:
+    """[resamples, ratios]: each sum(totals) / sum(counts), with the decks given random weights.
+
+    That is the Bayesian bootstrap, widened as Student's interval widens the normal one. All ratios
+    have the same deck as their sample i, and give it the same weight.
+    """
+    blocks = min(max(len(totals) for totals, _ in ratios), _MOST_BLOCKS)
+    weights = np.random.default_rng(0).exponential(size=(_RESAMPLES, blocks))
+    resampled = np.empty((_RESAMPLES, len(ratios)))
+    for column, (totals, counts) in zip(resampled.T, ratios, strict=True):
+        size, ratio = len(totals), totals.sum() / counts.sum()
+        above, below = (
+            weights @ np.bincount(np.arange(size) % blocks, part, blocks)
+            for part in (totals, counts)
+        )
+        reach = special.stdtrit(size - 1, 0.975) * np.sqrt((size + 1) / (size - 1)) / Z95
+        column[:] = ratio + (above / below - ratio) * reach * widening(size, sequential)
+    return resampled
+
+
+def percentile_interval(estimate: float, resampled: Numbers) -> Interval:
+    low, high = np.quantile(resampled, [0.025, 0.975], method="weibull").tolist()
+    return [min(low, estimate), max(high, estimate)]
 
 
 class SequentialTest:

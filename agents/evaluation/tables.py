@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.evaluation.config import JUDGE
 from agents.evaluation.habits import RATES
-from agents.evaluation.notes import exploitable, headline, kind_of_figure, notes
+from agents.evaluation.notes import exploitable, headline, notes
 from agents.evaluation.results import Results
 
 Rows = list[list[str]]
@@ -58,7 +58,12 @@ def nash_averages(results: Results) -> dict[int, str]:
     """Against a single reference they would only repeat the margins."""
     shown = results["nash"] and len(results["settings"].get("against", ())) != 1
     averages = results["nash"]["averages"] if shown else []
-    return {one["index"]: plus_minus(one) for one in averages}
+    return {
+        average["index"]: "{:+z.2f} [{:+z.2f}, {:+z.2f}]".format(
+            average["margin"], *average["margin_ci"]
+        )
+        for average in averages
+    }
 
 
 def nash_mixture(results: Results) -> str:
@@ -148,9 +153,14 @@ def text_report(results: Results) -> str:
         )
     if results["ratings"]:
         parts.append(_ratings(results))
+    if len(results["settings"].get("against", ())) > 1 and results.get("means"):
+        rows = [[mean["player"], plus_minus(mean)] for mean in results["means"]]
+        parts.append(f"Points a deal, as a mean over the references:\n{columns(rows)}")
     parts += [_crossplay(results, figures) for figures in results.get("crossplay", ())]
     if players := exploitable(results):
         rows = [["player", "exploitability", ""]]
-        rows += [[p["name"], f"{p['exploitability']:.4f}", kind_of_figure(p)] for p in players]
+        rows += [
+            [p["name"], f"{p['exploitability']:.4f}", p["exploitability_kind"]] for p in players
+        ]
         parts.append("Points a deal that a best response gains:\n" + columns(rows, (0, 2)))
     return "\n\n".join([*parts, *notes(results)])

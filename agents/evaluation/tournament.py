@@ -1,6 +1,7 @@
 """An evaluation, from its settings to its files."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -15,12 +16,13 @@ from agents.evaluation.config import EvaluateConfig
 from agents.evaluation.design import Pairing, pairings_of
 from agents.evaluation.entrants import Entrant, Team
 from agents.evaluation.exploitability import exploitabilities_of, lacks_exploitability
-from agents.evaluation.journal import Journal, write_manifest
+from agents.evaluation.journal import MANIFEST, Journal, Manifest, outcomes_in, write_if_changed
 from agents.evaluation.pairing import play_pairing
+from agents.evaluation.replay import Stored, require_same_play
 from agents.evaluation.report import html_report
 from agents.evaluation.results import Results, gather
 from agents.evaluation.spreadsheet import csv_table
-from agents.evaluation.starting import FILES, plan
+from agents.evaluation.starting import FILES, RESULTS, Past, plan
 from agents.evaluation.tables import text_report
 from agents.jobs.folders import dated_folder, locked, resume_hint
 from agents.jobs.processes import current_group
@@ -29,8 +31,9 @@ from agents.jobs.settings import user_path
 from agents.jobs.signals import deferred_stop, stopping_like_ctrl_c
 from agents.outside.faults import PlayerError
 from agents.outside.watched import Failure
+from agents.planners import levels_used
 from scopa_env import InputError
-from scopa_env.internal import Levels, write_atomically
+from scopa_env.internal import Levels
 
 
 def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
@@ -39,27 +42,27 @@ def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
     A player is a name or an object with `choose(view)`. The settings are those of the command.
     If a player fails, the others play on, the results are written, and PlayerError is raised.
     """
-    planned = plan(settings if players is None else settings | {"players": players})
-    config = planned.config
-    with ExitStack() as stack:
-        stack.enter_context(stopping_like_ctrl_c())
+    settings = settings if players is None else settings | {"players": players}
+    with stopping_like_ctrl_c(), ExitStack() as stack:
+        given = settings.get("resume") or settings.get("out")
+        folder = user_path(given) if isinstance(given, str | os.PathLike) and given else None
+        if folder is not None and (folder / MANIFEST).exists():
+            # What is read from the folder must stay true.
+            planned = plan(settings, stack.enter_context(locked(folder)))
+        else:
+            planned = plan(settings, folder if settings.get("resume") else None)
+        config, past = planned.config, planned.past
         _, levels = current_group().share((config, planned.levels))
         tournament = _enter(config, levels, planned.objects, stack)
-        for place, old in planned.stored.items():
-            new = tournament.roster[place]
-            if old.get("weights_sha256") != new["weights_sha256"]:
-                raise InputError(
-                    f"A player's weights have changed since {config.resume} was started: "
-                    f"{new['name']}. Put the old file back, or start afresh in another folder. "
-                    "If files have only moved, list them in their old order, before any newcomer."
-                )
-            # It holds the exploitabilities that have been worked out.
-            tournament.roster[place] = {key: old[key] for key in old if key != "player"} | new
-        given = config.resume or config.out
-        folder = user_path(given) if given else dated_folder("results", config.game)
-        stack.enter_context(locked(folder, () if config.resume else FILES))
-        tournament.save_manifest(folder)
-        return _play(tournament, folder)
+        folder = folder or dated_folder("results", config.game)
+        if past is None:
+            stack.enter_context(locked(folder, FILES))
+        tournament.replay(_take_over(tournament, past, folder) if past else [])
+        if past and past.moves:
+            tournament.manifest().write_with_moves(folder, past.moves)
+        tournament.manifest().write(folder)
+        used = levels_used(planned.names, config.resolved_rules(), levels)
+        return _play(tournament, folder, used)
 
 
 def help_evaluate() -> None:
@@ -68,8 +71,13 @@ def help_evaluate() -> None:
     config, levels = shared
     with ExitStack() as stack:
         tournament = _enter(config, levels, {}, stack)
+        tournament.replay(None)
         tournament.play(dict.fromkeys(pairings_of(config)))
         tournament.add_exploitability(None)
+
+
+# A pairing, its stored games to play again, and the names of its players whose code was edited.
+_Replay = tuple[Pairing, Stored, list[str]]
 
 
 @dataclass
@@ -81,23 +89,44 @@ class _Tournament:
     roster: list[dict[str, Any]]  # what the results say of the entrants
     failures: list[Failure] = field(default_factory=list)
 
-    def save_manifest(self, folder: Path) -> None:
+    def manifest(self) -> Manifest:
         settings = self.config.model_dump(exclude={"out", "resume", "progress"})
-        write_manifest(folder, settings, self.roster, self.levels)
+        judge = [*self.judge.weights, *self.judge.code] if self.judge else []
+        return Manifest(settings, self.roster, self.levels, judge)
+
+    def cast(self, pairing: Pairing) -> Cast:
+        team = Team([self.entrants[place] for place in pairing.team])
+        return Cast(team, Team([self.entrants[pairing.b]]), self.judge)
+
+    def replay(self, replays: list[_Replay] | None) -> None:
+        """Only process 0 knows which. A player that fails here has failed like any other."""
+        replays = current_group().share(replays)
+        hidden = not self.config.progress or current_group().index > 0
+        bar = ProgressBar(replays, "Checking stored games", disable=hidden, leave=False, delay=1)
+        for pairing, stored, edited in bar:
+            cast = self.cast(pairing)
+            try:
+                if not any(map(self._failed, cast.players)):
+                    require_same_play(pairing.config, cast, stored, edited)
+            except Failure as failure:
+                self.failures.append(failure)
+                if edited:
+                    raise PlayerError(
+                        f"{failure} Its stored games could not be checked, so nothing was changed."
+                    ) from failure.__cause__
 
     def _failed(self, entrant: Entrant) -> bool:
         return any(entrant.fields(failure.culprit) for failure in self.failures)
 
     def play(self, journals: Mapping[Pairing, Journal | None]) -> None:
         """Play every pairing whose players have not failed, and note those that do."""
-        config, entrants = self.config, self.entrants
+        config = self.config
         total = sum(pairing.config.samples for pairing in journals)
         unit = " seeds" if config.matches else " decks"
         hidden = not config.progress or current_group().index > 0
         with ProgressBar(total=total, unit=unit, disable=hidden, leave=False, delay=1) as bar:
             for pairing, journal in journals.items():
-                a, b = Team([entrants[n] for n in pairing.team]), Team([entrants[pairing.b]])
-                cast = Cast(a, b, self.judge)
+                cast = self.cast(pairing)
                 if not any(map(self._failed, cast.entrants)):
                     names = (config.labels[place][-20:] for place in (pairing.a, pairing.b))
                     bar.set_description(" v ".join(names), refresh=False)
@@ -117,7 +146,7 @@ class _Tournament:
             except Failure as failure:
                 self.failures.append(failure)
             if folder is not None:
-                self.save_manifest(folder)
+                self.manifest().write(folder)
 
 
 def _enter(
@@ -136,15 +165,53 @@ def _enter(
     roster = [
         {"name": label, "weights_sha256": one.weights}
         | ({} if label == one.name else {"player": one.name})
+        | ({"code_sha256": one.code} if one.code else {})
         for label, one in zip(config.labels, entrants, strict=True)
     ]
     if any(other != roster for other in current_group().gather(roster)):
-        raise InputError("A player's weights differ between processes. Give each the same files.")
+        raise InputError("A player's files differ between processes. Give each the same ones.")
     stack.enter_context(threadpool_limits(1, "blas"))
     return _Tournament(config, levels, entrants, judge, roster)
 
 
-def _play(tournament: _Tournament, folder: Path) -> Results:
+def _take_over(tournament: _Tournament, past: Past, folder: Path) -> list[_Replay]:
+    """Keep what is known of the old entrants. Gives the games that show them to be the same."""
+    if past.manifest.judge not in (None, tournament.manifest().judge):
+        raise InputError(
+            f"The weights or the code of agreement={tournament.config.agreement} have changed "
+            f"since {folder} was started. Put the old file back, or start afresh in another folder."
+        )
+    edited = set()
+    for place, old in zip(past.places, past.manifest.players, strict=True):
+        new = tournament.roster[place]
+        if old.get("weights_sha256") != new["weights_sha256"]:
+            raise InputError(
+                f"A player's weights have changed since {folder} was started: "
+                f"{new['name']}. Put the old file back, or start afresh in another folder. "
+                "If files have only moved, list them in their old order, before any newcomer."
+            )
+        if old.get("code_sha256", new.get("code_sha256")) != new.get("code_sha256"):
+            edited.add(place)
+        else:  # It holds the exploitabilities that have been worked out.
+            tournament.roster[place] = {key: old[key] for key in old if key != "player"} | new
+
+    old_stems = {new: old for old, new in past.moves.items()}
+    old_configs = {pairing.stem: pairing.config for pairing in pairings_of(past.config)}
+    replays, unchecked = list[_Replay](), set(past.places)
+    for pairing in pairings_of(tournament.config):
+        places = {*pairing.team, pairing.b}
+        if pairing.stem in old_configs and places & (unchecked | edited):
+            names = [tournament.entrants[place].name for place in sorted(places & edited)]
+            outcomes = outcomes_in(folder, old_stems.get(pairing.stem, pairing.stem))
+            cast = tournament.cast(pairing)
+            stored = Stored.of(old_configs[pairing.stem], cast, outcomes, bool(names))
+            if len(stored.points):
+                replays.append((pairing, stored, names))
+                unchecked -= places
+    return replays
+
+
+def _play(tournament: _Tournament, folder: Path, levels: Levels) -> Results:
     config, failures = tournament.config, tournament.failures
     journals = {
         one: Journal(folder, one.stem, config.records, config.luck) for one in pairings_of(config)
@@ -156,21 +223,24 @@ def _play(tournament: _Tournament, folder: Path) -> Results:
     except KeyboardInterrupt:
         raise stopped from None
     finally:
-        with deferred_stop() as asked_to_stop:
+        with deferred_stop() as asked_to_stop, current_group().kept_waiting():
             faults = [failure.details for failure in failures]
             results = gather(
-                config, tournament.roster, tournament.entrants, journals, faults, tournament.levels
+                config, tournament.roster, tournament.entrants, journals, faults, levels
             )
             results |= {"citations": citations(results)} if config.suite else {}
-            write_atomically(folder / "results.json", json.dumps(results, indent=2) + "\n")
-            write_atomically(folder / "results.csv", csv_table(results))
-            write_atomically(folder / "report.html", html_report(results))
+            write_if_changed(folder / RESULTS, json.dumps(results, indent=2) + "\n")
+            write_if_changed(folder / "results.csv", csv_table(results))
+            write_if_changed(folder / "report.html", html_report(results))
     if asked_to_stop.is_set():
         raise stopped
     if config.progress:
         wrote = f"Wrote results.json, results.csv and report.html in {folder}"
         print(text_report(results), wrote, *results.get("citations", ()), sep="\n\n")
     if failures:
-        kept = f"The finished results are kept. {resume_hint(folder)}"
+        kept = (
+            "The finished results are kept. Mend the player so that it plays its stored games as "
+            f"before, or leave it out of the list. {resume_hint(folder)}"
+        )
         raise PlayerError("\n".join([*map(str, failures), kept])) from failures[0].__cause__
     return results

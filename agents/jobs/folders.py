@@ -8,7 +8,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 
 from agents.jobs.settings import user_path
 from scopa_env import InputError
+from scopa_env.internal import DRAFTS
 
 SNAPSHOTS = "snapshots"
 _LOCK = ".lock"
@@ -70,9 +71,7 @@ def refuse_if_used(out: str | None, names: tuple[str, ...]) -> None:
     """Refuse a folder that holds a file which the job would write."""
     for name in names:
         if out and os.path.lexists(user_path(out) / name):
-            raise InputError(
-                f"{out} already holds a run ({name}). Choose another out=. {resume_hint(out)}"
-            )
+            raise InputError(f"{out} already holds a run ({name}). Choose another out=.")
 
 
 @contextmanager
@@ -91,6 +90,9 @@ def locked(folder: Path, unused: tuple[str, ...] = ()) -> Iterator[Path]:
         raise _unwritable(folder, error) from None
     try:
         refuse_if_used(str(folder), unused)
+        for draft in [*folder.glob(DRAFTS), *folder.glob(f"{SNAPSHOTS}/{DRAFTS}")]:
+            with suppress(OSError):  # A killed job left it.
+                draft.unlink()
         yield folder
     finally:
         lock.release()

@@ -3,7 +3,9 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from threading import Event, Thread
 from typing import Any
 
 import torch
@@ -15,6 +17,13 @@ import torch.distributed.nn
 
 from agents.jobs.processes import LostProcess, ProcessGroup, T
 from scopa_env import InputError
+
+# A process that says nothing for so long is given up.
+PATIENCE = timedelta(minutes=30)
+
+
+class _StillWorking:
+    """Process 0 says this in place of a value, and the others then ask again."""
 
 
 @contextmanager
@@ -31,7 +40,7 @@ class GlooGroup(ProcessGroup):
             # Gloo would listen on the machine's public address even so.
             os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
         try:
-            dist.init_process_group("gloo")
+            dist.init_process_group("gloo", timeout=PATIENCE)
         except (RuntimeError, ValueError) as error:
             raise InputError(
                 f"WORLD_SIZE is set, but the processes cannot meet ({str(error).splitlines()[0]}). "
@@ -42,10 +51,32 @@ class GlooGroup(ProcessGroup):
         self.local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
 
     def gather(self, value: T) -> list[T]:
+        while isinstance((values := self._gather_once(value))[0], _StillWorking):
+            pass
+        return values
+
+    def _gather_once(self, value: object) -> list[Any]:
         values: list[Any] = [None] * self.size
         with _in_touch():
             dist.all_gather_object(values, value)
         return values
+
+    @contextmanager
+    def kept_waiting(self) -> Iterator[None]:
+        done = Event()
+
+        def reassure() -> None:
+            with suppress(LostProcess):  # The next exchange will find that out too.
+                while not done.wait(PATIENCE.total_seconds() / 10):
+                    self._gather_once(_StillWorking())
+
+        thread = Thread(target=reassure, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
 
     def average(self, tensors: Sequence[Any]) -> None:
         self._exchange(tensors, lambda flat: dist.all_reduce(flat.div_(self.size)))

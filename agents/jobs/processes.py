@@ -27,7 +27,10 @@ class ProcessGroup:
     """A group of one. Process 0 alone reads and writes the job's folder, and prints."""
 
     index, size = 0, 1
-    local_index, local_size = 0, 1
+
+    def __init__(self, local_index: int = 0, local_size: int = 1) -> None:
+        """The process's place among those that share its machine, for any job."""
+        self.local_index, self.local_size = local_index, local_size
 
     def gather(self, value: T) -> list[T]:
         """Every process's value, in every process."""
@@ -44,6 +47,11 @@ class ProcessGroup:
 
     def align(self, tensors: Sequence[Any]) -> None:
         """Replace each tensor by process 0's."""
+
+    @contextmanager
+    def kept_waiting(self) -> Iterator[None]:
+        """Around long work of process 0 alone, which the others must not take for silence."""
+        yield
 
     def leave(self) -> None:
         """Part from the other processes."""

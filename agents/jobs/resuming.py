@@ -6,13 +6,12 @@ from typing import Any
 
 from agents.jobs.settings import user_path
 from scopa_env import InputError
-from scopa_env.internal import is_known, kinds_in, split_inner, split_name, split_pair
+from scopa_env.internal import is_known, names_in, split_inner, split_name, split_pair
 
 
 def runs_code(name: str) -> bool:
     """Whether a player is, or is built on, a user's own class or program."""
-    kinds = {kind for member in _members(name) for kind in kinds_in(member)}
-    return bool(kinds & {"py", "cmd", "net"})
+    return any(split_name(single)[0] in ("py", "cmd", "net") for single in names_in(name))
 
 
 def refuse_unnamed_code(players: Iterable[str], key: str, settings: Mapping[str, Any]) -> None:
@@ -53,6 +52,22 @@ def same_but_for_files(old: Sequence[Any], new: Any) -> bool:
 def last_file(name: str) -> str:
     """The file with which a name ends, as in expert+hard:runs/first, or ""."""
     return _without_file(_members(name)[-1])[1]
+
+
+def path_as_name(path: os.PathLike[str]) -> str:
+    """A run that is called `greedy` or `self` must not turn into that player."""
+    text = os.fspath(path)
+    is_a_name = is_known(split_name(text)[0]) and split_name(text)[1] != text
+    return f".{os.sep}{text}" if is_a_name or text.lower() in ("self", "past") else text
+
+
+def recipe_of(name: str) -> tuple[object, ...]:
+    """A single player apart from its spelling and its file, for which the weights speak."""
+    (outer, inner), (kind, argument) = split_inner(name), split_name(name)
+    if kind == "net":
+        return kind, (argument or "").partition(":")[0], ""
+    argument = None if kind == "file" else split_name(outer)[1] or None
+    return kind, argument, inner and recipe_of(inner)
 
 
 def _members(name: Any) -> list[str]:

@@ -1,7 +1,7 @@
 """Typed settings, with one clear message for each mistake."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -39,6 +39,19 @@ def user_path(text: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
+def dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested settings under their keys on the command line."""
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+# Some keys with spaces between them, whether they do nothing in a config, and the reason.
+Idle = tuple[str, object, str]
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
@@ -69,8 +82,52 @@ class Settings(BaseModel):
             )
         } | {"target", "seats", "hand_size", "table_size"}
 
+    def idle(self) -> list[Idle]:
+        """The settings that depend on others. A section's key stands for all the keys in it."""
+        return []
+
+    def idle_settings(self) -> dict[str, str]:
+        """The reason, for each setting that is not at its default and does nothing."""
+        usual = dict(dotted(type(self).model_construct().model_dump()))
+        changed = [key for key, value in dotted(self.model_dump()) if usual.get(key) != value]
+        found = {
+            key: reason
+            for keys, applies, reason in reversed(self.idle())
+            for key in changed
+            if applies and f"{key}.".startswith(tuple(f"{idle}." for idle in keys.split()))
+        }
+        for name, section in self:
+            if isinstance(section, Settings):
+                inner = section.idle_settings().items()
+                found = {f"{name}.{key}": reason for key, reason in inner} | found
+        return found
+
+    def refuse_idle(self, but: Collection[str] = ()) -> None:
+        for key, reason in self.idle_settings().items():
+            if key not in but:
+                raise InputError(f"{key} would do nothing: {reason}. Drop it.")
+
+    def without_idle(self) -> Self:
+        """The same job, with those settings back at their defaults."""
+        values = self.model_dump(exclude_unset=True)
+        for key in self.idle_settings():
+            *sections, name = key.split(".")
+            place = values
+            for section in sections:
+                place = place[section]
+            del place[name]
+        return self.of_stored(values)
+
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Settings that a user has given. Each must do something."""
+        settings = cls.of_stored(values)
+        settings.refuse_idle()
+        return settings
+
+    @classmethod
+    def of_stored(cls, values: Mapping[str, Any]) -> Self:
+        """Settings from a job's files, where an earlier release may have let idle ones in."""
         try:
             return cls.model_validate(values)
         except ValidationError as errors:
@@ -87,9 +144,6 @@ class Settings(BaseModel):
 
 class GameSettings(Settings):
     """What training and evaluation share."""
-
-    # The setting that limits the cores which a job uses.
-    cores_key: ClassVar[str]
 
     game: str = "scopa"
     rules: dict[str, Any] = {}
@@ -117,7 +171,8 @@ class GameSettings(Settings):
         for key, value in given.items():
             if isinstance(value, Mapping) and isinstance(stored.get(key), Mapping):
                 merged[key] = {**stored[key], **value}
-        new, old = cls.parse(merged), cls.parse(stored)
+        new, old = cls.of_stored(merged), cls.of_stored(stored)
+        new.refuse_idle(but=old.idle_settings())
         folder = user_path(given["resume"])
         if given.get("out") and user_path(given["out"]).resolve() != folder.resolve():
             raise InputError("A resumed job goes on in its own folder. Drop out=.")
@@ -128,3 +183,17 @@ class GameSettings(Settings):
                     f"change that. Drop {key}=, or start afresh in another folder."
                 )
         return new
+
+
+def refuse_other_settings(
+    folder: Path, old: Mapping[str, Any], new: Mapping[str, Any], job: str = "run"
+) -> None:
+    """A command goes on with the job in its out= folder only if it would have started that job."""
+    before, now = dict(dotted(old)), dict(dotted(new))
+    for key in {**before, **now}:
+        if before.get(key) != now.get(key):
+            hint = " To go on with that run, give resume= in place of out=." * (job == "run")
+            raise InputError(
+                f"{folder} already holds a {job} with {key}={before.get(key)}, and this command "
+                f"has {key}={now.get(key)}. Choose another out=.{hint}"
+            )

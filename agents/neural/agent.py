@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agents.jobs.formats import Format, Tensors, all_finite, too_new
+from agents.jobs.folders import resume_hint
+from agents.jobs.formats import CHECKPOINT, CHECKPOINT_FILE, Format, Tensors, all_finite, too_new
 from agents.neural.architecture import Architecture
 from agents.neural.sparse.facts import VERSION as SPARSE_FEATURES
 from agents.neural.sparse.layers import fit as sparse_weights_fit
@@ -72,15 +73,31 @@ def write_agent(path: Path, agent: Agent) -> None:
     _FORMAT.write(path, header, agent.weights)
 
 
+def is_outdated(run: Path) -> bool:
+    """Whether a run was given a larger budget after it wrote its agent, and has not yet used it."""
+    try:
+        now = CHECKPOINT.read(run / CHECKPOINT_FILE, tensors=False)[0]
+        then = _FORMAT.read(run / AGENT_FILE, tensors=False)[0]["origin"]
+        extended = any(now["config"][key] != then["config"][key] for key in ("minutes", "deals"))
+        return bool(extended and then["deals"] <= now["progress"]["deals"])
+    except (InputError, KeyError, TypeError):
+        return False
+
+
 def read_agent(path: Path, game: str | None = None) -> Agent:
     """An exported agent, for `game` if that is given. A run's folder stands for its agent."""
     if (path / AGENT_FILE).is_file():
+        if is_outdated(path):
+            raise InputError(
+                f"{path} is being extended, or that was stopped, so its agent is the one from "
+                f"before. For that one, name {path / AGENT_FILE}. {resume_hint(path)}"
+            )
         path /= AGENT_FILE
     header, weights = _FORMAT.read(path)
     features = _FORMAT.feature_version(path, header.get("features"))
     try:
         rules = resolve_rules(header["game"], header["rules"])
-        architecture = Architecture.parse(header["architecture"])
+        architecture = Architecture.of_stored(header["architecture"])
         flags = (header.get(key) is True for key in ("mixed", "sees_score"))
         agent = Agent(rules, architecture, weights, dict(header["origin"]), features, *flags)
     except (KeyError, TypeError, ValueError) as error:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from agents.jobs.settings import Settings, Whole
+from agents.jobs.settings import Idle, Settings, Whole
 from agents.neural.hidden import CLASSES
 from agents.search.beliefs import PLACES
 from scopa_env.engine.compiling.arrays import Floats
@@ -36,6 +36,18 @@ class Architecture(Settings):
     # A PyTorch class of the user's own, and its keyword arguments.
     custom: str | None = None
     options: dict[str, Any] = {}
+
+    def idle(self) -> list[Idle]:
+        standard = "trunk blocks scorer gate history"
+        return [
+            (
+                f"{standard} critic inputs custom options",
+                self.sparse,
+                "a sparse network has no setting but its width",
+            ),
+            (standard, self.custom, "network.custom takes the place of the standard network"),
+            ("options", not self.custom, "it is for the class that network.custom names"),
+        ]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle of release 0.1.0 has neither `history` nor `sparse`."""

@@ -127,8 +127,15 @@ class _Running:
 
 
 _RUNNING = weakref.WeakSet[_Running]()
+
+
+def _disown_all() -> None:
+    for running in _RUNNING:
+        running.disown()
+
+
 if sys.platform != "win32":
-    os.register_at_fork(after_in_child=lambda: [running.disown() for running in _RUNNING])
+    os.register_at_fork(after_in_child=_disown_all)
 
 
 class Program(Player):
@@ -136,6 +143,7 @@ class Program(Player):
 
     batch_size = 1
     if_too_slow = RAISE_LIMIT
+    _running: _Running
     _probabilities_are_exact = True  # until an answer lacks them
 
     def __init__(self, command: Sequence[str], environment: dict[str, str] | None = None) -> None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from agents.jobs.imports import import_class
+from agents.jobs.resuming import path_as_name
 from agents.outside.faults import close_or_warn, describe
 from scopa_env import InputError, Move, Player, Rules, View, Views
 from scopa_env.engine.compiling.arrays import Doubles
@@ -64,7 +65,7 @@ def as_player(bot: Any) -> Player:
 def name_of(player: Any) -> str:
     """Of a name, a path or an object."""
     if isinstance(player, str | os.PathLike):
-        return str(os.fspath(player))
+        return player if isinstance(player, str) else path_as_name(player)
     return str(getattr(player, "name", type(player).__name__))
 
 

@@ -7,15 +7,14 @@ from torch import Tensor, nn
 from torch.nn.functional import relu
 
 from agents.jobs.formats import Tensors
-from agents.jobs.imports import import_class
 from agents.neural.architecture import QUERIES, Architecture, plain_inputs
 from agents.neural.hidden import CLASSES
 from agents.search.beliefs import PLACES
 from agents.training.by_hand import ByHand
+from agents.training.custom_policy import custom_policy
 from agents.training.decisions import Decisions
 from agents.training.hyperparameters import Heads
 from agents.training.state import arrays_of, load_weights
-from scopa_env import InputError
 from scopa_env.engine.rules.bits import CARDS
 
 _USUAL = Heads()
@@ -84,16 +83,6 @@ class MoveScorer(nn.ModuleDict):
         return rows.squeeze(1), summary
 
 
-def _custom_policy(path: str, shape: Architecture) -> nn.Module:
-    try:
-        policy = import_class(path)(**shape.options)
-    except TypeError as error:
-        raise InputError(f"{path} does not take network.options={shape.options}: {error}") from None
-    if not isinstance(policy, nn.Module) or not hasattr(policy, "summary_size"):
-        raise InputError(f"{path} must be a torch.nn.Module with an attribute summary_size.")
-    return policy
-
-
 class ActorCritic(nn.Module):
     """Only the critic is shown the hidden cards, so no policy can come to lean on them."""
 
@@ -107,7 +96,7 @@ class ActorCritic(nn.Module):
         super().__init__()
         self.shape = shape
         self.policy = (
-            _custom_policy(shape.custom, shape) if shape.custom else MoveScorer(shape, features)
+            custom_policy(shape, features) if shape.custom else MoveScorer(shape, features)
         )
         summary = int(self.policy.summary_size)  # type: ignore[arg-type]
         self.heads = nn.ModuleDict(_layers(shape.head_layers(summary, features), "heads."))

@@ -1,12 +1,14 @@
 """All that a run needs to go on, in one safetensors file."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from agents.jobs.formats import CHECKPOINT, CHECKPOINT_FILE, Tensors, all_finite
 from agents.levels import LEVELS
-from agents.training.learner import Learner, Progress
+from agents.training.config import Progress
+from agents.training.learner import Learner
+from agents.training.provenance import Inputs, Machine
 from scopa_env import InputError
 from scopa_env.internal import Levels, first_levels, stored_levels
 
@@ -18,11 +20,23 @@ class Checkpoint:
     sources: list[str]  # the hashes of the players' weights, and of records
     tensors: Tensors
     levels: Levels  # what the players' bare levels stand for
+    # Releases before 0.3.0 stored neither.
+    inputs: Inputs
+    machine: Machine | None
 
     @classmethod
     def of(cls, learner: Learner) -> Self:
-        config = learner.config.stored() | {"features": learner.feeder.features}
-        return cls(config, learner.progress, learner.sources, learner.state(), learner.seats.levels)
+        machine = learner.machine
+        return cls(
+            learner.run.stored() | {"features": learner.feeder.features},
+            learner.progress,
+            learner.sources,
+            learner.state(),
+            learner.seats.levels,
+            learner.inputs,
+            # While an earlier stage is run again, the last one has not begun.
+            replace(machine, since=learner.progress.deals) if learner.stage else machine,
+        )
 
     def restore(self, learner: Learner) -> None:
         if learner.sources != self.sources:
@@ -41,6 +55,8 @@ class Checkpoint:
                 "Put back the algorithm and the file as they were, or start afresh."
             ) from None
         learner.progress = self.progress
+        for key, earlier in self.inputs.items():
+            learner.inputs[key] = [*earlier, *(set(learner.inputs.get(key, ())) - {earlier[-1]})]
 
 
 def save_checkpoint(folder: Path, learner: Learner) -> None:
@@ -51,6 +67,8 @@ def save_checkpoint(folder: Path, learner: Learner) -> None:
         "progress": asdict(checkpoint.progress),
         "opponent_weights": checkpoint.sources,
         "levels": checkpoint.levels,
+        "inputs": checkpoint.inputs,
+        "machine": checkpoint.machine and asdict(checkpoint.machine),
     }
     CHECKPOINT.write(folder / CHECKPOINT_FILE, header, checkpoint.tensors)
 
@@ -70,6 +88,8 @@ def read_checkpoint(folder: Path) -> Checkpoint:
         config = dict(header["config"]) | {"features": features}
         levels = stored_levels(header.get("levels"))
         levels = first_levels(LEVELS) if levels is None else levels
-        return Checkpoint(config, progress, header["opponent_weights"], tensors, levels)
+        sources, inputs = header["opponent_weights"], dict(header.get("inputs", {}))
+        machine = Machine(**header["machine"]) if "machine" in header else None
+        return Checkpoint(config, progress, sources, tensors, levels, inputs, machine)
     except (KeyError, TypeError, ValueError):
         raise CHECKPOINT.refuse(path, "has a damaged header") from None

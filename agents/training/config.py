@@ -2,16 +2,17 @@
 
 import json
 import os
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from agents.jobs.settings import CONFIGS, Count, GameSettings, Positive, Text, Whole
+from agents.jobs.settings import CONFIGS, Count, GameSettings, Idle, Positive, Settings, Text, Whole
 from agents.neural.architecture import Architecture
 from agents.neural.sparse.facts import VERSION as SPARSE_FEATURES
 from agents.training.hyperparameters import DMC, MMD, NFSP, PPO, Imitation, Rollouts
-from agents.training.pools import Pool, players_in
+from agents.training.pools import PAST, ROLES, Pool, players_in, weights_in
 from scopa_env import InputError
 from scopa_env.engine.encoding.versions import DEFAULT_FEATURES, ENCODERS
 from scopa_env.internal import one_of, unknown
@@ -50,9 +51,28 @@ def _as_stored(options: dict[str, Any]) -> Any:
         raise ValueError("should hold only numbers, texts, paths, lists and dicts") from None
 
 
+Threads = Annotated[Count, Field(le=1024)]
+
+
+@dataclass
+class Progress:
+    iterations: int = 0
+    deals: int = 0
+    seconds: float = 0.0
+
+
+class Stage(Settings):
+    """An earlier part of a run, after which it was resumed with another budget or machine."""
+
+    minutes: Positive | None = None
+    deals: Count | None = None
+    device: str = "auto"
+    threads: Threads | None = None
+    until: Count | None = None  # the deals at which it was stopped, if that was before its end
+
+
 class TrainConfig(GameSettings):
     rivals = ("minutes", "deals")
-    cores_key = "threads"
 
     minutes: Positive | None = None
     deals: Count | None = None
@@ -65,7 +85,7 @@ class TrainConfig(GameSettings):
     reward: Literal["points", "win"] = "points"
     snapshots: Annotated[Whole, Field(ge=0, le=1000)] = 0
     device: str = "auto"
-    threads: Annotated[Count, Field(le=1024)] | None = None
+    threads: Threads | None = None
     checkpoint_seconds: Positive = 15.0
     evaluations: Annotated[Whole, Field(ge=0, le=1000)] = 10
     evaluation_deals: Annotated[Whole, Field(ge=2, le=10**6)] = 2000
@@ -78,6 +98,7 @@ class TrainConfig(GameSettings):
     imitation: Imitation = Imitation()
     rollouts: Rollouts = Rollouts()
     options: Annotated[dict[str, Any], AfterValidator(_as_stored)] = {}
+    stages: list[Stage] = []
 
     @property
     def section(self) -> str:
@@ -100,9 +121,33 @@ class TrainConfig(GameSettings):
         return pools | {key: [name] if name else [] for key, name in teachers.items()}
 
     def stored(self) -> dict[str, Any]:
-        """What a checkpoint and an agent keep, and `parse` takes back."""
-        others = {*ALGORITHMS, OPTIONS} - {self.section}
+        """What a checkpoint and an agent keep, and `of_stored` takes back."""
+        others = {*ALGORITHMS, OPTIONS} - {self.section} | (set() if self.stages else {"stages"})
         return self.model_dump(exclude={"out", "resume", "progress", *others})
+
+    @property
+    def budget(self) -> dict[str, Any]:
+        minutes = None if self.deals else self.minutes or DEFAULT_MINUTES
+        return {"minutes": minutes, "deals": self.deals}
+
+    def is_spent(self, progress: Progress) -> bool:
+        return self.share_used(progress.deals, progress.seconds) >= 1
+
+    def stage_at(self, progress: Progress) -> Stage | None:
+        """None once the earlier stages are over."""
+        for stage in self.stages:
+            stopped = stage.until is not None and progress.deals >= stage.until
+            if not stopped and not self.during(stage).is_spent(progress):
+                return stage
+        return None
+
+    def changes_of_budget(self) -> list[Stage]:
+        """The stages after which the budget was another, and not just the machine."""
+        budgets = [*(self.during(stage).budget for stage in self.stages), self.budget]
+        return [stage for n, stage in enumerate(self.stages) if budgets[n] != budgets[n + 1]]
+
+    def during(self, stage: Stage | None) -> Self:
+        return self.model_copy(update=stage.model_dump(exclude={"until"})) if stage else self
 
     def share_used(self, deals: int, seconds: float) -> float:
         """How much of the budget is spent, from 0 to 1."""
@@ -110,90 +155,67 @@ class TrainConfig(GameSettings):
             return min(deals / self.deals, 1.0)
         return min(seconds / 60 / (self.minutes or DEFAULT_MINUTES), 1.0)
 
-    @model_validator(mode="after")
-    def _fit_together(self) -> Self:
-        rules = (*self._rules_of_sparse(), *self._rules_of_runs(), *self._rules_of_networks())
-        for wrong, message in rules:
-            if wrong:
-                raise InputError(message)
-        for section in {*ALGORITHMS, OPTIONS} - {self.section}:
-            given = getattr(self, section)
-            for key in sorted(given if section == OPTIONS else given.model_fields_set):
-                raise InputError(
-                    f"{section}.{key} is not a setting of algorithm={self.algorithm}, whose keys "
-                    f"begin with '{self.section}.'. Drop it, or choose the algorithm that has it."
-                )
-        return self
-
-    def _rules_of_sparse(self) -> list[tuple[object, str]]:
-        rollouts, width = self.algorithm == "rollouts", self.network.sparse
+    def idle(self) -> list[Idle]:
+        rules, sparse = self.resolved_rules(), self.network.sparse
+        past = any(weights_in(getattr(self, role)).get(PAST) for role in ROLES)
         return [
             (
-                rollouts and not width and not self.init,
-                "algorithm=rollouts trains a sparse network. Add network=sparse.",
+                " ".join({*ALGORITHMS, OPTIONS} - {self.section}),
+                True,
+                f"the keys of algorithm={self.algorithm} begin with '{self.section}.'",
             ),
             (
-                width and not rollouts,
-                "Only algorithm=rollouts trains a sparse network. Give that, or a dense network.",
+                "opponent partner episode reward",
+                self.algorithm == "rollouts",
+                "algorithm=rollouts plays single deals for points, with one policy in every seat",
             ),
+            ("reward", self.algorithm == "imitation", "imitation learns moves, whatever they earn"),
+            ("opponent partner", self.imitation.records, "imitation.records are played already"),
+            ("partner", rules.seats == 2, f"{rules} has two seats, and no partners"),
+            ("past_selves", not past, "neither opponent= nor partner= lists past"),
+            ("device", sparse and self.device != "cpu", "a sparse network trains on the CPU"),
             (
-                width and self.network != Architecture(sparse=width),
-                "A sparse network has no setting but its width. Drop the other network keys.",
-            ),
-            (
-                width and self.features not in (None, SPARSE_FEATURES),
-                "A sparse network has inputs of its own. Drop features=.",
-            ),
-            (
-                rollouts and (self.opponent or self.partner or not self.for_margin),
-                "algorithm=rollouts plays single deals for points, with one policy in every seat. "
-                "Drop opponent=, partner=, episode= and reward=.",
+                "features",
+                sparse and self.features != SPARSE_FEATURES,
+                "a sparse network has inputs of its own",
             ),
         ]
 
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        for wrong, message in (*self._rules_of_runs(), *self._rules_of_networks()):
+            if wrong:
+                raise InputError(message)
+        return self
+
     def _rules_of_runs(self) -> list[tuple[object, str]]:
-        rules, imitation = self.resolved_rules(), self.imitation
+        rollouts, sparse = self.algorithm == "rollouts", self.network.sparse
         return [
-            (self.minutes and self.deals, "Give one budget, minutes= or deals=, not both."),
             (
-                rules.hand_size == 1,
-                "A hand of one card leaves next to no choice. Raise rules.hand_size.",
+                rollouts and not sparse and not self.init,
+                "algorithm=rollouts trains a sparse network. Add network=sparse.",
             ),
             (
-                self.partner and rules.seats == 2,
-                f"{rules} has two seats, and no partners. Drop partner=, or give game=scopone.",
+                sparse and not rollouts,
+                "Only algorithm=rollouts trains a sparse network. Give that, or a dense network.",
+            ),
+            (self.minutes and self.deals, "Give one budget, minutes= or deals=, not both."),
+            (
+                self.resolved_rules().hand_size == 1,
+                "A hand of one card leaves next to no choice. Raise rules.hand_size.",
             ),
             (
                 self.deals and self.snapshots > self.deals,
                 "There would be more snapshots than deals. Lower snapshots=.",
             ),
-            (
-                self.algorithm == "imitation" and self.reward == "win",
-                "Imitation learns moves, whatever their reward. Drop reward=.",
-            ),
-            (
-                imitation.records and (imitation.teacher or self.opponent or self.partner),
-                "Records are played already. Drop imitation.records=, or else "
-                "imitation.teacher=, opponent= and partner=.",
-            ),
-            (
-                imitation.only is not None and not imitation.records,
-                "imitation.only chooses a player in records. Give imitation.records=, or drop it.",
-            ),
         ]
 
     def _rules_of_networks(self) -> list[tuple[object, str]]:
-        network, first = self.network, self.feature_version == 1
-        way_out = "Give features=2" + (
-            ", and size your network by scopa_env.feature_layouts(2)." if network.custom else "."
-        )
+        network, first = self.network, self.feature_version == 1 and not self.network.sparse
+        way_out = "Drop features=1."
         if self.init and self.features:
             way_out = f"Those are the features of {self.init}: start from another agent, or none."
         return [
-            (
-                network.custom and network.history,
-                "A custom network is not shown the history. Drop network.custom, or the history.",
-            ),
             (
                 network.inputs == "plain" and (network.history or not self.for_margin),
                 "network.inputs=plain shows neither the history nor the score, which these "

@@ -2,6 +2,7 @@
 
 import torch
 
+from agents.jobs.local import LocalGroup
 from agents.jobs.processes import current_group
 from agents.jobs.resuming import runs_code
 from agents.training.config import OPTIONS, TrainConfig
@@ -22,7 +23,7 @@ def processes_and_threads(config: TrainConfig, device: torch.device) -> tuple[in
     cores = config.threads or group.cores()
     players = [name for names in config.named_players().values() for name in names]
     own_code = config.section == OPTIONS or config.network.custom or any(map(runs_code, players))
-    if config.network.sparse:
+    if config.network.sparse or isinstance(group, LocalGroup):
         return 1, 1
     if device.type != "cpu" or group.size > 1 or own_code:
         return 1, cores

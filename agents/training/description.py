@@ -11,25 +11,34 @@ from typing import Any
 import yaml
 
 from agents.jobs.formats import too_new
-from agents.training.config import DEFAULT_MINUTES, TrainConfig
+from agents.training.config import TrainConfig
 from agents.training.metrics import METRICS_FILE, holds_metrics
 from scopa_env.internal import write_atomically
 
 CONFIG_FILE, RESULT_FILE = "config.yaml", "result.json"
-# Of all three files. A config may hold only settings, so there it stands in a comment.
+# Of result.json and metrics.csv.
 FORMAT = 1
-_HEADER = f"# A run, format {FORMAT}. Run it again: scopa-train --config-name THIS_FILE out=NEW\n"
+# A config may hold only settings, so its format stands in a comment. Format 1 has no `stages`, and
+# may hold settings that did nothing.
+CONFIG_FORMAT = 2
 
 
 def complete(config: TrainConfig) -> dict[str, Any]:
     """Every setting, with the values that a later release might choose otherwise filled in."""
-    minutes = None if config.deals else config.minutes or DEFAULT_MINUTES
-    return config.stored() | {"minutes": minutes, "features": config.feature_version}
+    return config.without_idle().stored() | config.budget | {"features": config.feature_version}
 
 
-def write_config(folder: Path, config: TrainConfig) -> None:
-    text = yaml.safe_dump(complete(config), sort_keys=False, allow_unicode=True)
-    write_atomically(folder / CONFIG_FILE, _HEADER + text)
+def write_config(folder: Path, settings: Mapping[str, Any], under_torchrun: int = 1) -> None:
+    launcher = f"torchrun --nproc-per-node={under_torchrun} --no-python " * (under_torchrun > 1)
+    command = f"{launcher}scopa-train --config-name THIS_FILE out=NEW"
+    text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
+    header = f"# A run, format {CONFIG_FORMAT}. Run it again: {command}"
+    write_atomically(folder / CONFIG_FILE, f"{header}\n{text}")
+
+
+def format_of_config(text: bytes) -> int | None:
+    stated = re.search(rb"# A run, format (\d{1,9})", text)
+    return int(stated[1]) if stated else None
 
 
 def write_result(folder: Path, result: Mapping[str, Any]) -> None:
@@ -44,8 +53,8 @@ def read_config(folder: Path) -> dict[str, Any] | None:
         settings = yaml.safe_load(raw)
     except (OSError, yaml.YAMLError, RecursionError):
         return None
-    if (stated := re.search(rb"# A run, format (\d{1,9})", raw)) and int(stated[1]) > FORMAT:
-        raise too_new(folder / CONFIG_FILE, "format", int(stated[1]), FORMAT)
+    if (stated := format_of_config(raw) or 0) > CONFIG_FORMAT:
+        raise too_new(folder / CONFIG_FILE, "format", stated, CONFIG_FORMAT)
     return settings if isinstance(settings, dict) and "past_selves" in settings else None
 
 

@@ -7,17 +7,50 @@ from contextlib import ExitStack, contextmanager, suppress
 import torch
 
 from agents.jobs.processes import current_group
+from agents.training.actor_critic import ActorCritic
+from agents.training.config import TrainConfig
+from agents.training.hyperparameters import Descent
 from scopa_env import InputError
 
+# In multiplications, the step from which `auto` takes a GPU: the network's weights times the
+# minibatch. The default run has a tenth of it, and a recipe ten times as much.
+_WORTH_A_GPU = 1e9
 
-def pick_device(name: str) -> torch.device:
-    if name != "auto":
-        return _usable(name)
+
+def pick_device(config: TrainConfig) -> torch.device:
+    if config.network.sparse:
+        return torch.device("cpu")
+    if config.device != "auto":
+        return _usable(config.device)
     try:
-        return _usable("cuda" if torch.cuda.is_available() else "cpu")
-    except InputError as error:
+        worth_it = torch.cuda.is_available() and _size_of_a_step(config) >= _WORTH_A_GPU
+        return _usable("cuda" if worth_it else "cpu")
+    except _Unusable as error:
         warnings.warn(f"Training on the CPU. {error}", stacklevel=2)
         return torch.device("cpu")
+
+
+def _size_of_a_step(config: TrainConfig) -> int:
+    with torch.random.fork_rng(devices=[]):
+        weights = ActorCritic(config.network, config.feature_version).parameters()
+    minibatch = dict(getattr(config, config.section)).get("minibatch")
+    decisions = minibatch if isinstance(minibatch, int) else Descent().minibatch
+    return decisions * sum(map(torch.numel, weights))
+
+
+def where_it_trains(config: TrainConfig, device: torch.device, cores: int) -> str:
+    """The choice in words."""
+    if device.type != "cpu":
+        return str(device)
+    passed_over = (
+        config.device == "auto" and not config.network.sparse and torch.cuda.is_available()
+    )
+    why = " (device=auto takes the GPU only for larger steps; device=cuda insists)"
+    return f"cpu with threads={cores}{why * passed_over}"
+
+
+class _Unusable(InputError):
+    pass
 
 
 def _usable(name: str) -> torch.device:
@@ -29,7 +62,7 @@ def _usable(name: str) -> torch.device:
         (torch.ones(1, device=device) + 1).item()
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).partition("\n")[0].partition(". ")[0][:200]
-        raise InputError(
+        raise _Unusable(
             f"PyTorch cannot use the device {name!r} here ({cause}). "
             "Give device=cpu, or install a PyTorch that supports the device."
         ) from None
@@ -63,3 +96,14 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
             state = torch.Generator(device).manual_seed(seed).get_state()
             torch.get_device_module(device).set_rng_state(state, device)
         yield
+
+
+@contextmanager
+def minding_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise InputError(
+            f"The device ran out of memory ({str(error).partition('. ')[0]}). Free some, or give "
+            "a smaller network, fewer games, a smaller minibatch or device=cpu."
+        ) from None

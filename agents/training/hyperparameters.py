@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agents.jobs.settings import Count, Positive, Settings, Share, Text
+from agents.jobs.settings import Count, Idle, Positive, Settings, Share, Text
 
 Weight = Annotated[float, Field(ge=0)]
 Rate = Annotated[Positive, Field(le=1e6)]
@@ -22,6 +22,9 @@ class Descent(Settings):
     lr: Rate = 6e-3
     weight_decay: Weight = 0.0
     max_grad_norm: Positive = 1.0
+
+    def idle(self) -> list[Idle]:
+        return [("weight_decay", self.optimizer == "adam", "only optimizer=muon decays weights")]
 
 
 class Heads(Settings):
@@ -51,6 +54,9 @@ class MMD(Descent, Heads):
     epsilon: Share | None = None
     feedback: Literal["sampled", "exact"] | None = None
 
+    def idle(self) -> list[Idle]:
+        return [*super().idle(), ("lag", self.pull == 0, "with mmd.pull=0 there is no magnet")]
+
 
 class DMC(Descent):
     epsilon: Share = 0.01
@@ -75,6 +81,14 @@ class Imitation(Descent, Heads):
     replays: Replays = 2.0
     mixed: bool | None = None
 
+    def idle(self) -> list[Idle]:
+        return [
+            *super().idle(),
+            ("teacher memory replays", self.records, "imitation.records are played already"),
+            ("only", not self.records, "it chooses a player in imitation.records"),
+            ("oracle", not self.value_weight, "with imitation.value_weight=0 no critic learns"),
+        ]
+
 
 class Rollouts(Settings):
     games: Deals = 1024
@@ -84,3 +98,6 @@ class Rollouts(Settings):
     temperature: Annotated[float, Field(ge=1e-3, le=100)] = 0.05
     td_lambda: Share = 0.0
     teacher: Text | None = None
+
+    def idle(self) -> list[Idle]:
+        return [("temperature", self.teacher, "rollouts.teacher makes the moves")]

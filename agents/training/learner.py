@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 import numpy as np
 import torch
@@ -16,9 +16,10 @@ from agents.jobs.processes import ProcessGroup, current_group
 from agents.lockstep import Decks
 from agents.neural.agent import Agent
 from agents.neural.player import player_of
+from agents.planners import levels_used
 from agents.training.algorithms.interface import Setup
 from agents.training.algorithms.names import make_algorithm
-from agents.training.config import TrainConfig
+from agents.training.config import Progress, TrainConfig
 from agents.training.cores import processes_and_threads
 from agents.training.custom import TorchPlayer
 from agents.training.decisions import Columns, Feeder
@@ -26,6 +27,7 @@ from agents.training.devices import pick_device, seeded, torch_settings
 from agents.training.failures import Diverged
 from agents.training.iteration import Iteration, Tally
 from agents.training.playing import play_out
+from agents.training.provenance import Machine, hardware, inputs_of
 from agents.training.seats import Seats
 from agents.training.state import prefixed, under
 from scopa_env import InputError, Player, Views
@@ -39,13 +41,6 @@ _PLAY, _PLAYERS, _WEIGHTS, _LAYERS = range(1, 5)
 _PAST = "run.past"
 
 
-@dataclass
-class Progress:
-    iterations: int = 0
-    deals: int = 0
-    seconds: float = 0.0
-
-
 def passes_mark(before: float, after: float, marks: int) -> bool:
     """Whether a step between two shares of the budget ends one of so many equal parts."""
     return int(after * marks + 1e-9) > int(before * marks + 1e-9)
@@ -54,9 +49,14 @@ def passes_mark(before: float, after: float, marks: int) -> bool:
 class Learner:
     """Each iteration's randomness follows from the seed and its number, so resuming is exact."""
 
-    def __init__(self, config: TrainConfig, kept_levels: Levels | None = None) -> None:
-        self.config, self.progress = config, Progress()
-        self.device = pick_device("cpu" if config.network.sparse else config.device)
+    def __init__(
+        self, run: TrainConfig, kept_levels: Levels | None = None, progress: Progress | None = None
+    ) -> None:
+        """A learner lasts for one stage of the run, and `config` has that stage's settings."""
+        self.run, self.progress = run, progress or Progress()
+        self.stage = run.stage_at(self.progress)
+        self.config = config = run.during(self.stage)
+        self.device = pick_device(config)
         self.processes, threads = processes_and_threads(config, self.device)
         self.feeder = Feeder(
             config.feature_version, config.network.history > 0, self.device, threads
@@ -71,6 +71,16 @@ class Learner:
             self.close()
             raise
         self.sources = self.seats.weights() + setup.sources
+        self.inputs = inputs_of(config, self.seats, setup.sources)
+        self._levels_used = levels_used(
+            self.seats.named, config.resolved_rules(), self.seats.levels
+        )
+        self.machine = Machine(
+            device=self.device.type if config.device == "auto" else config.device,
+            threads=self.processes * threads,
+            hardware=hardware(self.device, self.processes * self.group.size, threads),
+            since=self.progress.deals,
+        )
 
     @property
     def group(self) -> ProcessGroup:
@@ -106,9 +116,12 @@ class Learner:
             with seeded(0, self.device):
                 judged = model.eval()(self.feeder.decisions(data.games, data.columns))
         except RuntimeError as error:
+            if isinstance(error, torch.OutOfMemoryError) or not self.config.network.custom:
+                raise
             raise InputError(
-                f"The network cannot read features {self.feeder.features} ({error}). "
-                f"Size it by scopa_env.feature_layouts({self.feeder.features})."
+                f"{self.config.network.custom} failed on its first batch, on {self.device}: "
+                f"{error}. Mend its forward(), whose inputs have the sizes of "
+                f"scopa_env.feature_layouts({self.feeder.features})."
             ) from None
         if not self.config.network.custom:
             torch.autograd.grad(judged.value.sum(), judged.summary)
@@ -119,6 +132,11 @@ class Learner:
     @property
     def share_used(self) -> float:
         return self.config.share_used(self.progress.deals, self.progress.seconds)
+
+    @property
+    def is_done(self) -> bool:
+        """With its stage."""
+        return self.share_used >= 1 or self.run.stage_at(self.progress) is not self.stage
 
     def _shares(self) -> list[int]:
         """The next deals of each process. None may go without: all take part in every step."""
@@ -179,12 +197,13 @@ class Learner:
         config, algorithm = self.config, self.algorithm
         origin = {
             "package": scopa_env.__version__,
-            "config": config.stored(),
+            "config": self.run.stored(),
             "seed": config.seed,
-            "device": self.device.type,
-            "ranks": self.group.size,
+            "device": self.machine.device.partition(":")[0],
+            "ranks": self.machine.hardware["processes"],
             "opponent_weights": self.sources,
-            "levels": self.seats.levels,
+            "inputs": self.inputs,
+            "levels": self._levels_used,
             "untrained": dict(getattr(algorithm, "untrained", {})),
             **asdict(self.progress),
         }

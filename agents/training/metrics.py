@@ -1,54 +1,87 @@
 """metrics.csv: what TensorBoard gets, with a row for each iteration and a column for each tag."""
 
 import csv
+import io
 import itertools
+import re
+import time
+import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from agents.jobs.folders import resume_hint
 from agents.jobs.labels import as_cell, csv_text
 from scopa_env import InputError
-from scopa_env.internal import replacing
+from scopa_env.internal import not_utf8, replacing
 
 METRICS_FILE, EVENTS = "metrics.csv", "tensorboard"
 _CLOCKS = ["deals", "seconds"]
+# With the separator that a spreadsheet chose, and perhaps under a title.
+_HEADER = re.compile(r'^ *"?deals"? *([,;\t]) *"?seconds\b', re.IGNORECASE | re.MULTILINE)
+_SECONDS_BETWEEN_TRIES = 10
+_WAY_OUT = f"Mend it, or delete the file: {EVENTS}/ holds the same figures."
 Row = dict[str, float]
+
+
+def _after_the_header(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
+    """A run's tags, and its rows with their lines. A spreadsheet may have saved the file again."""
+    text = path.read_text("utf-8-sig")
+    header = _HEADER.search(text)
+    assert header is not None
+    lines = csv.reader(io.StringIO(text[header.start() :]), delimiter=header[1])
+    above, tags = text.count("\n", 0, header.start()), [tag.strip() for tag in next(lines)]
+    rows = [(above + lines.line_num, cells) for cells in lines if any(map(str.strip, cells))]
+    return [*_CLOCKS, *tags[2:]], rows
 
 
 def holds_metrics(folder: Path) -> bool:
     """Whether a run wrote the file. Before runs did, users wrote their own under this name."""
     try:
-        with (folder / METRICS_FILE).open(encoding="utf-8-sig", newline="") as file:
-            return next(filter(any, csv.reader(file)), [])[:2] == _CLOCKS
-    except (OSError, UnicodeError, csv.Error):
+        with (folder / METRICS_FILE).open(encoding="utf-8-sig") as file:
+            return _HEADER.search(file.read(1000)) is not None
+    except (OSError, UnicodeError):
         return False
 
 
 def logged(folder: Path) -> Iterator[Row]:
     """A run's rows. Release 0.1.0 kept them only in TensorBoard's files."""
-    return _from_csv(folder / METRICS_FILE) if holds_metrics(folder) else _from_events(folder)
+    if holds_metrics(folder):
+        return _from_csv(folder / METRICS_FILE)
+    if (folder / METRICS_FILE).exists() and not (folder / EVENTS).is_dir():
+        raise InputError(
+            f"{folder / METRICS_FILE} is no table in UTF-8 whose first columns are deals and "
+            "seconds. Save it as that, or move it away."
+        )
+    return _from_events(folder)
 
 
 def _from_csv(path: Path) -> Iterator[Row]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        lines, deals = csv.reader(file), 0.0
+    try:
+        tags, rows = _after_the_header(path)
+    except UnicodeDecodeError as error:
+        raise not_utf8(path, error) from None
+    except csv.Error as error:
+        raise InputError(f"{path} is damaged ({error}). {_WAY_OUT}") from None
+    if rows and len(rows[-1][1]) < len(tags):
+        rows.pop()  # The run was killed as it wrote it.
+    deals = 0.0
+    for line, cells in rows:
         try:
-            tags = next(filter(any, lines))
-            for cells in filter(any, lines):
-                if len(cells) < len(tags) and not any(map(any, lines)):
-                    return  # The run was killed as it wrote its last row.
-                row = {tag: float(cell) for tag, cell in zip(tags, cells, strict=True) if cell}
-                if not row["deals"] > deals or "seconds" not in row:
-                    raise ValueError
-                deals = row["deals"]
-                yield row
-        except (ValueError, KeyError, csv.Error):
+            numbers = zip(tags, (cell.strip().replace(",", ".") for cell in cells), strict=True)
+            row = {tag: float(number) for tag, number in numbers if number}
+            if not (row["deals"] > deals and row["deals"].is_integer() and "seconds" in row):
+                raise ValueError
+        except (ValueError, KeyError):
             raise InputError(
-                f"Line {lines.line_num} of {path} is not a row of numbers after those above it. "
-                f"Mend it, or delete the file: {EVENTS}/ holds the same figures."
+                f"Line {line} of {path} is not a row of plain numbers after those above it. "
+                f"{_WAY_OUT}"
             ) from None
+        deals = row["deals"]
+        yield row
 
 
 def _from_events(folder: Path) -> Iterator[Row]:
@@ -75,28 +108,51 @@ def _row(deals: int, seconds: float, metrics: Mapping[str, float]) -> Row:
 
 
 class MetricsFile:
-    """It grows by a line at a time, and is replaced when a tag is new."""
+    """It grows by a line at a time, and is replaced when a tag is new.
+
+    On Windows no file can be written while a spreadsheet has it open. Its rows then wait.
+    """
 
     def __init__(self, folder: Path, deals: int) -> None:
         """Rows after so many deals belong to an attempt that was lost."""
-        self._folder = folder
-        self._tags = [
-            *dict.fromkeys(_CLOCKS) | {tag: None for row in logged(folder) for tag in row}
-        ]
-        self._replace(row for row in logged(folder) if row["deals"] <= deals)
+        self._folder, self._path = folder, folder / METRICS_FILE
+        rows = [row for row in logged(folder) if row["deals"] <= deals]
+        if (last := rows[-1]["deals"] if rows else 0) < deals:
+            rows += [row for row in _from_events(folder) if last < row["deals"] <= deals]
+        self._tags = [*dict.fromkeys(_CLOCKS) | {tag: None for row in rows for tag in row}]
+        # All the rows, for as long as the file has to be replaced.
+        self._waiting: list[Row] | None = rows
+        self._replace()
 
     def add(self, deals: int, seconds: float, metrics: Mapping[str, float]) -> None:
         row = _row(deals, seconds, metrics)
-        if new := [tag for tag in row if tag not in self._tags]:
-            self._tags += new
-            self._replace(logged(self._folder))
-        with (self._folder / METRICS_FILE).open("ab") as file:
-            file.write(self._line(row))
+        new = [tag for tag in row if tag not in self._tags]
+        if self._waiting is None and not new:
+            with suppress(PermissionError), self._path.open("ab") as file:
+                file.write(self._line(row))
+                return
+        self._tags += new
+        self._waiting = [*(logged(self._folder) if self._waiting is None else self._waiting), row]
+        if new or time.monotonic() > self._next_try:
+            self._replace()
 
-    def _replace(self, rows: Iterable[Row]) -> None:
-        with replacing(self._folder / METRICS_FILE) as file:
-            file.write(csv_text([self._tags]).encode())
-            file.writelines(map(self._line, rows))
+    def finish(self) -> None:
+        self._replace()
+        if self._waiting is not None:
+            warnings.warn(
+                f"{self._path} lacks its last rows, because it cannot be written. Close the "
+                f"program that has it open. {resume_hint(self._folder)}",
+                stacklevel=1,
+            )
+
+    def _replace(self) -> None:
+        self._next_try = time.monotonic() + _SECONDS_BETWEEN_TRIES
+        if self._waiting is not None:
+            with suppress(PermissionError):
+                with replacing(self._path) as file:
+                    file.write(csv_text([self._tags]).encode())
+                    file.writelines(map(self._line, self._waiting))
+                self._waiting = None
 
     def _line(self, row: Row) -> bytes:
         """In TensorBoard's precision."""

@@ -47,6 +47,8 @@ class Optimizer:
     def descend(self, loss: Loss, minibatches: Iterable[Experience], lr: float) -> dict[str, float]:
         """Make a step for each minibatch. Gives the means of what the loss logs."""
         group, totals, steps = current_group(), Counter[str](), 0
+        # On processors, each process works out the directions of some matrices for all.
+        workers = group.size if all(group.gather(self._gradient.is_cpu)) else 1
         for data in minibatches:
             mean, logged = loss(self._feeder.decisions(data.games, data.columns))
             slopes = torch.autograd.grad(
@@ -55,20 +57,20 @@ class Optimizer:
             for direction, slope in zip(self._directions, slopes, strict=True):
                 direction.copy_(slope)
             group.average([self._gradient])
-            self._step(lr)
+            self._step(lr, workers)
             totals.update({name: one.detach() for name, one in logged.items()})
             steps += 1
         everyone = group.gather({name: float(total) / steps for name, total in totals.items()})
         return {name: sum(one[name] for one in everyone) / group.size for name in totals}
 
     @torch.no_grad()
-    def _step(self, lr: float) -> None:
+    def _step(self, lr: float, workers: int) -> None:
         gradient = self._gradient
         gradient *= (self._settings.max_grad_norm / (gradient.norm() + 1e-6)).clamp(max=1)
         of_matrices, of_others = gradient.split(self._sizes)
         self._steps += 1
         if self._matrices:
-            self._step_by_muon(of_matrices, lr)
+            self._step_by_muon(of_matrices, lr, workers)
         self._mean.lerp_(of_others, 1 - _BETA1)
         self._square.lerp_(of_others.square_(), 1 - _BETA2)
         spread = (self._square / (1 - _BETA2**self._steps)).sqrt_().add_(1e-8)
@@ -76,13 +78,11 @@ class Optimizer:
         for weight, part in zip(self._others, self._directions[len(self._matrices) :], strict=True):
             weight.sub_(part)
 
-    def _step_by_muon(self, gradient: Tensor, lr: float) -> None:
+    def _step_by_muon(self, gradient: Tensor, lr: float, workers: int) -> None:
         group = current_group()
         self._momentum.lerp_(gradient, 1 - _MOMENTUM)
         gradient.lerp_(self._momentum, _MOMENTUM)
         directions = self._directions[: len(self._matrices)]
-        # On processors, each process works out the directions of some matrices for all.
-        workers = group.size if gradient.is_cpu else 1
         for direction, worker in zip(directions, _shared_out(self._matrices, workers), strict=True):
             if worker == group.index % workers:
                 # NumPy's calls cost less.

@@ -36,7 +36,8 @@ def orthogonalised(matrix: Matrix) -> Matrix:
     gram /= bound
     factor = _factor(gram, *_STEPS[0])
     # The factors of a wide matrix are cheaper to gather in a square one, and to apply once.
-    wide = columns > 1.5 * rows
+    # That squares the rounding errors, and a GPU's TF32 products are too rough for it.
+    wide = columns > 1.5 * rows and getattr(matrix, "is_cpu", True)
     result = factor / bound**0.5 if wide else factor @ matrix / bound**0.5
     for step in _STEPS[1:]:
         gram = factor @ gram @ factor if wide else result @ result.T

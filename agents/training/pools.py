@@ -9,8 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationInfo
 
-from agents.jobs.settings import user_path
-from agents.neural.agent import AGENT_FILE
+from agents.outside.python import name_of
 from scopa_env import InputError
 
 SELF, PAST = "self", "past"
@@ -42,12 +41,8 @@ def players_in(pool: str | list[str] | None) -> list[str]:
     return [name for name in weights_in(pool) if name not in (SELF, PAST)]
 
 
-def _only_a_name(text: str) -> str | None:
-    """A player's name, unless the text is for a list. An agent's file comes first, as it did."""
-    if text.strip().lower() not in (SELF, PAST) and not _WEIGHTED.fullmatch(text):
-        return text
-    path = user_path(text)
-    return f"file:{text}" if path.is_file() or (path / AGENT_FILE).is_file() else None
+def _is_a_player(text: str) -> bool:
+    return text.strip().lower() not in (SELF, PAST) and not _WEIGHTED.fullmatch(text)
 
 
 def _normalised(pool: Any, info: ValidationInfo) -> Any:
@@ -62,9 +57,9 @@ def _normalised(pool: Any, info: ValidationInfo) -> Any:
     members = pool if isinstance(pool, list | tuple) else [pool]
     if not all(isinstance(one, str | os.PathLike) and str(one).strip() for one in members):
         raise ValueError("should be a player's name, self, past, or a list of these")
-    names = [os.fspath(one) for one in members]
-    if members is not pool and (name := _only_a_name(names[0])):
-        return name
+    names = [name_of(member) for member in members]
+    if members is not pool and _is_a_player(names[0]):
+        return names[0]
     if len(names) > MOST_MEMBERS:
         raise InputError(f"{info.field_name} has over {MOST_MEMBERS} members. Name fewer.")
     if not 0 < sum(weights_in(names).values()) < math.inf:

@@ -1,6 +1,7 @@
-"""What a run was made with, as a paper must report it."""
+"""What a run was really made with, as a paper must report it."""
 
 import platform
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
@@ -8,26 +9,67 @@ import torch
 from llvmlite.binding import get_host_cpu_name
 
 import scopa_env
-from agents.training.learner import Learner
+from agents.jobs.imports import import_class
+from agents.neural.player import weights_of
+from agents.outside.code import code_of_class, code_of_player, digest_of
+from agents.training.config import OPTIONS, TrainConfig
+from agents.training.seats import Seats
 from scopa_env.internal import VERSION, cores
 
+# By a setting's key, a hash of the weights, records and code that it named. Code that was edited
+# before a resume has a hash for each of its versions.
+Inputs = dict[str, list[str]]
 
-def versions(learner: Learner) -> dict[str, Any]:
+
+@dataclass(frozen=True)
+class Machine:
+    """Where a run's last stage is trained. `device` and `threads` are settings that repeat it."""
+
+    device: str
+    threads: int
+    hardware: dict[str, Any]
+    since: int  # in deals
+
+    def computes_like(self, other: "Machine") -> bool:
+        parts = ("device", "processes", "threads")
+        return all(self.hardware[part] == other.hardware[part] for part in parts)
+
+
+def versions(features: int) -> dict[str, Any]:
     return {
         "scopa_env": scopa_env.__version__,
         "environment": VERSION,
-        "features": learner.feeder.features,
+        "features": features,
         "python": platform.python_version(),
     } | {name: version(name) for name in ("torch", "numpy", "numba")}
 
 
-def hardware(learner: Learner) -> dict[str, Any]:
-    device = learner.device
+def hardware(device: torch.device, processes: int, threads: int) -> dict[str, Any]:
     return {
         "system": f"{platform.system()} {platform.machine()}",
         "processor": get_host_cpu_name(),
         "cores": cores(),
         "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
-        "processes": learner.group.size,
-        "threads": learner.feeder.threads,
+        "processes": processes,
+        "threads": threads,
     }
+
+
+def inputs_of(config: TrainConfig, seats: Seats, sources: list[str]) -> Inputs:
+    """`sources` are the hashes of the files that the algorithm has read."""
+
+    def hashes_of(names: list[str]) -> list[str]:
+        code = [digest for name in names for digest in code_of_player(name)]
+        return [*weights_of(*(seats.named[name].player for name in names)), *code]
+
+    named = config.named_players()
+    hashes = {key: hashes_of(names) for key, names in named.items()}
+    if config.section == OPTIONS:
+        others = [name for name in seats.named if not any(name in some for some in named.values())]
+        own_code = code_of_class(import_class(config.algorithm))
+        hashes["algorithm"] = [*own_code, *hashes_of(others), *sources]
+    else:
+        hashes["imitation.records"] = sources
+    if config.network.custom:
+        hashes["network.custom"] = code_of_class(import_class(config.network.custom))
+    return {key: [digest_of(found)] for key, found in hashes.items() if found}

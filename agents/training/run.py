@@ -15,7 +15,7 @@ from agents.jobs.processes import current_group
 from agents.jobs.progress import ProgressBar
 from agents.jobs.settings import user_path
 from agents.jobs.signals import deferred_stop, stopping_like_ctrl_c
-from agents.neural.agent import AGENT_FILE, write_agent
+from agents.neural.agent import AGENT_FILE, is_outdated, write_agent
 from agents.outside.faults import PlayerError
 from agents.training.checkpoint import Checkpoint, save_checkpoint
 from agents.training.config import TrainConfig
@@ -24,9 +24,11 @@ from agents.training.description import (
     RESULT_FILE,
     complete,
     free_to_write,
+    read_result,
     write_config,
     write_result,
 )
+from agents.training.devices import minding_memory, where_it_trains
 from agents.training.learner import Learner, passes_mark
 from agents.training.measuring import (
     Strength,
@@ -36,8 +38,8 @@ from agents.training.measuring import (
     summary,
 )
 from agents.training.metrics import EVENTS, METRICS_FILE, MetricsFile
-from agents.training.provenance import hardware, versions
-from agents.training.starting import FILES, resume, start
+from agents.training.provenance import versions
+from agents.training.starting import FILES, again, holds_run, resume, start
 
 
 @dataclass(frozen=True)
@@ -54,46 +56,89 @@ class Run:
 
 def train(**settings: Any) -> Run:
     """Train and export an agent. The settings are those of the command."""
-    with ExitStack() as stack:
-        stack.enter_context(stopping_like_ctrl_c())
-        learner = (start if settings.get("resume") is None else resume)(settings, stack)
-        config = learner.config
-        _say(config, "Loading the engine. The first time, this compiles it.")
-        stack.enter_context(learner.at_work())
-        learner.compile()
-        checkpoint = Checkpoint.of(learner)
-        if learner.processes > 1:
-            stack.enter_context(helped_by(help_train, learner.processes - 1))
-            checkpoint.config.update(threads=1, device="cpu")
-        learner.group.share(checkpoint)
-        given = config.resume or config.out
-        folder = user_path(given) if given else dated_folder("runs", config.game)
-        stack.enter_context(locked(folder, () if config.resume else FILES))
+    with stopping_like_ctrl_c(), minding_memory(), ExitStack() as stack:
+        resuming = settings.get("resume") is not None
+        config = None if resuming else TrainConfig.parse(settings)
+        given = config.out if config else settings["resume"]
+        folder = user_path(given) if given else None
+        if folder and holds_run(folder):
+            # What is read from the folder must stay true.
+            stack.enter_context(locked(folder))
+            learner = (again if config else resume)(settings, stack)
+            if learner is None:
+                assert config is not None
+                return _left_as_it_is(folder, config)
+            _prepare(learner, stack)
+        else:
+            learner = (start if config else resume)(settings, stack)
+            _prepare(learner, stack)
+            folder = folder or dated_folder("runs", learner.config.game)
+            stack.enter_context(locked(folder, FILES))
         try:
-            writable = free_to_write(folder)
-            table = (
-                MetricsFile(folder, learner.progress.deals) if METRICS_FILE in writable else None
-            )
-            save_checkpoint(folder, learner)
-            if CONFIG_FILE in writable:
-                write_config(folder, config)
-            _say(config, f"Training {config.resolved_rules()} on {learner.device}, into {folder}")
-            run = _finish(learner, folder, _learn(learner, folder, table))
-            if RESULT_FILE in writable:
-                write_result(folder, _result(learner, run))
+            run = _train_a_stage(learner, folder)
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"Stopped. {resume_hint(folder)}") from None
         except PlayerError as error:
             raise PlayerError(f"{error} The checkpoint is kept. {resume_hint(folder)}") from error
+    if run is None:
+        return train(**settings | {"out": folder})
+    _say(learner.config, summary(run.strength, learner.config.evaluation_deals, run.exploitability))
+    return run
+
+
+def _left_as_it_is(folder: Path, config: TrainConfig) -> Run:
+    current_group().share(False)  # The other processes have nothing to do.
+    result = read_result(folder) or {}
+    figures = (result[key] for key in ("strength", "exploitability", "score"))
+    run = Run(folder, folder / AGENT_FILE, result["used"]["deals"], *figures)
+    _say(config, f"{folder} has finished already, after {run.deals:,} deals.")
     _say(config, summary(run.strength, config.evaluation_deals, run.exploitability))
+    return run
+
+
+def _prepare(learner: Learner, stack: ExitStack) -> None:
+    _say(learner.config, "Loading the engine. The first time, this compiles it.")
+    stack.enter_context(learner.at_work())
+    learner.compile()
+    if learner.processes > 1 and not learner.is_done:
+        stack.enter_context(helped_by(help_train, learner.processes - 1))
+    learner.group.share(Checkpoint.of(learner))
+
+
+def _train_a_stage(learner: Learner, folder: Path) -> Run | None:
+    """None, unless it was the last stage."""
+    config, machine = learner.config, learner.machine
+    # With this first, a folder that holds anything can be resumed.
+    save_checkpoint(folder, learner)
+    writable = free_to_write(folder)
+    if CONFIG_FILE in writable:
+        used = {} if learner.stage else {"device": machine.device, "threads": machine.threads}
+        under_torchrun = learner.group.size // learner.processes
+        write_config(folder, complete(learner.run) | used, under_torchrun)
+    table = MetricsFile(folder, learner.progress.deals) if METRICS_FILE in writable else None
+    if not learner.is_done:
+        where = where_it_trains(config, learner.device, machine.threads)
+        _say(config, f"Training {config.resolved_rules()} on {where}, into {folder}")
+    last = _learn(learner, folder, table)
+    if table is not None:
+        table.finish()
+    if learner.stage is not None:
+        return None
+    with learner.group.kept_waiting():
+        run = _finish(learner, folder, last)
+    if RESULT_FILE in writable:
+        write_result(folder, _result(learner, run))
     return run
 
 
 def _finish(learner: Learner, folder: Path, last: dict[str, float]) -> Run:
     """Export and measure the agent. The `last` iteration's metrics may hold some of its figures."""
     agent, deals = folder / AGENT_FILE, learner.progress.deals
-    write_agent(agent, learner.agent())
-    _say(learner.config, f"Wrote {agent} after {deals:,} deals.")
+    if last or not agent.is_file() or is_outdated(folder):
+        write_agent(agent, learner.agent())
+        _say(learner.config, f"Wrote {agent} after {deals:,} deals.")
+    else:
+        _say(learner.config, f"{folder} has finished already, after {deals:,} deals.")
     if "strength/greedy" in last:
         score, exploitable = last["strength/greedy"], last.get("strength/exploitability")
     else:
@@ -102,29 +147,42 @@ def _finish(learner: Learner, folder: Path, last: dict[str, float]) -> Run:
 
 
 def _result(learner: Learner, run: Run) -> dict[str, Any]:
-    settings = complete(learner.config)
-    return {key: settings[key] for key in ("game", "rules", "seed")} | {
-        "weights_sha256": learner.agent().digest(),
+    config, digest, old = learner.config, learner.agent().digest(), read_result(run.folder) or {}
+    trained_with = old.get("versions") if old.get("weights_sha256") == digest else None
+    return config.model_dump(include={"game", "rules", "seed"}) | {
+        "weights_sha256": digest,
         "strength": run.strength,
         "exploitability": run.exploitability,
         "score": run.score,
-        "budget": {key: settings[key] for key in TrainConfig.rivals},
+        "budget": config.budget,
         "used": asdict(learner.progress),
-        "versions": versions(learner),
-        "hardware": hardware(learner),
+        "inputs": learner.inputs,
+        "versions": trained_with or versions(learner.feeder.features),
+        "hardware": learner.machine.hardware,
     }
 
 
 def help_train() -> None:
     """What the processes after the first do. They get the settings and the weights from it."""
-    checkpoint: Checkpoint = current_group().share(None)
-    config = TrainConfig.parse(checkpoint.config | {"progress": False})
-    with closing(Learner(config, checkpoint.levels)) as learner, learner.at_work():
+    checkpoint: Checkpoint | None = current_group().share(None)
+    while checkpoint and _help_with_a_stage(checkpoint):
+        checkpoint = current_group().share(None)
+
+
+def _help_with_a_stage(checkpoint: Checkpoint) -> bool:
+    """Gives whether another stage follows."""
+    config = TrainConfig.of_stored(checkpoint.config | {"progress": False})
+    with (
+        minding_memory(),
+        closing(Learner(config, checkpoint.levels, checkpoint.progress)) as learner,
+        learner.at_work(),
+    ):
         checkpoint.restore(learner)
         learner.compile()
         with deferred_stop() as interrupted:
             while _goes_on(learner, interrupted):
                 learner.iterate()
+    return learner.stage is not None
 
 
 def _goes_on(learner: Learner, interrupted: threading.Event) -> bool:
@@ -132,7 +190,7 @@ def _goes_on(learner: Learner, interrupted: threading.Event) -> bool:
     if any(learner.group.gather(interrupted.is_set())):
         interrupted.set()
         return False
-    return learner.share_used < 1
+    return not learner.is_done
 
 
 def _say(config: TrainConfig, text: str) -> None:
@@ -158,7 +216,7 @@ def _learn(learner: Learner, folder: Path, table: MetricsFile | None) -> dict[st
         ProgressBar(
             total=1.0,
             initial=learner.share_used,
-            disable=not config.progress,
+            disable=not config.progress or learner.is_done,
             mininterval=0.5,
             bar_format="{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
         ) as bar,
@@ -168,7 +226,8 @@ def _learn(learner: Learner, folder: Path, table: MetricsFile | None) -> dict[st
             before = learner.share_used
             metrics = learner.iterate()
             if passes_mark(before, learner.share_used, config.evaluations):
-                metrics |= _measurements(learner)
+                with learner.group.kept_waiting():
+                    metrics |= _measurements(learner)
                 standing = f", {metrics['strength/greedy']:+.2f} against greedy"
             for name, value in metrics.items():
                 log.add_scalar(name, value, progress.deals)

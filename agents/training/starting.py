@@ -1,20 +1,25 @@
-"""The learner of a new run, or of one that is resumed."""
+"""The learner of a new run, of one that is resumed, or of one whose command is run again."""
 
 import re
+import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from agents.jobs.folders import SNAPSHOTS, refuse_if_used
 from agents.jobs.formats import CHECKPOINT_FILE, MAX_BYTES
 from agents.jobs.resuming import refuse_missing_files, refuse_unnamed_code, same_but_for_files
-from agents.jobs.settings import user_path
-from agents.neural.agent import AGENT_FILE, read_agent
-from agents.training.checkpoint import read_checkpoint
-from agents.training.config import OPTIONS, TAUGHT, TrainConfig
-from agents.training.description import written_by_a_run
+from agents.jobs.settings import refuse_other_settings, user_path
+from agents.neural.agent import AGENT_FILE, Agent, read_agent
+from agents.training.checkpoint import Checkpoint, read_checkpoint
+from agents.training.config import OPTIONS, TAUGHT, Stage, TrainConfig
+from agents.training.description import complete, read_config, read_result, written_by_a_run
 from agents.training.learner import Learner
+from agents.training.metrics import METRICS_FILE, logged
 from agents.training.pools import ROLES, weights_in
+from agents.training.provenance import Inputs, Machine
 from scopa_env import InputError
 
 # An algorithm may load any of its options as a player.
@@ -48,34 +53,97 @@ def _refuse_unnamed_class(kind: str, key: str, name: str | None, given: Mapping[
         )
 
 
-def start(settings: dict[str, Any], stack: ExitStack) -> Learner:
+def _new_config(settings: dict[str, Any]) -> tuple[TrainConfig, Agent | None]:
+    """A run's settings with the network of its `init`, and that agent."""
     config = TrainConfig.parse(settings)
-    refuse_if_used(config.out, (*FILES, SNAPSHOTS) if config.snapshots else FILES)
-    refuse_if_used(config.out, written_by_a_run(user_path(config.out)) if config.out else ())
-    weights = None
-    if config.init is not None:
-        agent = read_agent(user_path(config.init), config.game)
-        shape = agent.architecture.model_dump()
-        _refuse_unnamed_class("network", "network.custom", shape["custom"], _flat(settings))
-        asked = shape | config.network.model_dump(exclude_unset=True)
-        if asked != shape or config.features not in (None, agent.features):
-            raise InputError(
-                f"{config.init} brings its own network, {shape}, on features {agent.features}. "
-                "Drop the network settings and features=."
-            )
-        if config.algorithm == "rollouts" and not agent.architecture.sparse:
-            raise InputError(
-                f"algorithm=rollouts trains a sparse network, and {config.init} is a dense one. "
-                f"To learn from it, give network=sparse rollouts.teacher=sample:{config.init}."
-            )
-        config = TrainConfig.parse({**settings, "network": shape, "features": agent.features})
-        weights = agent.weights
+    if config.init is None:
+        return config, None
+    agent = read_agent(user_path(config.init), config.game)
+    shape = agent.architecture.without_idle().model_dump()
+    _refuse_unnamed_class("network", "network.custom", shape["custom"], _flat(settings))
+    asked = shape | config.network.model_dump(exclude_unset=True)
+    if asked != shape or config.features not in (None, agent.features):
+        raise InputError(
+            f"{config.init} brings its own network, {shape}, on features {agent.features}. "
+            "Drop the network settings and features=."
+        )
+    if config.algorithm == "rollouts" and not agent.architecture.sparse:
+        raise InputError(
+            f"algorithm=rollouts trains a sparse network, and {config.init} is a dense one. "
+            f"To learn from it, give network=sparse rollouts.teacher=sample:{config.init}."
+        )
+    return TrainConfig.parse({**settings, "network": shape, "features": agent.features}), agent
+
+
+def start(settings: dict[str, Any], stack: ExitStack) -> Learner:
+    config, init = _new_config(settings)
+    if config.out:
+        folder = user_path(config.out)
+        # In release 0.2.0, a full disk could leave a table without rows, and nothing else.
+        used = [
+            name for name in written_by_a_run(folder) if name != METRICS_FILE or any(logged(folder))
+        ]
+        refuse_if_used(config.out, (*FILES, *[SNAPSHOTS] * bool(config.snapshots), *used))
     learner = stack.enter_context(closing(Learner(config)))
-    if weights is not None:
-        learner.algorithm.start_from(weights)
+    if init is not None:
+        learner.algorithm.start_from(init.weights)
+        learner.inputs["init"] = [init.digest()]
     if learner.seats.wants_past:
         _refuse_too_many_selves(learner)
     return learner
+
+
+def holds_run(folder: Path) -> bool:
+    """A finished run can do without its checkpoint."""
+    finished = (folder / AGENT_FILE).is_file() and read_config(folder) and read_result(folder)
+    return (folder / CHECKPOINT_FILE).is_file() or bool(finished)
+
+
+def again(settings: dict[str, Any], stack: ExitStack) -> Learner | None:
+    """For the command that started the run in its out= folder. None if that run has finished."""
+    (config, init), folder = _new_config(settings), user_path(settings["out"])
+    result = read_result(folder) or {}
+    checkpoint = read_checkpoint(folder) if (folder / CHECKPOINT_FILE).is_file() else None
+    before = TrainConfig.of_stored(checkpoint.config if checkpoint else read_config(folder) or {})
+    finished = result.get("budget") == before.budget and (folder / AGENT_FILE).is_file()
+
+    # A job that a cluster starts again may get another machine, which adds a stage to the run.
+    free = {"device", "threads", "checkpoint_seconds", "stages"}
+    if finished:
+        free -= _flat(settings).keys()
+    if (machine := checkpoint and checkpoint.machine) and finished:
+        free |= {key for key in ("device", "threads") if settings.get(key) == getattr(machine, key)}
+    old, new = (
+        {key: value for key, value in complete(some).items() if key not in free}
+        | {"budgets before it was resumed": _earlier_budgets(some)}
+        for some in (before, config)
+    )
+    refuse_other_settings(folder, old, new)
+
+    levels, progress = (checkpoint.levels, checkpoint.progress) if checkpoint else (None, None)
+    config = config.model_copy(update={"stages": before.stages})
+    learner = stack.enter_context(closing(Learner(config, levels, progress)))
+    inputs = learner.inputs | ({"init": [init.digest()]} if init else {})
+    if changed := _changed(checkpoint.inputs if checkpoint else result.get("inputs", {}), inputs):
+        raise InputError(
+            f"{folder} already holds a run, and the weights or the code of its {changed} have "
+            "changed since. Choose another out=. To go on with that run, give resume= for out=."
+        )
+    if checkpoint is None:
+        refuse_if_used(config.out, () if finished else FILES)
+        return None
+    _go_on(learner, checkpoint, folder)
+    return None if finished else learner
+
+
+def _earlier_budgets(config: TrainConfig) -> list[dict[str, Any]]:
+    return [config.during(stage).budget for stage in config.changes_of_budget()]
+
+
+def _changed(stored: Inputs, inputs: Inputs) -> str:
+    return " and ".join(
+        key for key in stored if inputs.get(key, stored[key])[-1] != stored[key][-1]
+    )
 
 
 def _refuse_too_many_selves(learner: Learner) -> None:
@@ -88,9 +156,10 @@ def _refuse_too_many_selves(learner: Learner) -> None:
 
 
 def resume(settings: dict[str, Any], stack: ExitStack) -> Learner:
-    checkpoint, given = read_checkpoint(user_path(settings["resume"])), _flat(settings)
+    folder, given = user_path(settings["resume"]), _flat(settings)
+    checkpoint = read_checkpoint(folder)
     stored = checkpoint.config
-    before = TrainConfig.parse(stored)
+    before = TrainConfig.of_stored(stored)
     _refuse_unnamed_class("network", "network.custom", before.network.custom, given)
     own = before.algorithm if before.section == OPTIONS else None
     _refuse_unnamed_class("algorithm", "algorithm", own, given)
@@ -106,19 +175,58 @@ def resume(settings: dict[str, Any], stack: ExitStack) -> Learner:
     if "minutes" in given or "deals" in given:
         stored = {**stored, "minutes": None, "deals": None}
     config = TrainConfig.resumed(_with_new_paths(stored, given), settings, _FREE_ON_RESUME)
-    learner = stack.enter_context(closing(Learner(config, checkpoint.levels)))
-    checkpoint.restore(learner)
+    progress = checkpoint.progress
+    if config.budget != before.budget and config.is_spent(progress):
+        raise InputError(
+            f"{folder} has used {progress.deals:,} deals and {progress.seconds / 60:.3g} minutes "
+            "already. A budget is the total of the whole run, not an addition: give a larger one."
+        )
+    learner = stack.enter_context(closing(Learner(config, checkpoint.levels, progress)))
+    changed = _changed(checkpoint.inputs, learner.inputs)
+    _go_on(learner, checkpoint, folder)
+    if changed and not learner.is_done:
+        warnings.warn(
+            f"The code of {changed} has changed since this run was started. The run keeps a hash "
+            "of each version, and scopa-compare pools it only with runs that had the same.",
+            stacklevel=1,
+        )
     return learner
+
+
+def _go_on(learner: Learner, checkpoint: Checkpoint, folder: Path) -> None:
+    """Restore the learner. If the budget or the machine is another, what went before is a stage."""
+    checkpoint.restore(learner)
+    before, progress = TrainConfig.of_stored(checkpoint.config), checkpoint.progress
+    machine = checkpoint.machine or _machine_in_result(folder) or replace(learner.machine, since=0)
+    same_budget = learner.run.budget == before.budget
+    if same_budget and before.is_spent(progress):
+        learner.machine, learner.inputs = machine, checkpoint.inputs
+    elif same_budget and machine.computes_like(learner.machine):
+        learner.machine = replace(learner.machine, since=machine.since)
+    elif progress.deals > machine.since:
+        until = None if before.is_spent(progress) else progress.deals
+        stage = Stage(**before.budget, device=machine.device, threads=machine.threads, until=until)
+        learner.run = learner.run.model_copy(update={"stages": [*before.stages, stage]})
+
+
+def _machine_in_result(folder: Path) -> Machine | None:
+    """Release 0.2.0 noted it only there."""
+    try:
+        hardware = (read_result(folder) or {})["hardware"]
+        device = "cpu" if hardware["device"] == "cpu" else "cuda"
+        return Machine(device, hardware["processes"] * hardware["threads"], hardware, since=0)
+    except (KeyError, TypeError):
+        return None
 
 
 def _with_new_paths(stored: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """Files may have moved. The checkpoint tells later whether they still hold the same."""
     stored = dict(stored)
     for role in (role for role in ROLES if role in given):
-        again = TrainConfig.parse(stored | {role: given[role]})
-        old, new = weights_in(stored.get(role)), weights_in(getattr(again, role))
+        pool = getattr(TrainConfig.of_stored(stored | {role: given[role]}), role)
+        old, new = weights_in(stored.get(role)), weights_in(pool)
         if [*old.values()] == [*new.values()] and same_but_for_files([*old], [*new]):
-            stored[role] = getattr(again, role)
+            stored[role] = pool
     for section, key in (("imitation", "records"), *((section, "teacher") for section in TAUGHT)):
         old_path, path = stored.get(section, {}).get(key), given.get(f"{section}.{key}")
         if old_path and path and (key == "records" or same_but_for_files([old_path], [path])):

@@ -11,7 +11,10 @@ from torch import Tensor, nn
 from agents.jobs.formats import Tensors
 from scopa_env import InputError
 
-_WHOLE, _TENSOR, _RATES = "value", "tensor", "rates"
+_WHOLE, _RATES = "value", "rates"
+# A tensor goes back to the run's device, unless it was kept on the CPU in a run on another.
+_TENSOR, _CPU_TENSOR = "tensor", "cpu_tensor"
+_CPU = torch.device("cpu")
 
 
 def prefixed(parts: Mapping[str, Tensors]) -> Tensors:
@@ -32,7 +35,7 @@ def _is_numeric(thing: Any) -> bool:
     return np.asarray(thing).dtype.kind in "biuf"
 
 
-def arrays_of(thing: Any) -> Tensors:
+def arrays_of(thing: Any, device: torch.device = _CPU) -> Tensors:
     """Its state, which may share its memory; nothing if it is of no kind that is stored."""
     if hasattr(thing, "load_arrays"):
         return dict(thing.arrays())
@@ -43,7 +46,7 @@ def arrays_of(thing: Any) -> Tensors:
         rates = {_RATES: np.array([float(group["lr"]) for group in thing.param_groups])}
         return rates | prefixed({str(number): _arrays(one) for number, one in state.items()})
     if isinstance(thing, Tensor):
-        return _arrays({_TENSOR: thing})
+        return _arrays({_CPU_TENSOR if thing.is_cpu and device != _CPU else _TENSOR: thing})
     if isinstance(thing, np.ndarray | np.number | int | float) and _is_numeric(thing):
         # An infinite number is a start value or a limit, which the constructor sets again.
         return {} if isinstance(thing, float) and math.isinf(thing) else {_WHOLE: np.asarray(thing)}
@@ -59,7 +62,7 @@ def load_weights(module: nn.Module, arrays: Tensors) -> None:
         ) from None
 
 
-def restored(thing: Any, arrays: Tensors) -> Any:
+def restored(thing: Any, arrays: Tensors, device: torch.device = _CPU) -> Any:
     """The thing with the state that `arrays_of` gave: changed in place, or a new one."""
     if hasattr(thing, "load_arrays"):
         thing.load_arrays(arrays)
@@ -73,10 +76,11 @@ def restored(thing: Any, arrays: Tensors) -> Any:
         thing.load_state_dict({**thing.state_dict(), "state": state})
         for group, rate in zip(thing.param_groups, arrays[_RATES].tolist(), strict=True):
             group["lr"] = rate
-    elif isinstance(thing, Tensor):
-        thing.data = torch.tensor(arrays[_TENSOR], device=thing.device)
-    elif _TENSOR in arrays:
-        return torch.tensor(arrays[_TENSOR])
+    elif _TENSOR in arrays or _CPU_TENSOR in arrays:
+        [(kind, array)] = arrays.items()
+        if not isinstance(thing, Tensor):
+            return torch.tensor(array).to(device if kind == _TENSOR else _CPU)
+        thing.data = torch.tensor(array).to(thing.device)
     elif _WHOLE in arrays:
         value = arrays[_WHOLE]
         return value.copy() if value.ndim or isinstance(thing, np.ndarray) else value.item()

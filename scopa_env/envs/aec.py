@@ -71,7 +71,7 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self._options = check_options(game, rules, episode, reward, illegal, version, history)
-        vars(self).update(rules=self._options.rules)
+        self.__dict__.update(rules=self._options.rules)
         self._screen = Screen(render_mode, render_seat, self.rules)
         self.render_mode = self._screen.mode
         self._size, self._history = observation_size(history), history

@@ -46,7 +46,8 @@ def fixed_keywords(*others: Callable[..., object]) -> Callable[[Env], Env]:
     """
 
     def decorate(kind: Env) -> Env:
-        for maker in (kind, *others):
+        makers: list[Callable[..., object]] = [kind, *others]
+        for maker in makers:
             for name, parameter in inspect.signature(maker).parameters.items():
                 settable = name == "render_mode" or isinstance(vars(kind).get(name), property)
                 if not settable and parameter.kind is not parameter.VAR_KEYWORD:

@@ -60,13 +60,11 @@ class Record:
         """Each deal's start and the position after each move, all checked against the rules."""
         if not self.deals:
             raise InputError("deal 1, move 1: the record holds no deal.")
+        position: Position | None = None
         for number, deal in enumerate(self.deals, 1):
             place = f"deal {number}"
             try:
-                if number == 1:
-                    position = self._first_position()
-                else:
-                    position = position.next_deal(deal.deck)
+                position = position.next_deal(deal.deck) if position else self._first_position()
                 yield position
                 for count, move in enumerate(deal.moves, 1):
                     place = f"deal {number}, move {count}"

@@ -99,9 +99,19 @@ def kinds_in(name: str) -> list[str]:
     return [split_name(name)[0], *(kinds_in(inner) if inner else [])]
 
 
+def names_in(name: str) -> list[str]:
+    """Every single player in a name: the members of a pair, and those that they are built on."""
+    found = []
+    for member in split_pair(name.strip()):
+        while member:
+            found.append(member)
+            member = split_inner(member)[1]
+    return found
+
+
 def numbered_levels(names: Iterable[str]) -> Levels:
     """What each bare level among these players stands for today."""
-    kinds = [kind for name in names for one in split_pair(name.strip()) for kind in kinds_in(one)]
+    kinds = [split_name(single)[0] for name in names for single in names_in(name)]
     numbered = (re.fullmatch(r"(.+)@(\d+)", name) for name in _plugins())
     oldest_first = sorted(filter(None, numbered), key=lambda found: int(found[2]))
     newest = {found[1]: found[0] for found in oldest_first}

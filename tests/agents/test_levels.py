@@ -7,7 +7,7 @@ import agents
 from agents.evaluation.quick import measure
 from agents.levels import WEIGHTS
 from agents.lockstep import Decks
-from scopa_env import CONTEXT, GAMES, InputError, Rules
+from scopa_env import GAMES, InputError, Rules, feature_layouts
 from scopa_env.game.move_list import Moves
 from tests.helpers import SAMPLES, deck_with, minimax, python, random_positions
 
@@ -40,8 +40,8 @@ def test_easy_has_no_memory_of_cards_gone(game):
     easy, position = agents.load("easy", game), list(random_positions(Rules(game), 0))[24]
     forgetful = position._games.copy()
     forgetful["piles"] = forgetful["history"] = forgetful["played"] = 0
-    moves, other = Moves.of(position._games), Moves.of(forgetful)
-    assert (moves.context != other.context)[:, CONTEXT["unseen"]].any()
+    moves, other = Moves.of(position._games, 1), Moves.of(forgetful, 1)
+    assert (moves.context != other.context)[:, feature_layouts(1)[0]["unseen"]].any()
     assert np.array_equal(*(easy.think(forgetful, one)[0] for one in (moves, other)))
 
 

@@ -71,7 +71,7 @@ def test_kill_9_loses_nothing_and_ctrl_c_stops_cleanly(serve, visit, monkeypatch
         (["--agent", "nobody"], "Unknown player 'nobody'"),
         (["--agent", "nobody.safetensors"], "does not exist. Give the agent.safetensors"),
         (["--agent", "cmd:python -c pass"], "pass failed at .* exit status 0"),
-        (["--agent", "file"], "not a safetensors file. Give the agent.safetensors"),
+        (["--agent", "./file"], "not a safetensors file. Give the agent.safetensors"),
         (["--export", "all.jsonl"], "Cannot read data/table.sqlite .* Check --data"),
     ],
 )

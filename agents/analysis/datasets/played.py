@@ -16,6 +16,7 @@ from agents.neural.player import weights_of
 from agents.outside.faults import PlayerError, close_or_warn, describe
 from agents.outside.program import Program
 from agents.outside.python import as_player, name_of
+from agents.planners import levels_used
 from agents.ragged import draw_moves
 from scopa_env import InputError, Player, Views
 from scopa_env.engine.compiling.arrays import Doubles, Ints
@@ -130,7 +131,7 @@ class Played(Source):
             "source": "players",
             "seed": self._config.seed,
             "domain": _DOMAIN,
-            "levels": numbered_levels(self._loaded.values()),
+            "levels": levels_used(self._loaded.values(), self.rules),
             "weights_sha256": [next(iter(weights_of(player)), None) for player in self._players],
         }
 

@@ -65,11 +65,13 @@ class Algorithm(ABC):
 
     def state(self) -> Tensors:
         """All that must survive a stop: by default the networks, optimisers, arrays and numbers."""
-        return prefixed({name: arrays_of(one) for name, one in vars(self).items()})
+        device = next(self.model.parameters()).device
+        return prefixed({name: arrays_of(part, device) for name, part in vars(self).items()})
 
     def restore(self, state: Tensors) -> None:
+        device = next(self.model.parameters()).device
         for name in {key.partition("/")[0] for key in state} | {"model"}:
-            setattr(self, name, restored(getattr(self, name, None), under(name, state)))
+            setattr(self, name, restored(getattr(self, name, None), under(name, state), device))
 
     def start_from(self, weights: Tensors) -> None:
         """Take the network of an exported agent."""

@@ -34,7 +34,7 @@ def test_the_recovered_environment_plays_each_episode_again():
     assert (dataset.total_episodes, dataset.total_steps) == (8, about["rows"])
     assert dataset.storage.metadata["scopa_env"] == about
     for episode, rows in zip(dataset, trajectories(arrays), strict=True):
-        env = dataset.recover_environment(seat=int(episode.infos["seat"][0]))
+        env = dataset.recover_environment(eval_env=True, seat=int(episode.infos["seat"][0]))
         assert env.observation_space == dataset.observation_space
         assert env.action_space == dataset.action_space
         first, _ = env.reset(options={"deck": deck_of(rules, 0, int(episode.id) // 4)})
@@ -59,6 +59,17 @@ def test_minaris_own_tools_take_it():
     assert minari.combine_datasets([second, second], "both-v0").total_episodes == 4
 
 
+def test_two_players_data_sets_combine_and_have_reference_scores():
+    greedy, expert = loaded("greedy", deals=1), loaded("expert", "scopa/expert-v0", deals=2)
+    assert minari.combine_datasets([greedy, expert], "both-v0").total_episodes == 6
+    [random, best] = (
+        agents.evaluate([name, "greedy"], deals=4000, progress=False)["pairings"][0]["margin"]
+        for name in ("random", "expert")
+    )
+    scores = minari.get_normalized_score(greedy, np.array([random, best]))
+    assert scores == pytest.approx([0, 1], abs=0.08)
+
+
 @pytest.mark.parametrize(
     ("sources", "settings", "opponent"),
     [
@@ -70,8 +81,8 @@ def test_minaris_own_tools_take_it():
 )
 def test_only_an_opponent_that_any_machine_has_is_stored(sources, settings, opponent):
     dataset = loaded(sources, **settings)
-    assert dataset.env_spec.kwargs.get("opponent") == opponent
-    env = dataset.recover_environment()
+    env = dataset.recover_environment(eval_env=True)
+    assert env.spec.kwargs.get("opponent") == opponent
     env.reset()
     assert env.view().episode == settings.get("episode", "deal")
 

@@ -1,8 +1,11 @@
 """Small training runs, and a way to watch an iteration's play."""
 
+import signal
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
+import pytest
 
 import agents
 from agents.neural.agent import read_agent
@@ -24,6 +27,19 @@ def sized(settings, games):
 
 def train(**settings):
     return agents.train(**sized(settings, 32))
+
+
+def stopped_after(iterations, **settings):
+    """As by Ctrl-C."""
+    iterate = Learner.iterate
+
+    def interrupted(learner):
+        if learner.progress.iterations + 1 >= iterations:
+            signal.raise_signal(signal.SIGINT)
+        return iterate(learner)
+
+    with patch.object(Learner, "iterate", interrupted), pytest.raises(KeyboardInterrupt):
+        train(**settings)
 
 
 def learner(**settings):

@@ -10,11 +10,14 @@ from agents.evaluation import quick
 from agents.evaluation.config import EvaluateConfig
 from agents.training.config import TrainConfig
 
-_measure, _samples, _parse = quick.measure, EvaluateConfig.samples.fget, TrainConfig.parse.__func__
+_measure, _samples = quick.measure, EvaluateConfig.samples.fget
+_of_stored = TrainConfig.of_stored.__func__
 
 
 def _small_batches(cls, values):
-    config = _parse(cls, values)
+    config = _of_stored(cls, values)
+    if config.algorithm != "ppo":
+        return config
     ppo = config.ppo.model_copy(update={"games": min(config.ppo.games, 128)})
     return config.model_copy(update={"ppo": ppo})
 
@@ -29,7 +32,7 @@ ExportConfig.parse = classmethod(_few_games)
 quick.measure = lambda decks, samples, a, b: _measure(decks, min(samples, 100), a, b)
 EvaluateConfig.samples = property(lambda config: min(_samples(config), 2))
 TrainConfig.share_used = lambda config, deals, seconds: min(deals, 1)
-TrainConfig.parse = classmethod(_small_batches)
+TrainConfig.of_stored = classmethod(_small_batches)
 
 if any(word.endswith("scopa-levels") for word in sys.orig_argv):
     # Its networks would train until they reach their strength, as tests/agents/test_levels.py has

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 import scopa_env
-from scopa_env import CONTEXT, MOVE_FEATURES, Move, Rules
+from scopa_env import Move, Rules, feature_layouts
 from tests import reference
 from tests.helpers import HOUSE, ROOT, SMALL, STANDARD, deck_with, random_touches
 from tests.scopa_env.engine import feature_meanings as meanings
 from tests.scopa_env.engine.feature_meanings import Mover, chance, coins, copies
 
+CONTEXT, MOVE_FEATURES = feature_layouts(1)
 RULES = STANDARD + HOUSE + SMALL[1:4:2]
 every_rules = pytest.mark.parametrize("rules", RULES, ids=str)
 GAMES, TOUCHES = 8, 100
@@ -51,7 +52,7 @@ def cases(rules):
     batch = scopa_env.batch(rules.game, GAMES, rules=rules, seed=seed, episode="match")
     step, found = batch.reset(), []
     for touch in range(TOUCHES):
-        moves = batch.moves()
+        moves = batch.moves(features=1)
         found += [Case(batch, moves, game) for game in range(touch % EVERY, GAMES, EVERY)]
         step = batch.step(random_touches(step.action_mask, generator))
     return found
@@ -73,7 +74,7 @@ def dealt(hand, table, *, other="4C 6S 6B", plays=(), **rules):
     batch.reset(decks=[deck_with(f"{hand} {other} {table}")])
     for play in plays:
         batch.step_moves([batch.position(0).legal_moves.index(Move.parse(play))])
-    return Case(batch, batch.moves(), 0)
+    return Case(batch, batch.moves(features=1), 0)
 
 
 def after(case, move):
@@ -282,7 +283,7 @@ def test_the_last_card_counts_as_a_sweeper_though_it_scores_no_scopa():
     batch.reset(decks=[reference.deck(1)])
     for _ in range(34):
         batch.step_moves([0])
-    [features] = Case(batch, batch.moves(), 0).moves.values()
+    [features] = Case(batch, batch.moves(features=1), 0).moves.values()
     assert features["next_seat"][SWEEP] == 1
     batch.step_moves([0])
     last = batch.position(0)

@@ -22,7 +22,7 @@ def playthrough(game, episode):
     out, touches, rewards = games.reset(), [], []
     digests = {name: hashlib.sha256() for name in ("observation", "state", "features")}
     while not out.done[0]:
-        moves = games.moves()
+        moves = games.moves(features=1)
         seen = [
             [out.observation, out.action_mask],
             [games.state()],

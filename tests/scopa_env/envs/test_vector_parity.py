@@ -171,9 +171,11 @@ def test_what_cannot_work_is_refused_and_changes_nothing(act, message):
     "env",
     [scopa_env.env(), scopa_env.parallel_env(), gymnasium.make(SCOPA), gymnasium.make_vec(SCOPA)],
 )
-def test_an_unknown_reset_option_is_not_ignored_in_silence(env):
-    with pytest.warns(UserWarning, match="Did you mean 'deck'"):
-        env.reset(options={"dek": DECK})
+def test_a_near_miss_of_a_reset_option_is_refused_and_a_checkers_key_is_not(env):
+    for typed in ("dek", "Deck", "postion", "POSITION", "seed"):
+        with pytest.raises(InputError, match=r"Did you mean|seed="):
+            env.reset(options={typed: DECK})
+    env.reset(options={"options": 1})
 
 
 def test_under_a_mask_each_game_gets_the_deck_of_its_own_place():

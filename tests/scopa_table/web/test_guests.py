@@ -14,7 +14,8 @@ from scopa_table.bots.roster import Bots
 @pytest.mark.parametrize(
     ("name", "words", "games"),
     [("expert", "expert", 3), ("ismcts:9", "ismcts:9", 3), ("greedy+easy", "greedy+easy", 2),
-     ("hard:secret/run", "hard", 1), ("secret/run", "run", 1), ("medium", "medium", 1)],
+     ("hard:secret/run", "hard", 1), ("secret/run", "run", 1), ("medium", "medium", 3),
+     ("./medium", "medium", 1)],
 )  # fmt: skip
 def test_a_player_is_offered_where_it_can_play_under_a_label_without_its_path(name, words, games):
     for folder in map(Path, ("secret/run", "medium")):

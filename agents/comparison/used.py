@@ -1,0 +1,95 @@
+"""A run is known by what it really used. What was typed may have meant several things."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from agents.jobs.resuming import last_file, recipe_of
+from agents.jobs.settings import dotted
+from agents.levels import LEVELS
+from agents.neural.agent import AGENT_FILE
+from agents.outside.code import digest_of
+from agents.training.config import TrainConfig
+from agents.training.description import complete
+from agents.training.pools import PAST, ROLES, SELF, weights_in
+from scopa_env import Rules
+from scopa_env.internal import HOUSE_RULES, first_levels, split_pair, stored_levels, with_levels
+
+_PATHS = ("init", "imitation.records")
+
+
+@dataclass(frozen=True)
+class Used:
+    settings: dict[str, Any]  # by dotted keys, with the device and the threads that were chosen
+    # For the keys that name players, files or code: what they meant, apart from the spelling and
+    # the paths; and the hash of what was read, if the run noted it.
+    meanings: dict[str, object]
+    hashes: dict[str, str]
+    processor: str | None
+    release: str | None
+
+    @classmethod
+    def of(
+        cls, config: TrainConfig, header: Mapping[str, Any], result: Mapping[str, Any] | None
+    ) -> Self:
+        """`header` is that of its checkpoint, or its agent's origin."""
+        settings, result = settings_of(config), result or {}
+        hardware = (header.get("machine") or result).get("hardware")
+        if hardware:
+            settings["device"] = hardware["device"]
+            settings["threads"] = hardware["processes"] * hardware["threads"]
+        named = {key: names for key, names in config.named_players().items() if names}
+        inputs = header.get("inputs") or result.get("inputs")
+        if inputs is None and (sources := header.get("opponent_weights")):
+            # Before release 0.3.0, the hashes of all the players and records were in one list.
+            keys = [*named, *["imitation.records"] * bool(config.imitation.records)]
+            inputs = {key: [digest_of(sources)] for key in keys or ["algorithm"]}
+        hashes = {
+            key: "+".join(part[:8] for part in parts) for key, parts in (inputs or {}).items()
+        }
+
+        levels = stored_levels(header.get("levels")) if "progress" in header else None
+        levels = first_levels(LEVELS) if levels is None and "progress" in header else levels
+        meanings: dict[str, object] = {key: "a file" for key in _PATHS if key in hashes}
+        for key, names in named.items():
+            pool = weights_in(getattr(config, key) if key in ROLES else names[0])
+            members = {
+                name: _meaning(name, levels or {}, key in hashes) for name in pool if pool[name]
+            }
+            total = sum(pool.values())
+            meanings[key] = sorted(
+                (members[name], round(pool[name] / total, 9)) for name in members
+            )
+        processor = hardware and f"{hardware['processor']} {hardware['device']}"
+        return cls(
+            settings, meanings, hashes, processor, result.get("versions", {}).get("scopa_env")
+        )
+
+
+def _meaning(name: str, levels: dict[str, str], hashed: bool) -> str:
+    """Without a hash, only its path can tell one file from another."""
+    if name in (SELF, PAST):
+        return name
+    members = split_pair(with_levels(name, levels).strip())
+    return repr([(recipe_of(member), "" if hashed else last_file(member)) for member in members])
+
+
+def settings_of(config: TrainConfig) -> dict[str, Any]:
+    """With one way to write what has several."""
+    preset = Rules(config.game)
+    usual = {key: rule for key in HOUSE_RULES if isinstance(rule := getattr(preset, key), int)}
+    settings = complete(config) | {"rules": usual | config.rules}
+    for role in ROLES:
+        members = [name for name, weight in weights_in(getattr(config, role)).items() if weight]
+        settings[role] = members[0] if len(members) == 1 else settings[role]
+    if config.init:
+        path = Path(config.init)
+        settings["init"] = str(path.parent if path.name == AGENT_FILE else path)
+    # With a budget of deals, another machine changes no more than another seed would.
+    timed = any(config.during(stage).deals is None for stage in (*config.stages, None))
+    settings["stages"] = [
+        stage.model_dump(exclude_none=True, exclude=set() if timed else {"device", "threads"})
+        for stage in (config.stages if timed else config.changes_of_budget())
+    ]
+    return dict(dotted(settings))

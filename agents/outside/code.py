@@ -1,0 +1,77 @@
+"""Hashes of a user's code. A class or a program may be edited, and keep its name."""
+
+import ast
+import hashlib
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from importlib.util import resolve_name
+from pathlib import Path
+
+from agents.jobs.imports import import_class
+from agents.outside.program import split_command
+from scopa_env.internal import names_in, split_name
+
+_LIBRARIES = {"agents", "scopa_env", *sys.stdlib_module_names}
+
+
+def digest_of(texts: Iterable[str]) -> str:
+    """The same in any order."""
+    return hashlib.sha256("\0".join(sorted(texts)).encode(errors="replace")).hexdigest()
+
+
+def code_of_player(name: str) -> list[str]:
+    """A hash for each class and each program in a player's name."""
+    hashes = []
+    for kind, argument in map(split_name, names_in(name)):
+        if kind == "cmd":
+            hashes += _code_of_program(argument or "")
+        elif kind in ("py", "net"):
+            path = (argument or "").partition(":")[0] if kind == "net" else argument
+            hashes += code_of_class(import_class(path or ""))
+    return hashes
+
+
+def code_of_class(kind: object) -> list[str]:
+    """Of its module and the user's modules which that imports, without comments or layout.
+
+    A class that has no file, as in a notebook, has no hash.
+    """
+    first = getattr(kind, "__module__", "")
+    sources, unread = dict[str, str](), {first}
+    while unread:
+        name = unread.pop()
+        if name not in sources and (path := _users_file(name, first)):
+            try:
+                tree = ast.parse(path.read_bytes())
+            except (OSError, SyntaxError):  # It was moved or spoilt after it had been imported.
+                continue
+            sources[name] = ast.unparse(tree)
+            unread.update(_imports(tree, sys.modules[name].__package__))
+    return [digest_of(sources.values())] if sources else []
+
+
+def _users_file(name: str, first: str) -> Path | None:
+    path, package = Path(getattr(sys.modules.get(name), "__file__", None) or ""), name.split(".")[0]
+    installed = {"site-packages", "dist-packages"} & {*path.parts}
+    foreign = package in _LIBRARIES or (installed and package != first.split(".")[0])
+    return None if foreign or path.suffix != ".py" else path
+
+
+def _imports(tree: ast.AST, package: str | None) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            origin = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (origin, *(f"{origin}.{alias.name}" for alias in node.names))
+
+
+def _code_of_program(command: str) -> list[str]:
+    """Of the first file among its arguments, as in `node bot.js`, or else of the program."""
+    program, *arguments = split_command(command, windows=os.name == "nt")
+    for path in map(os.path.expanduser, (*arguments, program)):
+        if os.path.isfile(path):  # noqa: PTH113 (never raises)
+            with Path(path).open("rb") as file:
+                return [hashlib.file_digest(file, "sha256").hexdigest()]
+    return []
