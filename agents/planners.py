@@ -14,6 +14,7 @@ from agents.levels import (
 )
 from agents.neural.agent import Agent
 from agents.neural.player import player_of, read_standard_agent, weights_of
+from agents.neural.scoring import ScoringPlayer
 from agents.neural.sparse.network import has_rounds
 from agents.neural.sparse_player import SparsePlayer
 from agents.search.model import Model
@@ -83,7 +84,10 @@ def _models(prior: Model, quick: Model, reader: Model | None = None) -> Models:
 
 def _shipped_models(rules: Rules) -> Models:
     """In Scopone the large network is the stronger, and the sparse one stands in for it."""
-    quick, large = shipped("sparse", rules), shipped("hard", rules)
+    # A numbered level never changes its moves, so these keep the arithmetic that they came with.
+    quick, large = SparsePlayer(shipped("sparse", rules).agent, wraps=True), shipped("hard", rules)
+    prior: ScoringPlayer
+    other: ScoringPlayer
     prior, other = (quick, large) if has_rounds(Rules(rules.game)) else (large, quick)
     other._warned = True  # noqa: SLF001 (the prior says so if the rules are foreign)
     return _models(prior, quick, large)

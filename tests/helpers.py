@@ -120,3 +120,13 @@ def play_beside_the_reference(player, rules):
         deal.play(*moves[choice])
         points = games.step_moves([choice]).points[0]
     assert points.sum(axis=1).tolist() == [sum(side.values()) for side in deal.points()]
+
+
+def contents(folder):
+    """Each file in a folder, apart from locks, with when it was last written."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {
+        path: (path.read_bytes(), path.stat().st_mtime_ns)
+        for path in files
+        if not path.name.endswith(".lock")
+    }

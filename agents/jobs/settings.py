@@ -90,22 +90,22 @@ class Settings(BaseModel):
         """The reason, for each setting that is not at its default and does nothing."""
         usual = dict(dotted(type(self).model_construct().model_dump()))
         changed = [key for key, value in dotted(self.model_dump()) if usual.get(key) != value]
-        found = {
-            key: reason
-            for keys, applies, reason in reversed(self.idle())
-            for key in changed
-            if applies and f"{key}.".startswith(tuple(f"{idle}." for idle in keys.split()))
+        reasons = {
+            key: why for keys, applies, why in self.idle()[::-1] if applies for key in keys.split()
         }
+        found = {key: reasons[top] for key in changed if (top := key.split(".")[0]) in reasons}
         for name, section in self:
             if isinstance(section, Settings):
-                inner = section.idle_settings().items()
-                found = {f"{name}.{key}": reason for key, reason in inner} | found
+                inner = section.idle_settings()
+                if name in reasons:  # Whoever names a key of it is mistaken, whatever the value.
+                    inner = dict.fromkeys(sorted(section.model_fields_set), reasons[name])
+                found |= {f"{name}.{key}": reason for key, reason in inner.items()}
         return found
 
     def refuse_idle(self, but: Collection[str] = ()) -> None:
         for key, reason in self.idle_settings().items():
             if key not in but:
-                raise InputError(f"{key} would do nothing: {reason}. Drop it.")
+                raise InputError(f"{key} would do nothing: {reason}. Drop {key}=.")
 
     def without_idle(self) -> Self:
         """The same job, with those settings back at their defaults."""

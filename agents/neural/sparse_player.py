@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.neural.agent import Agent
 from agents.neural.scoring import ScoringPlayer
 from agents.neural.sparse.moves import pick_moves
 from agents.neural.sparse.network import SparseNetwork
@@ -19,10 +20,16 @@ from scopa_env.internal import list_moves
 
 class SparsePlayer(ScoringPlayer):
     slice_size, heavy = 2048, False
+    wraps = True  # for a pickle that does not say
+
+    def __init__(self, agent: Agent, wraps: bool = False) -> None:
+        """`wraps` is whether its sums overflow at 16 bits."""
+        super().__init__(agent)
+        self.wraps = wraps
 
     @cached_property
     def network(self) -> SparseNetwork:
-        return SparseNetwork.of(self.agent.weights)
+        return SparseNetwork.of(self.agent.weights, self.wraps)
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: one for key, one in vars(self).items() if key != "network"}

@@ -15,8 +15,6 @@ from agents.onnx.graph.values import OPSET, Value, gather, stored
 from agents.search.model import LOGIT
 from scopa_env.engine.rules.bits import CARDS
 
-_INT16_SPAN = 2**16
-
 
 @runtime_checkable
 class Traceable(Protocol):
@@ -77,8 +75,6 @@ def _sparse_logits(agent: Agent, known: Knowledge) -> Value:
     rows = np.pad(weights["rows"], ((1, 0), (0, 0)))
     places = (np.cumsum(weights["stored"]) * weights["stored"]).astype(np.uint16)
     sums = gather(stored(rows), gather(stored(places), picks(known))).as_float().sum(1, keep=False)
-    # The kernel adds in 16 bits, which wrap around.
-    sums -= (sums + _INT16_SPAN // 2) // _INT16_SPAN * _INT16_SPAN
     hidden = (sums.rectified() * STEP) @ weights["hidden"] + weights["hidden_bias"]
     return (hidden.rectified() @ weights["out"][:, None] + weights["out_bias"]) / LOGIT
 

@@ -9,7 +9,7 @@ from torch import nn
 
 from agents.jobs.formats import Tensors
 from agents.neural.sparse.facts import AT
-from agents.neural.sparse.layers import HIDDEN, PARTS, STEP, Layers, aligned
+from agents.neural.sparse.layers import ARRAYS, HIDDEN, PARTS, STEP, Layers, aligned
 from agents.neural.sparse.network import SparseNetwork
 from agents.neural.sparse.tables import Picks
 from scopa_env.engine.compiling.arrays import Bools, Floats
@@ -84,7 +84,7 @@ class Part(nn.Module):
         self.out = nn.Parameter(torch.randn(HIDDEN) * 0.5 / HIDDEN**0.5)
         self.out_bias = nn.Parameter(torch.zeros(1))
         state = self.state_dict()
-        self.layers = Layers(*(state[name].numpy() for name in Layers.__dataclass_fields__))
+        self.layers = Layers(*(state[name].numpy() for name in ARRAYS))
         self._gradient, self._used = aligned(np.zeros_like(exact), np.float32), np.zeros(rows, bool)
         self._slopes = [np.zeros(one.shape, np.float32) for one in self.parameters()]
         for weight, slopes in zip(self.parameters(), self._slopes, strict=True):

@@ -40,7 +40,7 @@ def test_easy_has_no_memory_of_cards_gone(game):
     easy, position = agents.load("easy", game), list(random_positions(Rules(game), 0))[24]
     forgetful = position._games.copy()
     forgetful["piles"] = forgetful["history"] = forgetful["played"] = 0
-    moves, other = Moves.of(position._games, 1), Moves.of(forgetful, 1)
+    moves, other = Moves.of(position._games, features=1), Moves.of(forgetful, features=1)
     assert (moves.context != other.context)[:, feature_layouts(1)[0]["unseen"]].any()
     assert np.array_equal(*(easy.think(forgetful, one)[0] for one in (moves, other)))
 

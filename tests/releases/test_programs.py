@@ -21,7 +21,14 @@ def test_a_documented_sample_runs_unedited(code):
 NOW_PRESET = ["partial_primiera", "POSITIONAL_OR_KEYWORD", "None"]
 
 
+# The changelog has the upgrade step for this default.
+FEATURES_THEN, FEATURES_NOW = "1", "2"
+
+
 def takes_every_old_call(new, old):
+    old = [
+        [*was[:2], FEATURES_NOW] if was[::2] == ["features", FEATURES_THEN] else was for was in old
+    ]
     if NOW_PRESET not in old:
         new = [[*one[:2], "False"] if one == NOW_PRESET else one for one in new]
 

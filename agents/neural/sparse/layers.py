@@ -4,7 +4,7 @@ The rows are 16-bit integers, as in the chess engines' NNUE, so that they fit th
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +14,12 @@ from agents.neural.sparse import moves, positions
 from agents.neural.sparse.tables import Picks
 from scopa_env.engine.compiling.arrays import Floats
 from scopa_env.engine.compiling.decorators import kernel, summing_kernel
-from scopa_env.engine.compiling.rows import LANES, sum_of_rows
+from scopa_env.engine.compiling.rows import LANES, sum_of_rows, wrapping_sum_of_rows
 
 # A stored weight of the first layer counts this much.
 STEP = 2.0**-11
 HIDDEN = 32
+ARRAYS = ("rows", "hidden", "hidden_bias", "out", "out_bias")
 PARTS = {"policy": moves.ROWS, "critic": positions.ROWS}
 _CACHE_LINE = 64
 _SLICE = 512
@@ -54,11 +55,14 @@ def aligned(array: NDArray[Any], dtype: type) -> NDArray[Any]:
 
 
 @kernel
-def _first_layer(rows: NDArray[np.int16], picks: Picks, sums: Floats) -> None:
+def _first_layer(rows: NDArray[np.int16], picks: Picks, sums: Floats, wraps: bool) -> None:
     for index in range(len(picks)):
         line = sums[index]
         for start in range(0, len(line), LANES):
-            sum_of_rows(rows, picks[index], line, start)
+            if wraps:
+                wrapping_sum_of_rows(rows, picks[index], line, start)
+            else:
+                sum_of_rows(rows, picks[index], line, start)
         for unit in range(len(line)):
             line[unit] = max(line[unit], np.float32(0)) * np.float32(STEP)
 
@@ -81,10 +85,11 @@ class Layers:
     hidden_bias: Floats
     out: Floats
     out_bias: Floats
+    wraps: ClassVar[bool] = False
 
     @classmethod
     def of(cls, weights: Tensors, part: str) -> Self:
-        rows, *above = (weights[f"{part}.{name}"] for name in cls.__dataclass_fields__)
+        rows, *above = (weights[f"{part}.{name}"] for name in ARRAYS)
         stored = weights[f"{part}.stored"]
         every_row = aligned(np.zeros((len(stored), rows.shape[1]), np.int16), np.int16)
         every_row[stored] = rows
@@ -99,7 +104,7 @@ class Layers:
     def activations(self, picks: Picks) -> tuple[Floats, Floats, Floats]:
         """Of all three layers."""
         first = np.empty((len(picks), len(self.hidden)), np.float32)
-        _first_layer(self.rows, picks, first)
+        _first_layer(self.rows, picks, first, self.wraps)
         second, outputs = first @ self.hidden, self.out_bias.repeat(len(picks))
         _last_layer(second, self.hidden_bias, self.out, outputs)
         return first, second, outputs
@@ -107,3 +112,9 @@ class Layers:
     def __call__(self, picks: Picks) -> Floats:
         starts = range(0, max(len(picks), 1), _SLICE)
         return np.concatenate([self.activations(picks[at : at + _SLICE])[2] for at in starts])
+
+
+class WrappingLayers(Layers):
+    """It adds its rows in 16 bits, which can overflow. `hard@2` and `master@2` are defined so."""
+
+    wraps = True

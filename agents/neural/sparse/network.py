@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from agents.jobs.formats import Tensors
-from agents.neural.sparse.layers import Layers
+from agents.neural.sparse.layers import Layers, WrappingLayers
 from agents.neural.sparse.moves import pick_moves
 from agents.neural.sparse.positions import pick_positions
 from agents.ragged import best_moves
@@ -39,8 +39,9 @@ class SparseNetwork:
     critic: Layers
 
     @classmethod
-    def of(cls, weights: Tensors) -> Self:
-        return cls(Layers.of(weights, "policy"), Layers.of(weights, "critic"))
+    def of(cls, weights: Tensors, wraps: bool = False) -> Self:
+        kind = WrappingLayers if wraps else Layers
+        return cls(kind.of(weights, "policy"), kind.of(weights, "critic"))
 
     def judges(self, rules: Rules, ply: int) -> bool:
         """Whether the critic is trained for this ply."""

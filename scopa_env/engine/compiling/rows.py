@@ -1,6 +1,7 @@
 """Vector instructions over some rows of a table, which numba's loops would keep storing between."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, cast
 
 from llvmlite import ir
@@ -47,8 +48,8 @@ def _over_rows(emit: _Emit) -> Callable[[Any, Any, Any, int], None]:
     return cast(Callable[[Any, Any, Any, int], None], intrinsic(define))
 
 
-def _sum(builder: Any, line: Any, rows: Iterator[Any]) -> None:
-    wide = ir.VectorType(ir.IntType(32), LANES)  # A sum in 16 bits could wrap round.
+def _sum(bits: int, builder: Any, line: Any, rows: Iterator[Any]) -> None:
+    wide = ir.VectorType(ir.IntType(bits), LANES)
     total = cgutils.alloca_once_value(builder, wide(None))
     for row in rows:
         addend = builder.sext(builder.load(row, align=2), wide)
@@ -64,6 +65,8 @@ def _add(builder: Any, line: Any, rows: Iterator[Any]) -> None:
 
 
 # Write the sum of some int16 rows into a line of float32.
-sum_of_rows = _over_rows(_sum)
+sum_of_rows = _over_rows(partial(_sum, 32))
+# The same in 16 bits, which wrap round.
+wrapping_sum_of_rows = _over_rows(partial(_sum, 16))
 # Add a line of float32 to some rows of float32.
 add_to_rows = _over_rows(_add)

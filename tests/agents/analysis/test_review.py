@@ -107,3 +107,13 @@ def test_a_record_that_breaks_off_is_refused_before_any_thinking():
         agents.review(short, "greedy")
     with pytest.raises(InputError, match="needs one Record, not a str"):
         agents.review("games.jsonl")
+
+
+@pytest.mark.filterwarnings("ignore:This agent was trained")
+def test_a_match_that_was_given_up_and_a_game_from_a_position_are_reviewed():
+    match = careless("match")
+    given_up = Record(match.rules, match.deals[:1], "match")
+    assert len(agents.review(given_up, "easy").moves) == 36
+    start = list(given_up.positions())[30]
+    review = agents.review(Record.starting_at(start, match.deals[0].moves[30:34]), "easy")
+    assert [verdict.play for verdict in review.moves] == [31, 32, 33, 34]

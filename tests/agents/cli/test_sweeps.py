@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,8 +14,7 @@ import pytest
 import yaml
 
 from agents.cli import evaluate, plugins
-from scopa_env.internal import cores
-from tests.helpers import ROOT, python
+from tests.helpers import ROOT, SAMPLES, contents, python
 
 QUICK = ["deals=32", "ppo.games=8", "evaluations=0", "evaluation_deals=50"]
 
@@ -62,13 +62,13 @@ def test_joblib_shares_out_the_cores_and_goes_on_after_a_failure():
     assert "Traceback" not in job.stderr
     for number in (1, 2):
         config = read(f"a/{number}/config.yaml")
-        assert (config["game"], config["threads"]) == ("scopone", max(cores() // 2, 1))
+        assert (config["game"], config["threads"]) == ("scopone", 1)
         score = json.loads(Path(f"a/{number}/result.json").read_text())["score"]
         assert f"Job {number} is done, with the score {score:+.3f}" in job.stdout
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", ["Ctrl-C", "SIGTERM", "a worker dies"])
+@pytest.mark.parametrize("stop", ["Ctrl-C", "SIGTERM"])
 def test_a_sweep_side_by_side_stops_cleanly(stop):
     needs("hydra_joblib_launcher")
     words = ["-m", "seed=0,1,2", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "out=a"]
@@ -78,14 +78,12 @@ def test_a_sweep_side_by_side_stops_cleanly(stop):
         assert job.poll() is None
         time.sleep(0.05)
     children = psutil.Process(job.pid).children(recursive=True)
-    if stop == "a worker dies":
-        max(children, key=lambda one: one.memory_info().rss).kill()
+    if stop == "Ctrl-C":
+        os.killpg(job.pid, signal.SIGINT)
     else:
-        (os.killpg if stop == "Ctrl-C" else os.kill)(
-            job.pid, signal.SIGINT if stop == "Ctrl-C" else signal.SIGTERM
-        )
+        job.terminate()
     errors = job.communicate(timeout=60)[1]
-    assert (job.returncode, "Traceback" in errors) == (1 if stop == "a worker dies" else 130, False)
+    assert (job.returncode, "Traceback" in errors) == (130, False)
     alive = psutil.wait_procs(children, timeout=3)[1]
     assert [one for one in alive if one.status() != psutil.STATUS_ZOMBIE] == []
     assert len(list(Path().glob("a/*/checkpoint.safetensors"))) == 2
@@ -113,7 +111,7 @@ def test_optuna_maximises_the_selection_score_and_outlives_a_failed_trial():
     assert len(set(scores.values())) == 2
     assert best["best_value"] == scores[best["best_params"]["ppo.lr"]] == max(scores.values())
     assert f"Best value: {best['best_value']}" in job.stdout
-    assert "already holds a sweep" in python(ROOT / "train.py", *words, "ppo.lr=1,2").stderr
+    assert "already holds a sweep" in python(ROOT / "train.py", *words, "seed=1").stderr
 
 
 @pytest.mark.slow
@@ -148,3 +146,122 @@ def test_the_small_study_runs_as_it_is_written_at_a_small_budget():
     table, figure = re.findall(r"{(paper[^{}]*)}", latex)
     assert Path(f"{table}.tex").is_file()
     assert Path(f"{figure}.pdf").is_file()
+
+
+def seeds_by_folder(sweep):
+    return {
+        path.parent.name: (read(path)["settings"]["seed"], read(path)["settings"]["deals"])
+        for path in Path(sweep).glob("*/results.json")
+    }
+
+
+def test_a_sweep_with_one_more_seed_adds_its_jobs_and_leaves_the_others(run):
+    run(evaluate, "-m", "deals=2,3", "seed=0,1", "out=a")
+    before = [contents(f"a/{job}") for job in range(4)]
+    run(evaluate, "-m", "deals=2,3", "seed=0,1,2", "out=a")
+    assert [contents(f"a/{job}") for job in range(4)] == before
+    assert [seeds_by_folder("a")[job] for job in "45"] == [(2, 2), (2, 3)]
+    everything = contents("a")
+    with pytest.raises(SystemExit, match="already holds a sweep with game=None"):
+        run(evaluate, "-m", "deals=2,3", "seed=0,1", "game=scopone", "out=a")
+    assert contents("a") == everything
+
+
+def test_equal_jobs_of_one_sweep_have_a_folder_each(run):
+    for _ in range(2):
+        run(evaluate, "-m", "seed=0,0", "deals=2", "out=a")
+        assert seeds_by_folder("a") == {"0": (0, 2), "1": (0, 2)}
+
+
+@pytest.mark.parametrize("sample", ["sweep_v1", "sweep_of_0.2.0"])
+def test_a_stored_sweep_goes_on(run, sample):
+    shutil.copytree(SAMPLES / sample, "sweep")
+    before = seeds_by_folder("sweep")
+    run(evaluate, "-m", "seed=5,0,1", "deals=2", "out=sweep")
+    assert seeds_by_folder("sweep") == before | {"2": (5, 2)}
+
+
+KILLER = """
+import os, pathlib, signal
+from examples.reinforce import Reinforce
+
+class Method(Reinforce):
+    games = 8
+
+    def __init__(self, setup, kills=0):
+        super().__init__(setup)
+        self.notes, self.kills = pathlib.Path(f"kills{setup.config.seed}-{kills}"), kills
+
+    def learn(self, iteration):
+        self.notes.touch()
+        if iteration.share_used and self.notes.stat().st_size < self.kills:
+            self.notes.write_text(self.notes.read_text() + "x")
+            os.kill(os.getpid(), signal.SIGKILL)
+        return super().learn(iteration)
+"""
+MORTAL = [
+    "-m",
+    "algorithm=killer.Method",
+    "deals=16",
+    "evaluations=0",
+    "evaluation_deals=2",
+    "out=a",
+]
+
+
+@pytest.fixture
+def _killer(monkeypatch):
+    Path("killer.py").write_text(KILLER)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("_killer")
+def test_a_killed_worker_costs_only_a_job_that_is_killed_every_time():
+    needs("hydra_joblib_launcher")
+    words = ["options.kills=9,1,0", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
+    job = python(ROOT / "train.py", *MORTAL, *words)
+    assert (job.returncode, "Traceback" in job.stderr) == (1, False)
+    assert "1 of the sweep's jobs failed" in job.stderr
+    assert "Job 0: Its process was killed 3 times" in job.stderr
+    assert sorted(path.parent.name for path in Path("a").glob("*/result.json")) == ["1", "2"]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("_killer")
+def test_under_submitit_the_same_command_finishes_a_job_that_was_killed():
+    needs("hydra_submitit_launcher")
+    words = [*MORTAL, "options.kills=0,1", "threads=1", "hydra/launcher=submitit_local"]
+    job = python(ROOT / "train.py", *words)
+    assert (job.returncode, "Traceback" in job.stderr) == (1, False)
+    assert "run the command again" in job.stderr
+    finished = contents("a/0")
+    assert python(ROOT / "train.py", *words).returncode == 0
+    assert contents("a/0") == finished
+    assert sorted(path.parent.name for path in Path("a").glob("*/result.json")) == ["0", "1"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "storage", [[], ["hydra.sweeper.storage=sqlite:///o.db"]], ids=["own", "given"]
+)
+def test_a_study_that_was_killed_goes_on_with_its_trial(run, monkeypatch, storage):
+    needs("hydra_optuna_sweeper")
+    words = ["-m", "hydra/sweeper=optuna", "hydra.sweeper.n_trials=4", "hydra.sweeper.n_jobs=1"]
+    words += ["hydra.sweeper.sampler.seed=0", "seed=range(0,10000)", "deals=2", "out=a", *storage]
+    usual, asked = evaluate._evaluate, []
+
+    def stopping(**settings):
+        asked.append(settings["seed"])
+        if len(asked) == 3:
+            raise KeyboardInterrupt
+        return usual(**settings)
+
+    monkeypatch.setattr(evaluate, "_evaluate", stopping)
+    with pytest.raises(SystemExit, match="130"):
+        run(evaluate, *words)
+    for _ in range(2):
+        assert "Best value" in run(evaluate, *words)
+        assert (len(asked), len(set(asked)), asked[3]) == (5, 4, asked[2])
+    margins = [read(path)["pairings"][0]["margin"] for path in Path("a").glob("*/results.json")]
+    assert (len(margins), max(margins)) == (4, read("a/optimization_results.yaml")["best_value"])

@@ -23,7 +23,7 @@ def made(folder, value=1.0, finished=True, pace=1.0, **settings):
     """A run whose curve rises to `value` less 0.1, and whose last table has `value`."""
     folder, config = Path(folder), TrainConfig.parse({"deals": 400} | settings)
     folder.mkdir(parents=True)
-    write_config(folder, config)
+    write_config(folder, complete(config))
     metrics = MetricsFile(folder, 0)
     for step in range(1, 5 if finished else 3):
         metrics.add(
@@ -34,6 +34,7 @@ def made(folder, value=1.0, finished=True, pace=1.0, **settings):
             "strength": {"greedy": {"margin": value}},
             "exploitability": value,
             "budget": {key: complete(config)[key] for key in ("minutes", "deals")},
+            "hardware": RESULT["hardware"] | {"processes": config.threads or 1, "threads": 1},
             "used": {"deals": 400, "seconds": 240 * pace},
         }
         (folder / "result.json").write_text(json.dumps(result))
@@ -96,19 +97,19 @@ def test_the_machine_counts_where_the_budget_is_time_or_nothing_else_differs():
 
 
 def test_a_setting_can_be_ignored_and_a_repeated_seed_counts_once():
-    made("runs/0", init="a", finished=False)
+    made("runs/0", init="a")
     made("runs/1", init="a")
     made("runs/2", init="b", seed=1)
     comparison = compare(ignore="init")
-    assert [one["folder"] for one in comparison["groups"][0]["runs"]] == ["runs/1", "runs/2"]
-    assert "seed of another: runs/0." in comparison["notes"][-1]
+    assert [one["folder"] for one in comparison["groups"][0]["runs"]] == ["runs/0", "runs/2"]
+    assert "seed of another: runs/1." in comparison["notes"][-1]
 
 
 def test_the_figures_are_over_the_seeds_last_tables_and_against_the_baseline():
     for seed, value in enumerate([1, 2, 3, 4, 5, 15]):
         made(f"runs/a{seed}", value, seed=seed)
-        made(f"runs/b{seed}", seed - 1.5, seed=seed, past_selves=2)
-    ours, baseline = compare(baseline="past_selves=2", out="out")["groups"]
+        made(f"runs/b{seed}", seed - 1.5, seed=seed, ppo={"epochs": 2})
+    ours, baseline = compare(baseline="ppo.epochs=2", out="out")["groups"]
     assert [ours[key] for key in ("mean", "iqm", "difference")] == [5, 3.5, 4]
     assert (ours["improvement"], baseline["improvement"]) == (30 / 36, None)
     row = next(csv.DictReader(Path("out/table.csv").read_text().splitlines()))
@@ -131,13 +132,13 @@ def test_the_figures_are_over_the_seeds_last_tables_and_against_the_baseline():
 def test_with_few_seeds_it_says_so(count, said, lacking):
     for seed in range(count):
         made(f"runs/a{seed}", seed, seed=seed)
-        made(f"runs/b{seed}", seed, seed=seed, past_selves=2)
+        made(f"runs/b{seed}", seed, seed=seed, ppo={"epochs": 2})
     comparison = compare()
     assert all(words in note for words, note in zip(said, comparison["notes"], strict=True))
     assert list(comparison["groups"][1].values()).count(None) == lacking
 
 
-def test_an_unfinished_run_counts_with_what_it_has_and_is_marked(drawn):
+def test_an_unfinished_run_is_left_out_and_marked(drawn):
     made("runs/0", 2)
     made("runs/1", 4, finished=False, seed=1)
     made("runs/2", 6, seed=2)
@@ -148,10 +149,10 @@ def test_an_unfinished_run_counts_with_what_it_has_and_is_marked(drawn):
     Path("runs/3/metrics.csv").unlink()
     comparison = compare(out="out")
     [group] = comparison["groups"]
-    assert [one["value"] for one in group["runs"]] == pytest.approx([2, 1.9, 5.9])
-    assert "runs/1; runs/2." in comparison["notes"][-2]
-    assert "runs/3." in comparison["notes"][-1]
-    assert "$3^*$" in Path("out/table.tex").read_text()
+    assert [one["value"] for one in group["runs"]] == [2]
+    assert (group["mean"], group["unfinished"]) == (2, 3)
+    assert "Left out, being unfinished: runs/1; runs/2; runs/3." in comparison["notes"][-1]
+    assert "$1^*$" in Path("out/table.tex").read_text()
     assert [line.get_linestyle() for line in drawn[0].axes[0].lines] == [":", ":", "-"]
 
 
@@ -169,7 +170,7 @@ def test_a_curve_is_the_mean_over_seeds_by_deals_and_by_minutes(drawn):
 def test_the_command_writes_every_file_and_names_stay_text(run):
     labels = ["=1+1 <b>|</b>", r"_5% $\x^{$ & [#]λ"]
     made("runs/0")
-    made("runs/1", past_selves=2)
+    made("runs/1", ppo={"epochs": 2})
     assert labels[1] in run(command, "runs", "--out", "out", "--names", *labels)
     for name in ("table.csv", "runs.csv"):
         rows = csv.DictReader(Path("out", name).read_text().splitlines())
@@ -198,7 +199,9 @@ def test_a_run_of_the_first_release_may_be_unfinished_or_only_an_agent():
     for name, gone in (("a", "agent"), ("b", "checkpoint")):
         shutil.copytree(SAMPLES / "logged_run_v1", name)
         Path(name, f"{gone}.safetensors").unlink()
-    assert [compare(name)["groups"][0]["unfinished"] for name in "ab"] == [1, 0]
+    assert [compare(["a", "b"])["groups"][0][key] for key in ("seeds", "unfinished")] == [1, 1]
+    with pytest.raises(InputError, match="No run has finished"):
+        compare("a")
 
 
 def test_files_that_were_saved_again_on_windows_read_the_same():
@@ -208,6 +211,21 @@ def test_files_that_were_saved_again_on_windows_read_the_same():
     for path in Path("runs").glob("*/*"):
         path.write_text("\n" + path.read_text() + "\n\n", "utf-8-sig", newline="\r\n")
     assert compare()["groups"] == before
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_a_table_that_a_spreadsheet_saved_gives_the_same_curve(separator, drawn):
+    made("runs/0")
+    compare()
+    path = Path("runs/0/metrics.csv")
+    saved = path.read_text().replace(",", separator).replace(".", ",")
+    path.write_text(f"My run{separator}\n{saved.replace('deals', 'Deals')}")
+    compare()
+    before, after = (figure.axes[0].lines[0].get_xydata() for figure in drawn[::4])
+    assert after.tolist() == before.tolist()
+    path.write_text(saved, "utf-16")
+    with pytest.raises(InputError, match="no table in UTF-8"):
+        compare()
 
 
 @pytest.mark.parametrize(
@@ -220,14 +238,14 @@ def test_files_that_were_saved_again_on_windows_read_the_same():
         ({"names": ["a"]}, "needs 2"),
         ({"names": ["a", "a"]}, "repeats"),
         ({"metric": "strength/gredy"}, "Did you mean 'strength/greedy'"),
-        ({"baseline": "x"}, "past_selves=16"),
+        ({"baseline": "x"}, "ppo.epochs=1"),
         ({"ignore": ["sed"]}, "Did you mean 'seed'"),
     ],
 )
 def test_bad_input_is_refused_and_writes_nothing(settings, message):
     Path("empty").mkdir()
     made("runs/0")
-    made("runs/1", past_selves=2)
+    made("runs/1", ppo={"epochs": 2})
     made("other", game="scopone")
     with pytest.raises(InputError, match=message):
         compare(**settings, out="out")
@@ -242,7 +260,7 @@ def test_bad_input_is_refused_and_writes_nothing(settings, message):
         ("result.json", '"used"', '"gone"', "is damaged"),
         ("config.yaml", "seed", "sed", "Did you mean"),
         ("result.json", '"format": 1', '"format": 2', "newer"),
-        ("config.yaml", "format 1", "format 2", "newer"),
+        ("config.yaml", "format 2", "format 3", "newer"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused_with_its_cause(name, old, new, message):

@@ -227,7 +227,7 @@ def test_each_chunk_and_each_side_gets_a_seed_of_its_own():
 def test_an_evaluation_is_never_overwritten_moved_or_misread():
     evaluate(deals=2, out="a")
     with pytest.raises(InputError, match="already holds a run"):
-        evaluate(deals=2, out="a")
+        evaluate(deals=3, out="a")
     with pytest.raises(InputError, match="its own folder"):
         evaluate(resume="a", out="b")
     manifest = Path("a/tournament.json")

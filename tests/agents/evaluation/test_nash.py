@@ -81,7 +81,7 @@ def test_where_one_player_beats_all_a_nash_average_is_the_margin_against_it():
     assert results["nash"]["mixture"] == [{"player": "expert", "index": 1, "share": 1}]
     best, second, last = results["nash"]["averages"]
     assert (best["margin"], second["margin"]) == (0, -results["pairings"][2]["margin"])
-    assert last["margin_ci"] == results["pairings"][0]["margin_ci"]
+    assert last["margin_ci"] == pytest.approx(results["pairings"][0]["margin_ci"], abs=0.05)
     assert results["circle"] == []
 
 

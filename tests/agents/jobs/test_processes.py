@@ -121,3 +121,52 @@ def test_a_player_that_fails_on_another_rank_is_named():
     assert "AwayFromHome failed at" in output
     results = json.loads(Path("out/results.json").read_text())
     assert [(one["a"], one["deals"]) for one in results["pairings"]] == [("greedy", 4)]
+
+
+SLOW_TABLE = """
+import datetime, time
+import torch.distributed
+from agents.cli.train import main
+from agents.jobs import gloo
+from agents.training import run
+
+def slowly(*arguments, measure=run.strength_of):
+    time.sleep(8)
+    return measure(*arguments)
+
+def impatiently(*arguments, goes_on=run._goes_on):
+    # Only once both have started, which may take any time.
+    answer, gloo.PATIENCE = goes_on(*arguments), datetime.timedelta(seconds=5)
+    torch.distributed.distributed_c10d._set_pg_timeout(gloo.PATIENCE)
+    return answer
+
+run.strength_of, run._goes_on = slowly, impatiently
+main()
+"""
+MIXED = """
+import os
+import tests.agents.training.stand_in
+from agents.jobs.gloo import GlooGroup
+from agents.jobs.processes import working_in
+from agents.training.config import TrainConfig
+from agents.training.learner import Learner
+
+with working_in(group := GlooGroup()):
+    learner = Learner(TrainConfig(deals=16, device="gpu:0" if group.index else "cpu"))
+    learner.iterate()
+    weights = group.gather(learner.agent().digest())
+    assert weights[0] == weights[1]
+"""
+
+
+def test_the_others_outwait_a_last_table_that_is_slower_than_their_patience():
+    Path("slow.py").write_text(SLOW_TABLE)
+    words = ["deals=16", "evaluations=1", "evaluation_deals=2", "out=a"]
+    finish(torchrun("slow.py", *words))
+    assert "torchrun --nproc-per-node=2" in Path("a/config.yaml").read_text()
+    assert "has finished already" in finish(torchrun(ROOT / "train.py", *words))
+
+
+def test_processes_on_different_kinds_of_device_keep_in_step():
+    Path("mixed.py").write_text(MIXED)
+    finish(torchrun("mixed.py"))

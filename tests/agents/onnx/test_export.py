@@ -31,7 +31,7 @@ def about(path):
     return json.loads(entry.value)
 
 
-def untrained(rules, features=1, sees_score=False, **architecture):
+def untrained(rules, features=2, sees_score=False, **architecture):
     """An agent's file with random weights, and its name."""
     shape = Architecture(**architecture)
     with torch.random.fork_rng(devices=[]):
@@ -70,7 +70,7 @@ def test_a_network_that_never_saw_the_score_is_not_shown_it():
 
 
 @slow
-def test_sparse_rows_that_overflow_do_so_as_in_python():
+def test_sparse_rows_whose_sums_pass_16_bits_are_added_as_in_python():
     agent = read_agent(SAMPLES / "sparse_v1")
     rows = np.full_like(agent.weights["policy.rows"], 2000)
     write_agent(

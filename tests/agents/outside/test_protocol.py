@@ -1,5 +1,7 @@
 import io
 import json
+import multiprocessing
+import os
 import pickle
 import re
 import shlex
@@ -200,3 +202,46 @@ def test_a_program_is_asked_for_its_opinion_and_an_old_one_has_none():
             bot.values(view)
     with program("[1]") as bot, pytest.raises(agents.PlayerError, match="a list of 3 numbers"):
         bot.values(view)
+
+
+def test_null_stands_for_a_key_that_is_left_out():
+    view = next(random_positions(STANDARD[0], 0)).view(0)
+    whole = json.loads(json.dumps(encode_view(view, 0)))
+    for key in {*whole, "seed", "want"} - {*REQUEST}:
+        requests = (REQUEST, REQUEST | {key: None})
+        lines, replies = "".join(f"{json.dumps(request)}\n" for request in requests), io.BytesIO()
+        serve("greedy", "scopa", 0, io.BytesIO(lines.encode()), replies)
+        plain, with_null = replies.getvalue().splitlines()
+        assert plain == with_null, key
+
+
+FIRST_MOVE = """
+import json, sys
+for line in sys.stdin:
+    print(json.dumps(json.loads(line)["legal_moves"][0]), flush=True)
+"""
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_program_plays_on_both_sides_of_a_fork():
+    Path("bot.py").write_text(FIRST_MOVE)
+    view = next(random_positions(STANDARD[0], 0)).view(0)
+    with closing(agents.load(f"cmd:{sys.executable} bot.py")) as player:
+        move = player.choose(view)
+
+        def in_the_child():
+            same = player.choose(view) == move
+            player.close()
+            os._exit(0 if same else 1)
+
+        child = multiprocessing.get_context("fork").Process(target=in_the_child)
+        child.start()
+        child.join(60)
+        assert (child.exitcode, player.choose(view)) == (0, move)
+
+
+def test_a_program_that_exits_is_reported_with_its_status_though_its_child_holds_the_pipe():
+    Path("bot.py").write_text("import subprocess\nsubprocess.Popen(['sleep', '60'])\nexit(7)\n")
+    view = next(random_positions(STANDARD[0], 0)).view(0)
+    with pytest.raises(agents.PlayerError, match="exit status 7"):
+        agents.load(f"cmd:{sys.executable} bot.py").choose(view)

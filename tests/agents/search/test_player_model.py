@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,6 +73,11 @@ def test_the_search_closes_its_player():
     assert closed == [1]
 
 
-def test_a_run_that_is_named_like_a_player_is_still_the_run():
+@pytest.mark.parametrize("outer", ["", "hard:", "master:2:", "sample:"])
+def test_a_name_comes_before_a_folder_that_is_spelled_the_same(outer):
+    named = agents.load("medium").weights_hash
     shutil.copytree(SAMPLES / "run_v1", "medium")
-    assert agents.load("hard:medium").weights_hash == agents.load(SAMPLES / "run_v1").weights_hash
+    assert agents.load(f"{outer}medium").weights_hash == named
+    for path in ("./medium", "file:medium"):
+        assert agents.load(outer + path).weights_hash == agents.load(Path("medium")).weights_hash
+        assert agents.load(outer + path).weights_hash != named

@@ -47,9 +47,10 @@ def test_the_stand_in_refuses_as_a_gpu_does():
 
 @pytest.mark.parametrize("settings", RUNS, ids=str)
 def test_it_trains_exports_and_resumes(settings):
-    settings = settings | {"deals": 64, "device": DEVICE}
-    if settings.get("algorithm") == OWN:
-        settings["options"] = {"games": 32}
+    settings = settings | {
+        "deals": 300 if settings.get("algorithm") == OWN else 64,
+        "device": DEVICE,
+    }
     before = state.operations
     train(**settings, out="whole")
     assert state.operations > before

@@ -13,6 +13,7 @@ from safetensors.numpy import load_file, save_file
 
 import agents
 from agents.neural.agent import read_agent, write_agent
+from agents.training.config import TrainConfig
 from agents.training.devices import pick_device
 from scopa_env import InputError
 from tests.agents.training.runs import train
@@ -105,9 +106,9 @@ def old_gpu(monkeypatch):
 
 def test_a_gpu_that_pytorch_cannot_use_gives_way_to_the_cpu(old_gpu):
     with pytest.warns(UserWarning, match="Training on the CPU.*no kernel image"):
-        assert pick_device("auto").type == "cpu"
+        assert pick_device(TrainConfig(ppo={"minibatch": 10**6})).type == "cpu"
     with pytest.raises(InputError, match=r"available\)\. Give device=cpu"):
-        pick_device("cuda")
+        pick_device(TrainConfig(device="cuda"))
 
 
 def test_training_leaves_the_callers_generators_and_settings_alone(monkeypatch):

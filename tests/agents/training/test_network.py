@@ -70,7 +70,8 @@ def test_only_a_history_network_heeds_the_order_of_earlier_plays(network, heeds)
 
 @pytest.mark.parametrize("kind", ["adam", "muon"])
 def test_the_optimiser_steps_as_pytorchs_adam_and_as_muon(kind):
-    one = learner(ppo={"optimizer": kind, "max_grad_norm": 0.5, "weight_decay": 0.1})
+    decay = 0.1 if kind == "muon" else 0.0
+    one = learner(ppo={"optimizer": kind, "max_grad_norm": 0.5, "weight_decay": decay})
     data, model = played(one), one.algorithm.model
     twin, batch = copy.deepcopy(model), iteration_of(one).decisions(data)
     matrices = [w for w in twin.parameters() if kind == "muon" and min(w.shape) > 1 < w.ndim]

@@ -9,11 +9,14 @@ import agents
 from agents.levels import WEIGHTS
 from agents.neural.agent import read_agent, write_agent
 from agents.neural.sparse.layers import STEP
+from agents.neural.sparse.moves import pick_moves
+from agents.neural.sparse_player import SparsePlayer
 from agents.planners import hard_on
 from agents.training.sparse import Part
 from scopa_env import InputError, Rules, Views
+from scopa_env.internal import list_moves
 from tests.agents.training.runs import learner, train
-from tests.helpers import SAMPLES, some_views
+from tests.helpers import SAMPLES, random_positions, some_views
 
 SPARSE = {"algorithm": "rollouts", "network": {"sparse": 64}}
 SHIPPED = WEIGHTS / "scopa/sparse.safetensors"
@@ -98,3 +101,18 @@ def test_exported_levels_are_checked_with_the_hard_that_their_file_gives():
     views = some_views(Rules(), step=1)
     exported, named = hard_on(read_agent(SHIPPED)), agents.load(f"hard:{SHIPPED}")
     assert list(map(exported.choose, views)) == list(map(named.choose, views))
+
+
+def test_sums_do_not_wrap_except_in_the_levels_that_are_defined_so():
+    agent = read_agent(SAMPLES / "sparse_v1")
+    weights = agent.weights | {"policy.rows": np.full_like(agent.weights["policy.rows"], 30_000)}
+    layers = SparsePlayer(replace(agent, weights=weights)).network.policy
+    games = next(random_positions(Rules(), 0))._games
+    picks = pick_moves(games, *list_moves(games))
+    exact = layers.rows[picks].sum(axis=1, dtype=np.int64)
+    assert exact.min() > 2**16
+    assert np.array_equal(layers.activations(picks)[0], exact * STEP)
+
+    pinned = agents.load("hard@2").models.quick
+    wrapping = type(pinned.network.policy).of(weights, "policy")
+    assert np.array_equal(wrapping.activations(picks)[0], exact.astype(np.int16).clip(0) * STEP)

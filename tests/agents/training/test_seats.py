@@ -147,10 +147,11 @@ def test_past_selves_are_the_runs_earlier_networks_and_their_number_is_bounded()
     assert [one.agent(weights).digest() for weights in one.seats.past] == seen[1::2]
 
 
-def test_an_agent_that_is_called_past_is_still_an_opponent():
+def test_a_folder_that_is_called_past_is_named_as_a_path():
     shutil.copytree(SAMPLES / "run_v1", "past")
-    assert list(learner(opponent="past").seats.named) == ["file:past"]
-    assert learner(opponent=["past"]).seats.wants_past
+    assert learner(opponent="past").seats.wants_past
+    for path in ("./past", Path("past")):
+        assert list(learner(opponent=path).seats.named) == ["./past"]
 
 
 def test_a_member_that_fails_is_named_and_the_run_goes_on_from_its_checkpoint():

@@ -73,10 +73,10 @@ def test_the_stored_checkpoint_still_resumes():
     assert read_agent(run.agent, "scopa").origin["iterations"] == 4
 
 
-def test_settings_of_release_0_1_0_keep_their_features():
+def test_only_a_stored_agent_brings_features_1():
     custom = {"custom": "tests.agents.networks.Bilinear"}
     runs = train(deals=1, network=custom), train(deals=1, init=SAMPLES / "run_v1"), train(deals=1)
-    assert [read_agent(run.agent).features for run in runs] == [1, 1, 2]
+    assert [read_agent(run.agent).features for run in runs] == [2, 1, 2]
 
 
 def test_a_time_budget_ends_the_run():
@@ -207,16 +207,16 @@ def test_returns_alternate_in_sign_and_keep_to_their_episode():
      ({"opponent": {"self": float("nan")}}, "weight of self is nan"),
      ({"opponent": ["self", 7]}, "a player's name"), ({"opponent": ["self", "pst"]}, "'pst'"),
      ({"game": "scopone", "partner": ["self", SAMPLES / "run_v1"]}, "trained for scopa, not"),
-     ({"algorithm": "mmd", "ppo": {"lr": 0.006}}, "ppo.lr is not a setting of algorithm=mmd"),
-     ({"options": {"lr": 1}}, "options.lr is not"), ({"algorithm": "mdd"}, "Did you mean 'mmd'"),
+     ({"algorithm": "mmd", "ppo": {"lr": 0.006}}, "ppo.lr would do nothing.*algorithm=mmd"),
+     ({"options": {"lr": 1}}, "options.lr would"), ({"algorithm": "mdd"}, "Did you mean 'mmd'"),
      ({"algorithm": "imitation", "reward": "win"}, "Drop reward"), ({"episode": "game"}, "'match'"),
-     ({"algorithm": "imitation", "imitation": {"only": "a"}}, "Give imitation.records"),
-     ({"features": 1, "episode": "match"}, "Give features=2"), ({"features": 3}, "features is 3"),
+     ({"algorithm": "imitation", "imitation": {"only": "a"}}, "in imitation.records"),
+     ({"features": 1, "episode": "match"}, "Drop features=1"), ({"features": 3}, "features is 3"),
      ({"features": 1, "network": "history"}, "no history"), ({"network": "histroy"}, "'history'"),
      ({"init": SAMPLES / "run_v1", "reward": "win"}, "start from another agent"),
      ({"init": SAMPLES / "run_v1", "features": 2}, "brings its own"),
-     ({"network": {"custom": "a.B", "history": 8}}, "not shown the history"),
-     ({"network": {"custom": "tests.agents.networks.Bilinear"}, "features": 2}, "feature_layouts"),
+     ({"network": {"custom": "a.B", "history": 8}}, "Drop network.history"),
+     ({"network": {"custom": "tests.agents.networks.Bilinear"}, "features": 1}, "feature_layouts"),
      ({"network": {"inputs": "plain"}, "reward": "win"}, "neither the history nor the score"),
      ({"network": {"trunk": 1500}, "opponent": "past", "past_selves": 256}, "or fewer"),
      ({"opponent": "expert,greedy"}, "A pool is written"), ({"opponent": {"self": True}}, "number"),
@@ -232,7 +232,7 @@ def test_a_run_is_never_overwritten_changed_or_shared():
     train(deals=32, out="a")
     before = Path("a/checkpoint.safetensors").read_bytes()
     with pytest.raises(InputError, match="already holds a run"):
-        train(deals=32, out="a")
+        train(deals=32, seed=1, out="a")
     with pytest.raises(InputError, match="started with seed=0"):
         agents.train(resume="a", seed=1)
     with locked(Path("a")), pytest.raises(InputError, match="Another job"):

@@ -301,3 +301,19 @@ class Cheat(Spy):
 def test_bad_input_is_refused(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_chances_that_leave_a_share_to_illegal_actions_are_scaled_to_the_legal_ones():
+    """As Deep CFR's network gives them."""
+
+    class Leaking(policies.UniformRandomPolicy):
+        def action_probabilities(self, state, player_id=None):
+            whole = super().action_probabilities(state, player_id)
+            return {action: np.float32(0.3 * chance) for action, chance in whole.items()}
+
+    game = load_game("scopa_tiny")
+    found, uniform = (
+        agents.exploitability(from_policy(kind(game)), "scopa_tiny", progress=False)
+        for kind in (Leaking, policies.UniformRandomPolicy)
+    )
+    assert found == pytest.approx(uniform)

@@ -81,3 +81,16 @@ def test_with_the_compiler_turned_off_a_command_says_so():
     result = python(ROOT / "evaluate.py", env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
     [line] = result.stderr.splitlines()
     assert (result.returncode, line.endswith("Unset NUMBA_DISABLE_JIT.")) == (1, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "line",
+    ["from other.weights import LEAST", "from .weights import LEAST", "from other.go import LEAST"],
+)
+def test_a_constant_from_a_file_without_kernels_is_not_served_stale(run, line):
+    Path("other/go.py").write_text("from other.weights import (\n    LEAST,\n)\n")
+    Path("other/search.py").write_text(line + SEARCH.replace("rule()", "LEAST"))
+    for value in (3, 4):
+        Path("other/weights.py").write_text(f"LEAST = {value}\n")
+        assert run() == f"{value} 0"

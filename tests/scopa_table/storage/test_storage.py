@@ -151,3 +151,19 @@ def test_a_finished_match_is_kept_after_its_table_has_closed(server, visit):
 def test_only_its_owner_can_read_the_database():
     with database.writing(FILE.parent):
         assert FILE.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_copy_is_kept_before_an_upgrade_and_only_then(version):
+    FILE.parent.mkdir()
+    shutil.copyfile(SAMPLES / f"table_v{version}.sqlite", FILE)
+    with closing(sqlite3.connect(FILE)) as old:
+        before = list(old.iterdump())
+    for _ in range(2):
+        with stored("data"):
+            [copy] = FILE.parent.glob("table-*")
+    with closing(sqlite3.connect(copy)) as kept:
+        assert (list(kept.iterdump()), kept.execute("PRAGMA user_version").fetchone()) == (
+            before,
+            (version,),
+        )
