@@ -4,6 +4,7 @@ import hashlib
 import secrets
 import sys
 import tempfile
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,7 +12,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 
@@ -89,11 +89,20 @@ class Launch:
             )
         with ExitStack() as stack:
             if kills:
-                stack.enter_context(FileLock(self.folder / "suspects.lock"))
+                stack.callback(self._wait_for_other_suspects().unlink)
             if job.neighbours > 1:
                 running.touch()
                 stack.callback(running.unlink, missing_ok=True)
             yield
+
+    def _wait_for_other_suspects(self) -> Path:
+        """Unlike a lock, this file outlives a killed job, so the next is not blamed with it."""
+        turn = self.folder / f"{self.name}.turn"
+        while True:
+            with suppress(FileExistsError):
+                turn.touch(exist_ok=False)
+                return turn
+            time.sleep(0.1)
 
     @contextmanager
     def noting_failure(self, job: SweptJob) -> Iterator[None]:

@@ -7,8 +7,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from torch.utils.tensorboard import SummaryWriter
-
 from agents.jobs.folders import SNAPSHOTS, dated_folder, locked, resume_hint
 from agents.jobs.local import helped_by
 from agents.jobs.processes import current_group
@@ -29,6 +27,7 @@ from agents.training.description import (
     write_result,
 )
 from agents.training.devices import minding_memory, where_it_trains
+from agents.training.events import logging_events
 from agents.training.learner import Learner, passes_mark
 from agents.training.measuring import (
     Strength,
@@ -212,7 +211,7 @@ def _learn(learner: Learner, folder: Path, table: MetricsFile | None) -> dict[st
     with (
         deferred_stop() as interrupted,
         # Points logged after the checkpoint belong to a lost attempt.
-        closing(SummaryWriter(folder / EVENTS, purge_step=progress.deals + 1)) as log,
+        logging_events(folder / EVENTS, progress.deals) as log,
         ProgressBar(
             total=1.0,
             initial=learner.share_used,
@@ -229,8 +228,7 @@ def _learn(learner: Learner, folder: Path, table: MetricsFile | None) -> dict[st
                 with learner.group.kept_waiting():
                     metrics |= _measurements(learner)
                 standing = f", {metrics['strength/greedy']:+.2f} against greedy"
-            for name, value in metrics.items():
-                log.add_scalar(name, value, progress.deals)
+            log(progress.deals, metrics)
             if table is not None:
                 table.add(progress.deals, progress.seconds, metrics)
             if snapshot := passes_mark(before, learner.share_used, config.snapshots):
@@ -240,7 +238,6 @@ def _learn(learner: Learner, folder: Path, table: MetricsFile | None) -> dict[st
                 )
             # A checkpoint follows each snapshot, so that a resumed run does not take it again.
             if snapshot or time.monotonic() - saved >= config.checkpoint_seconds:
-                log.flush()
                 save_checkpoint(folder, learner)
                 saved = time.monotonic()
             bar.set_postfix_str(f"{progress.deals:,} deals{standing}", refresh=False)

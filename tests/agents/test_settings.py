@@ -7,7 +7,6 @@ import hashlib
 import json
 import shutil
 from contextlib import closing
-from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -21,6 +20,7 @@ from agents.comparison.used import settings_of
 from agents.evaluation.config import EvaluateConfig
 from agents.jobs.settings import dotted
 from agents.training.config import ALGORITHMS, TrainConfig
+from agents.training.description import complete
 from agents.training.learner import Learner
 from scopa_env import InputError
 from tests.agents import networks
@@ -95,7 +95,7 @@ def learned(settings):
 @pytest.mark.slow
 @pytest.mark.parametrize("base", RUNS.values(), ids=RUNS)
 def test_every_training_setting_changes_what_is_learned_or_is_refused(base):
-    agents.evaluate(deals=4, records=True, out="played", progress=False)
+    agents.evaluate(matches=2, records=True, out="played", progress=False)
     shutil.copy("played/records/0-1.jsonl", "records.jsonl")
     base = sized(base | {"deals": 32}, 8)
     usual, config = learned(base), TrainConfig.parse(base)
@@ -103,7 +103,7 @@ def test_every_training_setting_changes_what_is_learned_or_is_refused(base):
     idle, unnoticed = [], []
     for key in sorted(set(leaves(TrainConfig)) - NOT_LEARNED):
         value = other_value(key)
-        if reduce(getattr, key.split("."), config) == value:
+        if dict(dotted(complete(config))).get(key) == value:
             continue
         settings = changed(base | ({"deals": None} if key == "minutes" else {}), key, value)
         try:
@@ -123,7 +123,7 @@ def test_every_training_setting_changes_what_is_learned_or_is_refused(base):
 
 
 IN_EVALUATIONS = {
-    "game": "scopone_tiny", "rules": {"last_card_scopa": True}, "seed": 1, "deals": 70,
+    "game": "scopone_tiny", "rules": {"quindici": True}, "seed": 1, "deals": 70,
     "matches": 3, "players": ["expert", "random"], "against": ["expert"], "crossplay": True,
     "names": ["a", "b"], "benchmark": "v1", "sequential": True, "alpha": 0.2, "luck": True,
     "records": True, "agreement": "random", "exploitability": False,

@@ -18,7 +18,10 @@ from agents.neural.agent import read_agent
 from agents.training.metrics import logged
 from tests.helpers import SAMPLES
 
-pytestmark = pytest.mark.slow
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning"),
+]
 disk = SimpleNamespace(folder=None, writes_left=None, stays_full=False, failed=False)
 TRAIN = "deals=24 ppo.games=8 snapshots=2 evaluations=1 evaluation_deals=2 threads=1"
 PLAYERS = "deals=3 records=true luck=true out=out"
@@ -62,7 +65,10 @@ def what_is_in(folder):
         elif path.name in ("result.json", "results.json"):
             results = json.loads(path.read_text())
             found[str(path)] = [results.get(key) for key in ("strength", "pairings", "complete")]
-        elif path.suffix in (".jsonl", ".npy", ".gif", ".onnx", ".csv", ".yaml", ".md"):
+        elif (
+            path.suffix in (".jsonl", ".npy", ".gif", ".onnx", ".csv", ".md")
+            or path.stem == "config"
+        ):
             found[str(path)] = path.read_bytes()
     return found
 

@@ -1,4 +1,4 @@
-"""Games are pooled only with games of the same players, and an evaluation can always be finished."""
+"""Only games of the same players are pooled, and an evaluation can always be finished."""
 
 import json
 import shutil

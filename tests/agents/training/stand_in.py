@@ -88,6 +88,11 @@ class MakingTensorsOnGPU(TorchDispatchMode):
         return run(operation, args, kwargs or {})
 
 
+class Generator(torch.Generator):
+    def __new__(cls, device=None):
+        return super().__new__(cls)
+
+
 def _by_way_of_the_cpu(make):
     """These two reach a device past the dispatcher."""
 
@@ -101,4 +106,4 @@ MakingTensorsOnGPU().__enter__()
 torch.autograd.set_multithreading_enabled(False)
 torch.tensor = _by_way_of_the_cpu(torch.tensor)
 OnGPU.new_tensor = lambda self, data: torch.tensor(data, dtype=self.dtype, device=GPU)
-torch.Generator = lambda device=None, _kind=torch.Generator: _kind()
+torch.Generator = Generator

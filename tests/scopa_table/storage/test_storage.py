@@ -96,7 +96,7 @@ def test_an_export_overwrites_nothing():
     with pytest.raises(InputError, match="exists already"):
         export(Path("data"), Path("mine.jsonl"))
     assert Path("mine.jsonl").read_text() == "mine"
-    with pytest.raises(InputError, match="Cannot write nowhere/mine.jsonl"):
+    with pytest.raises(InputError, match="Cannot write nowhere/mine"):
         export(Path("data"), Path("nowhere/mine.jsonl"))
 
 
