@@ -1,6 +1,7 @@
 """Hydra's plugins: the joblib and submitit launchers, and the Optuna sweeper."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -43,6 +44,8 @@ def suit_optuna() -> None:
 
     These are only defaults, so a file or the command line may still say otherwise.
     """
+    # Or SQLAlchemy would tell the user of its version 2, which Optuna 2 cannot use.
+    os.environ.setdefault("SQLALCHEMY_SILENCE_UBER_WARNING", "1")
     Plugins.instance()  # Finding the plugins stores their defaults.
     if stored := ConfigStore.instance().repo["hydra"]["sweeper"].get("optuna.yaml"):
         stored.node.direction, stored.node.max_failure_rate = "maximize", 1.0

@@ -1,5 +1,6 @@
 """An Optuna study that goes on where it stopped. Left alone, the sweeper would start another."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,8 @@ def _take_up(storage: str, name: str, only_of: Path | None) -> tuple[int, int]:
         if trial.state in (TrialState.RUNNING, TrialState.FAIL):
             if trial.params and trial.params not in covered:
                 covered.append(trial.params)
-                study.enqueue_trial(trial.params)
+                with warnings.catch_warnings(action="ignore"):  # Optuna 2 calls it experimental.
+                    study.enqueue_trial(trial.params)
             if trial.state == TrialState.RUNNING:
                 study.tell(trial.number, state=TrialState.FAIL)
     return len(done), len(trials)

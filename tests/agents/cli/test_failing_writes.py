@@ -90,7 +90,7 @@ COMMANDS = {
     "extend": ("agents.cli.train", "resume=run deals=24", a_finished_run),
     "evaluate": ("agents.cli.evaluate", f"players=[greedy,random] {PLAYERS}", None),
     "drop": ("agents.cli.evaluate", f"players=[greedy,random] {PLAYERS}", a_failed_newcomer),
-    "sweep": ("agents.cli.evaluate", "-m seed=0,1 deals=2 out=out", None),
+    "sweep": ("agents.cli.evaluate", "-m deals=2 out=out", None),
     "compare": ("agents.cli.compare", "run --out out", a_finished_run),
     "review": ("agents.cli.analyse", f"{RECORDS} --record 1 --player easy --html out.html", None),
     "data set": ("agents.cli.export", "greedy --deals 2 --numpy out", None),
