@@ -13,7 +13,7 @@ from agents.training.hyperparameters import Descent
 from scopa_env import InputError
 
 # In multiplications, the step from which `auto` takes a GPU: the network's weights times the
-# minibatch. The default run has a tenth of it, and a recipe ten times as much.
+# minibatch. The default run has 8e7, and a recipe 9e9.
 _WORTH_A_GPU = 1e9
 
 
@@ -33,7 +33,7 @@ def pick_device(config: TrainConfig) -> torch.device:
 def _size_of_a_step(config: TrainConfig) -> int:
     with torch.random.fork_rng(devices=[]):
         weights = ActorCritic(config.network, config.feature_version).parameters()
-    minibatch = dict(getattr(config, config.section)).get("minibatch")
+    minibatch = config.stored()[config.section].get("minibatch")
     decisions = minibatch if isinstance(minibatch, int) else Descent().minibatch
     return decisions * sum(map(torch.numel, weights))
 

@@ -35,7 +35,7 @@ def test_assigning_to_a_keyword_is_refused_unless_it_is_settable(make):
 @pytest.mark.parametrize("make", [scopa_env.env, scopa_env.parallel_env, scopa_env.batch])
 def test_rules_may_stand_in_the_games_place(make):
     env = make(RULES)
-    assert getattr(env, "unwrapped", env).rules == RULES
+    assert getattr(env, "aec", env).rules == RULES
 
 
 @pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])

@@ -160,8 +160,8 @@ def test_a_copy_is_kept_before_an_upgrade_and_only_then(version):
     with closing(sqlite3.connect(FILE)) as old:
         before = list(old.iterdump())
     for _ in range(2):
-        with stored("data"):
-            [copy] = FILE.parent.glob("table-*")
+        with database.writing(FILE.parent):
+            [copy] = FILE.parent.glob("table-*.sqlite")
     with closing(sqlite3.connect(copy)) as kept:
         assert (list(kept.iterdump()), kept.execute("PRAGMA user_version").fetchone()) == (
             before,
