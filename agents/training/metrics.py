@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import math
 import re
 import time
 import warnings
@@ -35,7 +36,17 @@ def _after_the_header(path: Path) -> tuple[list[str], list[tuple[int, list[str]]
     lines = csv.reader(io.StringIO(text[header.start() :]), delimiter=header[1])
     above, tags = text.count("\n", 0, header.start()), [tag.strip() for tag in next(lines)]
     rows = [(above + lines.line_num, cells) for cells in lines if any(map(str.strip, cells))]
-    return [*_CLOCKS, *tags[2:]], rows
+    return tags if "deals" in tags else [tag.lower() for tag in tags], rows
+
+
+def _numbers(tags: list[str], cells: list[str]) -> Row:
+    """Raises ValueError, also for a count such as 1,000, whose comma may not be a decimal one."""
+    texts = {tag: cell.strip().replace(",", ".") for tag, cell in zip(tags, cells, strict=True)}
+    row = {tag: float(text) for tag, text in texts.items() if text}
+    whole = re.fullmatch(r"\d+(\.0{1,2})?", texts.get("deals", ""))
+    if not (whole and "seconds" in row and all(map(math.isfinite, row.values()))):
+        raise ValueError
+    return row
 
 
 def holds_metrics(folder: Path) -> bool:
@@ -71,11 +82,9 @@ def _from_csv(path: Path) -> Iterator[Row]:
     deals = 0.0
     for line, cells in rows:
         try:
-            numbers = zip(tags, (cell.strip().replace(",", ".") for cell in cells), strict=True)
-            row = {tag: float(number) for tag, number in numbers if number}
-            if not (row["deals"] > deals and row["deals"].is_integer() and "seconds" in row):
+            if (row := _numbers(tags, cells))["deals"] <= deals:
                 raise ValueError
-        except (ValueError, KeyError):
+        except ValueError:
             raise InputError(
                 f"Line {line} of {path} is not a row of plain numbers after those above it. "
                 f"{_WAY_OUT}"
