@@ -121,6 +121,9 @@ def _run(name: str, schema: type[GameSettings], parent: str, work: Callable[...,
                 # A job does without these words, which would end up in a sweep's folder names.
                 words = words + [f"{key}=null" for key in _beaten_budgets(words, schema)]
             main = hydra.main(str(CONFIGS), catalog.config_name, version_base="1.3")(job)
+            if sweep and (finished_job := sweep.admit()):
+                sys.argv[1:] = finished_job
+                main()
             _outliving_kills(main, words, _as_words(flags), sweep, launched)
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(str(error).split("\n\n")[0].strip()) from None

@@ -60,6 +60,13 @@ def plugins_heard() -> Iterator[None]:
     log.addHandler(handler)
     try:
         yield
+    except ValueError as error:
+        if isinstance(error, InputError) or "distribution" not in str(error).lower():
+            raise
+        raise InputError(
+            f"Optuna cannot take these values ({error}). A study that has begun keeps its choices: "
+            "give the old ones, or choose another out=."
+        ) from None
     except RuntimeError as error:
         if not type(error).__module__.startswith("submitit"):
             raise

@@ -57,7 +57,9 @@ class Index:
         except FileNotFoundError:
             return None
         except (ValueError, KeyError, TypeError):
-            raise InputError(f"{sweep / INDEX} is damaged. Put it back, or delete it.") from None
+            raise InputError(
+                f"{sweep / INDEX} is damaged. Put it back, or choose another out=."
+            ) from None
         raise too_new(sweep / INDEX, "format", stored["format"], FORMAT)
 
     @classmethod
@@ -78,6 +80,13 @@ class Index:
     def write(self, sweep: Path) -> None:
         text = json.dumps({"kind": "sweep", "format": FORMAT, **asdict(self)}, indent=2)
         write_atomically(sweep / INDEX, text + "\n")
+
+    def folder_with(self, words: Sequence[str]) -> str | None:
+        """That of a job which had these overrides."""
+        wanted = values_of(words).items()
+        return next(
+            (name for name, job in self.jobs.items() if wanted <= job["settings"].items()), None
+        )
 
     def admit(self, sweep: Path, command: dict[str, Any]) -> None:
         """What either command sweeps over may have other values, and nothing else may."""

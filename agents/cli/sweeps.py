@@ -12,7 +12,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from agents.cli.catalog import Catalog
 from agents.cli.overrides import quoted
-from agents.cli.study import STUDY, study_overrides
+from agents.cli.study import STUDY, Study
 from agents.cli.sweep_index import HYDRAS_FILE, INDEX, INDEX_LOCK, Index, values_of
 from agents.jobs.folders import dated_folder
 from agents.jobs.settings import CONFIGS, user_path
@@ -45,16 +45,37 @@ class Sweep:
     folder: Path
     chosen_here: bool  # and not by Hydra's own settings
 
+    def admit(self) -> list[str] | None:
+        """Refuse a folder that holds another sweep. May give the overrides of a job to run first.
+
+        A study does not come back to its finished jobs, which would notice a changed file.
+        """
+        index = Index.read(self.folder) or Index.from_hydras_file(self.folder)
+        if index is None:
+            return None
+        command = values_of(self.words)
+        if not any(self.folder.glob("[!.]*/*")):  # No job has left anything, as after a typo.
+            Index(command).write(self.folder)
+            return None
+        index.admit(self.folder, command)
+        if not (self.folder / INDEX).exists():
+            index.write(self.folder)
+        trial = (study := self._study()) and study.a_complete_trial()
+        if not trial or not (name := index.folder_with(trial)):
+            return None
+        fixed = [word for word in self.words if [*values_of([word]).values()] not in ([], [None])]
+        own = [f"out={quoted(str(self.folder / name))}", "progress=false", "hydra.mode=RUN"]
+        return [*fixed, *trial, *own]
+
     def overrides(self) -> list[str]:
         """For a launch. What an earlier one finished in the folder is left."""
-        index = Index.read(self.folder) or Index.from_hydras_file(self.folder)
-        if index is not None:
-            index.admit(self.folder, values_of(self.words))
-            if not (self.folder / INDEX).exists():
-                index.write(self.folder)
-        sweeper = _common_config(self.words, self.catalog).hydra.sweeper
         where = [f"hydra.sweep.dir={quoted(str(self.folder))}"] * self.chosen_here
-        return [*where, *study_overrides(sweeper, self.folder, again=index is not None)]
+        study = self._study()
+        return where + (study.overrides(again=(self.folder / INDEX).exists()) if study else [])
+
+    def _study(self) -> Study | None:
+        sweeper = _common_config(self.words, self.catalog).hydra.sweeper
+        return Study(sweeper, self.folder) if "optuna" in sweeper.get("_target_", "") else None
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from agents.comparison.used import Used, settings_of
 from agents.training.config import TrainConfig
 
 # These change nothing that is learned.
-_BOOKKEEPING = ("seed", "checkpoint_seconds", "evaluations", "evaluation_deals", "snapshots")
+_BOOKKEEPING = ("seed", "checkpoint_seconds", "evaluations", "evaluation_deals")
 # These change only how fast.
 _MACHINE = ("threads", "device")
 # With more keys than this, a name lists only those that are not at their defaults.

@@ -1,5 +1,6 @@
 """A run is known by what it really used. What was typed may have meant several things."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +42,8 @@ class Used:
             settings["threads"] = hardware["processes"] * hardware["threads"]
         named = {key: names for key, names in config.named_players().items() if names}
         inputs = header.get("inputs") or result.get("inputs")
-        if inputs is None and (sources := header.get("opponent_weights")):
+        noted, sources = bool(inputs), header.get("opponent_weights", [])
+        if sources and not noted:
             # Before release 0.3.0, the hashes of all the players and records were in one list.
             keys = [*named, *["imitation.records"] * bool(config.imitation.records)]
             inputs = {key: [digest_of(sources)] for key in keys or ["algorithm"]}
@@ -52,14 +54,12 @@ class Used:
         levels = stored_levels(header.get("levels")) if "progress" in header else None
         levels = first_levels(LEVELS) if levels is None and "progress" in header else levels
         meanings: dict[str, object] = {key: "a file" for key in _PATHS if key in hashes}
-        for key, names in named.items():
-            pool = weights_in(getattr(config, key) if key in ROLES else names[0])
-            members = {
-                name: _meaning(name, levels or {}, key in hashes) for name in pool if pool[name]
-            }
-            total = sum(pool.values())
+        for key in named:
+            # An old list of several hashes does not say which file is which.
+            known = key in hashes and (noted or len(sources) == 1)
+            shares = config.shares(key).items()
             meanings[key] = sorted(
-                (members[name], round(pool[name] / total, 9)) for name in members
+                (_meaning(name, levels or {}, known), share) for name, share in shares
             )
         processor = hardware and f"{hardware['processor']} {hardware['device']}"
         return cls(
@@ -86,6 +86,10 @@ def settings_of(config: TrainConfig) -> dict[str, Any]:
     if config.init:
         path = Path(config.init)
         settings["init"] = str(path.parent if path.name == AGENT_FILE else path)
+    # Snapshots change what is learned only if they cut iterations short.
+    games = settings[config.section].get("games", math.inf)
+    if not config.deals or config.deals // max(config.snapshots, 1) >= min(games, config.deals):
+        settings["snapshots"] = 0
     # With a budget of deals, another machine changes no more than another seed would.
     timed = any(config.during(stage).deals is None for stage in (*config.stages, None))
     settings["stages"] = [

@@ -3,6 +3,7 @@
 Outcomes and records are written in order. Reading them back drops a torn end.
 """
 
+import hashlib
 import itertools
 import json
 import os
@@ -61,8 +62,16 @@ class Manifest:
             ) from None
         raise too_new(path, "format", stored["format"], FORMAT)
 
-    def write_with_moves(self, folder: Path, stems: Mapping[str, str | None]) -> None:
-        """Give each pairing's files a new stem, or drop them. A stop leaves all or none of it."""
+    def write_with_moves(self, folder: Path, stems: Mapping[str, str | None]) -> Path:
+        """Give each pairing's files a new stem, or put them aside into the folder that this gives.
+
+        A stop leaves all or none of it.
+        """
+        aside = (
+            folder / "dropped" / hashlib.sha256((folder / MANIFEST).read_bytes()).hexdigest()[:8]
+        )
+        aside.mkdir(parents=True, exist_ok=True)
+        shutil.copy(folder / MANIFEST, aside)
         for part in _PARTS:
             found = {old: new for old, new in stems.items() if (folder / part.format(old)).exists()}
             for old in (old for old, new in found.items() if old != new):
@@ -70,9 +79,12 @@ class Manifest:
                 (folder / _NEXT / part.format(old)).touch()
                 if new := found[old]:
                     shutil.copy(folder / part.format(old), folder / _NEXT / part.format(new))
+                else:
+                    shutil.copy(folder / part.format(old), aside)
         (folder / _NEXT).mkdir(exist_ok=True)
         self.write(folder / _NEXT)
         _take_next(folder)
+        return aside
 
 
 def _take_next(folder: Path) -> None:

@@ -3,7 +3,6 @@
 That catches an edit to any kind of player, wherever its code or its data may lie.
 """
 
-import warnings
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -41,10 +40,11 @@ class Stored:
         return cls(range(first, stop, size), outcomes["points"][first:end])
 
 
-def require_same_play(
-    config: EvaluateConfig, cast: Cast, stored: Stored, edited: list[str]
-) -> None:
-    """`edited` names those of the players whose code has another hash."""
+def shows_same_play(config: EvaluateConfig, cast: Cast, stored: Stored, edited: list[str]) -> bool:
+    """Refuses a change. False if these players never repeat a game, so that nothing is shown.
+
+    `edited` names those of them whose code has another hash.
+    """
     config = config.model_copy(update={"records": False, "luck": False})
 
     def play() -> Numbers:
@@ -55,18 +55,18 @@ def require_same_play(
     differ = (points != stored.points).reshape(len(points), -1).any(axis=1)
     rounds = not edited and any(player.weights for player in cast.players)
     if differ.mean() <= _ROUNDING * rounds:
-        return
+        return True
     users = [player.name for player in cast.players if player.is_users_code]
-    who = " or ".join(edited or users or [player.name for player in cast.players])
-    if not edited and users and not np.array_equal(play(), points):
-        warnings.warn(
-            f"{who} plays the same decks differently each time, so only its code shows that it is "
-            "the player whose games are stored.",
-            stacklevel=1,
-        )
-        return
-    raise InputError(
-        f"{who} has changed since this evaluation was started: {differ.sum():,} of "
-        f"{len(differ):,} stored samples now end differently, and old and new games would be "
-        "pooled. Put the old version back, or start afresh in another folder."
+    if users and not np.array_equal(play(), points):
+        return False
+    raise has_changed(
+        " or ".join(edited or users or [player.name for player in cast.players]),
+        f"{differ.sum():,} of {len(differ):,} stored samples now end differently",
+    )
+
+
+def has_changed(who: str, evidence: str) -> InputError:
+    return InputError(
+        f"{who} has changed since this evaluation was started: {evidence}, and old and new games "
+        "would be pooled. Put the old version back, or start afresh in another folder."
     )

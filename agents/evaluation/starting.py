@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from agents.evaluation.config import EvaluateConfig
 from agents.evaluation.design import pairings_of
 from agents.evaluation.journal import MANIFEST, Manifest, outcomes_in
 from agents.evaluation.patterns import expanded
+from agents.evaluation.results import is_finished
 from agents.jobs.folders import refuse_if_used
 from agents.jobs.resuming import refuse_missing_files, refuse_unnamed_code, same_but_for_files
 from agents.jobs.settings import refuse_other_settings
@@ -35,6 +36,7 @@ class Past:
     places: list[int]  # of those entrants, from now on
     # If one is dropped, the pairings' new stems by their old ones.
     moves: dict[str, str | None] = field(default_factory=dict)
+    dropped: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def plan(settings: dict[str, Any], folder: Path | None) -> Plan:
     if folder is None:
         refuse_if_used(config.out, FILES)
         return Plan(config, _objects_in(lists, config), {})
-    past = _past(folder, {key: getattr(config, key) for key in _LISTS})
+    past = _past(folder, {key: getattr(config, key) for key in _LISTS}, asked=False)
     refuse_other_settings(folder, _what_is_played(past.config), _what_is_played(config))
     return Plan(config, _objects_in(lists, config), _kept_levels(past), past)
 
@@ -80,24 +82,25 @@ def _kept_levels(past: Past) -> Levels:
     return first_levels(names) if past.manifest.levels is None else past.manifest.levels
 
 
-def _past(folder: Path, listed: dict[str, list[str] | None]) -> Past:
-    """An entrant that is no longer listed is dropped, if it has failed or has not yet played."""
+def _past(folder: Path, listed: Mapping[str, list[str] | None], asked: bool) -> Past:
+    """An entrant that is no longer listed is dropped, if it has failed or has not yet played.
+
+    So is an unfinished one at the end of its list, if that is `asked` for through resume=.
+    """
     manifest = Manifest.read(folder)
     before = EvaluateConfig.of_stored(manifest.settings)
     if len(manifest.players) != len(before.entrants):
         raise InputError(f"{MANIFEST} in {folder} is damaged. Put the old file back.")
-    roles = [
-        "players" if n < len(before.players) else "against" for n in range(len(before.entrants))
-    ]
-    kept = [
-        place
-        for place, (name, key) in enumerate(zip(before.entrants, roles, strict=True))
-        if name in (listed.get(key) or [name])
-        or same_but_for_files(
-            getattr(before, key), (listed[key] or [])[: len(getattr(before, key))]
-        )
-        or not _may_be_dropped(folder, before, place)
-    ]
+    roles, kept = list[str](), []
+    for key in _LISTS:
+        old = getattr(before, key) or []
+        new = listed.get(key) or old
+        for number, name in enumerate(old):
+            place, last = len(roles), asked and not {*old[number:]} & {*new}
+            stays = name in new or same_but_for_files(old, new[: len(old)])
+            if stays or not _may_be_dropped(folder, before, place, last):
+                kept.append(place)
+            roles.append(key)
     if len(kept) == len(roles):
         return Past(before, manifest, kept)
 
@@ -115,16 +118,19 @@ def _past(folder: Path, listed: dict[str, list[str] | None]) -> Past:
     }
     moves = {old.stem: stems.get((*old.team, old.b)) for old in pairings_of(before)}
     manifest = replace(manifest, players=of_kept(manifest.players))
-    return Past(after, manifest, list(range(len(kept))), moves)
+    dropped = [name for place, name in enumerate(before.entrants) if place not in kept]
+    return Past(after, manifest, list(range(len(kept))), moves, dropped)
 
 
-def _may_be_dropped(folder: Path, config: EvaluateConfig, place: int) -> bool:
+def _may_be_dropped(folder: Path, config: EvaluateConfig, place: int, if_unfinished: bool) -> bool:
     with suppress(OSError, ValueError, KeyError, TypeError):
         failures = json.loads((folder / RESULTS).read_bytes())["failures"]
         if {failure["player"] for failure in failures} & {*split_pair(config.entrants[place])}:
             return True
-    own = (pairing for pairing in pairings_of(config) if place in (*pairing.team, pairing.b))
-    return not any(len(outcomes_in(folder, pairing.stem)) for pairing in own)
+    own = [pairing for pairing in pairings_of(config) if place in (*pairing.team, pairing.b)]
+    played = [outcomes_in(folder, pairing.stem) for pairing in own]
+    finished = all(map(is_finished, (pairing.config for pairing in own), played))
+    return not any(map(len, played)) or (if_unfinished and not finished)
 
 
 def _listed(players: Any) -> list[Any]:
@@ -146,7 +152,7 @@ def _objects_in(lists: dict[str, list[Any]], config: EvaluateConfig) -> dict[int
 
 
 def _resumed(settings: dict[str, Any], lists: dict[str, list[Any]], folder: Path) -> Plan:
-    past = _past(folder, {**_names_in(lists)})
+    past = _past(folder, _names_in(lists), asked=True)
     before = past.config
     if "against" in lists and before.against is None:
         raise InputError(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -18,7 +19,7 @@ from agents.evaluation.entrants import Entrant, Team
 from agents.evaluation.exploitability import exploitabilities_of, lacks_exploitability
 from agents.evaluation.journal import MANIFEST, Journal, Manifest, outcomes_in, write_if_changed
 from agents.evaluation.pairing import play_pairing
-from agents.evaluation.replay import Stored, require_same_play
+from agents.evaluation.replay import Stored, has_changed, shows_same_play
 from agents.evaluation.report import html_report
 from agents.evaluation.results import Results, gather
 from agents.evaluation.spreadsheet import csv_table
@@ -59,7 +60,10 @@ def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
             stack.enter_context(locked(folder, FILES))
         tournament.replay(_take_over(tournament, past, folder) if past else [])
         if past and past.moves:
-            tournament.manifest().write_with_moves(folder, past.moves)
+            kept = tournament.manifest().write_with_moves(folder, past.moves)
+            warnings.warn(
+                f"Dropped {', '.join(past.dropped)}. Its games are in {kept}.", stacklevel=2
+            )
         tournament.manifest().write(folder)
         used = levels_used(planned.names, config.resolved_rules(), levels)
         return _play(tournament, folder, used)
@@ -103,17 +107,32 @@ class _Tournament:
         replays = current_group().share(replays)
         hidden = not self.config.progress or current_group().index > 0
         bar = ProgressBar(replays, "Checking stored games", disable=hidden, leave=False, delay=1)
+        same, doubtful = set[Entrant](), dict[Entrant, bool]()
         for pairing, stored, edited in bar:
             cast = self.cast(pairing)
+            if any(map(self._failed, cast.players)) or (same >= {*cast.players} and not edited):
+                continue
             try:
-                if not any(map(self._failed, cast.players)):
-                    require_same_play(pairing.config, cast, stored, edited)
+                if shows_same_play(pairing.config, cast, stored, edited):
+                    same.update(cast.players)
+                else:
+                    doubtful |= {player: player.name in edited for player in cast.players}
             except Failure as failure:
                 self.failures.append(failure)
                 if edited:
                     raise PlayerError(
                         f"{failure} Its stored games could not be checked, so nothing was changed."
                     ) from failure.__cause__
+        for player in (
+            player for player in doubtful if player.is_users_code and player not in same
+        ):
+            if doubtful[player]:
+                raise has_changed(player.name, "its code differs, its games never repeat")
+            warnings.warn(
+                f"The games of {player.name} go differently each time, so only its code shows "
+                "that it is the player whose games are stored.",
+                stacklevel=1,
+            )
 
     def _failed(self, entrant: Entrant) -> bool:
         return any(entrant.fields(failure.culprit) for failure in self.failures)
@@ -197,17 +216,16 @@ def _take_over(tournament: _Tournament, past: Past, folder: Path) -> list[_Repla
 
     old_stems = {new: old for old, new in past.moves.items()}
     old_configs = {pairing.stem: pairing.config for pairing in pairings_of(past.config)}
-    replays, unchecked = list[_Replay](), set(past.places)
+    replays = []
     for pairing in pairings_of(tournament.config):
         places = {*pairing.team, pairing.b}
-        if pairing.stem in old_configs and places & (unchecked | edited):
+        if pairing.stem in old_configs:
             names = [tournament.entrants[place].name for place in sorted(places & edited)]
             outcomes = outcomes_in(folder, old_stems.get(pairing.stem, pairing.stem))
             cast = tournament.cast(pairing)
             stored = Stored.of(old_configs[pairing.stem], cast, outcomes, bool(names))
             if len(stored.points):
                 replays.append((pairing, stored, names))
-                unchecked -= places
     return replays
 
 

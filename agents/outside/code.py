@@ -5,7 +5,8 @@ import hashlib
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from importlib.util import resolve_name
+from contextlib import suppress
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from agents.jobs.imports import import_class
@@ -38,24 +39,43 @@ def code_of_class(kind: object) -> list[str]:
     A class that has no file, as in a notebook, has no hash.
     """
     first = getattr(kind, "__module__", "")
+    own_file = Path(getattr(sys.modules.get(first), "__file__", None) or "")
     sources, unread = dict[str, str](), {first}
     while unread:
         name = unread.pop()
-        if name not in sources and (path := _users_file(name, first)):
-            try:
-                tree = ast.parse(path.read_bytes())
-            except (OSError, SyntaxError):  # It was moved or spoilt after it had been imported.
-                continue
+        path = own_file if name == first else _file_of(name)
+        if name in sources or not _is_users(name, path, first):
+            continue
+        with suppress(
+            OSError, SyntaxError, ImportError
+        ):  # It was moved or spoilt after it had been imported.
+            tree = ast.parse(path.read_bytes())
             sources[name] = ast.unparse(tree)
-            unread.update(_imports(tree, sys.modules[name].__package__))
+            unread.update(
+                _imports(tree, name if path.stem == "__init__" else name.rpartition(".")[0])
+            )
     return [digest_of(sources.values())] if sources else []
 
 
-def _users_file(name: str, first: str) -> Path | None:
-    path, package = Path(getattr(sys.modules.get(name), "__file__", None) or ""), name.split(".")[0]
+def _file_of(module: str) -> Path:
+    """Whether or not it has been imported yet, and without importing it."""
+    top, *inner = module.split(".")
+    spec = None
+    with suppress(ValueError):  # A module such as __main__ was not found by its name.
+        spec = None if top in _LIBRARIES else find_spec(top)
+    if spec is None or not inner:
+        return Path((spec and spec.origin) or "")
+    places = (Path(folder, *inner) for folder in spec.submodule_search_locations or ())
+    files = (file for place in places for file in (place.with_suffix(".py"), place / "__init__.py"))
+    return next(filter(Path.is_file, files), Path())
+
+
+def _is_users(module: str, path: Path, first: str) -> bool:
+    """Of installed packages, only that of the first module counts."""
+    package = module.partition(".")[0]
     installed = {"site-packages", "dist-packages"} & {*path.parts}
-    foreign = package in _LIBRARIES or (installed and package != first.split(".")[0])
-    return None if foreign or path.suffix != ".py" else path
+    foreign = package in _LIBRARIES or (installed and package != first.partition(".")[0])
+    return not foreign and path.suffix == ".py"
 
 
 def _imports(tree: ast.AST, package: str | None) -> Iterator[str]:

@@ -70,6 +70,10 @@ class Stage(Settings):
     threads: Threads | None = None
     until: Count | None = None  # the deals at which it was stopped, if that was before its end
 
+    def outlasts(self, run: "TrainConfig") -> bool:
+        deals, minutes = self.until or self.deals or 0, 0 if self.until else self.minutes or 0
+        return deals >= run.deals if run.deals else minutes >= run.budget["minutes"]
+
 
 class TrainConfig(GameSettings):
     rivals = ("minutes", "deals")
@@ -119,6 +123,14 @@ class TrainConfig(GameSettings):
         teachers = {f"{section}.teacher": getattr(self, section).teacher for section in TAUGHT}
         pools = {"opponent": players_in(self.opponent), "partner": players_in(self.partner)}
         return pools | {key: [name] if name else [] for key, name in teachers.items()}
+
+    def shares(self, key: str) -> dict[str, float]:
+        """For a key of `named_players`: how often each member plays, `self` and `past` included."""
+        pool = weights_in(
+            getattr(self, key) if key in ROLES else next(iter(self.named_players()[key]), None)
+        )
+        total = sum(pool.values())
+        return {name: round(weight / total, 9) for name, weight in pool.items() if weight}
 
     def stored(self) -> dict[str, Any]:
         """What a checkpoint and an agent keep, and `of_stored` takes back."""
@@ -198,6 +210,10 @@ class TrainConfig(GameSettings):
             (
                 sparse and not rollouts,
                 "Only algorithm=rollouts trains a sparse network. Give that, or a dense network.",
+            ),
+            (
+                any(stage.outlasts(self) for stage in self.stages),
+                "The stages alone would use up this budget. Raise it, or give 'stages=[]'.",
             ),
             (self.minutes and self.deals, "Give one budget, minutes= or deals=, not both."),
             (

@@ -21,7 +21,11 @@ def pick_device(config: TrainConfig) -> torch.device:
     if config.network.sparse:
         return torch.device("cpu")
     if config.device != "auto":
-        return _usable(config.device)
+        try:
+            return _usable(config.device)
+        except _Unusable as error:
+            in_stages = any(stage.device == config.device for stage in config.stages)
+            raise InputError(f"{error}{' Its stages name the device too.' * in_stages}") from None
     try:
         worth_it = torch.cuda.is_available() and _size_of_a_step(config) >= _WORTH_A_GPU
         return _usable("cuda" if worth_it else "cpu")

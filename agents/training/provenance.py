@@ -10,11 +10,12 @@ from llvmlite.binding import get_host_cpu_name
 
 import scopa_env
 from agents.jobs.imports import import_class
+from agents.jobs.resuming import recipe_of
 from agents.neural.player import weights_of
 from agents.outside.code import code_of_class, code_of_player, digest_of
 from agents.training.config import OPTIONS, TrainConfig
 from agents.training.seats import Seats
-from scopa_env.internal import VERSION, cores
+from scopa_env.internal import VERSION, cores, split_pair, with_levels
 
 # By a setting's key, a hash of the weights, records and code that it named. Code that was edited
 # before a resume has a hash for each of its versions.
@@ -58,16 +59,30 @@ def hardware(device: torch.device, processes: int, threads: int) -> dict[str, An
 def inputs_of(config: TrainConfig, seats: Seats, sources: list[str]) -> Inputs:
     """`sources` are the hashes of the files that the algorithm has read."""
 
-    def hashes_of(names: list[str]) -> list[str]:
-        code = [digest for name in names for digest in code_of_player(name)]
-        return [*weights_of(*(seats.named[name].player for name in names)), *code]
+    def hashes_of(shares: dict[str, float]) -> list[str]:
+        found = {
+            name: [*weights_of(seats.named[name].player), *code_of_player(name)] for name in shares
+        }
+        if len(hashes := [digest for some in found.values() for digest in some]) < 2:
+            return hashes
+        # It then matters which file has which share, and which place in a name.
+        return [
+            repr(
+                (shares[name], [*map(recipe_of, split_pair(with_levels(name, seats.levels)))], some)
+            )
+            for name, some in found.items()
+            if some
+        ]
 
     named = config.named_players()
-    hashes = {key: hashes_of(names) for key, names in named.items()}
+    hashes = {
+        key: hashes_of({name: share for name, share in config.shares(key).items() if name in names})
+        for key, names in named.items()
+    }
     if config.section == OPTIONS:
         others = [name for name in seats.named if not any(name in some for some in named.values())]
         own_code = code_of_class(import_class(config.algorithm))
-        hashes["algorithm"] = [*own_code, *hashes_of(others), *sources]
+        hashes["algorithm"] = [*own_code, *hashes_of(dict.fromkeys(others, 1)), *sources]
     else:
         hashes["imitation.records"] = sources
     if config.network.custom:

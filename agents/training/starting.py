@@ -105,11 +105,11 @@ def again(settings: dict[str, Any], stack: ExitStack) -> Learner | None:
     result = read_result(folder) or {}
     checkpoint = read_checkpoint(folder) if (folder / CHECKPOINT_FILE).is_file() else None
     before = TrainConfig.of_stored(checkpoint.config if checkpoint else read_config(folder) or {})
-    finished = result.get("budget") == before.budget and (folder / AGENT_FILE).is_file()
+    finished = _has_finished(folder, before)
 
     # A job that a cluster starts again may get another machine, which adds a stage to the run.
     free = {"device", "threads", "checkpoint_seconds", "stages"}
-    if finished:
+    if finished and checkpoint:  # config.yaml has the machine that was used, not the one typed.
         free -= _flat(settings).keys()
     if (machine := checkpoint and checkpoint.machine) and finished:
         free |= {key for key in ("device", "threads") if settings.get(key) == getattr(machine, key)}
@@ -134,6 +134,11 @@ def again(settings: dict[str, Any], stack: ExitStack) -> Learner | None:
         return None
     _go_on(learner, checkpoint, folder)
     return None if finished else learner
+
+
+def _has_finished(folder: Path, config: TrainConfig) -> bool:
+    budget = (read_result(folder) or {}).get("budget")
+    return budget == config.budget and (folder / AGENT_FILE).is_file()
 
 
 def _earlier_budgets(config: TrainConfig) -> list[dict[str, Any]]:
@@ -184,7 +189,12 @@ def resume(settings: dict[str, Any], stack: ExitStack) -> Learner:
     learner = stack.enter_context(closing(Learner(config, checkpoint.levels, progress)))
     changed = _changed(checkpoint.inputs, learner.inputs)
     _go_on(learner, checkpoint, folder)
-    if changed and not learner.is_done:
+    if changed and _has_finished(folder, config):
+        raise InputError(
+            f"{folder} has finished, and the code of its {changed} has changed since. To train on "
+            "with the new code, give a larger budget."
+        )
+    if changed:
         warnings.warn(
             f"The code of {changed} has changed since this run was started. The run keeps a hash "
             "of each version, and scopa-compare pools it only with runs that had the same.",
@@ -200,7 +210,9 @@ def _go_on(learner: Learner, checkpoint: Checkpoint, folder: Path) -> None:
     machine = checkpoint.machine or _machine_in_result(folder) or replace(learner.machine, since=0)
     same_budget = learner.run.budget == before.budget
     if same_budget and before.is_spent(progress):
-        learner.machine, learner.inputs = machine, checkpoint.inputs
+        learner.machine = machine
+        if checkpoint.machine is None:  # What its code was like is not known.
+            learner.inputs = {}
     elif same_budget and machine.computes_like(learner.machine):
         learner.machine = replace(learner.machine, since=machine.since)
     elif progress.deals > machine.since:

@@ -20,6 +20,7 @@ from tests.helpers import SAMPLES
 
 pytestmark = [
     pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:Dropped"),
     pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning"),
 ]
 disk = SimpleNamespace(folder=None, writes_left=None, stays_full=False, failed=False)

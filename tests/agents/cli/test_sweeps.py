@@ -252,6 +252,8 @@ def test_a_study_that_was_killed_goes_on_with_its_trial(run, monkeypatch, storag
     usual, asked = evaluate._evaluate, []
 
     def stopping(**settings):
+        if "progress" in settings:  # A finished trial, which is only checked.
+            return usual(**settings)
         asked.append(settings["seed"])
         if len(asked) == 3:
             raise KeyboardInterrupt
@@ -265,3 +267,23 @@ def test_a_study_that_was_killed_goes_on_with_its_trial(run, monkeypatch, storag
         assert (len(asked), len(set(asked)), asked[3]) == (5, 4, asked[2])
     margins = [read(path)["pairings"][0]["margin"] for path in Path("a").glob("*/results.json")]
     assert (len(margins), max(margins)) == (4, read("a/optimization_results.yaml")["best_value"])
+
+
+@pytest.mark.slow
+def test_a_study_refuses_a_changed_file_and_other_choices(run):
+    needs("hydra_optuna_sweeper")
+    words = ["-m", "--config-name", "mine", "hydra/sweeper=optuna", "deals=2", "out=a"]
+    Path("mine.yaml").write_text("players: [greedy, random]")
+    run(evaluate, *words, "seed=0,1", "hydra.sweeper.n_trials=1")
+    with pytest.raises(SystemExit, match="keeps its choices"):
+        run(evaluate, *words, "seed=0,1,2", "hydra.sweeper.n_trials=2")
+    Path("mine.yaml").write_text("players: [expert, random]")
+    with pytest.raises(SystemExit, match="already holds a run with players"):
+        run(evaluate, *words, "seed=0,1", "hydra.sweeper.n_trials=2")
+
+
+def test_a_sweep_in_which_nothing_ran_takes_the_corrected_command(run):
+    with pytest.raises(SystemExit, match="randm"):
+        run(evaluate, "-m", "players=[greedy,randm]", "deals=2", "hydra.sweep.dir=a")
+    run(evaluate, "-m", "players=[greedy,random]", "deals=2", "hydra.sweep.dir=a")
+    assert seeds_by_folder("a") == {"0": (0, 2)}

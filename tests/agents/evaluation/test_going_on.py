@@ -1,6 +1,7 @@
 """Only games of the same players are pooled, and an evaluation can always be finished."""
 
 import json
+import secrets
 import shutil
 import sys
 from pathlib import Path
@@ -138,7 +139,8 @@ def test_a_newcomer_that_fails_can_be_dropped_and_the_others_keep_their_games(de
     with pytest.raises(InputError, match="cannot change or drop random"):
         evaluate(["greedy", "easy"], resume="a")
     games = {content for path, (content, _) in contents("a/outcomes").items() if content}
-    assert figures(evaluate(["greedy", "random", "easy"], resume="a")) == figures(whole)
+    with pytest.warns(UserWarning, match="Dropped Broken"):
+        assert figures(evaluate(["greedy", "random", "easy"], resume="a")) == figures(whole)
     assert {content for content, _ in contents("a/outcomes").values()} <= games
     for path in Path("whole/records").iterdir():
         assert Path("a/records", path.name).read_text() == path.read_text()
@@ -149,7 +151,32 @@ def test_the_first_command_makes_it_complete_again():
     first = evaluate(deals=3, out="a")
     with pytest.raises(agents.PlayerError):
         evaluate(["greedy", "random", Broken()], resume="a")
-    assert evaluate(deals=3, out="a") == first
+    with pytest.warns(UserWarning, match="Dropped Broken"):
+        assert evaluate(deals=3, out="a") == first
+
+
+def test_a_newcomer_that_was_interrupted_is_dropped_on_request_and_its_games_are_kept():
+    first = evaluate(deals=3, out="a")
+    evaluate(["greedy", "random", "expert"], resume="a")
+    Path("a/outcomes/1-2.bin").write_bytes(b"")
+    games = Path("a/outcomes/0-2.bin").read_bytes()
+    with pytest.raises(InputError, match="already holds a run"):
+        evaluate(deals=3, out="a")
+    with pytest.warns(UserWarning, match="Dropped expert"):
+        assert evaluate(["greedy", "random"], resume="a") == first
+    assert [path.read_bytes() for path in Path("a/dropped").glob("*/0-2.bin")] == [games]
+
+
+def test_meeting_a_player_that_never_repeats_itself_hides_no_change():
+    class Noisy(Player):
+        def choose(self, view):
+            return secrets.choice(view.legal_moves)
+
+    players = [Noisy(), Reading(), "greedy"]
+    evaluate(players, deals=6, out="a")
+    Path("place").write_text("-1")
+    with pytest.raises(InputError, match="Reading has changed"):
+        evaluate(players, resume="a", deals=8)
 
 
 def test_a_folder_is_locked_before_it_is_read_and_players_are_loaded(monkeypatch):

@@ -17,10 +17,10 @@ from tests.agents.training.runs import digest, stopped_after, train
 from tests.helpers import ROOT, SAMPLES, contents
 
 BOT = """
-import helper
-
 class Bot:
     def choose(self, view):
+        import helper
+
         return view.legal_moves[helper.PLACE]  # A comment.
 """
 PROGRAM = """
@@ -107,6 +107,8 @@ def test_a_changed_file_is_refused_or_accounted_for(inputs, file, settings):
     else:
         with pytest.warns(UserWarning, match="code of .* has changed"):
             train(**settings, resume="mixed")
+        with pytest.raises(InputError, match="has finished, and the code"):
+            train(**settings, resume="before")
         assert len({name for name, _ in groups("before", "mixed", "after")}) == 3
 
 
@@ -117,6 +119,22 @@ def test_other_words_for_the_same_things_are_one_group(inputs):
     pool = {"py:bot.Bot": 2, "easy@1": 2, "expert": 2}
     train(deals=8, init="copy/agent.safetensors", opponent=pool, device="cpu", seed=1, out="b")
     assert groups("a", "b") == [("all runs", 2)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"opponent": ["9*a", "b"]}, {"opponent": ["a", "9*b"]}),
+        ({"opponent": ["sample:a", "b"]}, {"opponent": ["a", "sample:b"]}),
+        ({"opponent": "a+b"}, {"opponent": "b+a"}),
+        ({"snapshots": 0}, {"snapshots": 2}),
+    ],
+    ids=str,
+)
+def test_the_same_files_in_other_places_are_another_experiment(first, second):
+    for seed, (out, own) in enumerate({"a": {}, "b": {}, "first": first, "second": second}.items()):
+        train(**own, game="scopone_tiny", deals=4, seed=seed, evaluation_deals=2, out=out)
+    assert [seeds for _, seeds in groups("first", "second")] == [1, 1]
 
 
 def test_at_equal_minutes_the_cores_that_were_used_count(monkeypatch):
@@ -144,7 +162,7 @@ def test_the_same_command_finishes_a_run_and_then_leaves_it_alone(capsys):
             train(**{"deals": 96} | other, out="a")
     assert contents("a") == before
     Path("a/checkpoint.safetensors").unlink()
-    assert train(deals=96, out="a").deals == 96
+    assert train(deals=96, threads=2, out="a").deals == 96
 
 
 @pytest.mark.parametrize("budget", [{"deals": 32}, {"minutes": 1e-9}], ids=str)
@@ -166,6 +184,8 @@ def test_the_config_repeats_a_run_whose_budget_was_changed(run):
     run(command, "--config-name", "a/config.yaml", "out=b")
     assert digest("a") == digest("b")
     assert Path("a/config.yaml").read_text() == Path("b/config.yaml").read_text()
+    with pytest.raises(SystemExit, match="stages alone would use up"):
+        run(command, "--config-name", "a/config.yaml", "deals=16", "out=c")
     assert [name for name, _ in groups("straight", "a")] == [
         "defaults",
         "stages=[{deals:64},{deals:256,until:96}]",
