@@ -28,6 +28,7 @@ from agents.jobs.settings import CONFIGS, GameSettings
 from scopa_env import InputError
 
 _FILE_FLAGS = ("config_name", "config_path", "config_dir")
+_ONLY_PRINTING = ("cfg", "help", "hydra_help", "info")
 
 
 def _chosen(values: dict[str, Any], defaults: dict[str, Any], typed: set[str]) -> dict[str, Any]:
@@ -116,7 +117,8 @@ def _run(name: str, schema: type[GameSettings], parent: str, work: Callable[...,
             if not flags["shell_completion"]:
                 swept = flags["multirun"] or "hydra.mode=multirun" in map(str.lower, words)
                 words = prepare(words, catalog, swept)
-                sweep = stack.enter_context(sweep_of(words, catalog, swept, parent))
+                if not any(flags[flag] for flag in _ONLY_PRINTING):
+                    sweep = stack.enter_context(sweep_of(words, catalog, swept, parent))
             if flags["cfg"]:
                 # A job does without these words, which would end up in a sweep's folder names.
                 words = words + [f"{key}=null" for key in _beaten_budgets(words, schema)]
