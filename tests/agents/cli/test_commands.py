@@ -57,7 +57,7 @@ def test_each_job_of_a_sweep_gets_its_own_folder(run):
     jobs = [json.loads(path.read_text())["settings"] for path in Path("a b").glob("*/results.json")]
     assert len({(job["seed"], job["players"][0]) for job in jobs}) == 4
     with pytest.raises(SystemExit, match="already holds a sweep"):
-        run(evaluate, *words)
+        run(evaluate, *words, "luck=true")
 
 
 @pytest.mark.parametrize(
