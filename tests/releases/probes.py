@@ -18,7 +18,7 @@ import pettingzoo
 
 import agents
 import scopa_env
-from scopa_env import Position, Rules, View, Views
+from scopa_env import Move, Position, Rules, View, Views
 
 LEVELS = ("easy", "medium", "hard_net", "hard", "master")
 BASELINES = ("random", "greedy", "expert", "ismcts")
@@ -45,6 +45,22 @@ def self_play(name, game, house, episode, deals):
             position = position.play(player.choose(position.view(position.to_move)))
         lines.append(", ".join(str(play.move) for play in position.history))
     return lines
+
+
+def other_moves(name, game, house, episode, lines):
+    """Along the deals that `self_play` gave: how many of the player's moves are now others."""
+    rules = Rules(game, **house)
+    player, pack, others = agents.load(name, game, 5, rules=rules), decks(rules), 0
+    position = None
+    for line in lines:
+        if position is None or position.done:
+            position = Position.from_deck(next(pack), rules, episode)
+        else:
+            position = position.next_deal(next(pack))
+        for move in map(Move.parse, line.split(", ")):
+            others += player.choose(position.view(position.to_move)) != move
+            position = position.play(move)
+    return others
 
 
 def _digest(arrays):
