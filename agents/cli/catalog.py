@@ -3,7 +3,7 @@
 import json
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,7 +12,7 @@ from hydra.plugins.config_source import ConfigSource
 from omegaconf import OmegaConf
 
 from agents.cli.numbers import refuse_grouped_digits, refuse_other_base, warn_of_grouped_duration
-from agents.jobs.settings import CONFIGS, GameSettings, user_path
+from agents.jobs.settings import CONFIGS, GameSettings, dotted, user_path
 from agents.training.config import TrainConfig
 from agents.training.description import format_of_config
 from scopa_env import InputError
@@ -162,7 +162,8 @@ class Catalog:
         if (path := self.find(f"{group}/{option}")) is None or path in seen:
             return set()
         header, content = self.read(path, group)
-        keys = set(_dotted(content, "" if header["package"] == "_global_" else f"{group}."))
+        settings = dotted(content, "" if header["package"] == "_global_" else f"{group}.")
+        keys = {key for key, _ in settings if key.rpartition(".")[2] != "defaults"}
         for other, choice in filter(None, map(group_choice, content.get("defaults", []))):
             keys |= {f"/{other}"} | self._set_by(other, choice, seen | {path})
         return keys | (set(self.rivals) if keys & set(self.rivals) else set())
@@ -191,14 +192,6 @@ def group_choice(entry: Any) -> tuple[str, Any] | None:
         return None
     [(key, option)] = entry.items()
     return str(key).removeprefix("override ").lstrip("/"), option
-
-
-def _dotted(content: Mapping[str, Any], prefix: str) -> Iterator[str]:
-    for key, value in content.items():
-        if isinstance(value, dict):
-            yield from _dotted(value, f"{prefix}{key}.")
-        elif key != "defaults":
-            yield f"{prefix}{key}"
 
 
 def _folder(given: str | None) -> Path | None:

@@ -121,7 +121,7 @@ def _run(name: str, schema: type[GameSettings], parent: str, work: Callable[...,
                     sweep = stack.enter_context(sweep_of(words, catalog, swept, parent))
             if flags["cfg"]:
                 # A job does without these words, which would end up in a sweep's folder names.
-                words = words + [f"{key}=null" for key in _beaten_budgets(words, schema)]
+                words += [f"{key}=null" for key in _beaten_budgets(words, schema)]
             main = hydra.main(str(CONFIGS), catalog.config_name, version_base="1.3")(job)
             if sweep and (finished_job := sweep.admit()):
                 sys.argv[1:] = finished_job

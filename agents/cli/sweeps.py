@@ -41,8 +41,8 @@ def _common_config(words: list[str], catalog: Catalog) -> DictConfig:
 @dataclass(frozen=True)
 class Sweep:
     words: list[str]
-    catalog: Catalog
     folder: Path
+    study: Study | None  # under Optuna
     chosen_here: bool  # and not by Hydra's own settings
 
     def admit(self) -> list[str] | None:
@@ -60,7 +60,7 @@ class Sweep:
         index.admit(self.folder, command)
         if not (self.folder / INDEX).exists():
             index.write(self.folder)
-        trial = (study := self._study()) and study.a_complete_trial()
+        trial = self.study and self.study.a_complete_trial()
         if not trial or not (name := index.folder_with(trial)):
             return None
         fixed = [word for word in self.words if [*values_of([word]).values()] not in ([], [None])]
@@ -70,12 +70,8 @@ class Sweep:
     def overrides(self) -> list[str]:
         """For a launch. What an earlier one finished in the folder is left."""
         where = [f"hydra.sweep.dir={quoted(str(self.folder))}"] * self.chosen_here
-        study = self._study()
-        return where + (study.overrides(again=(self.folder / INDEX).exists()) if study else [])
-
-    def _study(self) -> Study | None:
-        sweeper = _common_config(self.words, self.catalog).hydra.sweeper
-        return Study(sweeper, self.folder) if "optuna" in sweeper.get("_target_", "") else None
+        again = (self.folder / INDEX).exists()
+        return where + (self.study.overrides(again) if self.study else [])
 
 
 @contextmanager
@@ -87,6 +83,12 @@ def sweep_of(
     if config is None or not (asked or config.hydra.mode == hydra.types.RunMode.MULTIRUN):
         yield None
         return
+    sweeper = config.hydra.sweeper
+
+    def in_folder(folder: Path, chosen_here: bool) -> Sweep:
+        study = Study(sweeper, folder) if "optuna" in sweeper.get("_target_", "") else None
+        return Sweep(words, folder, study, chosen_here)
+
     typed_out = any(word.lstrip("+").startswith("out=") for word in words)
     typed_dir = any(word.lstrip("+").startswith("hydra.sweep.dir=") for word in words)
     sweep = cast(dict[str, Any], OmegaConf.to_container(config.hydra.sweep))
@@ -94,12 +96,12 @@ def sweep_of(
     out = None if OmegaConf.is_interpolation(config, "out") else config.get("out")
     if typed_dir or (sweep["dir"] != _HYDRAS_FOLDER and not (out and typed_out)):
         # A folder that is named after the swept settings is no one place.
-        yield None if "${" in sweep["dir"] else Sweep(words, catalog, Path(sweep["dir"]), False)
+        yield None if "${" in sweep["dir"] else in_folder(Path(sweep["dir"]), chosen_here=False)
         return
     folder = user_path(str(out)) if out else dated_folder(parent, "sweep")
     before = set(folder.rglob("*"))
     try:
-        yield Sweep(words, catalog, folder, True)
+        yield in_folder(folder, chosen_here=True)
     finally:
         _remove_what_is_unused(folder, before)
 

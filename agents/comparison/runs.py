@@ -79,10 +79,8 @@ class Run:
             if metric in row:
                 points.append([row["deals"], row["seconds"], row[metric]])
         try:
-            end, used = (
-                _end_of(folder, config, metric),
-                Used.of(config, header, read_result(folder)),
-            )
+            result = read_result(folder)
+            end, used = _end_of(folder, config, result, metric), Used.of(config, header, result)
         except (KeyError, TypeError, ValueError) as error:
             if isinstance(error, InputError):
                 raise
@@ -135,9 +133,11 @@ def _config_of(folder: Path, header: Mapping[str, Any]) -> TrainConfig:
         raise InputError(f"Cannot use the settings of {folder} ({CONFIG_FILE}): {error}") from None
 
 
-def _end_of(folder: Path, config: TrainConfig, metric: str) -> _End | None:
+def _end_of(
+    folder: Path, config: TrainConfig, result: Mapping[str, Any] | None, metric: str
+) -> _End | None:
     """A run that was resumed with a larger budget still holds the files of its earlier end."""
-    if result := read_result(folder):
+    if result:
         if result["budget"] != config.budget:
             return None
         figures = {

@@ -115,6 +115,7 @@ class Journal:
     """One pairing's outcomes, habits and, if wanted, luck and records: two lines a sample."""
 
     def __init__(self, folder: Path, stem: str, records: bool, luck: bool = False) -> None:
+        self._folder, self._stem = folder, stem
         self._outcomes, self._habits, *optional = (folder / part.format(stem) for part in _PARTS)
         self._luck, self.records = optional[0] if luck else None, optional[1] if records else None
         for path in filter(None, (self._outcomes, self._habits, self._luck, self.records)):
@@ -126,7 +127,7 @@ class Journal:
         return self._outcomes.stat().st_size // OUTCOME.itemsize
 
     def read(self) -> Outcomes:
-        return np.fromfile(self._outcomes, OUTCOME, len(self))
+        return outcomes_in(self._folder, self._stem)
 
     def habits(self) -> Habits:
         """Format 1 has none, so the samples that it played have zeros or are missing."""

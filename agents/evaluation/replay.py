@@ -37,7 +37,8 @@ class Stored:
         wanted = _OF_USERS if any(player.is_users_code for player in cast.players) else _OF_OURS
         first = 0 if edited else max(end - wanted, 0) // size * size
         stop = min(-(-end // size) * size, config.samples)
-        return cls(range(first, stop, size), outcomes["points"][first:end])
+        # A view would keep all of every pairing's outcomes in memory.
+        return cls(range(first, stop, size), outcomes["points"][first:end].copy())
 
 
 def shows_same_play(config: EvaluateConfig, cast: Cast, stored: Stored, edited: list[str]) -> bool:

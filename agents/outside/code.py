@@ -46,9 +46,8 @@ def code_of_class(kind: object) -> list[str]:
         path = own_file if name == first else _file_of(name)
         if name in sources or not _is_users(name, path, first):
             continue
-        with suppress(
-            OSError, SyntaxError, ImportError
-        ):  # It was moved or spoilt after it had been imported.
+        # The file may have been moved or spoilt after it was imported.
+        with suppress(OSError, SyntaxError, ImportError):
             tree = ast.parse(path.read_bytes())
             sources[name] = ast.unparse(tree)
             unread.update(

@@ -69,12 +69,13 @@ class _Asking(Player):
     def _checked(self, state: State) -> dict[int, float]:
         """The chances, scaled to sum to 1. Deep CFR's network leaves some on illegal actions."""
         answer = {action: float(chance) for action, chance in self._ask(state).items() if chance}
+        legal, total = answer.keys() <= state.node.branches.keys(), sum(answer.values())
+        if legal and answer and all(0 < chance < math.inf for chance in answer.values()):
+            return {action: chance / total for action, chance in answer.items()}
         gave = f"it gave {answer} for the legal actions {state.legal_actions()}"
-        if not answer.keys() <= state.node.branches.keys():
+        if not legal:
             raise self._at_a_loss(state, gave)
-        if not answer or not all(0 < chance < math.inf for chance in answer.values()):
-            raise self._at_a_loss(state, gave, "Chances must be finite, 0 or more, and not all 0.")
-        return {action: chance / sum(answer.values()) for action, chance in answer.items()}
+        raise self._at_a_loss(state, gave, "Chances must be finite, 0 or more, and not all 0.")
 
     def _at_a_loss(
         self,
