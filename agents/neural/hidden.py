@@ -8,7 +8,7 @@ from scopa_env.engine.compiling.decorators import inline, kernel
 from scopa_env.engine.encoding.knowledge import unseen
 from scopa_env.engine.encoding.planes import clear
 from scopa_env.engine.rules.bits import CARDS, RANKS, lowest, rank_of, without_lowest
-from scopa_env.engine.rules.record import Games
+from scopa_env.engine.rules.record import Game, Games
 from scopa_env.engine.rules.sizes import seat_after
 
 # Hidden cards are told apart by rank, and by whether they are coins.
@@ -30,16 +30,20 @@ def _tally(cards: int, row: Floats) -> None:
         cards = without_lowest(cards)
 
 
+@inline
+def write_hidden_cards(game: Game, hidden: Floats) -> None:
+    """[place, class]: how many such cards lie there, unseen by the seat to move."""
+    for place in range(PLACES):
+        clear(hidden[place], 0, CLASSES)
+    pack = unseen(game, game.seat)
+    for step in range(1, game.seats):
+        hand = game.hands[seat_after(game, game.seat, step)]
+        _tally(hand, hidden[step - 1])
+        pack &= ~hand
+    _tally(pack, hidden[PACK])
+
+
 @kernel
 def write_hidden(games: Games, hidden: Floats) -> None:
-    """[game, place, class]: how many such cards lie there, unseen by the seat to move."""
     for index in range(len(games)):
-        for place in range(PLACES):
-            clear(hidden[index, place], 0, CLASSES)
-        game = games[index]
-        pack = unseen(game, game.seat)
-        for step in range(1, game.seats):
-            hand = game.hands[seat_after(game, game.seat, step)]
-            _tally(hand, hidden[index, step - 1])
-            pack &= ~hand
-        _tally(pack, hidden[index, PACK])
+        write_hidden_cards(games[index], hidden[index])

@@ -1,5 +1,7 @@
 """What the piles promise, if each card not yet taken goes to either side by the toss of a coin."""
 
+import math
+
 import numpy as np
 
 from scopa_env.engine.compiling.arrays import Floats
@@ -50,5 +52,5 @@ def outlook(game: Game, own: int, other: int) -> tuple[float, float, float]:
         )
         lead += _BEST[ranks, ours, 0] - _BEST[ranks, theirs, 0]
         variance += _BEST[ranks, ours, 1] + _BEST[ranks, theirs, 1]
-    primiera = lead / np.sqrt(lead * lead + 2 * variance + 1)
+    primiera = lead / math.sqrt(lead * lead + 2 * variance + 1)
     return _majority(game.pack, own, other), _majority(game.pack & COINS, own, other), primiera

@@ -10,7 +10,7 @@ from scopa_env.engine.encoding.features_v1.move_features import MOVE_FEATURES
 from scopa_env.engine.encoding.features_v2.context import CONTEXT as CONTEXT_2
 from scopa_env.engine.encoding.features_v2.move_features import MOVE_FEATURES as MOVE_FEATURES_2
 from scopa_env.engine.encoding.layout import Layout
-from scopa_env.engine.rules.record import Games
+from scopa_env.engine.rules.record import Game, Games
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,13 @@ class Encoder:
     context: Layout
     move: Layout
     fill: Callable[[Games, Ints, Floats, Floats], None]
+    # The same for one game, from compiled code: (game, scratch for evidence, context, moves).
+    write: Callable[[Game, Ints, Floats, Floats], None]
 
 
 ENCODERS = {
-    1: Encoder(CONTEXT, MOVE_FEATURES, features_v1.list_features),
-    2: Encoder(CONTEXT_2, MOVE_FEATURES_2, features_v2.list_features),
+    1: Encoder(CONTEXT, MOVE_FEATURES, features_v1.list_features, features_v1.write_position),
+    2: Encoder(CONTEXT_2, MOVE_FEATURES_2, features_v2.list_features, features_v2.write_position),
 }
 # The version of `scopa_env.CONTEXT` and `MOVE_FEATURES`, of `moves()` and of new networks.
 DEFAULT_FEATURES = 2

@@ -20,11 +20,11 @@ from scopa_env.engine.rules.record import MAX_SEATS, Game, Games
 def list_features(games: Games, offsets: Ints, contexts: Floats, features: Floats) -> None:
     evidence = np.empty((MAX_SEATS, KINDS), np.int64)
     for index in range(len(games)):
-        _write_position(games[index], evidence, contexts[index], features[offsets[index] :])
+        write_position(games[index], evidence, contexts[index], features[offsets[index] :])
 
 
 @inner
-def _write_position(game: Game, evidence: Ints, context: Floats, moves: Floats) -> None:
+def write_position(game: Game, evidence: Ints, context: Floats, moves: Floats) -> None:
     gather_evidence(game, evidence)
     write_context(game, evidence, context)
     index = 0
