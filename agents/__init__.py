@@ -3,22 +3,23 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from agents.outside.faults import PlayerError
+from agents.runtime.migrations import OLD_CLASSES as _OLD_CLASSES
 from scopa_env import Player
-from scopa_env.internal import load
+from scopa_env.errors import PlayerError
+from scopa_env.migrations import find_old_modules as _find_old_modules
+from scopa_env.players import load
 
 if TYPE_CHECKING:
     from agents.analysis.advice import advise
-    from agents.analysis.datasets.export import export_dataset
     from agents.analysis.review import review
     from agents.comparison.compare import compare
     from agents.evaluation.tournament import evaluate
     from agents.exact.equilibrium import solve
     from agents.exact.measures import best_response, expected_margin, exploitability, weaknesses
-    from agents.onnx.export import export_onnx
-    from agents.training.algorithms.interface import Algorithm, Setup
-    from agents.training.decisions import Decisions
-    from agents.training.iteration import Iteration
+    from agents.export.datasets.export import export_dataset
+    from agents.export.onnx.export import export_onnx
+    from agents.training.batches import Decisions
+    from agents.training.interface import Algorithm, Iteration, Setup
     from agents.training.ladder import export_levels
     from agents.training.run import train
 
@@ -47,19 +48,19 @@ __all__ = [
 
 # Imported on first use, so that loading a player imports neither PyTorch nor the statistics.
 _LAZY = {
-    "Algorithm": "agents.training.algorithms.interface",
-    "Decisions": "agents.training.decisions",
-    "Iteration": "agents.training.iteration",
-    "Setup": "agents.training.algorithms.interface",
+    "Algorithm": "agents.training.interface",
+    "Decisions": "agents.training.batches",
+    "Iteration": "agents.training.interface",
+    "Setup": "agents.training.interface",
     "advise": "agents.analysis.advice",
     "best_response": "agents.exact.measures",
     "compare": "agents.comparison.compare",
     "evaluate": "agents.evaluation.tournament",
     "expected_margin": "agents.exact.measures",
     "exploitability": "agents.exact.measures",
-    "export_dataset": "agents.analysis.datasets.export",
+    "export_dataset": "agents.export.datasets.export",
     "export_levels": "agents.training.ladder",
-    "export_onnx": "agents.onnx.export",
+    "export_onnx": "agents.export.onnx.export",
     "review": "agents.analysis.review",
     "solve": "agents.exact.equilibrium",
     "train": "agents.training.run",
@@ -71,3 +72,6 @@ def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(_LAZY[name]), name)
+
+
+_find_old_modules(_OLD_CLASSES)

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from scopa_env import InputError, Rules, Views
+from scopa_env.arrays import Ints
 from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Ints
 from scopa_env.engine.rules.randomness import DECK_DOMAINS
 from scopa_env.engine.rules.record import Games
 from scopa_env.engine.rules.sizes import deal_length, side_of
-from scopa_env.internal import known_to, new_games, to_key
+from scopa_env.game.rules import new_games
+from scopa_env.game.snapshot import known_to
+from scopa_env.seeds import to_key
 
 # A player's `choose_batch`, or something that watches over it.
 Chooser = Callable[[Views], Ints]

@@ -1,9 +1,9 @@
-"""Arithmetic over each game's own moves, in one flat list of all moves."""
+"""Arithmetic over flat lists that hold a varying number of moves, or of decisions, for each game."""
 
 import numpy as np
 
-from scopa_env.engine.compiling.arrays import Doubles, Floats, Ints
-from scopa_env.engine.compiling.decorators import allocating_kernel, kernel
+from scopa_env.arrays import Doubles, Floats, Ints
+from scopa_env.engine.compiling.decorators import allocating_kernel
 
 # Moves with equal features score equally but for rounding, which varies with the batch and the
 # library. Scores this close count as a tie, and the first move wins it.
@@ -23,32 +23,9 @@ def best_moves(scores: Floats, offsets: Ints) -> Ints:
     return choices
 
 
-@kernel
-def add_and_rectify(rows: Floats, extra: Floats, offsets: Ints) -> None:
-    """Add each game's row of `extra` to the rows of its moves, and zero what is negative."""
-    for game in range(len(extra)):
-        addend = extra[game]
-        for move in range(offsets[game], offsets[game + 1]):
-            row = rows[move]
-            for place in range(len(addend)):
-                row[place] = max(row[place] + addend[place], np.float32(0))
-
-
-@allocating_kernel
-def gated(rows: Floats, gates: Floats, offsets: Ints) -> Floats:
-    """The rows of each game's moves, times one plus that game's row of `gates`."""
-    result = np.empty_like(rows)
-    for game in range(len(gates)):
-        gate = gates[game]
-        for move in range(offsets[game], offsets[game + 1]):
-            row, scaled = rows[move], result[move]
-            for place in range(len(gate)):
-                scaled[place] = row[place] * (np.float32(1) + gate[place])
-    return result
-
-
 @allocating_kernel
 def log_softmax(scores: Floats, offsets: Ints) -> Floats:
+    """The log-probabilities of each game's moves, from their logits."""
     result = np.empty_like(scores)
     for game in range(len(offsets) - 1):
         moves = range(offsets[game], offsets[game + 1])
@@ -63,36 +40,59 @@ def log_softmax(scores: Floats, offsets: Ints) -> Floats:
 
 
 def softmax(scores: Floats, offsets: Ints) -> Doubles:
-    chances = np.exp(log_softmax(scores, offsets), dtype=np.float64)
+    """The probabilities of each game's moves, from their logits."""
+    probabilities = np.exp(log_softmax(scores, offsets), dtype=np.float64)
     # In single precision they would miss a sum of 1 by 1e-7.
-    chances /= np.repeat(np.add.reduceat(chances, offsets[:-1]), np.diff(offsets))
-    return chances
+    probabilities /= np.repeat(np.add.reduceat(probabilities, offsets[:-1]), np.diff(offsets))
+    return probabilities
 
 
-def draw_moves(chances: Doubles, offsets: Ints, generator: np.random.Generator) -> Ints:
-    """The index of a move drawn in each game. One without a chance is never drawn."""
-    below = np.concatenate([[0], np.cumsum(chances)])
+def draw_moves(probabilities: Doubles, offsets: Ints, generator: np.random.Generator) -> Ints:
+    """The index of a move drawn in each game. One of probability 0 is never drawn."""
+    below = np.concatenate([[0], np.cumsum(probabilities)])
     starts, ends = below[offsets[:-1]], below[offsets[1:]]
     marks = np.minimum(generator.uniform(starts, ends), np.nextafter(ends, 0))
     return np.asarray(np.searchsorted(below, marks, side="right") - 1 - offsets[:-1])
 
 
 @allocating_kernel
-def moves_at(chances: Doubles, offsets: Ints, marks: Doubles) -> Ints:
-    """The index of the move at which each game's summed chances pass its mark, from 0 to 1."""
+def moves_at(probabilities: Doubles, offsets: Ints, marks: Doubles) -> Ints:
+    """The index of the move at which each game's cumulative probability passes its mark."""
     choices = np.zeros(len(marks), np.int64)
     for game in range(len(marks)):
-        move, rest = offsets[game], marks[game] - chances[offsets[game]]
+        move, rest = offsets[game], marks[game] - probabilities[offsets[game]]
         while rest > 0 and move + 1 < offsets[game + 1]:
             move += 1
-            rest -= chances[move]
+            rest -= probabilities[move]
         choices[game] = move - offsets[game]
     return choices
 
 
-def without_unlikely(chances: Doubles, offsets: Ints, unlikely: float) -> Doubles:
-    """The chances without the unlikely moves. A position keeps its likeliest in any case."""
+def without_unlikely(probabilities: Doubles, offsets: Ints, unlikely: float) -> Doubles:
+    """The probabilities without the unlikely moves. A game always keeps its likeliest."""
     starts, sizes = offsets[:-1], np.diff(offsets)
-    least = np.minimum(np.maximum.reduceat(chances, starts), unlikely)
-    kept = chances * (chances >= least.repeat(sizes))
+    least = np.minimum(np.maximum.reduceat(probabilities, starts), unlikely)
+    kept = probabilities * (probabilities >= least.repeat(sizes))
     return np.asarray(kept / np.add.reduceat(kept, starts).repeat(sizes))
+
+
+def moves_of(starts: Ints, counts: Ints) -> Ints:
+    """The places in a flat list of all the moves of some games, which have these starts and counts."""
+    return np.asarray(
+        np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
+    )
+
+
+@allocating_kernel
+def lambda_returns(
+    episodes: Ints, signs: Ints, outcomes: Floats, values: Floats, gae_lambda: float
+) -> Floats:
+    """A target is the outcome, corrected by how far the later values are from their outcomes."""
+    targets = np.empty(len(outcomes), np.float32)
+    corrections = np.zeros(episodes.max() + 1)  # for side 0
+    for row in range(len(outcomes) - 1, -1, -1):
+        episode = episodes[row]
+        targets[row] = outcomes[row] + signs[row] * corrections[episode]
+        error = signs[row] * (values[row] - outcomes[row])
+        corrections[episode] += (1 - gae_lambda) * (error - corrections[episode])
+    return targets

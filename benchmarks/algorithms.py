@@ -16,10 +16,10 @@ from typing import Any
 
 import agents
 from agents.evaluation.quick import measure
-from agents.neural.agent import AGENT_FILE, read_agent
+from agents.networks.agent import AGENT_FILE, read_agent
 from benchmarks.seeds import fresh_decks, over_seeds
 from scopa_env import SMALL_GAMES
-from scopa_env.internal import Pair
+from scopa_env.players import Pair
 
 MINUTES, DECKS, MATCHES = 1, 30_000, 5000
 # A partner's worth is small, so it takes more seeds to see.

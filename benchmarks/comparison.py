@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from agents.training.description import read_config, write_config
+from agents.training.run_files import read_config, write_config
 
 
 def main() -> None:

@@ -19,9 +19,9 @@ import agents
 import scopa_env.adapters.openspiel  # noqa: F401 (registers the games)
 from agents.exact.cfr import average_reaches
 from agents.exact.tree import Subgames
-from agents.levels import WEIGHTS
-from agents.neural.agent import read_agent
-from agents.neural.player import NetworkPlayer
+from agents.networks.agent import read_agent
+from agents.players.levels import WEIGHTS
+from agents.players.network import NetworkPlayer
 from scopa_env import Rules
 
 GAMES = ("scopa_tiny", "scopa_small")
@@ -45,7 +45,7 @@ def network(level: str, game: str) -> NetworkPlayer:
     """A shipped network, for its size. It samples, so no information state can be skipped."""
     agent = read_agent(WEIGHTS / "scopa" / f"{level}.safetensors")
     player = NetworkPlayer(replace(agent, rules=Rules(game)))
-    player.samples = True
+    player.draws_randomly = True
     return player
 
 

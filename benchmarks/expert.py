@@ -5,12 +5,11 @@ python -m benchmarks.expert
 
 import numpy as np
 
-from agents.baselines import Expert
-from agents.baselines.expert import WEIGHTS, Weights
 from agents.evaluation.duplicate import play_duplicate
 from agents.evaluation.statistics import Numbers, ratio_interval
 from agents.evaluation.summary import advantage
 from agents.lockstep import Decks
+from agents.players.expert import WEIGHTS, Expert, Weights
 from scopa_env import GAMES, Rules
 from scopa_env.players.built_in import GreedyPlayer
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import agents
 from agents.evaluation.tables import plus_minus
 from scopa_env import GAMES, Move, Player, View, Views
-from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.arrays import Ints
 
 DECKS = 2000
 

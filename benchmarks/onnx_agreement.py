@@ -15,12 +15,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import agents
-from agents.levels import WEIGHTS
-from agents.neural.scoring import ScoringPlayer
-from agents.onnx.graph.inputs import inputs_of
-from agents.onnx.model import session_of
-from scopa_env import GAMES, Position, Rules, View, Views
-from scopa_env.internal import ALL_GAMES, games_of
+from agents.export.onnx.graph.inputs import inputs_of
+from agents.export.onnx.model import session_of
+from agents.players.levels import WEIGHTS
+from agents.players.network import NetworkPlayer
+from scopa_env import ALL_GAMES, GAMES, Position, Rules, View, Views
 
 HOUSE = [
     Rules("scopa", seats=4, napola=True, re_bello=True),
@@ -97,15 +96,16 @@ def disagreement(name: str, views: Sequence[View]) -> tuple[int, float]:
     """The positions with another move or other probabilities, and the logits' widest gap."""
     rules, batch = views[0].rules, Views.of(views)
     player = agents.load(name, rules.game, rules=rules)
-    assert isinstance(player, ScoringPlayer)
+    assert isinstance(player, NetworkPlayer)
     with tempfile.TemporaryDirectory() as folder:
         agents.export_onnx(name, file := Path(folder, "bot.onnx"), rules=rules)
         session = session_of(file.read_bytes())
     outputs = [session.run(["probabilities", "logits"], inputs_of(view)) for view in views]
     chances, logits = map(np.concatenate, zip(*outputs, strict=True))
-    reading = player.read(games_of(batch), rules)
-    gaps = np.maximum.reduceat(abs(chances - player.probabilities(batch)), reading.offsets[:-1])
-    return int(np.sum(~(gaps < 1e-4))), float(abs(logits - reading.scores).max())
+    gaps = np.maximum.reduceat(
+        abs(chances - player.probabilities(batch)), batch.move_list.offsets[:-1]
+    )
+    return int(np.sum(~(gaps < 1e-4))), float(abs(logits - player.model.logits(batch)).max())
 
 
 def _networks(game: str, folder: Path) -> dict[str, str]:

@@ -23,10 +23,10 @@ from typing import Any
 from playwright.sync_api import Browser, sync_playwright
 
 import agents
-from agents.levels import WEIGHTS
-from agents.onnx.graph.inputs import inputs_of
-from agents.onnx.model import session_of
-from agents.outside.protocol import encode_view
+from agents.export.onnx.graph.inputs import inputs_of
+from agents.export.onnx.model import session_of
+from agents.players.levels import WEIGHTS
+from agents.players.outside.protocol import encode_view
 from scopa_env import GAMES, Position, Rules, View
 
 EXAMPLES = Path(__file__).parents[1] / "examples/javascript"

@@ -16,10 +16,10 @@ from pathlib import Path
 from statistics import median
 
 from agents.evaluation.quick import measure
-from agents.neural.agent import Agent, read_agent
-from agents.neural.player import NetworkPlayer
+from agents.networks.agent import Agent, read_agent
+from agents.players.network import NetworkPlayer
 from benchmarks.seeds import fresh_decks, over_seeds
-from scopa_env.internal import load
+from scopa_env.players import load
 
 HERE = Path(__file__).parents[1]
 GAMES = ("scopa", "scopone")

@@ -1,68 +1,94 @@
 """Scopa and Scopone as reinforcement-learning environments."""
 
-from typing import TYPE_CHECKING
-
-from scopa_env._moved import old_names
 from scopa_env._version import __version__
-from scopa_env.engine.encoding.features_v2.context import CONTEXT
-from scopa_env.engine.encoding.features_v2.move_features import MOVE_FEATURES
+from scopa_env.engine.encoding.cards import CARD_FACTS
+from scopa_env.engine.encoding.features_v2 import CONTEXT, MOVE_FEATURES
 from scopa_env.engine.encoding.history import HISTORY
 from scopa_env.engine.encoding.observation_v0 import OBSERVATION, STATE
+from scopa_env.engine.encoding.versions import FEATURE_VERSIONS
+from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.record import CATEGORIES
 from scopa_env.envs.aec import ScopaEnv
 from scopa_env.envs.aec import register as _register_pettingzoo
 from scopa_env.envs.batch import Batch, Step
+from scopa_env.envs.options import VERSION as ENVIRONMENT_VERSION
 from scopa_env.envs.parallel import ParallelEnv
 from scopa_env.envs.single import register as _register_gymnasium
 from scopa_env.errors import InputError
-from scopa_env.game.cards import Card, Move, Play, parse_cards
+from scopa_env.game.batches import GameBatch, MoveList, Positions, Views
+from scopa_env.game.cards import Card, Move, Play, card_set, cards_in, format_cards, parse_cards
 from scopa_env.game.move_list import Moves, feature_layouts
-from scopa_env.game.position import Position, View
+from scopa_env.game.position import Position, View, require_turn
 from scopa_env.game.records import DealRecord, Record, read_records, write_records
-from scopa_env.game.rules import GAMES, SMALL_GAMES, Rules
-from scopa_env.game.views import Views
+from scopa_env.game.rules import (
+    ALL_GAMES,
+    GAMES,
+    HOUSE_RULES,
+    SMALL_GAMES,
+    GameLike,
+    Rules,
+    RulesLike,
+    house_rules,
+    resolve_rules,
+)
+from scopa_env.migrations import find_old_modules as _find_old_modules
 from scopa_env.players.base import Player
-from scopa_env.players.policy import PolicyPlayer
+from scopa_env.players.built_in import PolicyPlayer
 
 env = ScopaEnv
 parallel_env = ParallelEnv
 batch = Batch
 
 __all__ = [
+    "ALL_GAMES",
+    "CARDS",
+    "CARD_FACTS",
     "CATEGORIES",
     "CONTEXT",
+    "ENVIRONMENT_VERSION",
+    "FEATURE_VERSIONS",
     "GAMES",
     "HISTORY",
+    "HOUSE_RULES",
     "MOVE_FEATURES",
     "OBSERVATION",
     "SMALL_GAMES",
     "STATE",
     "Card",
     "DealRecord",
+    "GameBatch",
+    "GameLike",
     "InputError",
     "Move",
+    "MoveList",
     "Moves",
     "Play",
     "Player",
     "PolicyPlayer",
     "Position",
+    "Positions",
     "Record",
     "Rules",
+    "RulesLike",
     "Step",
     "View",
     "Views",
     "__version__",
     "batch",
+    "card_set",
+    "cards_in",
     "env",
     "feature_layouts",
+    "format_cards",
+    "house_rules",
     "parallel_env",
     "parse_cards",
     "read_records",
+    "require_turn",
+    "resolve_rules",
     "write_records",
 ]
 
 _register_pettingzoo()
 _register_gymnasium()
-
-if not TYPE_CHECKING:
-    __getattr__ = old_names(__name__)
+_find_old_modules()

@@ -15,6 +15,10 @@ class NotOffered(InputError, NotImplementedError):
     """A player was asked for values or a belief, and has none."""
 
 
+class PlayerError(InputError):
+    """A player crashed, hung, or answered with something other than a legal move."""
+
+
 class MissingExtraError(InputError, ImportError):
     """An optional library is not installed."""
 

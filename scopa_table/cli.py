@@ -4,9 +4,9 @@ import argparse
 from importlib.util import find_spec
 
 from agents.cli.exits import clean_exit
-from agents.jobs.settings import user_path
+from agents.runtime.settings import user_path
 from scopa_env import InputError
-from scopa_env.internal import whole_number
+from scopa_env.errors import whole_number
 from scopa_table.storage.export import export
 
 _EXTRA = ("starlette", "uvicorn", "websockets")

@@ -9,7 +9,7 @@ import numpy as np
 
 import scopa_env
 from scopa_env import GAMES, SMALL_GAMES, Position, Rules, parse_cards
-from scopa_env.game.cards import to_set
+from scopa_env.game.cards import card_set
 from scopa_env.game.rules import new_games
 from tests import reference
 
@@ -38,9 +38,9 @@ def staged(table, hands, *, piles=("", ""), plays=None, last_taker=0, **rules):
     """A position of scopa that need not hold every card, nor be possible. Seat 0 is to move."""
     rules = Rules("scopa", **rules)
     games = new_games(rules, 1)
-    games["table"] = games["opening"] = to_set(parse_cards(table))
-    games["hands"][0, :2] = [to_set(parse_cards(hand)) for hand in hands]
-    games["piles"] = [to_set(parse_cards(pile)) for pile in piles]
+    games["table"] = games["opening"] = card_set(parse_cards(table))
+    games["hands"][0, :2] = [card_set(parse_cards(hand)) for hand in hands]
+    games["piles"] = [card_set(parse_cards(pile)) for pile in piles]
     held = sum(len(parse_cards(hand)) for hand in hands)
     games["plays"] = 36 - held if plays is None else plays
     games["dealt"], games["last_taker"] = 40, last_taker

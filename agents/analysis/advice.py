@@ -10,21 +10,14 @@ from scipy.special import stdtrit
 from agents.analysis.asking import UNITS, consulting, look, printable
 from agents.analysis.recollection import Recollection
 from agents.evaluation.tables import columns
-from agents.jobs.progress import ProgressBar
-from scopa_env import Card, Move, Player, Position, View
-from scopa_env.engine.compiling.arrays import Doubles
+from agents.runtime.terminal import ProgressBar
+from scopa_env import Card, Move, Player, Position, View, format_cards, require_turn
+from scopa_env.arrays import Doubles
 from scopa_env.engine.rules.sizes import side_of
-from scopa_env.internal import (
-    MAX_SEED,
-    PlayerLike,
-    checked_belief,
-    names,
-    plays_of,
-    read_line,
-    require_turn,
-    sub_seed,
-    whole_number,
-)
+from scopa_env.errors import whole_number
+from scopa_env.game.notation import read_line
+from scopa_env.players import PlayerLike, checked_belief
+from scopa_env.seeds import MAX_SEED, sub_seed
 
 MAX_LOOKS = 10_000
 _ANY_PARTS = ("seat", "hand", "taken", "in_pack", "hands", "pack")
@@ -59,10 +52,10 @@ class Advice:
             for place, one in enumerate(self.moves)
         ]
         lines = [
-            f"{view.rules}, play {plays_of(view) + 1}. You are seat {view.seat}, so the "
+            f"{view.rules}, play {view.plays + 1}. You are seat {view.seat}, so the "
             f"{('first', 'second')[side_of(view.seat)]} pile and score are yours.",
-            f"hand   {names(view.hand)}",
-            f"table  {names(view.table)}",
+            f"hand   {format_cards(view.hand)}",
+            f"table  {format_cards(view.table)}",
             "",
             f"By {printable(self.player)}, {unit.meaning}, with 95% intervals of its sampling:",
             columns([["move", "value", "", "loss", ""], *rows], left=(0, 2, 4)),

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from threadpoolctl import threadpool_limits
 
-from agents.outside.faults import PlayerError, describe
-from agents.outside.python import name_of, opened
+from agents.players.outside.python import name_of, opened
+from agents.players.outside.watched import describe
 from scopa_env import GAMES, InputError, Player, Rules, View
-from scopa_env.engine.compiling.arrays import Doubles
-from scopa_env.internal import PlayerLike, checked_values, not_offered
+from scopa_env.arrays import Doubles
+from scopa_env.errors import PlayerError
+from scopa_env.players import PlayerLike, checked_values, not_offered
 
 # The shipped networks do not play the small games.
 ANALYST, SMALL_ANALYST = "master", "master:expert"

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from scopa_env import Card, InputError, View
+from scopa_env import Card, InputError, View, card_set, cards_in
 from scopa_env.engine.rules.bits import won_by
 from scopa_env.engine.rules.sizes import (
     cards_dealt,
@@ -18,18 +18,10 @@ from scopa_env.engine.rules.sizes import (
     seat_after,
     side_of,
 )
-from scopa_env.internal import (
-    Facts,
-    check_places,
-    from_set,
-    pack_move,
-    read_cards,
-    read_line,
-    read_seat,
-    required,
-    set_up_view,
-    to_set,
-)
+from scopa_env.game.cards import pack_move
+from scopa_env.game.facts import Facts, check_places, read_cards, read_seat
+from scopa_env.game.notation import read_line, required
+from scopa_env.game.setup import set_up_view
 
 
 @dataclass(frozen=True)
@@ -72,7 +64,7 @@ class Recollection:
     def unplaced(self) -> tuple[Card, ...]:
         """The cards that may be anywhere out of sight, or in a pile if some are forgotten."""
         known = chain(self.hand, self.taken, *self.facts.places.values())
-        return from_set(to_set(self.facts.rules.pack) & ~to_set(known))
+        return cards_in(card_set(self.facts.rules.pack) & ~card_set(known))
 
     @property
     def forgotten(self) -> int:
@@ -137,14 +129,14 @@ def _counted(cards: int) -> str:
 
 def _with_captures(facts: Facts, plays: int) -> Facts:
     """The piles with what the history took, if that ended after so many plays."""
-    piles = [to_set(pile) for pile in facts.piles]
+    piles = [card_set(pile) for pile in facts.piles]
     for ply, move in enumerate(facts.history, plays - len(facts.history)):
         piles[side_of(facts.leader + ply)] |= won_by(pack_move(move))
-    return replace(facts, piles=tuple(map(from_set, piles)))
+    return replace(facts, piles=tuple(map(cards_in, piles)))
 
 
 def _of_no_pile(cards: tuple[Card, ...], facts: Facts) -> tuple[Card, ...]:
-    return from_set(to_set(cards) & ~to_set(chain(*facts.piles)))
+    return cards_in(card_set(cards) & ~card_set(chain(*facts.piles)))
 
 
 def _least_piles(facts: Facts) -> list[int]:

@@ -9,20 +9,15 @@ import numpy as np
 
 from agents.analysis.asking import UNITS, consulting, look, printable
 from agents.evaluation.tables import columns
-from agents.jobs.pages import render_page
-from agents.jobs.progress import ProgressBar
+from agents.runtime.markup import render_page
+from agents.runtime.terminal import ProgressBar
 from scopa_env import InputError, Move, Player, Position, Record, View
 from scopa_env.engine.rules.bits import CARDS
-from scopa_env.internal import (
-    MAX_SEED,
-    PlayerLike,
-    index_of,
-    plays_of,
-    read_seat,
-    sub_seed,
-    whole_number,
-)
+from scopa_env.errors import whole_number
+from scopa_env.game.facts import read_seat
 from scopa_env.pictures.svg import card_svg
+from scopa_env.players import PlayerLike
+from scopa_env.seeds import MAX_SEED, sub_seed
 
 # A loss of this share of a mistake is looked at more closely, so many times.
 _SUSPECT, _CLOSE_LOOKS = 0.6, 3
@@ -68,7 +63,7 @@ def turns(record: Record) -> Iterator[Turn]:
     for number, deal in enumerate(record.deals, 1):
         position = next(positions)
         for move, after in zip(deal.moves, positions, strict=False):
-            yield Turn(number, plays_of(position) + 1, position, move)
+            yield Turn(number, position.plays + 1, position, move)
             position = after
     next(positions, None)  # This checks the last deal's end.
 
@@ -76,7 +71,7 @@ def turns(record: Record) -> Iterator[Turn]:
 def judge(player: Player, turn: Turn, seed: int = 0) -> Verdict:
     """The best of several noisy estimates flatters itself, so fresh ones measure the loss."""
     view, known = turn.view, (turn.deal, turn.play, turn.position, turn.move)
-    played, unit = index_of(turn.move, view.legal_moves), UNITS[view.episode]
+    played, unit = view.index_of(turn.move), UNITS[view.episode]
     seeds = (sub_seed(seed, turn.deal, turn.play, number) for number in itertools.count())
     values = look(player, view, next(seeds))
     best = int(values.argmax())

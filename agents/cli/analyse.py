@@ -9,9 +9,10 @@ from agents.analysis.advice import advise
 from agents.analysis.asking import ANALYST, SMALL_ANALYST
 from agents.analysis.review import review
 from agents.cli.exits import clean_exit
-from agents.jobs.settings import user_path
+from agents.runtime.settings import user_path
 from scopa_env import InputError
-from scopa_env.internal import creating, nth_record
+from scopa_env.files import creating
+from scopa_env.game.records import nth_record
 
 
 def _parser() -> argparse.ArgumentParser:

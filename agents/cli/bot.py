@@ -5,7 +5,7 @@ import os
 import sys
 
 from agents.cli.exits import clean_exit
-from agents.outside.serving import serve
+from agents.players.outside.serving import serve
 
 
 def main() -> None:

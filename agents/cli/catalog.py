@@ -12,11 +12,11 @@ from hydra.plugins.config_source import ConfigSource
 from omegaconf import OmegaConf
 
 from agents.cli.numbers import refuse_grouped_digits, refuse_other_base, warn_of_grouped_duration
-from agents.jobs.settings import CONFIGS, GameSettings, dotted, user_path
+from agents.runtime.settings import CONFIGS, GameSettings, dotted, user_path
 from agents.training.config import TrainConfig
-from agents.training.description import format_of_config
+from agents.training.run_files import format_of_config
 from scopa_env import InputError
-from scopa_env.internal import unknown
+from scopa_env.errors import unknown
 
 MAX_BYTES = 2**20
 _SUFFIXES = (".yaml", ".yml")

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from agents.jobs.signals import stopping_like_ctrl_c
+from agents.runtime.terminal import stopping_like_ctrl_c
 from scopa_env import InputError
 
 

@@ -4,13 +4,13 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from agents.analysis.datasets.config import DEFAULT_DEALS
-from agents.analysis.datasets.export import export_dataset
 from agents.cli.exits import clean_exit
-from agents.onnx.export import export_onnx
-from agents.outside.program import TIME_LIMIT
-from scopa_env import InputError
-from scopa_env.internal import read_house_rules, resolve_rules
+from agents.export.datasets.config import DEFAULT_DEALS
+from agents.export.datasets.export import export_dataset
+from agents.export.onnx.export import export_onnx
+from agents.players.outside.program import TIME_LIMIT
+from scopa_env import InputError, resolve_rules
+from scopa_env.game.notation import read_house_rules
 
 
 def _parser() -> argparse.ArgumentParser:

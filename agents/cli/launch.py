@@ -23,8 +23,8 @@ from agents.cli.overrides import prepare
 from agents.cli.plugins import plugins_heard, refuse_missing_plugin, suit_optuna
 from agents.cli.sweeps import Sweep, sweep_of
 from agents.cli.swept import Launch, SweptJob, launching
-from agents.jobs.processes import ProcessGroup, current_group, working_in
-from agents.jobs.settings import CONFIGS, GameSettings
+from agents.runtime.processes import ProcessGroup, current_group, working_in
+from agents.runtime.settings import CONFIGS, GameSettings
 from scopa_env import InputError
 
 _FILE_FLAGS = ("config_name", "config_path", "config_dir")
@@ -67,7 +67,7 @@ def _started_group() -> ProcessGroup:
     """All the processes that a launcher started, or just this one."""
     if os.environ.get("WORLD_SIZE", "1") == "1" or "RANK" not in os.environ:
         return ProcessGroup()
-    from agents.jobs.gloo import GlooGroup
+    from agents.runtime.gloo import GlooGroup
 
     return GlooGroup()
 

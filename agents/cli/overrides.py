@@ -10,8 +10,8 @@ from hydra.errors import HydraException
 
 from agents.cli.catalog import Catalog
 from agents.cli.numbers import refuse_grouped_digits, warn_of_grouped_duration
-from scopa_env import InputError
-from scopa_env.internal import HOUSE_RULES, unknown
+from scopa_env import HOUSE_RULES, InputError
+from scopa_env.errors import unknown
 
 _PATHS = ("out", "resume")
 _SWEEPABLE_TEXTS = (

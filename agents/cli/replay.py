@@ -4,9 +4,10 @@ import argparse
 from collections.abc import Iterator
 
 from agents.cli.exits import clean_exit
-from agents.jobs.settings import user_path
-from scopa_env import InputError, Record, read_records
-from scopa_env.internal import breakdown, names, nth_record, plays_of, render
+from agents.runtime.settings import user_path
+from scopa_env import InputError, Record, format_cards, read_records
+from scopa_env.game.records import nth_record
+from scopa_env.game.text import breakdown, render
 from scopa_env.pictures import save_gif
 
 
@@ -19,7 +20,7 @@ def _narrate(record: Record) -> Iterator[str]:
             yield render(position)
             continue
         play = str(position.history[-1])
-        yield f"{plays_of(position):4}. {play:44} table {names(position.table)}"
+        yield f"{position.plays:4}. {play:44} table {format_cards(position.table)}"
         if position.to_move is None:
             for side, points in enumerate(position.points):
                 yield f"side {side} has {position.score[side]}: {breakdown(points)}"

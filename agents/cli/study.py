@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.cli.overrides import quoted
-from agents.jobs.settings import user_path
+from agents.runtime.settings import user_path
 
 STUDY = "study.db"
 

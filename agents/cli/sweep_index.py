@@ -15,10 +15,10 @@ from filelock import FileLock
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from agents.jobs.formats import too_new
-from agents.jobs.settings import refuse_other_settings
+from agents.runtime.formats import too_new
+from agents.runtime.settings import refuse_other_settings
 from scopa_env import InputError
-from scopa_env.internal import write_atomically
+from scopa_env.files import write_atomically
 
 INDEX, INDEX_LOCK, HYDRAS_FILE = "sweep.json", ".sweep.lock", "multirun.yaml"
 FORMAT = 1

@@ -14,8 +14,8 @@ from agents.cli.catalog import Catalog
 from agents.cli.overrides import quoted
 from agents.cli.study import STUDY, Study
 from agents.cli.sweep_index import HYDRAS_FILE, INDEX, INDEX_LOCK, Index, values_of
-from agents.jobs.folders import dated_folder
-from agents.jobs.settings import CONFIGS, user_path
+from agents.runtime.folders import dated_folder
+from agents.runtime.settings import CONFIGS, user_path
 from scopa_env import InputError
 
 _HYDRAS_FOLDER = "multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}"

@@ -17,7 +17,7 @@ from omegaconf import OmegaConf
 
 from agents.cli.plugins import side_by_side
 from agents.cli.sweep_index import folder_of_job, values_of
-from agents.jobs.processes import ProcessGroup, working_in
+from agents.runtime.processes import ProcessGroup, working_in
 from scopa_env import InputError
 
 # A job is given up once a process was killed so many times while it ran.

@@ -16,14 +16,14 @@ from agents.comparison.figures import (
 )
 from agents.comparison.groups import grouped
 from agents.comparison.runs import STRENGTH, Run, find_runs
-from agents.jobs.folders import dated_folder
-from agents.jobs.labels import check_labels
-from agents.jobs.progress import ProgressBar
-from agents.jobs.settings import user_path
-from agents.jobs.signals import deferred_stop
+from agents.runtime.folders import dated_folder
+from agents.runtime.markup import check_labels
+from agents.runtime.settings import user_path
+from agents.runtime.terminal import ProgressBar, deferred_stop
 from agents.training.config import TrainConfig
 from scopa_env import InputError
-from scopa_env.internal import creating, refuse_existing, unknown
+from scopa_env.errors import unknown
+from scopa_env.files import creating, refuse_existing
 
 Place = str | os.PathLike[str]
 DEFAULT_METRIC = f"{STRENGTH}greedy"

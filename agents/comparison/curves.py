@@ -124,7 +124,10 @@ def curve_files(groups: Sequence[Group], names: Sequence[str], label: str) -> It
     """The content of each of FILES."""
     for clock in _CLOCKS:
         with matplotlib.rc_context(_STYLE):
-            figure, files = _figure(groups, names, clock, label), [io.BytesIO() for _ in _KINDS]
+            figure, files = (
+                _figure(groups, names, clock, label),
+                [io.BytesIO() for _ in _KINDS],
+            )
             for kind, file in zip(_KINDS, files, strict=True):
                 figure.savefig(file, format=kind, dpi=200, bbox_inches="tight")
         yield from (file.getvalue() for file in files)

@@ -11,17 +11,17 @@ import numpy as np
 from agents.comparison.used import Used
 from agents.evaluation.quick import measure
 from agents.evaluation.statistics import Numbers
-from agents.jobs.folders import in_natural_order, is_glob, matching
-from agents.jobs.formats import CHECKPOINT, CHECKPOINT_FILE
-from agents.jobs.settings import user_path
 from agents.lockstep import Decks
-from agents.neural.agent import AGENT_FILE, read_agent
-from agents.neural.player import player_of
+from agents.networks.agent import AGENT_FILE, read_agent
+from agents.players.network import NetworkPlayer
+from agents.runtime.folders import in_natural_order, is_glob, matching
+from agents.runtime.formats import CHECKPOINT, CHECKPOINT_FILE
+from agents.runtime.settings import user_path
 from agents.training.config import BASELINES, TrainConfig
-from agents.training.description import CONFIG_FILE, RESULT_FILE, read_config, read_result
 from agents.training.metrics import logged
+from agents.training.run_files import CONFIG_FILE, RESULT_FILE, read_config, read_result
 from scopa_env import InputError
-from scopa_env.internal import load
+from scopa_env.players import load
 
 MOST_RUNS = 5000
 STRENGTH, EXPLOITABILITY = "strength/", "strength/exploitability"
@@ -156,5 +156,5 @@ def _end_of(
         return _End(deals, seconds, {})
     # Release 0.1.0 only printed its last table. The same decks give the same figure.
     decks, opponent = Decks(agent.rules, config.seed), load(rival, config.game, rules=config.rules)
-    margin = measure(decks, config.evaluation_deals, player_of(agent), opponent)["margin"]
+    margin = measure(decks, config.evaluation_deals, NetworkPlayer(agent), opponent)["margin"]
     return _End(deals, seconds, {metric: margin})

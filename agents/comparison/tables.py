@@ -10,7 +10,7 @@ from agents.comparison.figures import UNFINISHED, Comparison, meaning_of
 from agents.comparison.groups import as_typed
 from agents.comparison.runs import STRENGTH
 from agents.evaluation.tables import Rows, columns
-from agents.jobs.labels import csv_text
+from agents.runtime.markup import csv_text
 
 _ESTIMATES = ("mean", "iqm", "difference", "improvement")
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"

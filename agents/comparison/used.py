@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from agents.jobs.resuming import last_file, recipe_of
-from agents.jobs.settings import dotted
-from agents.levels import LEVELS
-from agents.neural.agent import AGENT_FILE
-from agents.outside.code import digest_of
-from agents.training.config import TrainConfig
-from agents.training.description import complete
-from agents.training.pools import PAST, ROLES, SELF, weights_in
-from scopa_env import Rules
-from scopa_env.internal import HOUSE_RULES, first_levels, split_pair, stored_levels, with_levels
+from agents.networks.agent import AGENT_FILE
+from agents.players.levels import LEVELS
+from agents.players.outside.code import digest_of
+from agents.runtime.migrations import first_levels, stored_levels
+from agents.runtime.settings import dotted
+from agents.training.config import PAST, ROLES, SELF, TrainConfig, weights_in
+from agents.training.run_files import complete
+from scopa_env import HOUSE_RULES, Rules
+from scopa_env.players import PlayerName
 
 _PATHS = ("init", "imitation.records")
 
@@ -71,8 +70,8 @@ def _meaning(name: str, levels: dict[str, str], hashed: bool) -> str:
     """Without a hash, only its path can tell one file from another."""
     if name in (SELF, PAST):
         return name
-    members = split_pair(with_levels(name, levels).strip())
-    return repr([(recipe_of(member), "" if hashed else last_file(member)) for member in members])
+    members = PlayerName.parse(name).with_levels(levels).members
+    return repr([(member.recipe, "" if hashed else member.file) for member in members])
 
 
 def settings_of(config: TrainConfig) -> dict[str, Any]:

@@ -16,7 +16,9 @@ from agents.lockstep import Decks
 from scopa_env import Card, DealRecord, Record
 from scopa_env.engine.rules.record import Games
 from scopa_env.engine.rules.sizes import side_of
-from scopa_env.internal import decks_of, sub_seed, unpack_move
+from scopa_env.game.cards import unpack_move
+from scopa_env.game.rules import decks_of
+from scopa_env.seeds import sub_seed
 
 # The outcomes of some samples, and if they are wanted their habits, records and luck.
 Chunk = tuple[Outcomes, Habits | None, list[str], Numbers | None]

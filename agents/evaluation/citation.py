@@ -6,7 +6,7 @@ from typing import Any
 from agents.evaluation.exploitability import UPPER_BOUND
 from agents.evaluation.results import Results
 from agents.evaluation.tables import plus_minus
-from scopa_env.internal import names_in, split_name
+from scopa_env.players import PlayerName
 
 
 def citations(results: Results) -> list[str]:
@@ -18,7 +18,9 @@ def _line(results: Results, mean: Mapping[str, Any]) -> str:
     settings, entry = results["settings"], results["players"][mean["index"]]
     name = entry.get("player", entry["name"])
     used = results["levels"]
-    found = (used.get(single) or used.get(split_name(single)[0]) for single in names_in(name))
+    found = (
+        used.get(single.text) or used.get(single.entry) for single in PlayerName.parse(name).walk()
+    )
     levels = [*dict.fromkeys(filter(None, found))]
     facts = [name] * (name != entry["name"]) + levels
     facts += [f"weights {digest[:12]}" for digest in entry["weights_sha256"]]

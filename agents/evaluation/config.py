@@ -7,12 +7,12 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from agents.evaluation.suites import SUITES, Suite
 from agents.exact.size import Size
-from agents.jobs.labels import check_labels
-from agents.jobs.settings import Count, GameSettings, Idle, Positive, Text, Whole
 from agents.lockstep import Decks
-from agents.outside.program import START_LIMIT, TIME_LIMIT
-from scopa_env import InputError
-from scopa_env.internal import one_of, resolve_rules
+from agents.players.outside.program import START_LIMIT, TIME_LIMIT
+from agents.runtime.markup import check_labels
+from agents.runtime.settings import Count, GameSettings, Idle, Positive, Text, Whole
+from scopa_env import InputError, resolve_rules
+from scopa_env.errors import one_of
 
 DEFAULT_DEALS = 1000
 # Of the ratings, unless it is absent; and what cross-play meets, unless `against` is given.

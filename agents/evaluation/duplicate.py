@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from agents.lockstep import Chooser, Decks, play_deal
 from scopa_env import CATEGORIES, Views
+from scopa_env.arrays import Ints
 from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Ints
 from scopa_env.engine.rules.record import Games
 
 # Called after each deal with the games that played it, and whether `a` had side 1.

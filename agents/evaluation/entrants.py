@@ -12,23 +12,13 @@ from agents.evaluation.config import EvaluateConfig
 from agents.exact.measures import best_response
 from agents.exact.size import solvable_rules
 from agents.exact.strategies import loading
-from agents.jobs.resuming import recipe_of, runs_code
-from agents.neural.player import weights_of
-from agents.outside.code import code_of_class, code_of_player
-from agents.outside.program import Hosted, Program
-from agents.outside.python import as_player, decides_in_batches, find_class
-from agents.outside.watched import Failure, Watched
-from agents.planners import levels_used
+from agents.players.levels import levels_used
+from agents.players.outside.code import code_of_class, code_of_player
+from agents.players.outside.program import Hosted, Program
+from agents.players.outside.python import as_player, decides_in_batches, find_class
+from agents.players.outside.watched import Failure, Watched
 from scopa_env import InputError, Player
-from scopa_env.internal import (
-    Levels,
-    Pair,
-    load,
-    split_inner,
-    split_name,
-    split_pair,
-    with_levels,
-)
+from scopa_env.players import Levels, Pair, PlayerName, load
 
 
 class Side:
@@ -63,25 +53,25 @@ class Entrant:
         self.copyable = given is None
         self._given, self._limits = given, (config.time_limit, config.start_limit)
         self._made: list[Side] = []
-        self._responses: dict[str, Player] = {}
+        self._responses: dict[PlayerName, Player] = {}
         self._idle = [self._make()]
         players = [member.player for member in self._made[0].members]
         self.batch_size = min(p.batch_size if decides_in_batches(type(p)) else 1 for p in players)
         self.member_names = [member.name for member in self._made[0].members]
-        self.weights = weights_of(*players)
+        self.weights = [digest for player in players for digest in player.network_hashes()]
         # The same for a player that was entered twice.
         named = self.member_names if self.copyable else []
-        recipes = [recipe_of(with_levels(one, levels)) for one in named]
+        recipes = [PlayerName.parse(member).with_levels(levels).recipe for member in named]
         self.identity = (recipes or id(given), self.weights)
         self.levels = [*levels_used(named, config.resolved_rules(), levels).values()]
-        self.is_users_code = not self.copyable or runs_code(name)
+        self.is_users_code = not self.copyable or PlayerName.parse(name).runs_code
         self.code = code_of_player(name) if self.copyable else code_of_class(type(given))
 
     def _make(self) -> Side:
         if self._given is not None:
             members = [Watched(self.name, as_player(self._given), *self._limits)]
         else:
-            names = split_pair(self.name.strip())
+            names = PlayerName.parse(self.name).members
             if len(names) == 2 and self.config.resolved_rules().seats != 4:
                 raise InputError(f"{self.name!r} is a pair, but this game has no partners.")
             with loading(self.config.progress):
@@ -89,21 +79,21 @@ class Entrant:
         self._made.append(side := Side(members))
         return side
 
-    def _load(self, name: str) -> Watched:
-        kind, argument = split_name(name)
+    def _load(self, parsed: PlayerName) -> Watched:
+        name, kind, argument = parsed.text, parsed.kind, parsed.argument
         rules = self.config.resolved_rules()
-        if kind == "best_response" and (inner := split_inner(name)[1]):
-            player = self._response_to(inner)
+        if kind == "best_response" and parsed.inner:
+            player = self._response_to(parsed.inner)
         elif kind == "py" and _can_be_hosted(find_class(argument)):
             player = Hosted(name, rules)
         else:
-            player = load(with_levels(name, self._levels), rules.game, rules=rules)
+            player = load(parsed.with_levels(self._levels).text, rules.game, rules=rules)
         if isinstance(player, Program):
             player.time_limit, player.start_limit = self._limits
             return Watched(name, player)
         return Watched(name, player, *self._limits) if kind == "py" else Watched(name, player)
 
-    def _response_to(self, name: str) -> Player:
+    def _response_to(self, name: PlayerName) -> Player:
         """Worked out once, of the player as it would play here. All copies share its table."""
         if name not in self._responses:
             rules = solvable_rules(self.config.resolved_rules(), None)

@@ -9,12 +9,11 @@ from agents.evaluation.duplicate import Outcomes
 from agents.evaluation.statistics import Numbers, added, ratio_interval
 from agents.lockstep import Chooser
 from scopa_env import Views
-from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.arrays import Ints
 from scopa_env.engine.compiling.decorators import kernel
 from scopa_env.engine.rules.bits import NO_MOVE, SEVENS, card_of, holds, taken_by
 from scopa_env.engine.rules.moves import first_move, next_move, nth_move
 from scopa_env.engine.rules.record import SCOPE, Games
-from scopa_env.internal import games_of
 
 # Moves are counted in a pairing's first samples only, so a long evaluation is no slower for it.
 COUNTED_SAMPLES = 1000
@@ -58,7 +57,7 @@ class Counter:
 
     def __call__(self, rows: Ints, player: int, views: Views, choices: Ints) -> None:
         free = np.empty(len(rows), bool)
-        _count(games_of(views), choices, self.habits, rows, player, free)
+        _count(views.raw, choices, self.habits, rows, player, free)
         if self._judge is not None and free.any():
             self.habits["judged"][rows[free], player] += 1
             self.habits["agreed"][rows[free], player] += self._judge(views[free]) == choices[free]

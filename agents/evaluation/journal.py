@@ -19,10 +19,13 @@ from agents.evaluation.duplicate import OUTCOME, Outcomes
 from agents.evaluation.habits import COUNTED_SAMPLES, HABIT, Habits
 from agents.evaluation.luck import LUCK
 from agents.evaluation.statistics import Numbers
-from agents.jobs.formats import too_new
 from agents.lockstep import Decks
-from scopa_env import Card, InputError
-from scopa_env.internal import Levels, decks_of, names, stored_levels, write_atomically
+from agents.runtime.formats import too_new
+from agents.runtime.migrations import stored_levels
+from scopa_env import Card, InputError, format_cards
+from scopa_env.files import write_atomically
+from scopa_env.game.rules import decks_of
+from scopa_env.players import Levels
 
 MANIFEST = "tournament.json"
 FORMAT = 2
@@ -159,7 +162,7 @@ class Journal:
             lines, last = lines + 1, line
         # If a line is missing from the middle, the last one is that of another sample.
         sample = max(lines - 1, 0) // 2
-        deck = names(map(Card, decks_of(decks.start(range(sample, sample + 1)))[0]))
+        deck = format_cards(map(Card, decks_of(decks.start(range(sample, sample + 1)))[0]))
         return lines // 2 if lines % 2 == 0 and deck.encode() in last else 0
 
     def write(

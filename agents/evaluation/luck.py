@@ -17,16 +17,15 @@ import numpy as np
 from agents.evaluation.duplicate import Outcomes
 from agents.evaluation.statistics import Numbers, ratio_interval
 from agents.evaluation.summary import leads
-from agents.levels import has_usual_sizes, shipped
 from agents.lockstep import Decks
-from agents.neural.sparse.moves import pick_moves
-from agents.neural.sparse.network import SparseNetwork, has_rounds, solved_from
-from agents.outside.watched import Watched
+from agents.networks.inference import SparseModel, solved_from
+from agents.networks.inputs import has_rounds
+from agents.players.levels import has_usual_sizes, shipped
+from agents.players.outside.watched import Watched
 from agents.ragged import softmax, without_unlikely
-from agents.search.planning.inquiry import left_in_round
-from scopa_env import GAMES, Player, Rules, Views
+from scopa_env import GAMES, Player, Positions, Rules, Views
+from scopa_env.arrays import Doubles, Ints
 from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Doubles, Ints
 from scopa_env.engine.compiling.decorators import allocating_kernel
 from scopa_env.engine.encoding.knowledge import unseen
 from scopa_env.engine.rules.bits import CARDS, count, only
@@ -39,7 +38,9 @@ from scopa_env.engine.rules.sizes import (
     seat_after,
     side_of,
 )
-from scopa_env.internal import Pair, known_to, list_moves, plays_mixed
+from scopa_env.game.move_list import list_moves
+from scopa_env.game.snapshot import known_to
+from scopa_env.players import Pair
 
 # What a sample's luck gave player `a`, in points: by the hands dealt, and by the moves drawn.
 LUCK = np.dtype(("<f8", 2))
@@ -50,8 +51,6 @@ _VAGUENESS, _UNLIKELY = np.float32(0.1), 0.1
 # The fit starts as if this many samples had shown that all of the luck should be subtracted.
 _PRESUMED_SAMPLES = 10
 _GAMES_AT_ONCE = 32
-# The modules whose players surely draw their moves by the probabilities that they state.
-_TRUSTED = ("scopa_env.players.", "agents.neural.", "agents.exact.", "agents.training.")
 
 
 @allocating_kernel
@@ -88,26 +87,29 @@ def _by_greedy(games: Games) -> Doubles:
     return kernels.margins(games).astype(float)
 
 
-def _by_network(network: SparseNetwork, rules: Rules, games: Games) -> Doubles:
+def _by_network(network: SparseModel, rules: Rules, records: Games) -> Doubles:
     """The mean over the likely ways to play the round out, if another follows."""
+    games = Positions(records, rules)
     origins, weights, size = np.arange(len(games)), np.ones(len(games)), len(games)
-    ply = int(games["plays"][0])
-    left = left_in_round(rules, ply)
-    for _ in range(left if has_rounds(rules) and ply < solved_from(rules) else 0):
-        offsets, moves = list_moves(games)
-        chances = softmax(network.policy(pick_moves(games, offsets, moves)) / _VAGUENESS, offsets)
-        likely = np.flatnonzero(chances := without_unlikely(chances, offsets, _UNLIKELY))
-        rows = np.arange(len(games)).repeat(np.diff(offsets))[likely]
-        games, origins, weights = games.take(rows), origins[rows], weights[rows] * chances[likely]
-        kernels.play_moves(games, moves[likely])
+    ply = int(games.plays[0])
+    left = rules.round_length - ply % rules.round_length
     judged = ply < solved_from(rules) and has_rounds(rules)
-    margins = network.forecast(games, rules) if judged else network.outcomes(games, rules)
+    for _ in range(left if judged else 0):
+        moves = games.move_list
+        chances = softmax(network.points(games) / _VAGUENESS, moves.offsets)
+        likely = np.flatnonzero(chances := without_unlikely(chances, moves.offsets, _UNLIKELY))
+        rows = moves.owner[likely]
+        games, origins = games.children(likely), origins[rows]
+        weights = weights[rows] * chances[likely]
+    margins = network.forecast(games) if judged else network.outcomes(games)
     return np.bincount(origins, weights * margins, size).astype(float)
 
 
 @cache
-def _network_of(game: str) -> SparseNetwork:
-    return SparseNetwork.of(shipped("sparse", Rules(game)).agent.weights)
+def _network_of(game: str) -> SparseModel:
+    network = SparseModel(shipped("sparse", Rules(game)))
+    network.warns = False
+    return network
 
 
 def _value_of(rules: Rules) -> Callable[[Games], Doubles]:
@@ -121,7 +123,7 @@ def _mixes_as_stated(player: Player, seat: int) -> bool:
     """A user's own player might draw otherwise than it says, which would bias the result."""
     if type(player) is Pair:
         return _mixes_as_stated(player.members[seat // 2], seat)
-    return type(player).__module__.startswith(_TRUSTED) and plays_mixed(player)
+    return player.draws_as_stated and player.plays_mixed()
 
 
 class LuckMeter:

@@ -7,8 +7,7 @@ from agents.evaluation.config import ANCHOR
 from agents.evaluation.results import Results
 from agents.exact.size import Size, TooLarge
 from agents.exact.strategies import ONE_SEAT_ONLY, what_was_measured
-from scopa_env import SMALL_GAMES, Rules
-from scopa_env.internal import resolve_rules
+from scopa_env import SMALL_GAMES, Rules, resolve_rules
 
 
 def _rules(results: Results) -> Rules:

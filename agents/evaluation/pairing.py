@@ -14,7 +14,7 @@ from agents.evaluation.journal import Journal
 from agents.evaluation.results import is_finished, sequential_test
 from agents.evaluation.statistics import SequentialTest
 from agents.evaluation.summary import advantage
-from agents.jobs.processes import current_group
+from agents.runtime.processes import current_group
 
 
 def _standing(config: EvaluateConfig, journal: Journal, size: int) -> tuple[int, SequentialTest]:

@@ -5,18 +5,18 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from agents.jobs.folders import SNAPSHOTS, in_natural_order, is_glob, matching
-from agents.jobs.formats import CHECKPOINT_FILE
-from agents.jobs.resuming import last_file, path_as_name
-from agents.jobs.settings import user_path
-from agents.neural.agent import AGENT_FILE, is_outdated
+from agents.networks.agent import AGENT_FILE, is_outdated
+from agents.runtime.folders import SNAPSHOTS, in_natural_order, is_glob, matching
+from agents.runtime.formats import CHECKPOINT_FILE
+from agents.runtime.settings import user_path
 from scopa_env import InputError
+from scopa_env.players import PlayerName
 
 
 def expanded(player: Any) -> list[Any]:
     """The players that a name stands for. What comes before the path stays, as in sample:runs/*."""
     name = os.fspath(player).strip() if isinstance(player, str | os.PathLike) else ""
-    if not (file := last_file(name)):
+    if not (name and (file := PlayerName.parse(name).file)):
         return [player]
     path = user_path(file)
     if is_glob(file):
@@ -42,7 +42,7 @@ def expanded(player: Any) -> list[Any]:
     for match in found:
         if (match / CHECKPOINT_FILE).is_file() and not _agent_in(match):
             warnings.warn(f"{match} has no agent yet, and is left out.", stacklevel=1)
-    return [name.removesuffix(file) + path_as_name(one) for one in agents.values()]
+    return [name.removesuffix(file) + PlayerName.parse(one).text for one in agents.values()]
 
 
 def _agent_in(path: Path) -> Path | None:

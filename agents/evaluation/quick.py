@@ -9,7 +9,7 @@ from agents.evaluation.duplicate import play_duplicate
 from agents.evaluation.summary import summarise
 from agents.lockstep import Decks
 from scopa_env import Player
-from scopa_env.internal import sub_seed
+from scopa_env.seeds import sub_seed
 
 
 def measure(decks: Decks, samples: int, a: Player, b: Player) -> dict[str, Any]:

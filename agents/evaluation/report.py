@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from agents.evaluation import notes, tables
 from agents.evaluation.results import Results
-from agents.jobs.pages import render_page
+from agents.runtime.markup import render_page
 
 
 @dataclass(frozen=True)

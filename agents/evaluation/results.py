@@ -16,8 +16,8 @@ from agents.evaluation.overall import Overall
 from agents.evaluation.ratings import rate
 from agents.evaluation.statistics import Numbers, SequentialTest
 from agents.evaluation.summary import advantage, episodes_won, summarise
-from scopa_env import __version__
-from scopa_env.internal import VERSION, Levels
+from scopa_env import ENVIRONMENT_VERSION, __version__
+from scopa_env.players import Levels
 
 FORMAT = 1
 Results = dict[str, Any]
@@ -101,7 +101,7 @@ def gather(
     return {
         "format": FORMAT,
         "package": __version__,
-        "environment": VERSION,
+        "environment": ENVIRONMENT_VERSION,
         "settings": config.model_dump(include=DECISIVE)
         | config.model_dump(include=_DESIGN, exclude_defaults=True)
         | {"matches" if config.matches else "deals": config.samples},

@@ -5,7 +5,7 @@ from typing import Any
 
 from agents.evaluation.notes import exploitable
 from agents.evaluation.results import Results
-from agents.jobs.labels import csv_text
+from agents.runtime.markup import csv_text
 
 
 def _flat(figures: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -13,18 +13,27 @@ from agents.evaluation.design import pairings_of
 from agents.evaluation.journal import MANIFEST, Manifest, outcomes_in
 from agents.evaluation.patterns import expanded
 from agents.evaluation.results import is_finished
-from agents.jobs.folders import refuse_if_used
-from agents.jobs.resuming import refuse_missing_files, refuse_unnamed_code, same_but_for_files
-from agents.jobs.settings import refuse_other_settings
-from agents.outside.python import name_of
+from agents.players.outside.python import name_of
+from agents.runtime.folders import refuse_if_used
+from agents.runtime.migrations import first_levels
+from agents.runtime.resuming import refuse_missing_files, refuse_unnamed_code, same_but_for_files
+from agents.runtime.settings import refuse_other_settings
 from scopa_env import InputError
-from scopa_env.internal import Levels, first_levels, numbered_levels, split_pair
+from scopa_env.players import Levels, PlayerName, numbered_levels
 
 RESULTS = "results.json"
 FILES = (RESULTS, "results.csv", "report.html", MANIFEST, "outcomes", "records")
 _LISTS = ("players", "against")
 _MACHINE = {"workers", "time_limit", "start_limit"}
-_FREE_ON_RESUME = {"deals", "matches", "records", "exploitability", "names", *_LISTS, *_MACHINE}
+_FREE_ON_RESUME = {
+    "deals",
+    "matches",
+    "records",
+    "exploitability",
+    "names",
+    *_LISTS,
+    *_MACHINE,
+}
 
 
 @dataclass(frozen=True)
@@ -125,7 +134,9 @@ def _past(folder: Path, listed: Mapping[str, list[str] | None], asked: bool) -> 
 def _may_be_dropped(folder: Path, config: EvaluateConfig, place: int, if_unfinished: bool) -> bool:
     with suppress(OSError, ValueError, KeyError, TypeError):
         failures = json.loads((folder / RESULTS).read_bytes())["failures"]
-        if {failure["player"] for failure in failures} & {*split_pair(config.entrants[place])}:
+        if {failure["player"] for failure in failures} & {
+            *map(str, PlayerName.parse(config.entrants[place]).members)
+        }:
             return True
     own = [pairing for pairing in pairings_of(config) if place in (*pairing.team, pairing.b)]
     played = [outcomes_in(folder, pairing.stem) for pairing in own]

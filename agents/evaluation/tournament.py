@@ -25,16 +25,15 @@ from agents.evaluation.results import Results, gather
 from agents.evaluation.spreadsheet import csv_table
 from agents.evaluation.starting import FILES, RESULTS, Past, plan
 from agents.evaluation.tables import text_report
-from agents.jobs.folders import dated_folder, locked, resume_hint
-from agents.jobs.processes import current_group
-from agents.jobs.progress import ProgressBar
-from agents.jobs.settings import user_path
-from agents.jobs.signals import deferred_stop, stopping_like_ctrl_c
-from agents.outside.faults import PlayerError
-from agents.outside.watched import Failure
-from agents.planners import levels_used
+from agents.players.levels import levels_used
+from agents.players.outside.watched import Failure
+from agents.runtime.folders import dated_folder, locked, resume_hint
+from agents.runtime.processes import current_group
+from agents.runtime.settings import user_path
+from agents.runtime.terminal import ProgressBar, deferred_stop, stopping_like_ctrl_c
 from scopa_env import InputError
-from scopa_env.internal import Levels
+from scopa_env.errors import PlayerError
+from scopa_env.players import Levels
 
 
 def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:

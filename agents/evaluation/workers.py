@@ -13,8 +13,8 @@ from threading import Event, Thread
 from typing import TypeVar
 
 from agents.evaluation.entrants import Entrant
-from agents.jobs.processes import current_group
-from agents.outside.watched import Failure
+from agents.players.outside.watched import Failure
+from agents.runtime.processes import current_group
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.1

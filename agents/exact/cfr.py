@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.exact.passes import in_proportion, moves_of, reach_of, write_outcomes, write_reach
 from agents.exact.tree import NO_CHOICE, Tree
-from scopa_env.engine.compiling.arrays import Doubles
+from scopa_env.arrays import Doubles
 from scopa_env.engine.compiling.decorators import kernel
 
 

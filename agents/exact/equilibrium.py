@@ -20,12 +20,13 @@ from agents.exact.size import solvable_rules
 from agents.exact.strategies import ONE_SEAT_ONLY, Advance, progress_bar
 from agents.exact.tabular import Lookup, TabularPlayer, for_one_deal, lookup_of
 from agents.exact.tree import Subgame, Subgames
-from agents.jobs.formats import Format
-from agents.jobs.signals import stopping_like_ctrl_c
-from scopa_env import InputError, Rules
-from scopa_env.engine.compiling.arrays import Doubles
+from agents.runtime.formats import Format
+from agents.runtime.terminal import stopping_like_ctrl_c
+from scopa_env import InputError, Rules, RulesLike
+from scopa_env.arrays import Doubles
 from scopa_env.engine.compiling.cache import personal_cache
-from scopa_env.internal import RulesLike, refuse_argument, whole_number
+from scopa_env.errors import whole_number
+from scopa_env.players import PlayerName
 
 GAP = 1e-3
 ITERATIONS = 10_000
@@ -77,7 +78,7 @@ def solve(
 
 
 def load_nash(argument: str | None, rules: Rules) -> Equilibrium:
-    refuse_argument("nash", argument)
+    PlayerName.of("nash", argument).refuse_argument()
     return _cached(solvable_rules(rules, None), GAP, ITERATIONS, True)
 
 

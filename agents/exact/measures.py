@@ -21,20 +21,15 @@ from agents.exact.size import solvable_rules
 from agents.exact.strategies import loading, progress_bar, strategy_of, what_was_measured
 from agents.exact.tabular import TabularPlayer, lookup_of
 from agents.exact.tree import Subgame, Subgames
-from agents.jobs.signals import stopping_like_ctrl_c
-from agents.neural.player import weights_of
-from agents.outside.python import name_of, opened
-from agents.outside.watched import Watched
-from scopa_env import InputError, Move, Player, Rules, View, Views
-from scopa_env.engine.compiling.arrays import Doubles
+from agents.players.outside.python import name_of, opened
+from agents.players.outside.watched import Watched
+from agents.runtime.terminal import stopping_like_ctrl_c
+from scopa_env import InputError, Move, Player, Rules, RulesLike, View, Views
+from scopa_env.arrays import Doubles
 from scopa_env.engine.rules.sizes import side_of
-from scopa_env.internal import (
-    PlayerLike,
-    RulesLike,
-    probabilities_are_exact,
-    sub_seed,
-    whole_number,
-)
+from scopa_env.errors import whole_number
+from scopa_env.players import PlayerLike
+from scopa_env.seeds import sub_seed
 
 _ROUNDING = 1e-12
 MAX_DRAWS = 10_000
@@ -68,7 +63,7 @@ def _asking(
 
         yield map(ask, range(len(subgames)))
     for one in watched:
-        if not probabilities_are_exact(one):
+        if not one.probabilities_are_exact():
             warnings.warn(what_was_measured(one.name, draws), stacklevel=4)
 
 
@@ -139,7 +134,7 @@ def best_response(
     ):
         lookup = lookup_of((subgame, best(subgame, strategy)) for subgame, [strategy] in asked)
     response = TabularPlayer(f"best_response:{watched.name}", resolved, lookup)
-    response.weights_hash = next(iter(weights_of(watched.player)), None)
+    response.answered_networks = watched.network_hashes()[:1]
     return response
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.exact.tree import NO_CHOICE, Subgame, Tree
-from scopa_env.engine.compiling.arrays import Doubles
+from scopa_env.arrays import Doubles
 from scopa_env.engine.compiling.decorators import inline, kernel
 from scopa_env.engine.rules.sizes import side_of
 

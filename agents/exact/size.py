@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from math import comb, perm
 from typing import Self
 
-from scopa_env import SMALL_GAMES, InputError, Rules
+from scopa_env import SMALL_GAMES, InputError, Rules, RulesLike, resolve_rules
 from scopa_env.engine.rules.record import GAME
 from scopa_env.engine.rules.sizes import deal_length, deck_size, hand_after
-from scopa_env.internal import RulesLike, resolve_rules, write_house_rules
+from scopa_env.game.notation import write_house_rules
 
 MAX_ENDINGS = 300_000_000
 MAX_BYTES = 2 * 10**9

@@ -8,10 +8,9 @@ import numpy as np
 
 from agents.exact.passes import for_each_move, in_proportion, reach_of
 from agents.exact.tree import Subgame
-from agents.jobs.progress import ProgressBar
+from agents.runtime.terminal import ProgressBar
 from scopa_env import Player, Views
-from scopa_env.engine.compiling.arrays import Doubles
-from scopa_env.internal import probabilities_are_exact
+from scopa_env.arrays import Doubles
 
 # Hears of each share of a subgame that is done.
 Advance = Callable[[float], object]
@@ -62,7 +61,7 @@ def strategy_of(
 
 def _ask(player: Player, views: Views, draws: int) -> Doubles:
     total = player.probabilities(views)
-    if not probabilities_are_exact(player):
+    if not player.probabilities_are_exact():
         total = sum((player.probabilities(views) for _ in range(draws - 1)), total)
     return total
 

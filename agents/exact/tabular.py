@@ -9,12 +9,12 @@ import numpy as np
 from agents.exact.tree import Subgame, information_key
 from agents.ragged import draw_moves
 from scopa_env import InputError, Rules, Views
+from scopa_env.arrays import Doubles, Ints
 from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Doubles, Ints
 from scopa_env.engine.compiling.decorators import allocating_kernel
 from scopa_env.engine.rules.moves import first_move, index_of, next_move
 from scopa_env.engine.rules.record import Games
-from scopa_env.internal import BatchPlayer, games_of
+from scopa_env.players import BatchPlayer
 
 
 class Lookup(NamedTuple):
@@ -38,13 +38,17 @@ def for_one_deal(rules: Rules) -> Rules:
 class TabularPlayer(BatchPlayer):
     """It plays for each deal's margin, in a match too."""
 
-    weights_hash: str | None = None  # of the network that it answers
+    draws_as_stated = True
+    answered_networks: list[str] = []  # the hash of the network that it answers
 
     def __init__(self, name: str, rules: Rules, lookup: Lookup) -> None:
         self.name, self.rules, self.lookup = name, rules, lookup
 
+    def network_hashes(self) -> list[str]:
+        return list(self.answered_networks)
+
     def choose_batch(self, views: Views) -> Ints:
-        offsets = kernels.move_offsets(games_of(views))
+        offsets = kernels.move_offsets(views.raw)
         return draw_moves(self.probabilities(views), offsets, np.random.default_rng(self.roll()))
 
     def probabilities(self, views: Views) -> Doubles:
@@ -54,9 +58,9 @@ class TabularPlayer(BatchPlayer):
                 f"{self.name} was worked out for {self.rules}, not {views.rules}. "
                 "Load it with those rules."
             )
-        offsets = kernels.move_offsets(games_of(views))
+        offsets = kernels.move_offsets(views.raw)
         chances = np.empty(offsets[-1])
-        if (unknown := _look_up(games_of(views), offsets, self.lookup, chances)) >= 0:
+        if (unknown := _look_up(views.raw, offsets, self.lookup, chances)) >= 0:
             raise InputError(
                 f"{self.name} knows only positions with their whole history, from a deal that the "
                 f"rules allow, and {views[unknown]!r} is none. Give every play since the deal."

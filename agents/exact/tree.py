@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.exact.size import Size, TooLarge
-from scopa_env import Rules
-from scopa_env.engine.compiling.arrays import Bools, Flags, Ints, Points
+from scopa_env import Rules, card_set, cards_in
+from scopa_env.arrays import Bools, Flags, Ints, Points
 from scopa_env.engine.compiling.decorators import allocating_kernel, inline, inner
 from scopa_env.engine.encoding.knowledge import forget_hidden
 from scopa_env.engine.rules.bits import CARDS, NO_MOVE
@@ -26,7 +26,7 @@ from scopa_env.engine.rules.randomness import below, fold
 from scopa_env.engine.rules.record import GAME, MAX_SEATS, SCOPE, Game, Games
 from scopa_env.engine.rules.scoring import margin
 from scopa_env.engine.rules.sizes import deal_length, round_length
-from scopa_env.internal import from_set, new_games, to_set
+from scopa_env.game.rules import new_games
 
 # The moves of all information states are numbered in one list. This stands for "none yet", so
 # arrays that follow that list have one more place, their last.
@@ -70,7 +70,7 @@ class Subgames:
 
     def __init__(self, rules: Rules) -> None:
         self.rules, self._room = rules, Size.of(rules)
-        tables = np.fromiter(map(to_set, combinations(rules.pack, rules.table_size)), np.int64)
+        tables = np.fromiter(map(card_set, combinations(rules.pack, rules.table_size)), np.int64)
         self._tables = tables[_stand(new_games(rules, 1), tables)]
 
     def __len__(self) -> int:
@@ -91,7 +91,7 @@ class Subgames:
         return orders
 
     def __getitem__(self, index: int) -> Subgame:
-        rules, table = self.rules, from_set(self._tables[index])
+        rules, table = self.rules, cards_in(self._tables[index])
         others = np.array([card for card in rules.pack if card not in table], np.int8)
         decks = np.insert(others[self._orders], [round_length(rules)] * len(table), table, axis=1)
         # Only the walk tells how many ways the cards have.
@@ -221,3 +221,12 @@ def _make_view(game: Game) -> None:
     forget_hidden(game, game.seat)
     for side in range(2):
         game.points[side, SCOPE] = game.scope[side]
+
+
+@allocating_kernel
+def information_keys(games: Games) -> Ints:
+    """The `information_key` of each game."""
+    keys = np.empty(len(games), np.int64)
+    for index in range(len(games)):
+        keys[index] = information_key(games[index])
+    return keys

@@ -1,53 +1,152 @@
-"""What a search asks of whatever knows the game. It does not care who answers."""
+"""What a search asks of a network or a player: a policy, a critic and a belief."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Callable
+from typing import TypeVar
 
-from agents.search.stakes import MatchOdds, casual_odds
-from scopa_env import Rules
-from scopa_env.engine.compiling.arrays import Floats, Ints
-from scopa_env.engine.rules.record import Games
+import numpy as np
 
-# This many positions' activations stay in the processor's cache.
-SLICE = 256
+from agents.search.utility import MatchOdds, greedy_odds, scope_lead, seen_from
+from scopa_env import Player, Positions, Rules, View, Views
+from scopa_env.arrays import Floats
+from scopa_env.pickling import Data, Pickled
+from scopa_env.players import GreedyPlayer, checked_belief, checked_probabilities, checked_values
+
 # About what one unit of a network's logit is worth, in points.
-LOGIT = 0.06
-
-
-class Reading(Protocol):
-    """What a model makes of some games, each for its seat to move."""
-
-    @property
-    def offsets(self) -> Ints:
-        """Where each game's moves start, as in `Moves`."""
-
-    @property
-    def scores(self) -> Floats:
-        """Each move's logit."""
-
-    def belief(self, index: int) -> Floats | None:
-        """[place, card]: where one game's unseen cards probably are, if the model can tell."""
-
-    def values(self) -> Floats | None:
-        """The margin still to come in each game, if it can tell. Every card must be known."""
+POINTS_A_LOGIT = 0.06
+# A logit so far below another is a probability of 0.
+NEVER = -1e4
+Games = TypeVar("Games", bound=Positions | Views)
 
 
 class Model(ABC):
-    # So many games are best read at once.
-    slice_size = SLICE
-    # Whether a look at a move costs as much as a dense network's.
+    """Guides a search. A subclass implements `logits`, and `values` and `belief` if it can.
+
+    Attributes:
+        batch_size: It is asked about at most so many games at once, to stay in the CPU's cache.
+        heavy: Whether looking at a move costs as much as a dense network's look does.
+    """
+
+    batch_size = 256
     heavy = True
 
     @abstractmethod
-    def read(self, games: Games, rules: Rules) -> Reading: ...
+    def logits(self, games: Positions | Views) -> Floats:
+        """`[moves]`: the policy of the seat to move, from nothing but that seat's knowledge."""
 
-    def read_in_slices(self, games: Games, rules: Rules) -> Iterator[Reading]:
-        for start in range(0, len(games), self.slice_size):
-            yield self.read(games[start : start + self.slice_size], rules)
+    def values(self, games: Positions) -> Floats | None:
+        """`[games]`: the margin still to come for the side to move, or None without a critic.
+
+        All the games are at the same play of their deal.
+        """
+        return None
+
+    def belief(self, view: View) -> Floats | None:
+        """`[40, seats + 1]`: weights on each unseen card's place, or None if it cannot tell."""
+        return None
 
     def match_odds(self, rules: Rules) -> MatchOdds:
-        return casual_odds(rules)
+        """The probability of winning a match from each score."""
+        return greedy_odds(rules)
+
+    def network_hashes(self) -> list[str]:
+        """As for a `Player`."""
+        return []
 
     def close(self) -> None:  # noqa: B027
         """Release what the model holds."""
+
+    def in_batches(self, ask: Callable[[Games], Floats], games: Games) -> Floats:
+        """The answers of a function for `batch_size` games at a time, joined."""
+        if len(games) <= self.batch_size:
+            return ask(games) if len(games) else np.empty(0, np.float32)
+        starts = range(0, len(games), self.batch_size)
+        return np.concatenate([ask(games[start : start + self.batch_size]) for start in starts])  # type: ignore[arg-type]
+
+
+def finish_greedily(games: Positions) -> Positions:
+    """The games after `greedy` has played every seat to the end of the deal."""
+    games, greedy = games.copy(), GreedyPlayer()
+    while (games.to_move >= 0).any():
+        games.play_in_place(greedy.choose_batch(games.views()))
+    return games
+
+
+class GreedyModel(Pickled, Model):
+    """The `greedy` player as a model. Its critic plays the deal out."""
+
+    public_name = "agents.search.GreedyModel"
+    batch_size, heavy = 2048, False
+
+    def to_data(self) -> Data:
+        return {}
+
+    def logits(self, games: Positions | Views) -> Floats:
+        moves = games.move_list
+        logits = np.full(len(moves), NEVER, np.float32)
+        logits[moves.offsets[:-1] + GreedyPlayer().choose_batch(games.views())] = 0
+        return logits
+
+    def values(self, games: Positions) -> Floats:
+        ahead = finish_greedily(games).margin - scope_lead(games)
+        return seen_from(games.to_move, ahead).astype(np.float32)
+
+
+class PlayerModel(Pickled, Model):
+    """Any player as a model, through its `probabilities`, `values` and `belief`.
+
+    Args:
+        player: It is reseeded before each question, so that the search's seed alone decides a game.
+        doubt: The share of each probability that is spread evenly, so that every move is tried.
+    """
+
+    public_name = "agents.search.PlayerModel"
+
+    def __init__(self, player: Player, doubt: float = 0.1) -> None:
+        self.player, self.doubt = player, doubt
+        self._has_values = self._has_belief = True  # until the player says that it has none
+
+    def to_data(self) -> Data:
+        return {"player": self.player, "doubt": self.doubt}
+
+    def _probabilities(self, views: Views) -> np.ndarray:
+        self.player.reseed(0)
+        return checked_probabilities(self.player, views)
+
+    def _logits(self, views: Views) -> Floats:
+        uniform = self.doubt / np.repeat(views.move_counts, views.move_counts)
+        doubted = (1 - self.doubt) * self._probabilities(views) + uniform
+        return np.asarray(np.log(doubted.clip(1e-30)), np.float32)
+
+    def logits(self, games: Positions | Views) -> Floats:
+        return self.in_batches(self._logits, games.views())
+
+    def values(self, games: Positions) -> Floats | None:
+        if not self._has_values:
+            return None
+        views = games.views()
+        probabilities = self._probabilities(views)
+        try:
+            # Asked about a match, the player would answer in probabilities and not in points.
+            values = [checked_values(self.player, view) for view in views.as_single_deals()]
+        except NotImplementedError:
+            self._has_values = False
+            return None
+        starts = views.move_list.offsets[:-1]
+        margins = np.add.reduceat(np.concatenate(values) * probabilities, starts)
+        return np.asarray(margins - seen_from(games.to_move, scope_lead(games)), np.float32)
+
+    def belief(self, view: View) -> Floats | None:
+        if self._has_belief:
+            self.player.reseed(0)
+            try:
+                return checked_belief(self.player, view).astype(np.float32)
+            except NotImplementedError:
+                self._has_belief = False
+        return None
+
+    def network_hashes(self) -> list[str]:
+        return self.player.network_hashes()
+
+    def close(self) -> None:
+        self.player.close()

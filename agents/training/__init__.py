@@ -1,1 +1,5 @@
-"""Learning by self-play. This is the only package that imports PyTorch."""
+"""Learning by self-play. Read `algorithms/ppo.py` first, then `interface` and `episodes`.
+
+`run` owns the folder, the checkpoints and the logs. `learner` seeds each iteration and hands it to
+the algorithm.
+"""

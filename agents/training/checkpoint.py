@@ -4,13 +4,13 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from agents.jobs.formats import CHECKPOINT, CHECKPOINT_FILE, Tensors, all_finite
-from agents.levels import LEVELS
+from agents.players.levels import LEVELS
+from agents.runtime.formats import CHECKPOINT, CHECKPOINT_FILE, Tensors, all_finite
+from agents.runtime.migrations import first_levels, stored_levels, with_sparse_tables
 from agents.training.config import Progress
-from agents.training.learner import Learner
-from agents.training.provenance import Inputs, Machine
+from agents.training.learner import Inputs, Learner, Machine
 from scopa_env import InputError
-from scopa_env.internal import Levels, first_levels, stored_levels
+from scopa_env.players import Levels
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Checkpoint:
     def of(cls, learner: Learner) -> Self:
         machine = learner.machine
         return cls(
-            learner.run.stored() | {"features": learner.feeder.features},
+            learner.run.stored() | {"features": learner.encoder.features},
             learner.progress,
             learner.sources,
             learner.state(),
@@ -83,6 +83,7 @@ def read_checkpoint(folder: Path) -> Checkpoint:
             f"{path} holds numbers that are not finite: that run had diverged. "
             "Start again in another folder."
         )
+    tensors = with_sparse_tables(tensors) if header["format"] < 3 else tensors
     try:
         progress = Progress(**header["progress"])
         config = dict(header["config"]) | {"features": features}

@@ -1,21 +1,91 @@
 """The settings of a training run, with their defaults, and which of them go together."""
 
 import json
+import math
 import os
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
-from agents.jobs.settings import CONFIGS, Count, GameSettings, Idle, Positive, Settings, Text, Whole
-from agents.neural.architecture import Architecture
-from agents.neural.sparse.facts import VERSION as SPARSE_FEATURES
+from agents.networks.architecture import Architecture
+from agents.networks.sparse_inputs import VERSION as SPARSE_FEATURES
+from agents.players.outside.python import name_of
+from agents.runtime.settings import (
+    CONFIGS,
+    Count,
+    GameSettings,
+    Idle,
+    Positive,
+    Settings,
+    Text,
+    Whole,
+)
 from agents.training.hyperparameters import DMC, MMD, NFSP, PPO, Imitation, Rollouts
-from agents.training.pools import PAST, ROLES, Pool, players_in, weights_in
-from scopa_env import InputError
-from scopa_env.engine.encoding.versions import DEFAULT_FEATURES, ENCODERS
-from scopa_env.internal import one_of, unknown
+from scopa_env import FEATURE_VERSIONS, InputError
+from scopa_env.errors import one_of, unknown
+
+SELF, PAST = "self", "past"
+ROLES = ("opponent", "partner")
+MOST_MEMBERS = 256
+_WEIGHTED = re.compile(
+    r"\s*([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|nan))\s*\*(.*)", re.DOTALL | re.I
+)
+
+
+def weights_in(pool: str | list[str] | None) -> dict[str, float]:
+    """Each member's weight. One that is listed twice counts twice."""
+    if not isinstance(pool, list):
+        return {SELF if pool is None else pool: 1.0}
+    weights: dict[str, float] = {}
+    for member in pool:
+        found = _WEIGHTED.fullmatch(member)
+        name = (found[2] if found else member).strip()
+        name = name.lower() if name.lower() in (SELF, PAST) else name
+        weight = float(found[1]) if found else 1.0
+        if not 0 <= weight < math.inf:
+            raise ValueError(f"the weight of {name} is {weight:g}. Give 0 or more, as in 2*{name}")
+        weights[name] = weights.get(name, 0) + weight
+    return weights
+
+
+def players_in(pool: str | list[str] | None) -> list[str]:
+    """The members that are loaded by their names."""
+    return [name for name in weights_in(pool) if name not in (SELF, PAST)]
+
+
+def _is_a_player(text: str) -> bool:
+    return text.strip().lower() not in (SELF, PAST) and not _WEIGHTED.fullmatch(text)
+
+
+def _normalised(pool: Any, info: ValidationInfo) -> Any:
+    if pool is None:
+        return None
+    if isinstance(pool, Mapping):
+        if not all(
+            isinstance(weight, Real) and not isinstance(weight, bool) for weight in pool.values()
+        ):
+            raise ValueError("each name's weight should be a number")
+        pool = [f"{weight:g}*{name}" for name, weight in pool.items()]
+    members = pool if isinstance(pool, list | tuple) else [pool]
+    if not all(isinstance(name, str | os.PathLike) and str(name).strip() for name in members):
+        raise ValueError("should be a player's name, self, past, or a list of these")
+    names = [name_of(member) for member in members]
+    if members is not pool and _is_a_player(names[0]):
+        return names[0]
+    if len(names) > MOST_MEMBERS:
+        raise InputError(f"{info.field_name} has over {MOST_MEMBERS} members. Name fewer.")
+    if not 0 < sum(weights_in(names).values()) < math.inf:
+        raise ValueError("there is nobody to draw. List a player with a weight above 0, or drop it")
+    return None if [*weights_in(names)] == [SELF] else names
+
+
+Pool = Annotated[str | list[str] | None, BeforeValidator(_normalised)]
+
 
 DEFAULT_MINUTES = 2.0
 ALGORITHMS = ("ppo", "mmd", "dmc", "nfsp", "imitation", "rollouts")
@@ -76,33 +146,60 @@ class Stage(Settings):
 
 
 class TrainConfig(GameSettings):
+    """The settings of `agents.train` and of `scopa-train`."""
+
     rivals = ("minutes", "deals")
 
     minutes: Positive | None = None
+    """The budget: time spent learning, without compiling and measuring. By default 2."""
     deals: Count | None = None
+    """A reproducible budget, instead of minutes."""
     init: Text | None = None
+    """Start from this exported agent, and take its network."""
     algorithm: Annotated[str, BeforeValidator(_algorithm)] = "ppo"
+    """ppo, mmd, dmc, nfsp, imitation, rollouts, or a class of your own as module.Class."""
     opponent: Pool = None
+    """Who fills the opposing seats: self (the default), past, any player, or a list such as [2*self,expert]."""
     partner: Pool = None
+    """Who fills the partner's seat, written as the opponent is."""
     past_selves: Annotated[Count, Field(le=256)] = 16
+    """How many earlier networks `past` draws from."""
     episode: Literal["deal", "match"] = "deal"
+    """Play single deals, or whole matches to the rules' target."""
     reward: Literal["points", "win"] = "points"
+    """Pay points, or 1, 0 or -1 at the end of the episode."""
     snapshots: Annotated[Whole, Field(ge=0, le=1000)] = 0
+    """How many agents to keep on the way. You may get fewer: an iteration writes at most one."""
     device: str = "auto"
+    """A PyTorch device. auto takes a CUDA GPU only where the steps are large enough to gain by it."""
     threads: Threads | None = None
+    """The cores to use. By default all; give 1 to runs that you start side by side."""
     checkpoint_seconds: Positive = 15.0
+    """The time between checkpoints."""
     evaluations: Annotated[Whole, Field(ge=0, le=1000)] = 10
+    """How often the strength is measured during the run."""
     evaluation_deals: Annotated[Whole, Field(ge=2, le=10**6)] = 2000
-    features: Annotated[Count, Field(le=max(ENCODERS))] | None = None
+    """The decks in each of those measurements, and in the last table."""
+    features: Annotated[Count, Field(le=max(FEATURE_VERSIONS))] | None = None
+    """The feature version. By default the newest, or that of init."""
     network: Annotated[Architecture, BeforeValidator(_network)] = Architecture()
+    """The network's settings, or one of the presets large, history and sparse."""
     ppo: PPO = PPO()
+    """The settings of algorithm=ppo."""
     mmd: MMD = MMD()
+    """The settings of algorithm=mmd."""
     dmc: DMC = DMC()
+    """The settings of algorithm=dmc."""
     nfsp: NFSP = NFSP()
+    """The settings of algorithm=nfsp."""
     imitation: Imitation = Imitation()
+    """The settings of algorithm=imitation."""
     rollouts: Rollouts = Rollouts()
+    """The settings of algorithm=rollouts."""
     options: Annotated[dict[str, Any], AfterValidator(_as_stored)] = {}
+    """The keyword arguments of an algorithm of your own."""
     stages: list[Stage] = []
+    """The earlier parts of a run that was resumed with another budget or machine. A run writes it."""
 
     @property
     def section(self) -> str:
@@ -111,7 +208,7 @@ class TrainConfig(GameSettings):
 
     @property
     def feature_version(self) -> int:
-        return SPARSE_FEATURES if self.network.sparse else self.features or DEFAULT_FEATURES
+        return SPARSE_FEATURES if self.network.sparse else self.features or max(FEATURE_VERSIONS)
 
     @property
     def for_margin(self) -> bool:
@@ -176,16 +273,16 @@ class TrainConfig(GameSettings):
                 True,
                 f"the keys of algorithm={self.algorithm} begin with '{self.section}.'",
             ),
-            (
-                "opponent partner episode reward",
-                self.algorithm == "rollouts",
-                "algorithm=rollouts plays single deals for points, with one policy in every seat",
-            ),
             ("reward", self.algorithm == "imitation", "imitation learns moves, whatever they earn"),
             ("opponent partner", self.imitation.records, "imitation.records are played already"),
             ("partner", rules.seats == 2, f"{rules} has two seats, and no partners"),
             ("past_selves", not past, "neither opponent= nor partner= lists past"),
-            ("device", sparse and self.device != "cpu", "a sparse network trains on the CPU"),
+            (
+                "ppo.oracle mmd.oracle imitation.oracle ppo.belief_weight mmd.belief_weight "
+                "imitation.belief_weight",
+                sparse,
+                "a sparse network has a critic of its own, and no belief",
+            ),
             (
                 "features",
                 sparse and self.features != SPARSE_FEATURES,
@@ -195,51 +292,12 @@ class TrainConfig(GameSettings):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        for wrong, message in (*self._rules_of_runs(), *self._rules_of_networks()):
-            if wrong:
-                raise InputError(message)
+        if self.minutes and self.deals:
+            raise InputError("Give one budget, minutes= or deals=, not both.")
+        if any(stage.outlasts(self) for stage in self.stages):
+            raise InputError(
+                "The stages alone would use up this budget. Raise it, or give 'stages=[]'."
+            )
+        if self.resolved_rules().hand_size == 1:
+            raise InputError("A hand of one card leaves next to no choice. Raise rules.hand_size.")
         return self
-
-    def _rules_of_runs(self) -> list[tuple[object, str]]:
-        rollouts, sparse = self.algorithm == "rollouts", self.network.sparse
-        return [
-            (
-                rollouts and not sparse and not self.init,
-                "algorithm=rollouts trains a sparse network. Add network=sparse.",
-            ),
-            (
-                sparse and not rollouts,
-                "Only algorithm=rollouts trains a sparse network. Give that, or a dense network.",
-            ),
-            (
-                any(stage.outlasts(self) for stage in self.stages),
-                "The stages alone would use up this budget. Raise it, or give 'stages=[]'.",
-            ),
-            (self.minutes and self.deals, "Give one budget, minutes= or deals=, not both."),
-            (
-                self.resolved_rules().hand_size == 1,
-                "A hand of one card leaves next to no choice. Raise rules.hand_size.",
-            ),
-            (
-                self.deals and self.snapshots > self.deals,
-                "There would be more snapshots than deals. Lower snapshots=.",
-            ),
-        ]
-
-    def _rules_of_networks(self) -> list[tuple[object, str]]:
-        network, first = self.network, self.feature_version == 1 and not self.network.sparse
-        way_out = "Drop features=1."
-        if self.init and self.features:
-            way_out = f"Those are the features of {self.init}: start from another agent, or none."
-        return [
-            (
-                network.inputs == "plain" and (network.history or not self.for_margin),
-                "network.inputs=plain shows neither the history nor the score, which these "
-                "settings need. Drop it.",
-            ),
-            (
-                first and not self.for_margin and not (self.init and not self.features),
-                f"Features 1 hide the score, which episode=match and reward=win need. {way_out}",
-            ),
-            (first and network.history, f"Features 1 have no history. {way_out}"),
-        ]

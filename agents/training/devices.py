@@ -1,4 +1,4 @@
-"""PyTorch's devices and global settings. Whatever is changed here is given back."""
+"""Where a run computes: its device, its processes and threads, and PyTorch's global settings."""
 
 import warnings
 from collections.abc import Iterator
@@ -6,11 +6,12 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import torch
 
-from agents.jobs.processes import current_group
-from agents.training.actor_critic import ActorCritic
-from agents.training.config import TrainConfig
+from agents.networks.actor_critic import ActorCritic
+from agents.runtime.processes import LocalGroup, current_group
+from agents.training.config import OPTIONS, TrainConfig
 from agents.training.hyperparameters import Descent
 from scopa_env import InputError
+from scopa_env.players import PlayerName
 
 # In multiplications, the step from which `auto` takes a GPU: the network's weights times the
 # minibatch. The default run has 8e7, and a recipe 9e9.
@@ -18,8 +19,6 @@ _WORTH_A_GPU = 1e9
 
 
 def pick_device(config: TrainConfig) -> torch.device:
-    if config.network.sparse:
-        return torch.device("cpu")
     if config.device != "auto":
         try:
             return _usable(config.device)
@@ -36,7 +35,7 @@ def pick_device(config: TrainConfig) -> torch.device:
 
 def _size_of_a_step(config: TrainConfig) -> int:
     with torch.random.fork_rng(devices=[]):
-        weights = ActorCritic(config.network, config.feature_version).parameters()
+        weights = ActorCritic.of(config.network, config.feature_version).parameters()
     minibatch = config.stored()[config.section].get("minibatch")
     decisions = minibatch if isinstance(minibatch, int) else Descent().minibatch
     return decisions * sum(map(torch.numel, weights))
@@ -46,9 +45,7 @@ def where_it_trains(config: TrainConfig, device: torch.device, cores: int) -> st
     """The choice in words."""
     if device.type != "cpu":
         return str(device)
-    passed_over = (
-        config.device == "auto" and not config.network.sparse and torch.cuda.is_available()
-    )
+    passed_over = config.device == "auto" and torch.cuda.is_available()
     why = " (device=auto takes the GPU only for larger steps; device=cuda insists)"
     return f"cpu with threads={cores}{why * passed_over}"
 
@@ -78,7 +75,7 @@ def torch_settings(threads: int, device: torch.device) -> Iterator[None]:
     with ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(threads)
-        # A confident policy has chances so near 0 that processors are slow to multiply them.
+        # A confident policy has probabilities so near 0 that processors are slow to multiply them.
         stack.callback(torch.set_flush_denormal, bool(torch.tensor(1e-30) * 1e-10 == 0))
         torch.set_flush_denormal(True)
         if device.type == "cuda":
@@ -111,3 +108,34 @@ def minding_memory() -> Iterator[None]:
             f"The device ran out of memory ({str(error).partition('. ')[0]}). Free some, or give "
             "a smaller network, fewer games, a smaller minibatch or device=cpu."
         ) from None
+
+
+# A process needs so much of an iteration, of a step and of the budget to be worth its start.
+_LEAST_GAMES, _LEAST_ROWS = 32, 256
+_LEAST_DEALS, _LEAST_MINUTES = 5000, 0.05
+_MOST_PROCESSES = 8
+
+
+def processes_and_threads(config: TrainConfig, device: torch.device) -> tuple[int, int]:
+    """The processes to share the work among, and the threads of each.
+
+    A process for each core is by far the fastest. But a GPU has no use for it, torchrun has started
+    the processes already, and a user's own code may expect to run once.
+    """
+    group = current_group()
+    cores = config.threads or group.cores()
+    players = [name for names in config.named_players().values() for name in names]
+    own_code = (
+        config.section == OPTIONS
+        or config.network.custom
+        or any(PlayerName.parse(name).runs_code for name in players)
+    )
+    if isinstance(group, LocalGroup):
+        return 1, 1
+    if device.type != "cpu" or group.size > 1 or own_code:
+        return 1, cores
+    if (config.deals or _LEAST_DEALS) < _LEAST_DEALS or (config.minutes or 1) < _LEAST_MINUTES:
+        return 1, 1
+    settings = getattr(config, config.section)
+    useful = min(settings.games // _LEAST_GAMES, settings.minibatch // _LEAST_ROWS)
+    return max(min(cores, useful, _MOST_PROCESSES), 1), 1

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agents.jobs.settings import Count, Idle, Positive, Settings, Share, Text
+from agents.runtime.settings import Count, Idle, Positive, Settings, Share, Text
 
 Weight = Annotated[float, Field(ge=0)]
 Rate = Annotated[Positive, Field(le=1e6)]
@@ -14,72 +14,119 @@ Replays = Annotated[Positive, Field(le=64)]
 
 
 class Descent(Settings):
-    """What every algorithm has."""
+    """What every algorithm has. A subclass that only changes a default need not describe it again."""
 
     games: Deals = 512
+    """The deals in an iteration."""
     minibatch: Count = 1024
+    """The decisions in a step."""
     optimizer: Literal["muon", "adam"] = "muon"
+    """Muon for the weight matrices and Adam for the rest, or Adam for all."""
     lr: Rate = 6e-3
+    """The learning rate, which falls linearly to 0 over the budget."""
     weight_decay: Weight = 0.0
+    """For Muon's matrices."""
     max_grad_norm: Positive = 1.0
+    """The gradient is clipped to this norm."""
 
     def idle(self) -> list[Idle]:
         return [("weight_decay", self.optimizer == "adam", "only optimizer=muon decays weights")]
 
 
 class Heads(Settings):
+    """What the algorithms have that train a critic and a belief."""
+
     value_weight: Weight = 0.5
+    """The weight of the critic's loss."""
     belief_weight: Weight = 0.5
+    """The weight of the loss of the head that predicts where the hidden cards are."""
     oracle: bool = True
+    """Whether the critic sees the hidden cards, as a search wants."""
 
 
 class PPO(Descent, Heads):
+    """Proximal policy optimisation."""
+
     epochs: Count = 1
+    """The passes over an iteration's decisions."""
     clip: Annotated[Positive, Field(le=1e38)] = 0.2
+    """The limit on the policy ratio."""
     gae_lambda: Share = 0.85
+    """GAE's lambda, for each decision of any of the learner's seats."""
     entropy: Weight = 0.07
+    """The weight of the entropy bonus at the start."""
     final_entropy: Weight = 0.0
+    """The same at the end."""
 
 
 class MMD(Descent, Heads):
+    """Magnetic mirror descent."""
+
     games: Deals = 1024
     value_weight: Weight = 0.1
     belief_weight: Weight = 0.1
     epochs: Count = 1
+    """The passes over an iteration's decisions."""
     gae_lambda: Share = 0.85
+    """GAE's lambda, for each decision of any of the learner's seats."""
     temperature: Weight | None = None
+    """The pull towards uniform play, in the reward's units. By default 0.4 / the plays of a deal."""
     pull: Weight | None = None
+    """The pull towards the moving magnet. By default 10 / the plays of a deal; 0 is the paper's method."""
     lag: Positive = 0.025
+    """The magnet's delay, as a share of the budget."""
     step_size: Positive = 10.0
+    """The inverse of the pull towards the last policy."""
     epsilon: Share | None = None
+    """The share of uniform moves in training. By default 0.02, or 0.3 with exact feedback."""
     feedback: Literal["sampled", "exact"] | None = None
+    """Whether advantages come from outcomes or from the game's tree. By default exact, where it can be."""
 
     def idle(self) -> list[Idle]:
         return [*super().idle(), ("lag", self.pull == 0, "with mmd.pull=0 there is no magnet")]
 
 
 class DMC(Descent):
+    """Deep Monte Carlo."""
+
     epsilon: Share = 0.01
+    """The share of uniform moves in training."""
 
 
 class NFSP(Descent):
+    """Neural fictitious self-play."""
+
     games: Deals = 256
     anticipation: Annotated[Positive, Field(le=1)] = 0.1
+    """The probability that a seat plays the best response in an episode."""
     epsilon: Share = 0.06
+    """The best response's share of uniform moves, which falls to 0."""
     replay: Capacity = 50_000
+    """The decisions in the Q-network's memory."""
     reservoir: Capacity = 200_000
+    """The decisions in the average policy's memory."""
     replays: Replays = 2.0
+    """The decisions drawn from each memory for each new one."""
     target_every: Count = 1
+    """The iterations between updates of the target network."""
 
 
 class Imitation(Descent, Heads):
+    """Behavioural cloning."""
+
     games: Deals = 64
     teacher: Text | None = None
+    """Any player; by default expert. It plays the learner's seats."""
     records: Text | None = None
+    """Instead of a teacher: a file of records or a folder of them, with up to a million deals."""
     only: str | None = None
+    """Learn only the moves of the seats that have this name in the records."""
     memory: Capacity = 200_000
+    """How many of the teacher's latest decisions are kept."""
     replays: Replays = 2.0
+    """The decisions drawn from the memory for each new one."""
     mixed: bool | None = None
+    """Whether the agent draws its moves. By default it does if the teacher does."""
 
     def idle(self) -> list[Idle]:
         return [
@@ -90,14 +137,20 @@ class Imitation(Descent, Heads):
         ]
 
 
-class Rollouts(Settings):
+class Rollouts(Descent):
+    """Policy iteration by rollouts."""
+
     games: Deals = 1024
     minibatch: Count = 2048
-    lr: Annotated[Positive, Field(le=1)] = 2e-3
+    lr: Rate = 2e-3
     studied: Annotated[Positive, Field(le=1)] = 0.35
+    """The share of decisions that the policy learns from."""
     temperature: Annotated[float, Field(ge=1e-3, le=100)] = 0.05
+    """Of the moves in training, in points. It falls to 0.4 of that."""
     td_lambda: Share = 0.0
+    """Of the critic's targets. Give 0.7 in Scopone."""
     teacher: Text | None = None
+    """Any player, whose probabilities are learned instead of rollouts. It plays the learner's seats."""
 
     def idle(self) -> list[Idle]:
-        return [("temperature", self.teacher, "rollouts.teacher makes the moves")]
+        return [*super().idle(), ("temperature", self.teacher, "rollouts.teacher makes the moves")]

@@ -8,18 +8,19 @@ import torch
 
 from agents.evaluation.quick import measure
 from agents.evaluation.tables import plus_minus
-from agents.jobs.folders import locked
-from agents.jobs.progress import ProgressBar
-from agents.jobs.settings import user_path
 from agents.lockstep import Decks
-from agents.neural.agent import Agent, write_agent
-from agents.neural.player import NetworkPlayer, read_standard_agent
-from agents.planners import hard_on
+from agents.networks.agent import Agent, read_standard_agent, write_agent
+from agents.players.levels import hard_on
+from agents.players.network import NetworkPlayer
+from agents.runtime.folders import locked
+from agents.runtime.settings import user_path
+from agents.runtime.terminal import ProgressBar
 from agents.training.config import TrainConfig
 from agents.training.devices import torch_settings
 from agents.training.learner import Learner
-from scopa_env import InputError, Player
-from scopa_env.internal import house_rules, load, whole_number
+from scopa_env import InputError, Player, house_rules
+from scopa_env.errors import whole_number
+from scopa_env.players import load
 
 LEVELS = ("easy", "medium", "hard")
 _MOST_DEALS = 100_000

@@ -1,44 +1,121 @@
-"""An algorithm at work: its budget, its seeds, its seats and its share of the deals."""
+"""An algorithm at work: its budget, seeds, seats and machine, and the agent that it has learned."""
 
+import platform
 import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 import torch
+from llvmlite.binding import get_host_cpu_name
 from threadpoolctl import threadpool_limits
 
 import scopa_env
-from agents.jobs.formats import Tensors, all_finite
-from agents.jobs.processes import ProcessGroup, current_group
-from agents.lockstep import Decks
-from agents.neural.agent import Agent
-from agents.neural.player import player_of
-from agents.planners import levels_used
-from agents.training.algorithms.interface import Setup
+from agents.networks.agent import Agent
+from agents.players.levels import levels_used
+from agents.players.network import NetworkPlayer
+from agents.players.outside.code import code_of_class, code_of_player, digest_of
+from agents.runtime.formats import Tensors, all_finite, prefixed, under
+from agents.runtime.imports import import_class
+from agents.runtime.processes import ProcessGroup, current_group
 from agents.training.algorithms.names import make_algorithm
-from agents.training.config import Progress, TrainConfig
-from agents.training.cores import processes_and_threads
-from agents.training.custom import TorchPlayer
-from agents.training.decisions import Columns, Feeder
-from agents.training.devices import pick_device, seeded, torch_settings
-from agents.training.failures import Diverged
-from agents.training.iteration import Iteration, Tally
-from agents.training.playing import play_out
-from agents.training.provenance import Machine, hardware, inputs_of
-from agents.training.seats import Seats
-from agents.training.state import prefixed, under
-from scopa_env import InputError, Player, Views
-from scopa_env.engine import kernels
-from scopa_env.engine.learner_kernels import LEARNER
-from scopa_env.engine.rules.record import Games
-from scopa_env.internal import Levels, known_to, sub_seed
+from agents.training.batches import Columns, Diverged, Encoder
+from agents.training.config import OPTIONS, Progress, TrainConfig
+from agents.training.devices import pick_device, processes_and_threads, seeded, torch_settings
+from agents.training.episodes import LEARNER, Episodes, Seats
+from agents.training.interface import Iteration, Setup, Tally
+from scopa_env import ENVIRONMENT_VERSION, InputError, Player, Positions
+from scopa_env.players import Levels, PlayerName
+from scopa_env.seeds import sub_seed
+from scopa_env.threads import cores
 
 _PLAY, _PLAYERS, _WEIGHTS, _LAYERS = range(1, 5)
 # No attribute of an algorithm has this name.
 _PAST = "run.past"
+
+
+# By a setting's key, a hash of the weights, records and code that it named. Code that was edited
+# before a resume has a hash for each of its versions.
+Inputs = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Where a run's last stage is trained. `device` and `threads` are settings that repeat it."""
+
+    device: str
+    threads: int
+    hardware: dict[str, Any]
+    since: int  # in deals
+
+    def computes_like(self, other: "Machine") -> bool:
+        parts = ("device", "processes", "threads")
+        return all(self.hardware[part] == other.hardware[part] for part in parts)
+
+
+def versions(features: int) -> dict[str, Any]:
+    return {
+        "scopa_env": scopa_env.__version__,
+        "environment": ENVIRONMENT_VERSION,
+        "features": features,
+        "python": platform.python_version(),
+    } | {name: version(name) for name in ("torch", "numpy", "numba")}
+
+
+def hardware(device: torch.device, processes: int, threads: int) -> dict[str, Any]:
+    return {
+        "system": f"{platform.system()} {platform.machine()}",
+        "processor": get_host_cpu_name(),
+        "cores": cores(),
+        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
+        "processes": processes,
+        "threads": threads,
+    }
+
+
+def inputs_of(config: TrainConfig, seats: Seats, sources: list[str]) -> Inputs:
+    """`sources` are the hashes of the files that the algorithm has read."""
+
+    def hashes_of(shares: dict[str, float]) -> list[str]:
+        found = {
+            name: [*seats.named[name].network_hashes(), *code_of_player(name)] for name in shares
+        }
+        if len(hashes := [digest for some in found.values() for digest in some]) < 2:
+            return hashes
+        # It then matters which file has which share, and which place in a name.
+        return [
+            repr(
+                (
+                    shares[name],
+                    [
+                        member.recipe
+                        for member in PlayerName.parse(name).with_levels(seats.levels).members
+                    ],
+                    some,
+                )
+            )
+            for name, some in found.items()
+            if some
+        ]
+
+    named = config.named_players()
+    hashes = {
+        key: hashes_of({name: share for name, share in config.shares(key).items() if name in names})
+        for key, names in named.items()
+    }
+    if config.section == OPTIONS:
+        others = [name for name in seats.named if not any(name in some for some in named.values())]
+        own_code = code_of_class(import_class(config.algorithm))
+        hashes["algorithm"] = [*own_code, *hashes_of(dict.fromkeys(others, 1)), *sources]
+    else:
+        hashes["imitation.records"] = sources
+    if config.network.custom:
+        hashes["network.custom"] = code_of_class(import_class(config.network.custom))
+    return {key: [digest_of(found)] for key, found in hashes.items() if found}
 
 
 def passes_mark(before: float, after: float, marks: int) -> bool:
@@ -58,11 +135,9 @@ class Learner:
         self.config = config = run.during(self.stage)
         self.device = pick_device(config)
         self.processes, threads = processes_and_threads(config, self.device)
-        self.feeder = Feeder(
-            config.feature_version, config.network.history > 0, self.device, threads
-        )
+        self.encoder = Encoder.for_device(config.feature_version, self.device, threads)
         self.seats = Seats(config, kept_levels)
-        setup = Setup(config, self.feeder, self.seats.load)
+        setup = Setup(config, self.encoder, self.seats.load)
         try:
             self.seats.load_pools()
             with seeded(sub_seed(config.seed, _WEIGHTS), self.device):
@@ -89,45 +164,40 @@ class Learner:
     @contextmanager
     def at_work(self) -> Iterator[None]:
         # NumPy's threads would spin on, long after a player's small products.
-        with torch_settings(self.feeder.threads, self.device), threadpool_limits(1, "blas"):
+        with torch_settings(self.encoder.threads, self.device), threadpool_limits(1, "blas"):
             yield
 
     def compile(self) -> None:
         """Call the kernels, the network and the players once, before the run's folder is made."""
         rules, model = self.config.resolved_rules(), self.algorithm.model
-        games = Decks(rules, 0, domain="training").start(range(1))
+        games = Positions.deal(rules, 1, 0, domain="training")
         for player in self.seats.named.values():
-            player.choose_batch(Views(known_to(games), rules))
-        if self.config.network.sparse:
-            state = {name: one.copy() for name, one in self.algorithm.state().items()}
-            self.algorithm.learn(self._iteration(0.0, 2, 0))
-            self.algorithm.restore(state)
-            return
-        generator, chairs = np.random.default_rng(0), np.full((1, rules.seats), LEARNER)
+            player.choose_batch(games.views())
+        generator, seated = np.random.default_rng(0), np.full((1, rules.seats), LEARNER)
 
-        def decide(games: Games, columns: Columns) -> Columns:
-            self.feeder.in_play(games, columns, generator)
+        def decide(games: Positions, columns: Columns) -> Columns:
+            self.encoder.in_play(games, columns, generator)
             return {"choice": np.zeros(1, np.int64)}
 
-        data = play_out(games, chairs, {}, decide, rules)
+        data = Episodes(games, seated, {}).collect(decide)
         data.lambda_returns(data["outcome"], 1.0)
-        kernels.next_deals(games)
+        games.next_deal()
         try:
             with seeded(0, self.device):
-                judged = model.eval()(self.feeder.decisions(data.games, data.columns))
+                output = model.eval()(self.encoder.decisions(data))
         except RuntimeError as error:
             if isinstance(error, torch.OutOfMemoryError) or not self.config.network.custom:
                 raise
             raise InputError(
                 f"{self.config.network.custom} failed on its first batch, on {self.device}: "
                 f"{error}. Mend its forward(), whose inputs have the sizes of "
-                f"scopa_env.feature_layouts({self.feeder.features})."
+                f"scopa_env.feature_layouts({self.encoder.features})."
             ) from None
         if not self.config.network.custom:
-            torch.autograd.grad(judged.value.sum(), judged.summary)
+            torch.autograd.grad(output.value.sum(), [*model.parameters()], allow_unused=True)
         model.train()
         if self.seats.wants_past:
-            self.player().choose_batch(Views(known_to(data.games), rules))
+            self.player().choose_batch(data.games.views())
 
     @property
     def share_used(self) -> float:
@@ -151,7 +221,7 @@ class Learner:
 
     def _iteration(self, share_used: float, deals: int, first_turn: int) -> Iteration:
         generator = np.random.default_rng(self._seed(_PLAY))
-        parts = self.config, self.feeder, self.seats, self.player
+        parts = self.config, self.encoder, self.seats, self.player
         return Iteration(share_used, deals, generator, *parts, first_turn)
 
     def iterate(self) -> dict[str, float]:
@@ -161,7 +231,7 @@ class Learner:
         if seats.wants_past and not seats.past:
             seats.remember(model.exported())
         seats.reseed(self._seed(_PLAYERS))
-        self.feeder.start_iteration()
+        self.encoder.start_iteration()
         shares = self._shares()
         first_turn = progress.iterations + sum(shares[: group.index])
         iteration = self._iteration(before, shares[group.index], first_turn)
@@ -180,7 +250,7 @@ class Learner:
         tallies = group.gather(iteration.tally)
         seconds = group.share(time.perf_counter() - started)
         progress.iterations += 1
-        progress.deals += sum(one.deals for one in tallies)
+        progress.deals += sum(tally.deals for tally in tallies)
         progress.seconds += seconds
         if seats.wants_past and passes_mark(before, self.share_used, self.config.past_selves):
             seats.remember(model.exported())
@@ -190,7 +260,7 @@ class Learner:
         return self.algorithm.state() | prefixed({_PAST: self.seats.arrays()})
 
     def restore(self, state: Tensors) -> None:
-        self.algorithm.restore({k: one for k, one in state.items() if not k.startswith(_PAST)})
+        self.algorithm.restore({key: state[key] for key in state if not key.startswith(_PAST)})
         self.seats.load_arrays(under(_PAST, state))
 
     def agent(self, weights: Tensors | None = None) -> Agent:
@@ -212,13 +282,13 @@ class Learner:
             config.network,
             weights or algorithm.model.exported(),
             origin,
-            self.feeder.features,
+            self.encoder.features,
             mixed=bool(algorithm.mixed),
             sees_score=config.episode == "match",
         )
 
     def player(self, weights: Tensors | None = None) -> Player:
-        return (TorchPlayer if self.config.network.custom else player_of)(self.agent(weights))
+        return NetworkPlayer(self.agent(weights))
 
     def close(self) -> None:
         self.seats.close()
@@ -226,11 +296,11 @@ class Learner:
 
 def _metrics_of(tallies: list[Tally], seconds: float) -> dict[str, float]:
     points, deals = Counter[str](), Counter[str]()
-    for one in tallies:
-        points.update(one.points_with)
-        deals.update(one.deals_with)
+    for tally in tallies:
+        points.update(tally.points_with)
+        deals.update(tally.deals_with)
     return {member: points[member] / played for member, played in deals.items() if played} | {
-        "speed/deals_per_second": sum(one.deals for one in tallies) / seconds,
-        "speed/decisions_per_second": sum(one.decisions for one in tallies) / seconds,
+        "speed/deals_per_second": sum(tally.deals for tally in tallies) / seconds,
+        "speed/decisions_per_second": sum(tally.decisions for tally in tallies) / seconds,
         "speed/share_playing": tallies[0].seconds / seconds,
     }

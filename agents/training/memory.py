@@ -1,23 +1,31 @@
-"""Decisions kept beyond their iteration, each as its deck and the moves that led to it."""
+"""Decisions that outlast an iteration: a replay memory, and recorded games to imitate.
 
-from collections.abc import Sequence
+Both keep a decision compactly, as its deck and the moves that led to it.
+"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.jobs.formats import Tensors
-from agents.jobs.processes import current_group
+from agents.runtime.formats import Tensors
+from agents.runtime.processes import current_group
+from agents.runtime.settings import user_path
+from agents.runtime.terminal import ProgressBar
+from agents.training.batches import Experience
 from agents.training.config import TrainConfig
-from agents.training.experience import Experience
-from scopa_env import InputError, Rules
-from scopa_env.engine.compiling.arrays import Ints
+from agents.training.episodes import lead
+from scopa_env import InputError, Position, Positions, Record, Rules, read_records
+from scopa_env.arrays import Bools, Ints
 from scopa_env.engine.compiling.decorators import kernel
 from scopa_env.engine.rules.bits import CARDS, NO_MOVE, only
 from scopa_env.engine.rules.deal import play, start_deal
 from scopa_env.engine.rules.moves import index_of, nth_move
 from scopa_env.engine.rules.record import Games
 from scopa_env.engine.rules.sizes import deal_length, deck_size
-from scopa_env.internal import new_games
 
 # A line: the deck; by ply, the index of the move; the plays made; the leader; the two scores.
 Lines = NDArray[np.int16]
@@ -61,16 +69,16 @@ def _replay_lines(lines: Lines, games: Games) -> bool:
     return True
 
 
-def lines_of(games: Games) -> Lines:
+def lines_of(games: Positions) -> Lines:
     lines = np.zeros((len(games), _LINE), np.int16)
-    _write_lines(games, games[:1].copy(), lines)
+    _write_lines(games.raw, games[:1].raw, lines)
     return lines
 
 
 def replayed(lines: Lines, rules: Rules, match: bool) -> Experience:
     """The decisions at which the lines end, with their choices."""
-    games = new_games(rules, 1, match=match).repeat(len(lines))
-    if not _replay_lines(lines, games):
+    games = Positions.deal(rules, 1, 0, episode="match" if match else "deal").repeat(len(lines))
+    if not _replay_lines(lines, games.raw):
         raise InputError("The checkpoint's stored decisions are damaged. Copy it again.")
     choices = lines[np.arange(len(lines)), MOVES + lines[:, PLAYS]]
     return Experience(games, {"choice": choices.astype(np.int64)})
@@ -134,3 +142,93 @@ class Memory:
     def load_arrays(self, arrays: Tensors) -> None:
         self._seen = int(arrays["seen"])
         self._lines[: len(self)], self._numbers[: len(self)] = arrays["lines"], arrays["numbers"]
+
+
+MOST_DEALS = 1_000_000
+_AT_ONCE = 1024
+
+
+class RecordedDeals:
+    """The deals in `imitation.records`, a file or a folder of files."""
+
+    def __init__(self, config: TrainConfig, source: str) -> None:
+        self._rules, self._match = config.resolved_rules(), config.episode == "match"
+        self._only, names = config.imitation.only, set[str]()
+        parts: list[tuple[Lines, Ints, Bools]] = []
+        records = self._read(user_path(source))
+        with ProgressBar(
+            desc="Reading", unit=" deals", disable=not config.progress, delay=1
+        ) as bar:
+            while some := list(islice(records, _AT_ONCE)):
+                names.update(name for record in some for name in record.players)
+                parts += self._replay(some)
+                bar.update(sum(len(record.deals) for record in some))
+                if sum(len(part[0]) for part in parts) > MOST_DEALS:
+                    raise InputError(f"{source} holds over {MOST_DEALS:,} deals. Give fewer.")
+        if not parts:
+            raise InputError(f"There is no record in {source}. Give a .jsonl file, or its folder.")
+        lines, margins, wanted = map(np.concatenate, zip(*parts, strict=True))
+        if not (kept := wanted.any(axis=1)).any():
+            raise InputError(
+                f"Nobody in {source} is called {self._only!r}. Drop imitation.only, or give one "
+                f"of: {', '.join(sorted(names)[:20]) or 'there are no names'}."
+            )
+        self._lines, self._margins, self._wanted = lines[kept], margins[kept], wanted[kept]
+        self.digest = hashlib.sha256(self._lines.tobytes() + self._wanted.tobytes()).hexdigest()
+        self.draw(1, np.random.default_rng(0))  # Compiling does not count as learning.
+
+    def _read(self, source: Path) -> Iterator[Record]:
+        found = (path for path in source.rglob("*") if path.suffix.lower() == ".jsonl")
+        for path in sorted(found) if source.is_dir() else [source]:
+            for record in read_records(path):
+                if record.rules != self._rules:
+                    raise InputError(
+                        f"{path} holds a record of {record.rules}, and the run is for "
+                        f"{self._rules}. Give its game= and rules., or other records."
+                    )
+                if record.start is not None or record.unfinished:
+                    raise InputError(
+                        f"{path} holds a record that begins or stops in the middle of a deal, and "
+                        "imitation learns from whole deals. Leave it out."
+                    )
+                yield record
+
+    def _replay(self, records: list[Record]) -> Iterator[tuple[Lines, Ints, Bools]]:
+        """For the first deals, the second, and so on: their lines, margins and wanted seats."""
+        rules = self._rules
+        starts = [Position.from_deck(record.deals[0].deck, rules, "match") for record in records]
+        for number in range(max(len(record.deals) for record in records)):
+            games = Positions.of(starts)
+            before = games.score
+            for ply in range(rules.deal_length):
+                made = np.array([record.deals[number].moves[ply].code for record in records])
+                moves = games.move_list
+                places = np.flatnonzero(moves.codes == made[moves.owner])
+                games.play_in_place(places - moves.offsets[:-1])
+            lines = lines_of(games)
+            lines[:, _SCORE:] = before
+            wanted = [
+                [
+                    self._only in (None, *record.players[seat : seat + 1])
+                    for seat in range(rules.seats)
+                ]
+                for record in records
+            ]
+            yield lines, lead(games.score - before), np.array(wanted)
+            longer = [row for row, record in enumerate(records) if len(record.deals) > number + 1]
+            records = [records[row] for row in longer]
+            starts = [
+                games[row].next_deal(record.deals[number + 1].deck)
+                for row, record in zip(longer, records, strict=True)
+            ]
+
+    def draw(self, deals: int, generator: np.random.Generator) -> Experience:
+        """The decisions of so many deals, drawn uniformly and with replacement."""
+        plies = self._rules.deal_length
+        rows = generator.integers(len(self._lines), size=deals).repeat(plies)
+        lines = self._lines[rows]
+        lines[:, PLAYS] = np.tile(np.arange(plies), deals)
+        data = replayed(lines, self._rules, self._match)
+        seats, has_choice = data.games.to_move, data.games.move_counts > 1
+        data["margin"] = (self._margins[rows] - lead(data.games.scope)) * (1.0 - 2 * (seats % 2))
+        return data.take(np.flatnonzero(has_choice & self._wanted[rows, seats]))

@@ -1,4 +1,4 @@
-"""metrics.csv: what TensorBoard gets, with a row for each iteration and a column for each tag."""
+"""A run's metrics, in TensorBoard's file and in metrics.csv, which has a row for each iteration."""
 
 import csv
 import io
@@ -8,16 +8,20 @@ import re
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
 
-from agents.jobs.folders import resume_hint
-from agents.jobs.labels import as_cell, csv_text
+from agents.runtime.folders import resume_hint
+from agents.runtime.markup import as_cell, csv_text
 from scopa_env import InputError
-from scopa_env.internal import not_utf8, replacing
+from scopa_env.errors import not_utf8
+from scopa_env.files import replacing
 
 METRICS_FILE, EVENTS = "metrics.csv", "tensorboard"
 _CLOCKS = ["deals", "seconds"]
@@ -167,3 +171,25 @@ class MetricsFile:
         """In TensorBoard's precision."""
         numbers = (np.float32(row[tag]) if tag in row else None for tag in self._tags[1:])
         return csv_text([[int(row["deals"]), *numbers]]).encode()
+
+
+@contextmanager
+def logging_events(
+    folder: Path, deals: int
+) -> Iterator[Callable[[int, Mapping[str, float]], None]]:
+    """Gives a function of the deals so far and the metrics. It hides older points after `deals`."""
+    folder.mkdir(exist_ok=True)
+    with (folder / f"events.out.tfevents.{time.time():.6f}").open("xb") as file:
+        records = RecordWriter(file)
+
+        def write(**fields: object) -> None:
+            records.write(Event(wall_time=time.time(), **fields).SerializeToString())
+
+        def log(step: int, metrics: Mapping[str, float]) -> None:
+            for tag, value in metrics.items():
+                write(step=step, summary=Summary(value=[{"tag": tag, "simple_value": value}]))
+            file.flush()
+
+        write(file_version="brain.Event:2")
+        write(step=deals + 1, session_log=SessionLog(status=SessionLog.START))
+        yield log

@@ -1,7 +1,4 @@
-"""Muon for the hidden layers and Adam for the rest.
-
-PyTorch's own Muon works in bfloat16, which most processors emulate slowly.
-"""
+"""The trainer's optimiser: Muon for the weight matrices, and Adam for the rest."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -11,116 +8,121 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.jobs.formats import Tensors
-from agents.jobs.processes import current_group
-from agents.training.decisions import Decisions, Feeder
-from agents.training.experience import Experience
+from agents.runtime.formats import Tensors
+from agents.runtime.processes import current_group
+from agents.training.batches import Decisions, Encoder, Experience
 from agents.training.hyperparameters import Descent
-from agents.training.orthogonal import orthogonalised
 
 # Gives a mean over the decisions to minimise, and named means to log.
 Loss = Callable[[Decisions], tuple[Tensor, Mapping[str, Tensor]]]
 # In multiplications: what a matrix of any size costs in calls.
 _CALL_COST = 300_000
-_MOMENTUM, _BETA1, _BETA2 = 0.9, 0.9, 0.999
+# A NumPy array or a PyTorch tensor.
+Matrix = Any
+# A step maps each singular value x to ax + bx^3 + cx^5. Each has the coefficients that suit the
+# range left by the one before (Amsel et al., 2025), so four do the work of Muon's usual five:
+# they take every value from 0.0025 up into 0.66 to 1.18.
+_STEPS = (
+    (7.4667, -20.8158, 14.9559),
+    (4.1170, -3.4893, 0.7622),
+    (3.8135, -3.1340, 0.6781),
+    (2.4386, -1.7821, 0.4001),
+)
 
 
-class Optimizer:
-    """Gradients and moments are flat vectors, with Muon's matrices first: a step is a few calls."""
+def _factor(gram: Matrix, a: float, b: float, c: float) -> Matrix:
+    """a + b gram + c gram^2"""
+    diagonal = slice(None, None, len(gram) + 1)
+    factor = gram * c
+    factor.reshape(-1)[diagonal] += b
+    factor = factor @ gram
+    factor.reshape(-1)[diagonal] += a
+    return factor
 
-    def __init__(self, model: nn.Module, settings: Descent, feeder: Feeder) -> None:
-        self._settings, self._feeder = settings, feeder
-        self._matrices: list[Tensor] = []
-        self._others: list[Tensor] = []
-        for weight in (one for one in model.parameters() if one.requires_grad):
-            matrix = settings.optimizer == "muon" and weight.ndim == 2 and min(weight.shape) > 1
-            (self._matrices if matrix else self._others).append(weight)
-        self._sizes = [sum(map(Tensor.numel, some)) for some in (self._matrices, self._others)]
-        self._momentum, self._mean, self._square = (
-            torch.zeros(self._sizes[part], device=feeder.device) for part in (0, 1, 1)
-        )
-        self._steps = 0
-        # A step turns the gradient into each weight's direction, in place.
-        self._gradient = torch.zeros(sum(self._sizes), device=feeder.device)
-        self._directions = _parts(self._gradient, self._matrices + self._others)
 
-    def descend(self, loss: Loss, minibatches: Iterable[Experience], lr: float) -> dict[str, float]:
-        """Make a step for each minibatch. Gives the means of what the loss logs."""
-        group, totals, steps = current_group(), Counter[str](), 0
-        # On processors, each process works out the directions of some matrices for all.
-        workers = group.size if all(group.gather(self._gradient.is_cpu)) else 1
-        for data in minibatches:
-            mean, logged = loss(self._feeder.decisions(data.games, data.columns))
-            slopes = torch.autograd.grad(
-                mean, self._matrices + self._others, materialize_grads=True
-            )
-            for direction, slope in zip(self._directions, slopes, strict=True):
-                direction.copy_(slope)
-            group.average([self._gradient])
-            self._step(lr, workers)
-            totals.update({name: one.detach() for name, one in logged.items()})
-            steps += 1
-        everyone = group.gather({name: float(total) / steps for name, total in totals.items()})
-        return {name: sum(one[name] for one in everyone) / group.size for name in totals}
+def orthogonalised(matrix: Matrix) -> Matrix:
+    """The matrix with its singular values moved close to 1, by a Newton-Schulz iteration."""
+    rows, columns = matrix.shape
+    if rows > columns:
+        return orthogonalised(matrix.T).T
+    gram = matrix @ matrix.T
+    # No singular value's square is larger.
+    bound = (gram.reshape(-1) @ gram.reshape(-1)) ** 0.5 + 1e-14
+    gram /= bound
+    factor = _factor(gram, *_STEPS[0])
+    # The factors of a wide matrix are cheaper to gather in a square one, and to apply once.
+    # That squares the rounding errors, and a GPU's TF32 products are too rough for it.
+    wide = columns > 1.5 * rows and getattr(matrix, "is_cpu", True)
+    result = factor / bound**0.5 if wide else factor @ matrix / bound**0.5
+    for step in _STEPS[1:]:
+        gram = factor @ gram @ factor if wide else result @ result.T
+        factor = _factor(gram, *step)
+        result = factor @ result
+    return result @ matrix if wide else result
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum whose direction is orthogonalised (Jordan et al., 2024), for 2-D weights.
+
+    PyTorch's own works in bfloat16, which most processors emulate slowly.
+
+    Args:
+        params: The matrices.
+        lr: A step is scaled to about the size of Adam's, so that one rate serves both.
+        momentum: Nesterov's.
+        weight_decay: As in AdamW.
+        workers: So many of the run's processes, which all have the same gradients, share the work.
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Tensor],
+        lr: float = 6e-3,
+        momentum: float = 0.9,
+        weight_decay: float = 0.0,
+        workers: int = 1,
+    ) -> None:
+        super().__init__(params, {"lr": lr, "momentum": momentum, "weight_decay": weight_decay})
+        self.workers = workers
+        for group in self.param_groups:
+            for weight in group["params"]:
+                self.state[weight]["momentum"] = torch.zeros_like(weight)
 
     @torch.no_grad()
-    def _step(self, lr: float, workers: int) -> None:
-        gradient = self._gradient
-        gradient *= (self._settings.max_grad_norm / (gradient.norm() + 1e-6)).clamp(max=1)
-        of_matrices, of_others = gradient.split(self._sizes)
-        self._steps += 1
-        if self._matrices:
-            self._step_by_muon(of_matrices, lr, workers)
-        self._mean.lerp_(of_others, 1 - _BETA1)
-        self._square.lerp_(of_others.square_(), 1 - _BETA2)
-        spread = (self._square / (1 - _BETA2**self._steps)).sqrt_().add_(1e-8)
-        torch.div(self._mean, spread, out=of_others).mul_(lr / (1 - _BETA1**self._steps))
-        for weight, part in zip(self._others, self._directions[len(self._matrices) :], strict=True):
-            weight.sub_(part)
+    def step(self) -> None:  # type: ignore[override]
+        """Change the weights by their gradients."""
+        for group in self.param_groups:
+            weights = [weight for weight in group["params"] if weight.grad is not None]
+            lr, decay = group["lr"], group["weight_decay"]
+            for weight, direction in zip(
+                weights, self._directions(weights, group["momentum"]), strict=True
+            ):
+                if decay:
+                    weight.mul_(1 - lr * decay)
+                weight.sub_(direction, alpha=lr * 0.2 * max(weight.shape) ** 0.5 * self.workers)
 
-    def _step_by_muon(self, gradient: Tensor, lr: float, workers: int) -> None:
-        group = current_group()
-        self._momentum.lerp_(gradient, 1 - _MOMENTUM)
-        gradient.lerp_(self._momentum, _MOMENTUM)
-        directions = self._directions[: len(self._matrices)]
-        for direction, worker in zip(directions, _shared_out(self._matrices, workers), strict=True):
-            if worker == group.index % workers:
-                # NumPy's calls cost less.
-                matrix: Any = direction.numpy() if direction.is_cpu else direction
-                matrix[:] = orthogonalised(matrix)
-            else:
-                direction.zero_()
-        if workers > 1:
-            group.average([gradient])
-        for weight, direction in zip(self._matrices, directions, strict=True):
-            if self._settings.weight_decay:
-                weight.mul_(1 - lr * self._settings.weight_decay)
-            # This scale makes a step about as large as Adam's, so one rate serves both.
-            weight.sub_(direction, alpha=lr * 0.2 * max(weight.shape) ** 0.5 * workers)
-
-    def _moments(self) -> dict[str, Tensor]:
-        named = {
-            "muon.{}": _parts(self._momentum, self._matrices),
-            "adam.{}.exp_avg": _parts(self._mean, self._others),
-            "adam.{}.exp_avg_sq": _parts(self._square, self._others),
-        }
-        return {key.format(n): one for key in named for n, one in enumerate(named[key])}
-
-    def arrays(self) -> Tensors:
-        moments = {name: tensor.cpu().numpy() for name, tensor in self._moments().items()}
-        return moments | {"adam.0.step": np.array(self._steps)}
-
-    def load_arrays(self, arrays: Tensors) -> None:
-        self._steps = int(arrays.get("adam.0.step", 0))
-        for name, tensor in self._moments().items():
-            # Format 1 has no moments for a weight that had not yet been changed.
-            if name in arrays or not name.startswith("adam."):
-                tensor.copy_(torch.tensor(arrays[name]))
+    def _directions(self, weights: list[Any], momentum: float) -> list[Tensor]:
+        """Each is divided by `workers`."""
+        processes = current_group()
+        flat = weights[0].new_zeros(sum(weight.numel() for weight in weights))
+        directions = _parts(flat, weights)
+        for weight, direction, worker in zip(
+            weights, directions, _shared_out(weights, self.workers), strict=True
+        ):
+            mean = self.state[weight]["momentum"].lerp_(weight.grad, 1 - momentum)
+            if worker == processes.index % self.workers:
+                ahead, result = weight.grad.lerp(mean, momentum), direction
+                if weight.is_cpu:  # NumPy's calls cost less.
+                    ahead, result = ahead.numpy(), direction.numpy()  # type: ignore[assignment]
+                result[:] = orthogonalised(ahead)
+        if self.workers > 1:
+            processes.average([flat])
+        return directions
 
 
 def _parts(flat: Tensor, weights: list[Tensor]) -> list[Tensor]:
     """Each weight's part of a vector, in the weight's shape."""
-    parts = flat.split([weight.numel() for weight in weights])
+    parts = flat.split_with_sizes([weight.numel() for weight in weights])
     return [part.view_as(weight) for weight, part in zip(weights, parts, strict=True)]
 
 
@@ -132,3 +134,97 @@ def _shared_out(matrices: list[Tensor], workers: int) -> list[int]:
         chosen[index] = loads.index(min(loads))
         loads[chosen[index]] += costs[index]
     return chosen
+
+
+class Optimizer:
+    """Makes the steps of gradient descent on a module, with the run's other processes."""
+
+    def __init__(self, model: nn.Module, settings: Descent, encoder: Encoder) -> None:
+        self._max_norm, self._encoder = settings.max_grad_norm, encoder
+        # A table's rows are looked up and not multiplied, so Muon does not suit them.
+        tables = {
+            module.weight for module in model.modules() if isinstance(module, nn.EmbeddingBag)
+        }
+        self._matrices: list[Tensor] = []
+        self._others: list[Tensor] = []
+        trained: list[Tensor] = [weight for weight in model.parameters() if weight.requires_grad]
+        for weight in trained:
+            is_matrix = weight.ndim == 2 and min(weight.shape) > 1 and weight not in tables
+            (self._matrices if is_matrix and settings.optimizer == "muon" else self._others).append(
+                weight
+            )
+        self._weights = self._matrices + self._others
+        # One vector holds all the gradients, so that averaging and clipping are one call each.
+        self._gradient = torch.zeros(sum(map(Tensor.numel, self._weights)), device=encoder.device)
+        self._gradients = _parts(self._gradient, self._weights)
+
+        self._muon = (
+            Muon(self._matrices, weight_decay=settings.weight_decay) if self._matrices else None
+        )
+        fused = encoder.device.type in ("cpu", "cuda")
+        self._adam = torch.optim.Adam([{"params": self._others}], fused=fused, foreach=False)
+        for weight in self._others:
+            step = torch.zeros((), device=weight.device if fused else "cpu")
+            moments = {name: torch.zeros_like(weight) for name in ("exp_avg", "exp_avg_sq")}
+            self._adam.state[weight] = moments | {"step": step}
+
+    def descend(self, loss: Loss, minibatches: Iterable[Experience], lr: float) -> dict[str, float]:
+        """Make a step for each minibatch, with the gradient averaged over the run's processes.
+
+        Args:
+            loss: A function from `Decisions` to a mean to minimise, and a dict of means to log.
+            minibatches: As `Iteration.minibatches` gives them.
+            lr: The learning rate.
+
+        Returns:
+            The mean of each thing that the loss logs.
+        """
+        group, totals, steps = current_group(), Counter[str](), 0
+        on_cpus, optimizers = (
+            all(group.gather(self._gradient.is_cpu)),
+            [self._adam, *filter(None, [self._muon])],
+        )
+        if self._muon is not None:
+            self._muon.workers = group.size if on_cpus else 1
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = lr
+        for data in minibatches:
+            mean, logged = loss(self._encoder.decisions(data))
+            gradients = torch.autograd.grad(mean, self._weights, materialize_grads=True)
+            for weight, kept, gradient in zip(
+                self._weights, self._gradients, gradients, strict=True
+            ):
+                weight.grad = kept.copy_(gradient)
+            group.average([self._gradient])
+            self._gradient *= (self._max_norm / (self._gradient.norm() + 1e-6)).clamp(max=1)
+            for optimizer in optimizers:
+                optimizer.step()
+            totals.update({name: value.detach() for name, value in logged.items()})
+            steps += 1
+        for weight in self._weights:
+            weight.grad = None
+        everyone = group.gather({name: float(total) / steps for name, total in totals.items()})
+        return {name: sum(means[name] for means in everyone) / group.size for name in totals}
+
+    def _moments(self) -> dict[str, Tensor]:
+        muon = self._muon.state if self._muon else {}
+        moments = {f"muon.{n}": muon[weight]["momentum"] for n, weight in enumerate(self._matrices)}
+        for number, weight in enumerate(self._others):
+            for name in ("exp_avg", "exp_avg_sq"):
+                moments[f"adam.{number}.{name}"] = self._adam.state[weight][name]
+        return moments
+
+    def arrays(self) -> Tensors:
+        """Its state, for a checkpoint."""
+        steps = int(self._adam.state[self._others[0]]["step"]) if self._others else 0
+        moments = {name: tensor.cpu().numpy() for name, tensor in self._moments().items()}
+        return moments | {"adam.0.step": np.array(steps)}
+
+    def load_arrays(self, arrays: Tensors) -> None:
+        """Take back what `arrays` gave."""
+        for state in self._adam.state.values():
+            state["step"].fill_(int(arrays.get("adam.0.step", 0)))
+        for name, tensor in self._moments().items():
+            # Format 1 has no moments for a weight that had not yet been changed.
+            if name in arrays or not name.startswith("adam."):
+                tensor.copy_(torch.tensor(arrays[name]))

@@ -7,17 +7,22 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from agents.jobs.folders import SNAPSHOTS, dated_folder, locked, resume_hint
-from agents.jobs.local import helped_by
-from agents.jobs.processes import current_group
-from agents.jobs.progress import ProgressBar
-from agents.jobs.settings import user_path
-from agents.jobs.signals import deferred_stop, stopping_like_ctrl_c
-from agents.neural.agent import AGENT_FILE, is_outdated, write_agent
-from agents.outside.faults import PlayerError
+from agents.evaluation.quick import measure
+from agents.evaluation.tables import columns, plus_minus, shares
+from agents.exact.measures import exploitability
+from agents.exact.size import Size
+from agents.lockstep import Decks
+from agents.networks.agent import AGENT_FILE, is_outdated, write_agent
+from agents.runtime.folders import SNAPSHOTS, dated_folder, locked, resume_hint
+from agents.runtime.processes import current_group, helped_by
+from agents.runtime.settings import user_path
+from agents.runtime.terminal import ProgressBar, deferred_stop, stopping_like_ctrl_c
 from agents.training.checkpoint import Checkpoint, save_checkpoint
-from agents.training.config import TrainConfig
-from agents.training.description import (
+from agents.training.config import BASELINES, TrainConfig
+from agents.training.devices import minding_memory, where_it_trains
+from agents.training.learner import Learner, passes_mark, versions
+from agents.training.metrics import EVENTS, METRICS_FILE, MetricsFile, logging_events
+from agents.training.run_files import (
     CONFIG_FILE,
     RESULT_FILE,
     complete,
@@ -26,19 +31,14 @@ from agents.training.description import (
     write_config,
     write_result,
 )
-from agents.training.devices import minding_memory, where_it_trains
-from agents.training.events import logging_events
-from agents.training.learner import Learner, passes_mark
-from agents.training.measuring import (
-    Strength,
-    exact_exploitability,
-    selection_score,
-    strength_of,
-    summary,
-)
-from agents.training.metrics import EVENTS, METRICS_FILE, MetricsFile
-from agents.training.provenance import versions
 from agents.training.starting import FILES, again, holds_run, resume, start
+from scopa_env import Player
+from scopa_env.errors import PlayerError
+from scopa_env.players import Pair, load
+
+Strength = dict[str, dict[str, Any]]
+# A game with more endings takes too long to measure again and again. scopa_small has 10 million.
+_MOST_ENDINGS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ def _result(learner: Learner, run: Run) -> dict[str, Any]:
         "budget": config.budget,
         "used": asdict(learner.progress),
         "inputs": learner.inputs,
-        "versions": trained_with or versions(learner.feeder.features),
+        "versions": trained_with or versions(learner.encoder.features),
         "hardware": learner.machine.hardware,
     }
 
@@ -199,7 +199,7 @@ def _say(config: TrainConfig, text: str) -> None:
 
 def _measurements(learner: Learner) -> dict[str, float]:
     strength = strength_of(learner, "selection")
-    metrics = {f"strength/{name}": float(one["margin"]) for name, one in strength.items()}
+    metrics = {f"strength/{name}": float(figures["margin"]) for name, figures in strength.items()}
     if (exploitable := exact_exploitability(learner)) is not None:
         metrics["strength/exploitability"] = exploitable
     return metrics
@@ -246,3 +246,47 @@ def _learn(learner: Learner, folder: Path, table: MetricsFile | None) -> dict[st
     if interrupted.is_set():
         raise KeyboardInterrupt
     return metrics
+
+
+def strength_of(learner: Learner, domain: str) -> Strength:
+    config, player = learner.config, learner.player()
+    decks = Decks(config.resolved_rules(), config.seed, domain=domain)
+    pairings: dict[str, tuple[Player, Player]] = {
+        name: (player, load(name, config.game, rules=config.rules)) for name in BASELINES
+    }
+    # A member of a pool may be slow, so it is measured only once.
+    if domain == "evaluation":
+        named, members = learner.seats.named, config.named_players()
+        pairings |= {name: (player, named[name]) for name in members["opponent"]}
+        expert = load("expert", config.game, rules=config.rules)
+        for name in members["partner"]:
+            pairings[f"expert, beside {name}"] = Pair(player, named[name]), expert
+    return {name: measure(decks, config.evaluation_deals, *two) for name, two in pairings.items()}
+
+
+def selection_score(learner: Learner) -> float:
+    """What a sweeper maximises. Choosing by it leaves the last table's decks untouched."""
+    config = learner.config
+    decks = Decks(config.resolved_rules(), config.seed, domain="selection")
+    greedy = load("greedy", config.game, rules=config.rules)
+    return float(measure(decks, config.evaluation_deals, learner.player(), greedy)["margin"])
+
+
+def exact_exploitability(learner: Learner) -> float | None:
+    """None, unless the game is small."""
+    rules = learner.config.resolved_rules()
+    size = Size.of(rules)
+    if not size.fits or size.tables * size.endings > _MOST_ENDINGS:
+        return None
+    return exploitability(learner.player(), rules, progress=False)
+
+
+def summary(strength: Strength, decks: int, exploitable: float | None) -> str:
+    rows = [[name, plus_minus(figures), *shares(figures)] for name, figures in strength.items()]
+    lines = [
+        f"\nPoints a deal on {decks:,} duplicate decks, 95% intervals:",
+        columns([["against", "margin", "wins", "ties", "losses"], *rows]),
+    ]
+    if exploitable is not None:
+        lines.append(f"Exact exploitability: {exploitable:.4f} points a deal")
+    return "\n".join(lines)

@@ -8,18 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agents.jobs.folders import SNAPSHOTS, refuse_if_used
-from agents.jobs.formats import CHECKPOINT_FILE, MAX_BYTES
-from agents.jobs.resuming import refuse_missing_files, refuse_unnamed_code, same_but_for_files
-from agents.jobs.settings import refuse_other_settings, user_path
-from agents.neural.agent import AGENT_FILE, Agent, read_agent
+from agents.networks.agent import AGENT_FILE, Agent, read_agent
+from agents.runtime.folders import SNAPSHOTS, refuse_if_used
+from agents.runtime.formats import CHECKPOINT_FILE, MAX_BYTES
+from agents.runtime.resuming import refuse_missing_files, refuse_unnamed_code, same_but_for_files
+from agents.runtime.settings import refuse_other_settings, user_path
 from agents.training.checkpoint import Checkpoint, read_checkpoint
-from agents.training.config import OPTIONS, TAUGHT, Stage, TrainConfig
-from agents.training.description import complete, read_config, read_result, written_by_a_run
-from agents.training.learner import Learner
+from agents.training.config import OPTIONS, ROLES, TAUGHT, Stage, TrainConfig, weights_in
+from agents.training.learner import Inputs, Learner, Machine
 from agents.training.metrics import METRICS_FILE, logged
-from agents.training.pools import ROLES, weights_in
-from agents.training.provenance import Inputs, Machine
+from agents.training.run_files import complete, read_config, read_result, written_by_a_run
 from scopa_env import InputError
 
 # An algorithm may load any of its options as a player.
@@ -32,9 +30,9 @@ _FREE_ON_RESUME = {
 
 def _flat(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that were given, with the nested ones under their dotted keys too."""
-    nested = {name: one for name, one in settings.items() if isinstance(one, Mapping)}
-    inner = {f"{name}.{key}": one for name in nested for key, one in nested[name].items()}
-    return {key: one for key, one in (dict(settings) | inner).items() if one is not None}
+    nested = {name: value for name, value in settings.items() if isinstance(value, Mapping)}
+    inner = {f"{name}.{key}": value for name in nested for key, value in nested[name].items()}
+    return {key: value for key, value in (dict(settings) | inner).items() if value is not None}
 
 
 def _texts_in(value: Any) -> list[str]:
@@ -66,11 +64,6 @@ def _new_config(settings: dict[str, Any]) -> tuple[TrainConfig, Agent | None]:
         raise InputError(
             f"{config.init} brings its own network, {shape}, on features {agent.features}. "
             "Drop the network settings and features=."
-        )
-    if config.algorithm == "rollouts" and not agent.architecture.sparse:
-        raise InputError(
-            f"algorithm=rollouts trains a sparse network, and {config.init} is a dense one. "
-            f"To learn from it, give network=sparse rollouts.teacher=sample:{config.init}."
         )
     return TrainConfig.parse({**settings, "network": shape, "features": agent.features}), agent
 
@@ -152,7 +145,7 @@ def _changed(stored: Inputs, inputs: Inputs) -> str:
 
 
 def _refuse_too_many_selves(learner: Learner) -> None:
-    size = sum(one.nbytes for one in learner.algorithm.model.exported().values())
+    size = sum(array.nbytes for array in learner.algorithm.model.exported().values())
     if (most := MAX_BYTES // 4 // size) < learner.config.past_selves:
         raise InputError(
             "The past selves of this network would take over 256 MiB of each checkpoint. "

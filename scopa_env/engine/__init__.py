@@ -1,4 +1,5 @@
 """The compiled game. Everything that plays, observes or searches calls these functions.
 
-This package is internal: its names may change between releases.
+Outside `scopa_env`, only files of compiled kernels import this package. Its names may change
+between releases.
 """

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scopa_env.engine.compiling.arrays import Bools, Flags, Floats, Ints, Points
+from scopa_env.arrays import Bools, Flags, Floats, Ints, Points
 from scopa_env.engine.compiling.decorators import allocating_kernel, brief_kernel, inline, kernel
 from scopa_env.engine.encoding.knowledge import deal_hidden, forget_hidden, unseen
 from scopa_env.engine.encoding.observation_v0 import observe, write_state
@@ -11,12 +11,19 @@ from scopa_env.engine.rules import episode
 from scopa_env.engine.rules.bits import CARDS, NO_MOVE, holds, only, table_after
 from scopa_env.engine.rules.captures import is_scopa, takers
 from scopa_env.engine.rules.deal import clear_table, deal_is_over, first_recorded, play, start_deal
-from scopa_env.engine.rules.moves import count_moves, first_move, index_of, next_move, nth_move
+from scopa_env.engine.rules.moves import (
+    count_moves,
+    first_move,
+    index_of,
+    next_move,
+    nth_move,
+    touch,
+    touchable,
+)
 from scopa_env.engine.rules.randomness import below, fold, shuffle_deck
 from scopa_env.engine.rules.record import CATEGORY_COUNT, Game, Games
 from scopa_env.engine.rules.scoring import margin, primiera
 from scopa_env.engine.rules.sizes import side_of
-from scopa_env.engine.rules.touches import touch, touchable
 
 ILLEGAL = 1 << 30
 

@@ -3,18 +3,17 @@
 `chairs[game, seat]` is the number of the player there. `leads` gathers side 0's rewards.
 """
 
-from scopa_env.engine.compiling.arrays import Bools, Flags, Floats, Ints, Points
+from scopa_env.arrays import Bools, Flags, Floats, Ints, Points
 from scopa_env.engine.compiling.decorators import kernel
 from scopa_env.engine.encoding.knowledge import forget_hidden
 from scopa_env.engine.encoding.observation_v0 import observe
 from scopa_env.engine.kernels import may_touch
 from scopa_env.engine.rules import episode
 from scopa_env.engine.rules.bits import NO_MOVE
-from scopa_env.engine.rules.moves import index_of, nth_move
+from scopa_env.engine.rules.moves import index_of, nth_move, touch
 from scopa_env.engine.rules.randomness import SEATING_DOMAIN, below, deal_key, fold
 from scopa_env.engine.rules.record import Games
 from scopa_env.engine.rules.sizes import side_of
-from scopa_env.engine.rules.touches import touch
 
 LEARNER = -1
 ANY_SEAT = -1

@@ -8,9 +8,9 @@ import pettingzoo
 from gymnasium import spaces
 from numpy import empty
 
+from scopa_env.arrays import Floats
 from scopa_env.copies import NeverShared
 from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Floats
 from scopa_env.engine.compiling.decorators import unchecked
 from scopa_env.engine.encoding.history import append_histories, observation_size
 from scopa_env.engine.encoding.observation_v0 import STATE

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from scopa_env.arrays import Bools, Flags, Floats, Ints, Points
 from scopa_env.copies import NeverShared
 from scopa_env.engine import kernels, learner_kernels
-from scopa_env.engine.compiling.arrays import Bools, Flags, Floats, Ints, Points
 from scopa_env.engine.encoding.history import append_histories, observation_size
 from scopa_env.engine.encoding.observation_v0 import STATE
 from scopa_env.engine.encoding.versions import DEFAULT_FEATURES
@@ -20,11 +20,11 @@ from scopa_env.envs.screen import ALL_SEATS, Screen, render_metadata
 from scopa_env.envs.starts import MANY_GAMES, Starts
 from scopa_env.errors import InputError, whole_number
 from scopa_env.game.actions import check_integers
+from scopa_env.game.batches import Views
 from scopa_env.game.move_list import Moves
 from scopa_env.game.position import Position
 from scopa_env.game.rules import GameLike, Rules, RulesLike
-from scopa_env.game.sight import known_to
-from scopa_env.game.views import Views
+from scopa_env.game.snapshot import known_to
 from scopa_env.seeds import to_key
 from scopa_env.threads import cores, in_parallel
 

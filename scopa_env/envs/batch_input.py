@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from scopa_env.engine.compiling.arrays import Bools
+from scopa_env.arrays import Bools
 from scopa_env.errors import InputError
 from scopa_env.game.cards import Card, parse_deck
 from scopa_env.seeds import check_seed

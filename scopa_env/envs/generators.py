@@ -7,7 +7,7 @@ about each alone, from where its generator stood after that game's last move.
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.arrays import Ints
 from scopa_env.envs.lineup import Entry
 from scopa_env.players.base import Player
 from scopa_env.players.built_in import Pair
@@ -48,7 +48,7 @@ class Generators:
 
     def apart(self, player: Player, games: Ints) -> list[int]:
         """The places, among these games, of those that the player must be asked about alone."""
-        if not self._seeds or not any(one._draws_randomly for one in _singles(player)):
+        if not self._seeds or not any(one.draws_randomly for one in _singles(player)):
             return []
         return [place for place, game in enumerate(games.tolist()) if game in self._seeds]
 

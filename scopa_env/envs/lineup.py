@@ -8,16 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from scopa_env.arrays import Ints
 from scopa_env.copies import OwnsItsArrays
-from scopa_env.engine.compiling.arrays import Ints
 from scopa_env.engine.learner_kernels import ANY_SEAT
 from scopa_env.errors import InputError, whole_number
 from scopa_env.game.rules import Rules
-from scopa_env.players.base import Player
-from scopa_env.players.names import is_known, load
+from scopa_env.players.base import Player, PlayerLike
+from scopa_env.players.names import PlayerName, load
 from scopa_env.seeds import sub_seed
 
-PlayerLike = str | os.PathLike[str] | Player
 Pool = PlayerLike | Sequence[PlayerLike]
 ROLES = ("opponent", "partner")
 
@@ -89,8 +88,7 @@ class Lineup(OwnsItsArrays):
         firsts = {
             _identity(offer.members): first
             for first, offer in self._offers.items()
-            if offer.role == role
-            and all(isinstance(m, Player) or is_known(str(m)) for m in offer.members)
+            if offer.role == role and all(map(_reads_no_file, offer.members))
         }
         self._may_retire, places = True, {}
         for key, pool in {id(pool): pool for pool in pools}.items():
@@ -162,3 +160,10 @@ def _close(entries: Iterable[Entry]) -> None:
         for entry in entries:
             if entry.loaded:
                 stack.callback(entry.player.close)
+
+
+def _reads_no_file(member: PlayerLike) -> bool:
+    if isinstance(member, Player):
+        return True
+    name = PlayerName.parse(member)
+    return name.is_known and name.argument is None

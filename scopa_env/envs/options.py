@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from scopa_env.arrays import Ints
 from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Ints
 from scopa_env.engine.rules.randomness import DECK_DOMAINS
 from scopa_env.engine.rules.record import CATEGORIES, Games
 from scopa_env.errors import InputError, is_integer, one_of, unknown

@@ -5,8 +5,8 @@ from typing import Any
 import pettingzoo
 from gymnasium import spaces
 
+from scopa_env.arrays import Floats
 from scopa_env.copies import NeverShared
-from scopa_env.engine.compiling.arrays import Floats
 from scopa_env.envs.aec import Info, ScopaEnv
 from scopa_env.envs.attributes import fixed_keywords
 from scopa_env.envs.options import episode_over

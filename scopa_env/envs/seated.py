@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium.utils import seeding
 
+from scopa_env.arrays import Bools, Flags, Floats, Ints, Points
 from scopa_env.copies import OwnsItsArrays
 from scopa_env.engine import learner_kernels
-from scopa_env.engine.compiling.arrays import Bools, Flags, Floats, Ints, Points
 from scopa_env.engine.rules.record import GAME
 from scopa_env.engine.rules.sizes import deal_length
 from scopa_env.envs.generators import Generators
@@ -16,9 +16,9 @@ from scopa_env.envs.lineup import ROLES, Lineup, Pool
 from scopa_env.envs.options import INFO_KEYS, Options, not_reset, screen_touches
 from scopa_env.envs.starts import Starts
 from scopa_env.errors import InputError
+from scopa_env.game.batches import Views
 from scopa_env.game.position import Position
-from scopa_env.game.sight import observe
-from scopa_env.game.views import Views
+from scopa_env.game.snapshot import observe
 from scopa_env.players.base import Player, not_a_choice
 from scopa_env.seeds import sub_seed, to_key
 

@@ -6,8 +6,8 @@ from typing import Any
 import gymnasium
 from gymnasium import spaces
 
+from scopa_env.arrays import Bools
 from scopa_env.copies import NeverShared
-from scopa_env.engine.compiling.arrays import Bools
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.envs.attributes import fixed_keywords, of_next_episodes, refuse_idle_attribute
 from scopa_env.envs.lineup import Pool

@@ -6,8 +6,8 @@ from typing import Any, Self, cast
 
 import numpy as np
 
+from scopa_env.arrays import Bools, Ints
 from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Bools, Ints
 from scopa_env.engine.learner_kernels import ANY_SEAT
 from scopa_env.engine.rules.record import GAME, Games
 from scopa_env.envs.batch_input import check_decks

@@ -10,8 +10,8 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
+from scopa_env.arrays import Bools, Flags, Floats, Ints
 from scopa_env.copies import NeverShared
-from scopa_env.engine.compiling.arrays import Bools, Flags, Floats, Ints
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.envs.attributes import fixed_keywords, of_next_episodes
 from scopa_env.envs.batch_input import MAX_GAMES, check_mask, check_seeds

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from scopa_env.arrays import Ints
 from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Ints
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.record import Games
 from scopa_env.errors import InputError, is_integer
-from scopa_env.game.cards import Card, from_set, names
+from scopa_env.game.cards import Card, cards_in, format_cards
 
 
 def not_an_action(action: Any) -> InputError:
@@ -23,11 +23,11 @@ def as_cards(action: Any) -> Ints:
 
 def describe_illegal(game: Games, action: int) -> str:
     """Why an action is refused in one game, with the legal ones."""
-    legal = from_set(kernels.touchable_cards(game))
+    legal = cards_in(kernels.touchable_cards(game))
     what = f"{Card(action)} (action {action})" if 0 <= action < CARDS else f"action {action}"
     return (
         f"seat {game['seat'][0]} cannot touch {what}. "
-        f"The legal cards are {names(legal)} (actions {[int(card) for card in legal]})."
+        f"The legal cards are {format_cards(legal)} (actions {[int(card) for card in legal]})."
     )
 
 

@@ -101,16 +101,18 @@ def parse_cards(cards: str | Iterable[int | str]) -> tuple[Card, ...]:
     return tuple(Card(card) for card in cards)
 
 
-def names(cards: Iterable[Card]) -> str:
+def format_cards(cards: Iterable[Card]) -> str:
+    """Cards as `parse_cards` reads them: "7D 1C", or "-" for none."""
     return " ".join(map(str, cards)) or "-"
 
 
-def to_set(cards: Iterable[int]) -> int:
-    """The engine's form of a set of cards."""
+def card_set(cards: Iterable[int]) -> int:
+    """A set of cards as one integer, in which bit n is set for card n."""
     return sum({bits.only(int(card)) for card in cards})
 
 
-def from_set(cards: int) -> tuple[Card, ...]:
+def cards_in(cards: int) -> tuple[Card, ...]:
+    """The cards of a set that is given as one integer, in order."""
     cards = int(cards)
     found = []
     while cards:
@@ -121,7 +123,7 @@ def from_set(cards: int) -> tuple[Card, ...]:
 
 
 def parse_deck(deck: Any, pack: tuple[Card, ...] = FULL_PACK) -> tuple[Card, ...]:
-    which = "" if pack == FULL_PACK else f" of its game ({names(pack)})"
+    which = "" if pack == FULL_PACK else f" of its game ({format_cards(pack)})"
     advice = f"A deck must hold each of the {len(pack)} cards{which} once"
     try:
         cards = parse_cards(deck)
@@ -129,7 +131,7 @@ def parse_deck(deck: Any, pack: tuple[Card, ...] = FULL_PACK) -> tuple[Card, ...
         raise InputError(f"{advice}: {error}") from None
     missing = [card for card in pack if card not in cards]
     if missing or len(cards) != len(pack):
-        lack = f" and lacks {names(missing)}" if missing else ""
+        lack = f" and lacks {format_cards(missing)}" if missing else ""
         raise InputError(f"{advice}; this one has {len(cards)} cards{lack}.")
     return cards
 
@@ -151,8 +153,13 @@ class Move:
         card, _, taken = text.upper().partition("TAKES")
         return cls(card.strip(), taken)
 
+    @property
+    def code(self) -> int:
+        """The move as one integer, as a `MoveList` holds it."""
+        return pack_move(self)
+
     def __str__(self) -> str:
-        return f"{self.card} takes {names(self.taken)}" if self.taken else str(self.card)
+        return f"{self.card} takes {format_cards(self.taken)}" if self.taken else str(self.card)
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,12 +181,12 @@ class Play:
 
 def pack_move(move: Move) -> int:
     """The engine's form of a move."""
-    return bits.make_move(int(move.card), to_set(move.taken))
+    return bits.make_move(int(move.card), card_set(move.taken))
 
 
 def unpack_move(packed: int) -> Move:
     # The engine's moves need no parsing, which would cost more than the search for them.
     move = object.__new__(Move)
     object.__setattr__(move, "card", FULL_PACK[bits.card_of(packed)])
-    object.__setattr__(move, "taken", from_set(bits.taken_by(packed)))
+    object.__setattr__(move, "taken", cards_in(bits.taken_by(packed)))
     return move

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from scopa_env.engine.rules.sizes import plays_made
 from scopa_env.errors import InputError, one_of, whole_number
-from scopa_env.game.cards import Card, Move, names, parse_cards
+from scopa_env.game.cards import Card, Move, format_cards, parse_cards
 from scopa_env.game.rules import Rules
 from scopa_env.game.snapshot import EPISODES, Cards
 
@@ -55,11 +55,15 @@ def check_places(rules: Rules, places: Mapping[str, Sequence[Card]]) -> None:
             if card not in rules.pack:
                 raise InputError(
                     f"{card} is in {place}, but {rules.game} is played here with "
-                    f"{names(rules.pack)}. Give only those cards, or change the rule pack."
+                    f"{format_cards(rules.pack)}. Give only those cards, or change the rule pack."
                 )
             found.setdefault(card, []).append(place)
     if twice := [card for card in found if len(found[card]) > 1]:
-        more = f" So {'is' if len(twice) == 2 else 'are'} {names(twice[1:])}." if twice[1:] else ""
+        more = (
+            f" So {'is' if len(twice) == 2 else 'are'} {format_cards(twice[1:])}."
+            if twice[1:]
+            else ""
+        )
         raise InputError(
             f"{twice[0]} is in two places at once: {' and '.join(found[twice[0]][:2])}.{more} "
             "Give each card once."

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scopa_env.arrays import Floats, Ints
 from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Floats, Ints
 from scopa_env.engine.encoding.layout import Layout
 from scopa_env.engine.encoding.versions import DEFAULT_FEATURES, ENCODERS
 from scopa_env.engine.rules.bits import ALL, CARDS
 from scopa_env.engine.rules.record import Games
 from scopa_env.errors import whole_number
+from scopa_env.pickling import Pickled
 from scopa_env.threads import in_parallel
 
 
@@ -23,22 +24,35 @@ def list_moves(games: Games) -> tuple[Ints, Ints]:
 
 
 @dataclass(frozen=True, eq=False)
-class Moves:
-    """Game `i` has the moves from `offsets[i]` up to `offsets[i + 1]`, however many they are."""
+class Moves(Pickled):
+    """The legal moves of many games in one flat list, with their features.
 
-    offsets: Ints  # [games + 1]
-    card: Ints  # [moves]
-    taken: Ints  # [moves]; bit n is set if card n is taken
-    features: Floats  # [moves, MOVE_FEATURES.size]
-    context: Floats  # [games, CONTEXT.size]
+    Game `i` has the moves from `offsets[i]` up to `offsets[i + 1]`, however many they are.
+
+    Attributes:
+        offsets: `[games + 1]`.
+        card: `[moves]`, the card played.
+        taken: `[moves]`, in which bit n is set if card n is taken.
+        features: `[moves, MOVE_FEATURES.size]`.
+        context: `[games, CONTEXT.size]`.
+    """
+
+    public_name = "scopa_env.Moves"
+
+    offsets: Ints
+    card: Ints
+    taken: Ints
+    features: Floats
+    context: Floats
 
     @property
     def counts(self) -> Ints:
-        """How many moves each game has."""
+        """`[games]`: how many moves each game has."""
         return np.diff(self.offsets)
 
     @classmethod
     def of(cls, games: Games, threads: int = 1, features: int = DEFAULT_FEATURES) -> "Moves":
+        """The moves of the engine's records. Use `moves()` of a view or a batch instead."""
         return encode_moves(games, _checked(features), threads)
 
 

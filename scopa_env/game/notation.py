@@ -6,7 +6,7 @@ from typing import Any
 
 from scopa_env.engine.rules.bits import table_after
 from scopa_env.errors import InputError, unknown
-from scopa_env.game.cards import Card, Move, from_set, names, pack_move, to_set
+from scopa_env.game.cards import Card, Move, card_set, cards_in, format_cards, pack_move
 from scopa_env.game.rules import ALL_GAMES, HOUSE_RULES, Rules, house_rules, resolve_rules
 from scopa_env.game.snapshot import EPISODES, Snapshot
 
@@ -19,7 +19,7 @@ _EXAMPLE = "'scopa; hand 7D 1C 3S; table 4D 3B 9S 10C'"
 
 
 def lists(groups: Iterable[Iterable[Card]]) -> str:
-    return " / ".join(map(names, groups))
+    return " / ".join(map(format_cards, groups))
 
 
 def write_line(snapshot: Snapshot, hands: Mapping[str, object], pack: str = "") -> str:
@@ -30,11 +30,11 @@ def write_line(snapshot: Snapshot, hands: Mapping[str, object], pack: str = "") 
         left = snapshot._field("opening")
         for play in snapshot.history:
             left = table_after(left, pack_move(play.move))
-        table, piles = from_set(left), tuple(from_set(to_set(pile) & ~left) for pile in piles)
-    touched = from_set(snapshot._field("touched"))
+        table, piles = cards_in(left), tuple(cards_in(card_set(pile) & ~left) for pile in piles)
+    touched = cards_in(snapshot._field("touched"))
     parts = {
         **hands,
-        "table": names(table),
+        "table": format_cards(table),
         "piles": lists(piles) if any(piles) else None,
         "pack": pack or None,
         "scope": "{}-{}".format(*snapshot.scope) if any(snapshot.scope) else None,
@@ -42,7 +42,7 @@ def write_line(snapshot: Snapshot, hands: Mapping[str, object], pack: str = "") 
         "last_taker": snapshot.last_taker,
         "leader": snapshot.leader or None,
         "history": " / ".join(str(play.move) for play in snapshot.history) or None,
-        "touched": names(sorted(touched, key=table.__contains__)) if touched else None,
+        "touched": format_cards(sorted(touched, key=table.__contains__)) if touched else None,
     }
     changes = (word.removesuffix("=true") for word in write_house_rules(rules))
     head = [" ".join([rules.game, *changes]), *(["match"] if snapshot.episode == "match" else [])]

@@ -13,8 +13,8 @@ from scopa_env.errors import InputError, one_of
 from scopa_env.game.cards import (
     Card,
     Move,
-    from_set,
-    names,
+    cards_in,
+    format_cards,
     pack_move,
     parse_deck,
 )
@@ -23,19 +23,23 @@ from scopa_env.game.move_list import Moves
 from scopa_env.game.notation import lists, read_line, required, write_line
 from scopa_env.game.rules import Rules, decks_of, new_games
 from scopa_env.game.setup import set_up_position, set_up_view
-from scopa_env.game.sight import known_to, observe
-from scopa_env.game.snapshot import EPISODES, Cards, Snapshot, index_of, plays_of
+from scopa_env.game.snapshot import EPISODES, Cards, Snapshot, known_to, observe
+from scopa_env.pickling import Data
 from scopa_env.seeds import to_key
 
 
 class View(Snapshot):
     """An immutable snapshot of one seat's knowledge. It holds no hidden card and no seed."""
 
+    public_name = "scopa_env.View"
     seat: int
 
     def __init__(self, games: Games, rules: Rules, seat: int) -> None:
         super().__init__(known_to(games, seat), rules)
         self.__dict__["seat"] = seat
+
+    def to_data(self) -> Data:
+        return super().to_data() | {"seat": self.seat}
 
     @classmethod
     def from_cards(
@@ -66,24 +70,24 @@ class View(Snapshot):
 
     @cached_property
     def hand(self) -> Cards:
-        return from_set(self._field("hands")[self.seat])
+        return cards_in(self._field("hands")[self.seat])
 
     @cached_property
     def unseen(self) -> Cards:
         """The cards in the other hands and in the pack."""
         seen = self._field("hands")[self.seat] | self._field("table") | sum(self._field("piles"))
-        return from_set(self._field("pack") & ~seen)
+        return cards_in(self._field("pack") & ~seen)
 
     @property
     def pending(self) -> Card | None:
         """The card that this seat is playing, while it has still to say what that takes."""
-        cards = from_set(self._field("touched") & ~self._field("table"))
+        cards = cards_in(self._field("touched") & ~self._field("table"))
         return cards[0] if cards else None
 
     @property
     def touched(self) -> Cards:
         """The table cards touched for the pending card."""
-        return from_set(self._field("touched") & self._field("table"))
+        return cards_in(self._field("touched") & self._field("table"))
 
     def observation(self, *, history: bool = False) -> dict[str, Any]:
         """The same arrays as the environment's `observe` gives this seat."""
@@ -107,12 +111,12 @@ class View(Snapshot):
         return (*super()._key(), self.seat, self.hand, self.pending, self.touched)
 
     def __str__(self) -> str:
-        return write_line(self, {"seat": self.seat, "hand": names(self.hand)})
+        return write_line(self, {"seat": self.seat, "hand": format_cards(self.hand)})
 
     def __repr__(self) -> str:
         return (
-            f"<{self.rules}, seat {self.seat}, play {plays_of(self) + 1}: "
-            f"hand {names(self.hand)}, table {names(self.table)}>"
+            f"<{self.rules}, seat {self.seat}, play {self.plays + 1}: "
+            f"hand {format_cards(self.hand)}, table {format_cards(self.table)}>"
         )
 
 
@@ -132,6 +136,8 @@ def require_turn(view: View) -> None:
 
 class Position(Snapshot):
     """An immutable deal with every card known. `play` gives the next position."""
+
+    public_name = "scopa_env.Position"
 
     @classmethod
     def from_deck(cls, deck: Any, rules: Rules, episode: str = "deal") -> Self:
@@ -176,7 +182,7 @@ class Position(Snapshot):
 
     @cached_property
     def hands(self) -> tuple[Cards, ...]:
-        return tuple(from_set(hand) for hand in self._field("hands")[: self.rules.seats])
+        return tuple(cards_in(hand) for hand in self._field("hands")[: self.rules.seats])
 
     @property
     def pack(self) -> Cards:
@@ -192,7 +198,9 @@ class Position(Snapshot):
         return (*super()._key(), self.hands, self.pack, self._field("touched"))
 
     def __str__(self) -> str:
-        return write_line(self, {"hands": lists(self.hands)}, names(self.pack) if self.pack else "")
+        return write_line(
+            self, {"hands": lists(self.hands)}, format_cards(self.pack) if self.pack else ""
+        )
 
     def __repr__(self) -> str:
         return f"Position.parse({str(self)!r})"
@@ -201,7 +209,7 @@ class Position(Snapshot):
         return View(self._games, self.rules, read_seat("seat", seat, self.rules))
 
     def play(self, move: Move) -> Self:
-        index_of(move, self.legal_moves)
+        self.index_of(move)
         games = self._games.copy()
         kernels.play_moves(games, np.array([pack_move(move)]))
         return type(self)(games, self.rules)

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from scopa_env.errors import InputError, not_utf8, one_of
 from scopa_env.files import creating
-from scopa_env.game.cards import Card, Move, names, parse_deck
+from scopa_env.game.cards import Card, Move, format_cards, parse_deck
 from scopa_env.game.position import Position
 from scopa_env.game.rules import Rules, house_rules, resolve_rules
 from scopa_env.game.snapshot import EPISODES
@@ -97,7 +97,7 @@ class Record:
 
     def to_json(self) -> str:
         deals = [
-            ({"deck": names(map(Card, deal.deck))} if len(deal.deck) else {})
+            ({"deck": format_cards(map(Card, deal.deck))} if len(deal.deck) else {})
             | {"moves": [str(move) for move in deal.moves]}
             | ({} if deal.score is None else {"score": list(deal.score)})
             for deal in self.deals

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from scopa_env.engine.rules import sizes
 from scopa_env.engine.rules.bits import RANKS
 from scopa_env.engine.rules.record import GAME, Games
-from scopa_env.engine.rules.sizes import round_length
 from scopa_env.errors import InputError, one_of, unknown, whole_number
-from scopa_env.game.cards import FULL_PACK, Card, names, parse_cards, to_set
+from scopa_env.game.cards import FULL_PACK, Card, card_set, format_cards, parse_cards
+from scopa_env.pickling import Data, Pickled
 
 MAX_TARGET = 200
 # The largest hand and table are those that the observation and the features have room for.
@@ -52,8 +53,14 @@ _PRESET: Any = None
 
 
 @dataclass(frozen=True, repr=False)
-class Rules:
-    """A game and its house rules: `Rules("scopa", napola=True)`."""
+class Rules(Pickled):
+    """A game and its house rules: `Rules("scopa", napola=True)`. docs/rules.md explains each.
+
+    Raises:
+        InputError: If a rule has a value that it cannot have, or contradicts another.
+    """
+
+    public_name = "scopa_env.Rules"
 
     game: str = "scopa"
     target: int = 11
@@ -87,9 +94,8 @@ class Rules:
                 raise InputError(f"The rule {field.name} must be true or false, not {value!r}.")
         self._refuse_contradictions()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """In release 0.1.0 the sizes were not rules."""
-        vars(self).update(_PRESETS[state["game"]]._asdict() | state)
+    def to_data(self) -> Data:
+        return {"game": self.game} | house_rules(self)
 
     def _refuse_contradictions(self) -> None:
         if self.seats not in (usual := _PRESETS[self.game].seats, 4):
@@ -100,7 +106,7 @@ class Rules:
                 "quindici and asso_piglia_tutto contradict each other: under quindici an asso "
                 "takes only what makes 15. Choose one of them."
             )
-        if len(self.pack) < (needed := round_length(self) + self.table_size):
+        if len(self.pack) < (needed := self.round_length + self.table_size):
             raise InputError(
                 f"A pack of {len(self.pack)} cards cannot fill {self.seats} hands of "
                 f"{self.hand_size} and a table of {self.table_size}, which need {needed}. "
@@ -114,8 +120,31 @@ class Rules:
     @property
     def _deal_length(self) -> int:
         """Only scopa deals again, for as long as the pack can fill every hand."""
-        rounds = (len(self.pack) - self.table_size) // round_length(self)
-        return round_length(self) * (rounds if self.game == "scopa" else 1)
+        rounds = (len(self.pack) - self.table_size) // self.round_length
+        return self.round_length * (rounds if self.game == "scopa" else 1)
+
+    @property
+    def deal_length(self) -> int:
+        """The number of plays in a deal."""
+        return self._deal_length
+
+    @property
+    def round_length(self) -> int:
+        """The number of plays from one dealing of hands to the next."""
+        return sizes.round_length(self)
+
+    @property
+    def never_dealt(self) -> int:
+        """The number of cards that stay face down to the end of a deal."""
+        return sizes.never_dealt(self)
+
+    def cards_dealt(self, plays: int) -> int:
+        """The number of cards that have left the pack after so many plays."""
+        return sizes.cards_dealt(self, plays)
+
+    def hand_after(self, plays: int, order: int) -> int:
+        """The number of cards in one hand after so many plays. `order` is 0 for the leader."""
+        return sizes.hand_after(self, plays, order)
 
     def __str__(self) -> str:
         changes = ", ".join(f"{key}={value}" for key, value in house_rules(self).items())
@@ -140,7 +169,7 @@ def _read_pack(given: Any) -> tuple[Card, ...]:
     except InputError as error:
         raise InputError(f"The rule pack lists cards, as in '1D 7D 1C 7C': {error}") from None
     if twice := [card for card in dict.fromkeys(cards) if cards.count(card) > 1]:
-        raise InputError(f"The rule pack names {names(twice)} twice. Give each card once.")
+        raise InputError(f"The rule pack names {format_cards(twice)} twice. Give each card once.")
     return tuple(cards)
 
 
@@ -148,7 +177,7 @@ def house_rules(rules: Rules) -> dict[str, Any]:
     """The rules that differ from the game's preset, as JSON can hold them."""
     usual = vars(_usual(rules.game))
     changes = {key: vars(rules)[key] for key in HOUSE_RULES if vars(rules)[key] != usual[key]}
-    return changes | ({"pack": names(rules.pack)} if "pack" in changes else {})
+    return changes | ({"pack": format_cards(rules.pack)} if "pack" in changes else {})
 
 
 def resolve_rules(game: GameLike, rules: RulesLike = None) -> Rules:
@@ -187,7 +216,7 @@ def new_games(rules: Rules, size: int, *, match: bool = False) -> Games:
     """Engine records under these rules, not yet dealt."""
     game = np.zeros(1, GAME)
     for key in (*HOUSE_RULES, "_deck_size", "_deal_length"):
-        game[key] = to_set(rules.pack) if key == "pack" else getattr(rules, key)
+        game[key] = card_set(rules.pack) if key == "pack" else getattr(rules, key)
     game["match"], game["episode"] = match, -1
     return np.repeat(game.view(np.uint8)[None], size, axis=0).view(GAME)[:, 0]
 

@@ -22,7 +22,7 @@ from scopa_env.engine.rules.sizes import (
     side_of,
 )
 from scopa_env.errors import InputError
-from scopa_env.game.cards import from_set, names, pack_move, to_set
+from scopa_env.game.cards import card_set, cards_in, format_cards, pack_move
 from scopa_env.game.facts import Facts, check_places, read_cards, read_lists, read_seat
 from scopa_env.game.move_list import list_moves
 from scopa_env.game.rules import Rules, decks_of, new_games
@@ -35,17 +35,17 @@ def set_up_position(facts: Facts, hands: Any, pack: Any) -> Games:
     places = {f"seat {seat}'s hand": hand for seat, hand in enumerate(held)} | facts.places
     places["the pack"] = () if pack is None else read_cards("the pack", pack)
     check_places(rules, places)
-    rest = from_set(
-        to_set(rules.pack) & ~to_set(card for cards in places.values() for card in cards)
+    rest = cards_in(
+        card_set(rules.pack) & ~card_set(card for cards in places.values() for card in cards)
     )
     if rest and (pack is not None or (len(rest) < round_length(rules) and not never_dealt(rules))):
         raise InputError(
-            f"{names(rest)} {'are' if rest[1:] else 'is'} missing. "
+            f"{format_cards(rest)} {'are' if rest[1:] else 'is'} missing. "
             "Each card lies in a hand, on the table, in a pile or in the pack."
         )
     _check_sizes(facts, dict(enumerate(held)), rest)
     games, order = _laid_out(facts, dict(enumerate(held))), places["the pack"] or rest
-    decks_of(games)[:] = from_set(to_set(rules.pack) & ~to_set(order)) + order
+    decks_of(games)[:] = cards_in(card_set(rules.pack) & ~card_set(order)) + order
     return games
 
 
@@ -78,8 +78,8 @@ def _check_sizes(facts: Facts, hands: dict[int, Cards], unplaced: Cards = ()) ->
             raise InputError(
                 f"The table and the piles hold {facts.face_up} cards, so {plays} have been played, "
                 f"from seat {facts.leader} on. Then seat {seat} holds {size} cards, not "
-                f"{len(hand)} ({names(hand)}). Check the hands, the piles and the leader."
-                + (f" In no place: {names(unplaced)}." if odd else "")
+                f"{len(hand)} ({format_cards(hand)}). Check the hands, the piles and the leader."
+                + (f" In no place: {format_cards(unplaced)}." if odd else "")
             )
 
 
@@ -88,8 +88,8 @@ def _laid_out(facts: Facts, hands: dict[int, Cards]) -> Games:
     games = new_games(rules, 1, match=facts.episode == "match")
     game = games[0]
     for seat, hand in hands.items():
-        game["hands"][seat] = to_set(hand)
-    game["table"], game["piles"] = to_set(facts.table), [to_set(pile) for pile in facts.piles]
+        game["hands"][seat] = card_set(hand)
+    game["table"], game["piles"] = card_set(facts.table), [card_set(pile) for pile in facts.piles]
     game["plays"], game["dealt"] = facts.plays, cards_dealt(rules, facts.plays)
     game["leader"] = game["deal"] = facts.leader
     game["seat"] = seat_after(rules, facts.leader, facts.plays)
@@ -122,7 +122,9 @@ def _write_history(facts: Facts, games: Games) -> None:
         table, piles[side] = table_before(table, packed), piles[side] & ~won_by(packed)
         before["table"], before["hands"] = table, card
         if packed not in list_moves(before)[1]:
-            raise InputError(f"{where} breaks the rules on a table of {names(from_set(table))}.")
+            raise InputError(
+                f"{where} breaks the rules on a table of {format_cards(cards_in(table))}."
+            )
         game["history"][ply] = packed
         game["played"][seat] |= card
         if move.taken and game["last_taker"] == NOBODY:

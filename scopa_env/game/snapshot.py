@@ -1,23 +1,27 @@
 """What a view and a position have in common: all that lies face up."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Self
 
-from scopa_env.copies import OwnsItsArrays
-from scopa_env.engine import kernels
-from scopa_env.engine.rules.record import CATEGORIES, NOBODY, Games
+import numpy as np
+
+from scopa_env.arrays import Flags, Floats, Ints
+from scopa_env.engine import kernels, learner_kernels
+from scopa_env.engine.encoding.history import append_histories, observation_size
+from scopa_env.engine.rules.bits import CARDS
+from scopa_env.engine.rules.record import CATEGORIES, GAME, NOBODY, Games
 from scopa_env.engine.rules.sizes import deal_length, seat_after
 from scopa_env.errors import InputError
-from scopa_env.game.cards import Card, Move, Play, from_set, unpack_move
+from scopa_env.game.cards import Card, Move, Play, cards_in, unpack_move
 from scopa_env.game.move_list import list_moves
-from scopa_env.game.rules import Rules
+from scopa_env.game.rules import Rules, new_games
+from scopa_env.pickling import Data, Pickled
 
 Cards = tuple[Card, ...]
 EPISODES = ("deal", "match")
 
 
-class Snapshot(OwnsItsArrays):
+class Snapshot(Pickled):
     """What lies face up. Pairs are by side: even seats are side 0, odd seats side 1."""
 
     _games: Games
@@ -44,16 +48,40 @@ class Snapshot(OwnsItsArrays):
     def __hash__(self) -> int:
         return hash(self._key())
 
+    def to_data(self) -> Data:
+        return {"rules": self.rules, "games": as_columns(self._games)}
+
+    @classmethod
+    def from_data(cls, data: Data, version: int) -> Self:
+        return cls(**data | {"games": from_columns(data["games"], data["rules"])})
+
+    @property
+    def raw(self) -> Games:
+        """The engine's record, for compiled kernels. Its layout may change between releases."""
+        return self._games
+
+    @property
+    def plays(self) -> int:
+        """How many cards of the deal have been played, which may be more than `history` holds."""
+        return int(self._field("plays"))
+
+    @property
+    def hand_sizes(self) -> tuple[int, ...]:
+        """The number of cards that each seat holds."""
+        rules, plays, leader = self.rules, self.plays, self.leader
+        orders = (seat_after(rules, seat, -leader) for seat in range(rules.seats))
+        return tuple(rules.hand_after(plays, order) for order in orders)
+
     def _field(self, name: str) -> Any:
         return self._games[name][0].tolist()
 
     @cached_property
     def table(self) -> Cards:
-        return from_set(self._field("table"))
+        return cards_in(self._field("table"))
 
     @cached_property
     def piles(self) -> tuple[Cards, ...]:
-        return tuple(from_set(pile) for pile in self._field("piles"))
+        return tuple(cards_in(pile) for pile in self._field("piles"))
 
     @property
     def scope(self) -> tuple[int, ...]:
@@ -111,26 +139,47 @@ class Snapshot(OwnsItsArrays):
         """By card, then by cards taken. Narrowed in mid-move, and empty out of turn."""
         return tuple(map(unpack_move, list_moves(self._games)[1].tolist()))
 
+    def index_of(self, move: object) -> int:
+        """A move's place in `legal_moves`.
 
-def index_of(move: object, legal: Sequence[Move]) -> int:
-    """A move's place among the legal ones."""
-    if move not in legal:
-        shown = "; ".join(map(str, legal[:20])) + ("; ..." if len(legal) > 20 else "")
-        what = f"{move} is not a legal move" if isinstance(move, Move) else f"{move!r} is no Move"
-        raise InputError(f"{what}. The legal moves are: {shown or 'none'}.")
-    return legal.index(move)
-
-
-def plays_of(snapshot: Snapshot) -> int:
-    """How many cards of the deal have been played, which may be more than its history holds."""
-    return int(snapshot._field("plays"))
-
-
-class _HoldsGames(Protocol):
-    @property
-    def _games(self) -> Games: ...
+        Raises:
+            InputError: If it is not a legal move.
+        """
+        legal = self.legal_moves
+        if move not in legal:
+            shown = "; ".join(map(str, legal[:20])) + ("; ..." if len(legal) > 20 else "")
+            what = (
+                f"{move} is not a legal move" if isinstance(move, Move) else f"{move!r} is no Move"
+            )
+            raise InputError(f"{what}. The legal moves are: {shown or 'none'}.")
+        return legal.index(move)
 
 
-def games_of(holder: _HoldsGames) -> Games:
-    """The engine's records behind a view, a position, views or a batch. Do not write to them."""
-    return holder._games
+def as_columns(games: Games) -> Data:
+    """The engine's records as an array for each field, which no change of their layout affects."""
+    return {name: games[name].copy() for name in GAME.names or () if not name.startswith("_")}
+
+
+def from_columns(columns: Data, rules: Rules) -> Games:
+    """Undo `as_columns`. A field that did not exist yet has the value of a new game."""
+    games = new_games(rules, len(columns["plays"]))
+    for name, column in columns.items():
+        games[name] = column
+    return games
+
+
+def known_to(games: Games, seat: int = -1) -> Games:
+    """Copies of games without what a seat cannot know; by default the seat to move."""
+    copies = np.empty(len(games), GAME)
+    kernels.known_to(games, seat, copies)
+    return copies
+
+
+def observe(games: Games, seats: Ints, history: bool) -> tuple[Floats, Flags]:
+    """A fresh observation and mask for one seat of each game."""
+    rows = np.empty((len(games), observation_size(history)), np.float32)
+    masks = np.empty((len(games), CARDS), np.int8)
+    learner_kernels.observe_seats(games, seats, rows, masks)
+    if history:
+        append_histories(games, seats, rows)
+    return rows, masks

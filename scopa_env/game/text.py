@@ -1,8 +1,7 @@
 """A position as text."""
 
-from scopa_env.game.cards import names
+from scopa_env.game.cards import format_cards
 from scopa_env.game.position import Position
-from scopa_env.game.snapshot import plays_of
 
 
 def breakdown(points: dict[str, int]) -> str:
@@ -11,16 +10,18 @@ def breakdown(points: dict[str, int]) -> str:
 
 def render(position: Position, viewer: int | None = None) -> str:
     """The position with every hand shown, or as one seat sees it."""
-    lines = [f"{position.rules}: {plays_of(position)} played, {len(position.pack)} in the pack"]
+    lines = [f"{position.rules}: {position.plays} played, {len(position.pack)} in the pack"]
     if position.history:
         lines.append(f"last     {position.history[-1]}")
-    lines.append(f"table    {names(position.table)}")
+    lines.append(f"table    {format_cards(position.table)}")
     for seat, hand in enumerate(position.hands):
         mark = ">" if seat == position.to_move else " "
         view = position.view(seat)
         pending = "" if view.pending is None else f"  (playing {view.pending}"
-        pending += f", touched {names(view.touched)})" if pending else ""
-        cards = f"{names(hand)}{pending}" if viewer in (None, seat) else f"{len(hand)} hidden"
+        pending += f", touched {format_cards(view.touched)})" if pending else ""
+        cards = (
+            f"{format_cards(hand)}{pending}" if viewer in (None, seat) else f"{len(hand)} hidden"
+        )
         lines.append(f"seat {seat} {mark} {cards}")
     for side, (pile, points) in enumerate(zip(position.piles, position.points, strict=True)):
         lines.append(

@@ -1,8 +1,37 @@
 """What a player is, the built-in ones, and players by name."""
 
-from typing import TYPE_CHECKING
+from scopa_env.players.base import (
+    BatchPlayer,
+    NoDistribution,
+    PickledPlayer,
+    Player,
+    PlayerLike,
+    checked_belief,
+    checked_probabilities,
+    checked_values,
+    not_offered,
+    values_in_order,
+)
+from scopa_env.players.built_in import GreedyPlayer, Pair, PolicyPlayer, RandomPlayer
+from scopa_env.players.names import Levels, PlayerName, load, numbered_levels
 
-from scopa_env._moved import old_names
-
-if not TYPE_CHECKING:
-    __getattr__ = old_names(__name__)
+__all__ = [
+    "BatchPlayer",
+    "GreedyPlayer",
+    "Levels",
+    "NoDistribution",
+    "Pair",
+    "PickledPlayer",
+    "Player",
+    "PlayerLike",
+    "PlayerName",
+    "PolicyPlayer",
+    "RandomPlayer",
+    "checked_belief",
+    "checked_probabilities",
+    "checked_values",
+    "load",
+    "not_offered",
+    "numbered_levels",
+    "values_in_order",
+]

@@ -1,75 +1,168 @@
-"""What a player is."""
+"""The base class of all players, and the checks of what one answers."""
 
+import inspect
+import math
+import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any, Self, overload
 
 import numpy as np
 
+from scopa_env.arrays import Doubles, Ints
 from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Doubles, Ints
+from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.randomness import PLAYER_DOMAIN
 from scopa_env.errors import InputError, NotOffered
-from scopa_env.game.cards import Move, from_set
+from scopa_env.game.batches import Views
+from scopa_env.game.cards import Card, Move, cards_in
 from scopa_env.game.position import View, require_turn
-from scopa_env.game.snapshot import index_of
-from scopa_env.game.views import Views
+from scopa_env.pickling import Data, Pickled
 from scopa_env.seeds import sub_seed, to_key
 
 
 class Player(ABC):
-    """Implement `choose`. Implement `choose_batch` too if many views at once are faster."""
+    """A bot. A subclass implements `choose`, and any of the other methods that it can do better.
 
-    # How many games an evaluation gives `choose_batch` at once. Slow players want few.
+    Its methods are only ever shown views that have a move, and its `values` and `belief` only one
+    view at a time. This class takes care of finished games and of batches.
+
+    Attributes:
+        batch_size: The most games that an evaluation gives `choose_batch` at once.
+        draws_randomly: False promises that no choice depends on `roll` or `reseed`.
+        draws_as_stated: True promises that the moves are drawn by exactly `probabilities`, so
+            that an evaluation may subtract the luck of those draws.
+    """
+
     batch_size = 1024
+    draws_randomly = True
+    draws_as_stated = False
 
     # Class-level defaults, so that a subclass need not call `__init__`.
     _seed = 0
     _rolls = 0
-    # False promises that no choice depends on `roll` or `reseed`.
-    _draws_randomly = True
     _plan: tuple[int, Move] | None = None
 
     def __init__(self, seed: int = 0) -> None:
         self.reseed(seed)
 
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        own = vars(cls)
+        if own.keys() & {"choose", "choose_batch", "probabilities"}:
+            # A promise of the parent class says nothing of the new methods.
+            cls.draws_as_stated = own.get("draws_as_stated", False)
+        for name, adapt in _ADAPTERS.items():
+            if inspect.isfunction(own.get(name)):
+                setattr(cls, name, wraps(own[name])(adapt(own[name])))
+
     @abstractmethod
     def choose(self, view: View) -> Move:
-        """One of `view.legal_moves`."""
+        """Choose one of `view.legal_moves`."""
 
     def choose_batch(self, views: Views) -> Ints:
-        """For each view, the index of the chosen move among its legal moves."""
-        indices = [index_of(self.choose(view), view.legal_moves) for view in views]
+        """Choose in many views at once.
+
+        Returns:
+            `[views]`: an index into each view's legal moves, or 0 for a view that has none.
+        """
+        indices = [view.index_of(self.choose(view)) if view.legal_moves else 0 for view in views]
         return np.array(indices, np.int64)
 
     def probabilities(self, views: Views) -> Doubles:
-        """The chance of each move, in the order of `views.moves()`. By default, 1 on its choice."""
+        """The probability with which the player makes each move. By default, 1 on its choice.
+
+        Returns:
+            `[moves]`, in the order of `views.moves()`.
+        """
         views = Views.of(views)
-        offsets = kernels.move_offsets(views._games)
-        choices = np.asarray(self.choose_batch(views))
+        moves, choices = views.move_list, np.asarray(self.choose_batch(views))
+        live = moves.counts > 0
         if not (
             choices.shape == (len(views),)
             and choices.dtype.kind in "iu"
-            and ((choices >= 0) & (choices < np.diff(offsets))).all()
+            and ((choices >= 0) & (choices < moves.counts))[live].all()
         ):
             raise not_a_choice(self)
-        chances = np.zeros(offsets[-1])
-        chances[offsets[:-1] + choices.astype(np.int64)] = 1
-        return chances
+        probabilities = np.zeros(len(moves))
+        probabilities[(moves.offsets[:-1] + choices.astype(np.int64))[live]] = 1
+        return probabilities
 
-    @property
-    def _probabilities_are_exact(self) -> bool:
-        """False where `probabilities` is only one draw of a player that may use random numbers."""
-        return not self._draws_randomly or type(self).probabilities is not Player.probabilities
+    def probabilities_are_exact(self) -> bool:
+        """Whether `probabilities` is how the player plays, and not just one draw of its choice.
 
-    def values(self, view: View) -> dict[Move, float]:
-        """Each legal move's value: the deal's margin, or in a match the chance to win that."""
-        raise not_offered(type(self).__name__, "values")
+        An outside program only tells by its answers, so ask this after `probabilities`.
+        """
+        return not self.draws_randomly or type(self).probabilities is not Player.probabilities
 
-    def belief(self, view: View) -> Doubles:
-        """[40, seats + 1]: the chance that a card is in each seat's hand, or last, in the pack."""
-        raise not_offered(type(self).__name__, "belief")
+    def plays_mixed(self) -> bool:
+        """Whether the player draws its moves by probabilities that it states."""
+        return self.draws_randomly and self.probabilities_are_exact()
+
+    @overload
+    def values(self, view: View) -> dict[Move, float]: ...
+    @overload
+    def values(self, view: Views) -> Doubles: ...
+    def values(self, view: View | Views) -> dict[Move, float] | Doubles:
+        """Each legal move's value: the deal's margin, or in a match the probability of winning.
+
+        Args:
+            view: A view of the seat to move, or a batch of views.
+
+        Returns:
+            For a view, a dict by move. For a batch, `[moves]` in the order of `views.moves()`.
+
+        Raises:
+            NotImplementedError: If the player has no values. It is an `InputError` too.
+        """
+        if isinstance(view, Views):
+            return self.values_batch(view)
+        if type(self).values_batch is Player.values_batch:
+            raise not_offered(type(self).__name__, "values")
+        require_turn(view)
+        return dict(zip(view.legal_moves, self.values_batch(Views.of(view)).tolist(), strict=True))
+
+    def values_batch(self, views: Views) -> Doubles:
+        """What `values` gives for a batch. A subclass may implement either of the two."""
+        each = (checked_values(self, view) for view in views if view.legal_moves)
+        return np.concatenate([np.empty(0), *each])
+
+    def belief(self, view: View | Views) -> Doubles:
+        """The probability that a card is in each seat's hand, or last, in the pack.
+
+        Args:
+            view: A view of the seat to move, or a batch of views.
+
+        Returns:
+            `[40, seats + 1]`, or for a batch `[views, 40, seats + 1]`. A view in a batch that has
+            no move gets zeros.
+
+        Raises:
+            NotImplementedError: If the player has no belief. It is an `InputError` too.
+        """
+        if isinstance(view, Views):
+            return self.belief_batch(view)
+        if type(self).belief_batch is Player.belief_batch:
+            raise not_offered(type(self).__name__, "belief")
+        require_turn(view)
+        return np.asarray(self.belief_batch(Views.of(view))[0])
+
+    def belief_batch(self, views: Views) -> Doubles:
+        """What `belief` gives for a batch. A subclass may implement either of the two."""
+        beliefs = np.zeros((len(views), CARDS, views.rules.seats + 1))
+        for index in np.flatnonzero(views.move_counts).tolist():
+            beliefs[index] = checked_belief(self, views[index])
+        return beliefs
 
     def act(self, view: View) -> int | None:
-        """The next card to touch, or None once the episode is over. Chooses once a move."""
+        """The next card to touch in an environment, or None once the episode is over.
+
+        It calls `choose` once for each move, however many touches that takes.
+
+        Raises:
+            InputError: If it is another seat's turn.
+        """
         if view.to_move is None:
             return None
         legal = view.legal_moves
@@ -77,22 +170,21 @@ class Player(ABC):
             raise InputError(
                 f"It is seat {view.to_move}'s turn, but this is seat {view.seat}'s view."
             )
-        ply = view._field("plays")
         if (
             view.pending is None
             or not self._plan
-            or self._plan[0] != ply
+            or self._plan[0] != view.plays
             or self._plan[1] not in legal
         ):
-            self._plan = (ply, legal[index_of(self.choose(view), legal)])
+            self._plan = (view.plays, legal[view.index_of(self.choose(view))])
         move = self._plan[1]
         if view.pending is None:
             return int(move.card)
-        options = from_set(kernels.touchable_cards(view._games))
+        options = cards_in(kernels.touchable_cards(view.raw))
         return next(int(card) for card in move.taken if card in options)
 
     def reseed(self, seed: int) -> None:
-        """Start the player's random numbers afresh."""
+        """Start the player's random numbers afresh, from a seed of 0 to 2**64 - 1."""
         self._seed, self._rolls = to_key(seed) % 2**64, 0
 
     def roll(self) -> int:
@@ -100,25 +192,84 @@ class Player(ABC):
         self._rolls += 1
         return sub_seed(PLAYER_DOMAIN, self._seed, self._rolls)
 
+    def network_hashes(self) -> list[str]:
+        """The SHA-256 of the weights of each network that it asks. Results record them."""
+        return []
+
     def close(self) -> None:  # noqa: B027
         """Release what the player holds, such as an outside program."""
 
 
-def probabilities_are_exact(player: Player) -> bool:
-    """Whether `probabilities` is how the player plays, and not just one draw of it.
-
-    An outside program only tells by its answers, so ask this after `probabilities`.
-    """
-    return player._probabilities_are_exact
+PlayerLike = str | os.PathLike[str] | Player
+_Method = Callable[..., Any]
 
 
-def plays_mixed(player: Player) -> bool:
-    """Whether the player draws its moves by probabilities that it states."""
-    members = getattr(player, "members", [player])
-    return any(one._draws_randomly and one._probabilities_are_exact for one in members)
+def _skipping_idle_views(method: _Method, row_for_each_view: bool) -> _Method:
+    def adapted(player: Player, views: Any, *more: Any, **keywords: Any) -> Any:
+        if not isinstance(views, Views) or views.all_have_moves():
+            return method(player, views, *more, **keywords)
+        live = views.move_counts > 0
+        answer = np.asarray(method(player, views[live], *more, **keywords))
+        if not row_for_each_view:
+            return answer
+        rows = np.zeros((len(views), *answer.shape[1:]), answer.dtype)
+        rows[live] = answer
+        return rows
+
+    return adapted
+
+
+def _taking_batches(method: _Method, for_batches: str) -> _Method:
+    def adapted(player: Player, view: Any, *more: Any, **keywords: Any) -> Any:
+        if isinstance(view, Views):
+            return getattr(player, for_batches)(view)
+        return method(player, view, *more, **keywords)
+
+    return adapted
+
+
+# How the methods of a subclass are made to take any batch.
+_ADAPTERS: dict[str, Callable[[_Method], _Method]] = {
+    "choose_batch": lambda method: _skipping_idle_views(method, row_for_each_view=True),
+    "belief_batch": lambda method: _skipping_idle_views(method, row_for_each_view=True),
+    "probabilities": lambda method: _skipping_idle_views(method, row_for_each_view=False),
+    "values_batch": lambda method: _skipping_idle_views(method, row_for_each_view=False),
+    "values": lambda method: _taking_batches(method, "values_batch"),
+    "belief": lambda method: _taking_batches(method, "belief_batch"),
+}
+
+
+class BatchPlayer(Player):
+    """A player that implements `choose_batch`. It answers one view as a batch of one."""
+
+    @abstractmethod
+    def choose_batch(self, views: Views) -> Ints: ...
+
+    def choose(self, view: View) -> Move:
+        require_turn(view)
+        return view.legal_moves[int(self.choose_batch(Views(view.raw, view.rules))[0])]
+
+
+class PickledPlayer(Pickled, BatchPlayer):
+    """A player of this project. Its pickle holds its `keywords` and its generator's state."""
+
+    def keywords(self) -> Data:
+        """The arguments with which its constructor makes it again."""
+        return {}
+
+    def to_data(self) -> Data:
+        state = {"seed": self._seed, "rolls": self._rolls, "plan": self._plan}
+        return state | {"keywords": self.keywords()}
+
+    @classmethod
+    def from_data(cls, data: Data, version: int) -> Self:
+        player = cls(**data["keywords"])
+        player._seed, player._rolls, player._plan = data["seed"], data["rolls"], data["plan"]
+        return player
 
 
 def not_offered(who: str, what: str) -> NotOffered:
+    """The error for a player that was asked for values or a belief, and has none."""
     return NotOffered(
         f"{who} has no {what}. Ask a player that has, such as master or hard_net, "
         "or master:expert in a small game."
@@ -126,18 +277,90 @@ def not_offered(who: str, what: str) -> NotOffered:
 
 
 def not_a_choice(player: Player, then: str = "Mend it.") -> InputError:
+    """The error for a `choose_batch` whose answer is no index of a legal move."""
     return InputError(
         f"{type(player).__name__}.choose_batch must give the index of a legal move for each view. "
         f"{then}"
     )
 
 
-class BatchPlayer(Player):
-    """A player whose one view is a batch of one."""
+# How far probabilities may be from their proper sum.
+_ROUNDING = 1e-4
 
-    @abstractmethod
-    def choose_batch(self, views: Views) -> Ints: ...
 
-    def choose(self, view: View) -> Move:
-        require_turn(view)
-        return view.legal_moves[int(self.choose_batch(Views(view._games, view.rules))[0])]
+def _numbers(answer: object) -> Doubles:
+    try:
+        return np.asarray(answer, np.float64)
+    except (TypeError, ValueError):
+        return np.empty(0)
+
+
+class NoDistribution(InputError):
+    """A player's `probabilities` are no distribution over the legal moves."""
+
+    def __init__(self, position: str, reason: str) -> None:
+        super().__init__(position, reason)
+        self.position, self.reason = position, reason
+
+    def __str__(self) -> str:
+        return f"At {self.position}: {self.reason}"
+
+
+def checked_probabilities(player: Player, views: Views) -> Doubles:
+    """A player's probabilities. Any that are no distribution are refused, with their position."""
+    offsets, probabilities = views.move_list.offsets, _numbers(player.probabilities(views))
+    who = f"{type(player).__name__}.probabilities"
+    if probabilities.shape != (offsets[-1],):
+        # The fault may lie in one view, which then shows it alone.
+        for index in range(len(views) if len(views) > 1 else 0):
+            checked_probabilities(player, views[index : index + 1])
+        these = "this view" if len(views) == 1 else f"the {len(views)} views that begin with it"
+        raise NoDistribution(
+            repr(views[0]),
+            f"{who} must give one flat array, with a number for each of the {offsets[-1]} moves of "
+            f"{these}, not the shape {probabilities.shape}.",
+        )
+    sound = np.minimum.reduceat(probabilities, offsets[:-1]) >= 0
+    sound &= np.abs(np.add.reduceat(probabilities, offsets[:-1]) - 1) < _ROUNDING
+    if not sound.all():
+        index = int(sound.argmin())
+        raise NoDistribution(
+            repr(views[index]),
+            f"{who} gave {probabilities[offsets[index] : offsets[index + 1]][:20].tolist()}. "
+            "None may be negative or NaN, and they must sum to 1.",
+        )
+    return probabilities
+
+
+def checked_values(player: Player, view: View) -> Doubles:
+    """A player's values, in the order of the legal moves."""
+    return values_in_order(player.values(view), view, type(player).__name__)
+
+
+def values_in_order(answer: object, view: View, who: str) -> Doubles:
+    """What a `values` method gave, as an array. One that lacks a legal move is refused."""
+    given = answer if isinstance(answer, Mapping) else {}
+    values = _numbers([given.get(move, math.nan) for move in view.legal_moves])
+    if values.shape != (len(view.legal_moves),) or not np.isfinite(values).all():
+        raise InputError(
+            f"{who}.values must map each legal move to a number. "
+            f"At {view!r} it gave {answer!r:.200}."
+        )
+    return values
+
+
+def checked_belief(player: Player, view: View) -> Doubles:
+    """A player's belief. One that does not place each hidden card somewhere is refused."""
+    belief, shape = _numbers(player.belief(view)), (CARDS, view.rules.seats + 1)
+    who = f"{type(player).__name__}.belief"
+    if belief.shape != shape:
+        raise InputError(f"{who} must give the shape {shape}, not {belief.shape}, at {view!r}.")
+    totals = np.isin(range(CARDS), view.hand + view.unseen)
+    sound = (belief >= 0).all(axis=1) & (np.abs(belief.sum(axis=1) - totals) < _ROUNDING)
+    if not sound.all():
+        card = Card(int(sound.argmin()))
+        raise InputError(
+            f"{who} gave {belief[card].tolist()} for {card} at {view!r}. None may be negative or "
+            "NaN. They must sum to 1 for a card in a hand or the pack, and to 0 for any other."
+        )
+    return belief

@@ -1,84 +1,108 @@
-"""The players that need no other package: `random`, `greedy`, and a pair of any two."""
+"""The players that need no other package: `random`, `greedy`, a pair, and a user's policy."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from typing import Any, Self
 
 import numpy as np
 
-from scopa_env.engine import kernels
-from scopa_env.engine.compiling.arrays import Bools, Doubles, Ints
-from scopa_env.game.cards import Move
-from scopa_env.game.position import View, require_turn
-from scopa_env.game.views import Views
-from scopa_env.players.base import BatchPlayer, Player
+from scopa_env.arrays import Bools, Doubles, Flags, Floats, Ints
+from scopa_env.engine import kernels, learner_kernels
+from scopa_env.engine.rules.bits import CARDS
+from scopa_env.errors import InputError
+from scopa_env.game.actions import check_integers, describe_illegal
+from scopa_env.game.batches import Views
+from scopa_env.pickling import Data
+from scopa_env.players.base import PickledPlayer, Player
 from scopa_env.seeds import sub_seed, to_key
 
 
-class RandomPlayer(BatchPlayer):
-    """Uniform over whole moves."""
+class RandomPlayer(PickledPlayer):
+    """`random`: every whole move is equally likely."""
+
+    public_name = "scopa_env.players.RandomPlayer"
+    draws_as_stated = True
 
     def choose_batch(self, views: Views) -> Ints:
-        return kernels.choose_random(views._games, to_key(self.roll()))
+        return kernels.choose_random(views.raw, to_key(self.roll()))
 
     def probabilities(self, views: Views) -> Doubles:
-        counts = np.diff(kernels.move_offsets(Views.of(views)._games))
+        counts = Views.of(views).move_counts
         return np.repeat(1 / counts, counts)
 
 
-class GreedyPlayer(BatchPlayer):
-    """Sweeps if it can, avoids leaving a sweep, and otherwise takes the most."""
+class GreedyPlayer(PickledPlayer):
+    """`greedy`: it sweeps if it can, avoids leaving a sweep, and otherwise takes the most."""
 
-    _draws_randomly = False
+    public_name = "scopa_env.players.GreedyPlayer"
+    draws_randomly = False
 
     def choose_batch(self, views: Views) -> Ints:
-        return kernels.choose_greedy(views._games)
+        return kernels.choose_greedy(views.raw)
 
 
-class Pair(BatchPlayer):
-    """Two players as partners: the first in a side's first seat, the second across the table."""
+class Pair(PickledPlayer):
+    """Two players as partners: the first in a side's first seat, the second across the table.
 
-    def __init__(self, first: Player, second: Player, seed: int = 0) -> None:
+    Args:
+        first: Plays seats 0 and 1.
+        second: Plays seats 2 and 3.
+        seed: Both members are seeded from it. None leaves them as they are.
+    """
+
+    public_name = "scopa_env.players.Pair"
+
+    def __init__(self, first: Player, second: Player, seed: int | None = 0) -> None:
         self.members = (first, second)
-        super().__init__(seed)
+        if seed is not None:
+            self.reseed(seed)
 
-    def __copy__(self) -> "Pair":
+    def keywords(self) -> Data:
+        return {"first": self.members[0], "second": self.members[1], "seed": None}
+
+    def __copy__(self) -> Self:
         """A copy draws its own random numbers, as that of any player does."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), members=tuple(map(copy.copy, self.members)))
-        return twin
+        return type(self)(copy.copy(self.members[0]), copy.copy(self.members[1]), None)
 
-    def choose_batch(self, views: Views) -> Ints:
-        choices = np.zeros(len(views), np.int64)
-        for member, mine in self._shares(views):
-            choices[mine] = member.choose_batch(views[mine])
-        return choices
-
-    def probabilities(self, views: Views) -> Doubles:
-        views = Views.of(views)
-        counts = np.diff(kernels.move_offsets(views._games))
-        chances = np.zeros(counts.sum())
-        for member, mine in self._shares(views):
-            chances[np.repeat(mine, counts)] = member.probabilities(views[mine])
-        return chances
-
-    @property
-    def _probabilities_are_exact(self) -> bool:
-        return all(member._probabilities_are_exact for member in self.members)
-
-    def values(self, view: View) -> dict[Move, float]:
-        require_turn(view)
-        return self.members[view.seat // 2].values(view)
-
-    def belief(self, view: View) -> Doubles:
-        require_turn(view)
-        return self.members[view.seat // 2].belief(view)
-
-    def _shares(self, views: Views) -> Iterator[tuple[Player, Bools]]:
+    def _turns(self, views: Views) -> Iterator[tuple[Player, Bools]]:
         """Each member that is to move somewhere, and where."""
         for place, member in enumerate(self.members):
             if (mine := views.seat // 2 == place).any():
                 yield member, mine
+
+    def _for_each_move(self, views: Views, ask: Callable[[Player, Views], Doubles]) -> Doubles:
+        numbers = np.zeros(len(views.move_list))
+        for member, mine in self._turns(views):
+            numbers[np.repeat(mine, views.move_counts)] = ask(member, views[mine])
+        return numbers
+
+    def choose_batch(self, views: Views) -> Ints:
+        choices = np.zeros(len(views), np.int64)
+        for member, mine in self._turns(views):
+            choices[mine] = member.choose_batch(views[mine])
+        return choices
+
+    def probabilities(self, views: Views) -> Doubles:
+        return self._for_each_move(Views.of(views), lambda member, own: member.probabilities(own))
+
+    def values_batch(self, views: Views) -> Doubles:
+        return self._for_each_move(views, lambda member, own: member.values(own))
+
+    def belief_batch(self, views: Views) -> Doubles:
+        beliefs = np.zeros((len(views), CARDS, views.rules.seats + 1))
+        for member, mine in self._turns(views):
+            beliefs[mine] = member.belief(views[mine])
+        return beliefs
+
+    def probabilities_are_exact(self) -> bool:
+        return all(member.probabilities_are_exact() for member in self.members)
+
+    def plays_mixed(self) -> bool:
+        return any(member.plays_mixed() for member in self.members)
+
+    def network_hashes(self) -> list[str]:
+        return [digest for member in self.members for digest in member.network_hashes()]
 
     def reseed(self, seed: int) -> None:
         for place, member in enumerate(self.members):
@@ -88,3 +112,44 @@ class Pair(BatchPlayer):
         with ExitStack() as stack:
             for member in self.members:
                 stack.callback(member.close)
+
+
+class PolicyPlayer(PickledPlayer):
+    """A policy that was trained on an environment's observations and masks, as a player.
+
+    Args:
+        policy: A function from observations `[n, size]` and masks `[n, 40]` to `n` actions. It is
+            asked again for the moves that need more touches.
+        name: What results and messages call the player.
+        history: Whether the observations include the deal's plays.
+    """
+
+    public_name = "scopa_env.PolicyPlayer"
+    draws_randomly = False
+
+    def __init__(
+        self, policy: Callable[[Floats, Flags], Any], name: str = "policy", *, history: bool = False
+    ) -> None:
+        self.policy, self.name, self._history = policy, name, history
+
+    def keywords(self) -> Data:
+        return {"policy": self.policy, "name": self.name, "history": self._history}
+
+    def probabilities_are_exact(self) -> bool:
+        return False  # The policy may sample with a generator of its own.
+
+    def choose_batch(self, views: Views) -> Ints:
+        choices, unfinished = np.empty(len(views), np.int64), np.arange(len(views))
+        scratch = views.raw.copy()
+        while len(unfinished):
+            seen = Views(scratch, views.rules).observation(history=self._history)
+            actions = self.policy(seen["observation"], seen["action_mask"])
+            cards = check_integers(actions, "action", len(scratch))
+            if (index := kernels.first_illegal_touch(scratch, cards)) >= 0:
+                reason = describe_illegal(scratch[index:][:1], int(cards[index]))
+                raise InputError(f"{self.name} ignored the action mask: {reason}")
+            found = np.empty_like(cards)
+            learner_kernels.touch_views(scratch, views.raw[unfinished], cards, found)
+            choices[unfinished] = found
+            scratch, unfinished = scratch[found < 0], unfinished[found < 0]
+        return choices

@@ -1,8 +1,12 @@
-"""Players by name. Packages add names through the entry-point group `scopa_env.players`."""
+"""Players by name: the one parser of names, and the loader.
+
+Packages add names through the entry-point group `scopa_env.players`.
+"""
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -14,16 +18,16 @@ from scopa_env.players.built_in import GreedyPlayer, Pair, RandomPlayer
 from scopa_env.seeds import to_key
 
 GROUP = "scopa_env.players"
-# A factory gets the text after the name's colon, or None, and the rules.
+# An entry point gets the text after the name's colon, or None, and the rules.
 Factory = Callable[[str | None, Rules], Player]
-
 # What bare levels stand for, as in {"hard": "hard@1"}.
 Levels = dict[str, str]
 
 _BUILT_IN = {"random": RandomPlayer, "greedy": GreedyPlayer}
-_COUNT = r"\d+(?=:|$)|"
-# The kinds whose argument may end in another player's name, and what comes before that.
-_BUILDERS = {"sample": "", "hard": "", "master": _COUNT, "best_response": "", "responder": _COUNT}
+# The kinds that are built on another player, and those of them that may have a count before it.
+_WRAPPERS = ("sample", "hard", "master", "best_response", "responder")
+_COUNTED = ("master", "responder")
+_RUN_CODE = ("py", "cmd", "net")
 
 
 @cache
@@ -31,136 +35,216 @@ def _plugins() -> dict[str, EntryPoint]:
     return {entry.name: entry for entry in entry_points(group=GROUP)}
 
 
-def refuse_argument(name: str, argument: str | None) -> None:
-    if argument is not None:
-        raise InputError(f"The player {name} takes no argument. Drop ':{argument}'.")
+def _is_known(entry: str) -> bool:
+    return entry in _BUILT_IN or entry in _plugins()
 
 
-def count_argument(name: str, argument: str | None, default: int, most: int) -> int:
-    """The N of "name:N"."""
-    if argument is None:
-        return default
-    try:
-        number: int | str = int(argument)
-    except ValueError:
-        number = argument
-    return whole_number(f"The N of {name}:N", number, 1, most)
+def _exists(path: str) -> bool:
+    return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111 (never raise)
 
 
-def _is_file(name: str) -> bool:
-    return os.path.exists(os.path.expanduser(name))  # noqa: PTH110, PTH111 (never raise)
+@dataclass(frozen=True)
+class PlayerName:
+    """What a player's name says. `PlayerName.parse("master@1:8:runs/first")` has these values.
+
+    Attributes:
+        text: The name as it was given.
+        kind: "master". A path has the kind "file", and "a+b" the kind "pair".
+        level: 1, the number after the @.
+        argument: "8:runs/first", all that follows the first colon. For a file, its path.
+        count: "8", the N of `master:N` and `responder:N`.
+        inner: The player that it is built on, here the file runs/first.
+        pair: The two members of a pair.
+    """
+
+    text: str
+    kind: str
+    level: int | None = None
+    argument: str | None = None
+    count: str | None = None
+    inner: "PlayerName | None" = None
+    pair: "tuple[PlayerName, ...]" = ()
+
+    @classmethod
+    def parse(cls, name: "str | os.PathLike[str] | PlayerName") -> "PlayerName":
+        """Read a name without loading anything. A name comes before a path that is spelled alike.
+
+        Raises:
+            InputError: If it is no text or path, or names more than two players.
+        """
+        if isinstance(name, PlayerName):
+            return name
+        if isinstance(name, os.PathLike):
+            path = os.fspath(name)
+            # A run that is called `greedy` or `self` must not turn into that player.
+            is_a_name = cls._single(path).is_known and not cls._single(path).is_bare_path
+            prefix = f".{os.sep}" * (is_a_name or path.lower() in ("self", "past"))
+            return cls(prefix + path, "file", argument=prefix + path)
+        if not isinstance(name, str):
+            raise InputError(f"A player's name is a text such as 'greedy', not {name!r}.")
+        return cls._pair(name.strip()) or cls._single(name.strip())
+
+    @classmethod
+    def of(cls, entry: str, argument: str | None) -> "PlayerName":
+        """The name for which an entry point was called with this argument."""
+        return cls._single(entry if argument is None else f"{entry}:{argument}")
+
+    @classmethod
+    def _pair(cls, text: str) -> "PlayerName | None":
+        """None for a single player. A command runs to the end, and a path may hold a '+'."""
+        first, _, second = text.partition("+")
+        only_names = all(cls._single(part).kind != "file" for part in (first, second))
+        is_command = any(name.kind == "cmd" for name in cls._single(first).walk())
+        if is_command or (_exists(text) and not only_names):
+            return None
+        for cut in (place for place, letter in enumerate(text) if letter == "+"):
+            left = cls._single(text[:cut].strip())
+            if _exists(left.text) or left.kind != "file":
+                if (right := cls.parse(text[cut + 1 :])).pair:
+                    raise InputError(f"{text!r} names more than two players. Write a pair as a+b.")
+                return cls(text, "pair", pair=(left, right))
+        return None
+
+    @classmethod
+    def _single(cls, text: str) -> "PlayerName":
+        entry, colon, argument = text.partition(":")
+        entry = entry.strip().lower()
+        if (late := re.fullmatch(r"(\d+)(@\d+)", argument)) and entry + late[2] in _plugins():
+            entry, argument = entry + late[2], late[1]  # master:8@1 is master@1:8
+        path = Path(text)
+        if not _is_known(entry) and (path.suffix or len(path.parts) > 1 or _exists(text)):
+            return cls(text, "file", argument=text)
+        numbered = re.fullmatch(r"(.+)@([1-9]\d{0,8})", entry)
+        kind, level = (numbered[1], int(numbered[2])) if numbered else (entry, None)
+        count, rest = None, argument
+        if kind in _COUNTED and (found := re.fullmatch(r"(?s)(-?\d*\.?\d+)(?::(.*))?", argument)):
+            count, rest = found[1], found[2]
+        inner = cls._single(rest) if kind in _WRAPPERS and rest else None
+        return cls(text, kind, level, argument if colon else None, count, inner)
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def entry(self) -> str:
+        """The kind with its level, as an entry point is called: "master@1"."""
+        return self.kind if self.level is None else f"{self.kind}@{self.level}"
+
+    @property
+    def is_known(self) -> bool:
+        """Whether an installed package has a player of this kind and level."""
+        return _is_known(self.entry)
+
+    @property
+    def is_bare_path(self) -> bool:
+        """Whether the name is a path with nothing before it."""
+        return self.kind == "file" and self.argument == self.text
+
+    @property
+    def members(self) -> "tuple[PlayerName, ...]":
+        """The two players of a pair, or else this one alone."""
+        return self.pair or (self,)
+
+    def walk(self) -> "Iterator[PlayerName]":
+        """Every single player in the name: the members, and those that they are built on."""
+        for member in self.members:
+            yield member
+            if member.inner is not None:
+                yield from member.inner.walk()
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether it is, or is built on, a user's own class or program."""
+        return any(name.kind in _RUN_CODE for name in self.walk())
+
+    @property
+    def class_path(self) -> str | None:
+        """The `module.Class` of a `py:` or a `net:` player."""
+        argument = self.argument or ""
+        return {"py": argument, "net": argument.partition(":")[0]}.get(self.kind)
+
+    @property
+    def file(self) -> str:
+        """The file with which the name ends, as in expert+hard:runs/first, or ""."""
+        last = [*self.walk()][-1]
+        if last.kind == "net":
+            return (last.argument or "").partition(":")[2]
+        # A file that is gone, such as "first", may look like an unknown name.
+        return (last.argument or last.text) if last.kind == "file" or not last.is_known else ""
+
+    @property
+    def recipe(self) -> tuple[object, ...]:
+        """A single player apart from its spelling and its file, for which its weights speak."""
+        if self.kind == "net":
+            return self.kind, self.class_path, ""
+        if self.kind == "file" or not self.is_known:
+            return "file", None, ""
+        setting = self.count if self.kind in _WRAPPERS else self.argument or None
+        return self.entry, setting, self.inner.recipe if self.inner else ""
+
+    def with_levels(self, levels: Levels) -> "PlayerName":
+        """The name with these numbered levels in place of its bare ones."""
+        if not any(name.entry in levels for name in self.walk()):
+            return self
+        if self.pair:
+            pair = tuple(member.with_levels(levels) for member in self.pair)
+            return PlayerName("+".join(map(str, pair)), "pair", pair=pair)
+        rest = [self.argument]
+        if self.inner is not None:
+            rest = [self.count, self.inner.with_levels(levels).text]
+        return self._single(":".join(filter(None, [levels.get(self.entry, self.entry), *rest])))
+
+    def number(self, default: int, most: int) -> int:
+        """The N of "name:N", or the default without one.
+
+        Raises:
+            InputError: If N is not a whole number from 1 to `most`.
+        """
+        text = self.count if self.kind in _WRAPPERS else self.argument
+        if text is None:
+            return default
+        number = int(text) if re.fullmatch(r"\s*-?\d{1,18}\s*", text) else text
+        return whole_number(f"The N of {self.kind}:N", number, 1, most)
+
+    def refuse_argument(self) -> None:
+        """Raise an `InputError` if the name has an argument."""
+        if self.argument is not None:
+            raise InputError(f"The player {self.kind} takes no argument. Drop ':{self.argument}'.")
+
+    def load(self, rules: Rules) -> Player:
+        """The player itself, with the seed that its entry point gave it.
+
+        Raises:
+            InputError: If there is no such player, or it cannot play under these rules.
+        """
+        if self.pair:
+            if rules.seats != 4:
+                raise InputError(
+                    f"{self.text!r} is a pair, but {rules} has no partners. Name one player."
+                )
+            return Pair(self.pair[0].load(rules), self.pair[1].load(rules))
+        if self.entry in _BUILT_IN:
+            self.refuse_argument()
+            return _BUILT_IN[self.entry]()
+        if not self.is_known:
+            raise unknown("player", self.text, [*_BUILT_IN, *_plugins()])
+        entry_point = _plugins()[self.entry]
+        try:
+            factory: Factory = entry_point.load()
+        except ImportError as error:
+            raise InputError(
+                f"The player {self.text!r} needs {entry_point.module}, which cannot be imported "
+                f"({error}). If another package owns that name, use a separate virtual environment."
+            ) from None
+        return factory(self.argument, rules)
 
 
-def split_pair(name: str) -> list[str]:
-    """The one or two players in a name. A command runs to the end, and a path may hold a '+'."""
-    first, _, second = name.partition("+")
-    only_names = all(split_name(part)[0] != "file" for part in (first, second))
-    if "cmd" in kinds_in(first) or (_is_file(name) and not only_names):
-        return [name]
-    cuts = [place for place, letter in enumerate(name) if letter == "+"]
-    for cut in cuts:
-        first = name[:cut].strip()
-        if _is_file(first) or split_name(first)[0] != "file":
-            second, *more = split_pair(name[cut + 1 :].strip())
-            if more:
-                raise InputError(f"{name!r} names more than two players. Write a pair as a+b.")
-            return [first, second]
-    return [name]
-
-
-def is_known(kind: str) -> bool:
-    return kind in _BUILT_IN or kind in _plugins()
-
-
-def split_name(name: str) -> tuple[str, str | None]:
-    """A single player's kind, and its argument if it has one."""
-    kind, colon, argument = name.partition(":")
-    kind = kind.strip().lower()
-    if (late := re.fullmatch(r"(\d+)(@\d+)", argument)) and kind + late[2] in _plugins():
-        return kind + late[2], late[1]  # master:8@1 is master@1:8
-    if not is_known(kind):
-        path = Path(name)
-        if path.suffix or len(path.parts) > 1 or _is_file(name):
-            return "file", name
-    return kind, argument if colon else None
-
-
-def split_inner(name: str) -> tuple[str, str]:
-    """A name without the player that it is built on, and that player or "": master:8 and easy."""
-    kind, argument = split_name(name)
-    before = _BUILDERS.get(kind.partition("@")[0])
-    found = before is not None and re.fullmatch(f"({before}):?(.*)", argument or "", re.DOTALL)
-    return (f"{kind}:{found[1]}", found[2]) if found else (name, "")
-
-
-def kinds_in(name: str) -> list[str]:
-    """A player's kind, and the kinds of those that it is built on, as in master:8:sample:easy."""
-    inner = split_inner(name)[1]
-    return [split_name(name)[0], *(kinds_in(inner) if inner else [])]
-
-
-def names_in(name: str) -> list[str]:
-    """Every single player in a name: the members of a pair, and those that they are built on."""
-    found = []
-    for member in split_pair(name.strip()):
-        while member:
-            found.append(member)
-            member = split_inner(member)[1]
-    return found
-
-
-def numbered_levels(names: Iterable[str]) -> Levels:
-    """What each bare level among these players stands for today."""
-    kinds = [split_name(single)[0] for name in names for single in names_in(name)]
-    numbered = (re.fullmatch(r"(.+)@(\d+)", name) for name in _plugins())
-    oldest_first = sorted(filter(None, numbered), key=lambda found: int(found[2]))
-    newest = {found[1]: found[0] for found in oldest_first}
-    return {kind: newest[kind] for kind in kinds if kind in newest}
-
-
-def first_levels(names: Iterable[str]) -> Levels:
-    """What they stood for in release 0.1.0, which stored no levels."""
-    return {kind: f"{kind}@1" for kind in numbered_levels(names)}
-
-
-def stored_levels(stored: object) -> Levels | None:
-    """Levels from a file, which may name nothing but a number for each. Raises ValueError."""
-    if stored is not None and not (
-        isinstance(stored, dict)
-        and all(re.fullmatch(rf"{re.escape(kind)}@\d+", str(stored[kind])) for kind in stored)
-    ):
-        raise ValueError("these are no levels")
-    return stored
-
-
-def with_levels(name: str, levels: Levels) -> str:
-    """A name with these numbered levels in place of its bare ones."""
-    members = split_pair(name.strip())
-    if not any(kind in levels for one in members for kind in kinds_in(one)):
-        return name
-    if len(members) > 1:
-        return "+".join(with_levels(one, levels) for one in members)
-    (outer, inner), kind = split_inner(members[0]), split_name(members[0])[0]
-    parts = levels.get(kind, kind), split_name(outer)[1], inner and with_levels(inner, levels)
-    return ":".join(filter(None, parts))
-
-
-def load_single(name: str, rules: Rules) -> Player:
-    """One player, and no pair. A name comes before a path that is spelled the same."""
-    kind, argument = split_name(name)
-    if kind in _BUILT_IN:
-        refuse_argument(kind, argument)
-        return _BUILT_IN[kind]()
-    if kind not in _plugins():
-        raise unknown("player", name, [*_BUILT_IN, *_plugins()])
-    try:
-        factory: Factory = _plugins()[kind].load()
-    except ImportError as error:
-        raise InputError(
-            f"The player {name!r} needs {_plugins()[kind].module}, which cannot be imported "
-            f"({error}). If another package owns that name, use a separate virtual environment."
-        ) from None
-    return factory(argument, rules)
+def numbered_levels(names: Iterable[str | PlayerName]) -> Levels:
+    """What each bare level among these players stands for today, as in {"hard": "hard@2"}."""
+    entries = [single.entry for name in names for single in PlayerName.parse(name).walk()]
+    offered = [PlayerName.of(entry, None) for entry in _plugins() if "@" in entry]
+    newest = {name.kind: name.entry for name in sorted(offered, key=lambda name: name.level or 0)}
+    return {entry: newest[entry] for entry in entries if entry in newest}
 
 
 def load(
@@ -170,15 +254,19 @@ def load(
     *,
     rules: RulesLike = None,
 ) -> Player:
-    """A player by name, such as "greedy", "ismcts:32000", an exported file or "a+b"."""
+    """Load a player by its name. Call its `close` when you are done with it.
+
+    Args:
+        name: Such as "greedy", "ismcts:32000", the path of an exported agent, or a pair "a+b".
+        game: The name of a game, or whole `Rules`.
+        seed: Seeds the player's random numbers.
+        rules: House rules, such as `{"napola": True}`.
+
+    Raises:
+        InputError: If there is no such player, or it cannot play this game.
+    """
     resolved = resolve_rules(game, rules)
     to_key(seed)
-    if not isinstance(name, str | os.PathLike):
-        raise InputError(f"A player's name is a text such as 'greedy', not {name!r}.")
-    names = split_pair(name.strip()) if isinstance(name, str) else [f"file:{os.fspath(name)}"]
-    if len(names) == 2 and resolved.seats != 4:
-        raise InputError(f"{name!r} is a pair, but {resolved} has no partners. Name one player.")
-    members = [load_single(member, resolved) for member in names]
-    player = members[0] if len(members) == 1 else Pair(members[0], members[1])
+    player = PlayerName.parse(name).load(resolved)
     player.reseed(seed)
     return player

@@ -17,9 +17,9 @@ from typing import cast
 from threadpoolctl import threadpool_limits
 
 from agents.analysis.review import Turn, Verdict, judge
-from agents.outside.faults import PlayerError
 from scopa_env import Move, View
-from scopa_env.internal import load
+from scopa_env.errors import PlayerError
+from scopa_env.players import load
 from scopa_table.bots.worker import Worker
 from scopa_table.play.clock import now
 

@@ -5,16 +5,14 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.jobs.settings import user_path
-from agents.neural.agent import AGENT_FILE, OtherGame
-from agents.neural.player import weights_of
-from agents.neural.scoring import ScoringPlayer
-from agents.outside.faults import close_or_warn
-from agents.outside.program import Hosted, Program, split_command
-from agents.outside.python import find_class
-from agents.outside.watched import Watched
-from scopa_env import GAMES, InputError, Player, Position, Rules
-from scopa_env.internal import house_rules, load, split_name, split_pair
+from agents.networks.agent import AGENT_FILE, OtherGame
+from agents.players.network import NetworkPlayer
+from agents.players.outside.program import Hosted, Program, split_command
+from agents.players.outside.python import find_class
+from agents.players.outside.watched import Watched, close_or_warn
+from agents.runtime.settings import user_path
+from scopa_env import GAMES, InputError, Player, Position, Rules, house_rules
+from scopa_env.players import PlayerName, load
 from scopa_table.play.dealer import random_deck
 
 _LABEL_LENGTH = 24
@@ -45,13 +43,13 @@ def invite(name: str) -> list[Guest]:
 
 def _tried(name: str, rules: Rules) -> Player:
     """A loaded player that has made a legal move, which also starts or compiles it."""
-    kind, argument = split_name(name)
-    hosted = kind == "py" and len(split_pair(name)) == 1 and find_class(argument)
+    parsed = PlayerName.parse(name)
+    hosted = parsed.kind == "py" and find_class(parsed.class_path)
     player = Hosted(name, rules) if hosted else load(name, rules.game)
     if isinstance(player, Program):
         player.if_too_slow = "The table waits no longer, so make it answer sooner."
     try:
-        if isinstance(player, ScoringPlayer) and house_rules(player.agent.rules):
+        if isinstance(player, NetworkPlayer) and house_rules(player.agent.rules):
             raise InputError(
                 f"{name} was trained for {player.agent.rules}, and the table plays without house "
                 "rules. Name an agent trained without them."
@@ -65,19 +63,19 @@ def _tried(name: str, rules: Rules) -> Player:
 
 def _label(name: str, player: Player) -> str:
     """agent:WORDS:HASH. A file's hash is that of its weights, so it may move."""
-    words = "+".join(map(_words, split_pair(name.strip())))
-    weights = weights_of(player)
-    if split_name(name)[0] == "file" and isinstance(player, ScoringPlayer):
+    words = "+".join(map(_words, PlayerName.parse(name).members))
+    weights = player.network_hashes()
+    if PlayerName.parse(name).kind == "file" and isinstance(player, NetworkPlayer):
         digest = weights[0]
     else:
         digest = hashlib.sha256(ascii([name, *weights]).encode()).hexdigest()
     return f"agent:{''.join(filter(str.isprintable, words))[:_LABEL_LENGTH]}:{digest[:8]}"
 
 
-def _words(name: str) -> str:
-    kind, argument = split_name(name)
+def _words(name: PlayerName) -> str:
+    kind, argument = name.entry, name.argument
     if argument is None or argument.isdigit():
-        return name
+        return name.text
     if kind == "file":
         file = user_path(argument).resolve()
         return (

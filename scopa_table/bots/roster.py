@@ -5,10 +5,10 @@ from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from functools import cache, partial
 
-from agents.outside.faults import PlayerError, close_or_warn, describe
-from agents.outside.watched import Watched
+from agents.players.outside.watched import Watched, close_or_warn, describe
 from scopa_env import GAMES, Move, Rules, View
-from scopa_env.internal import load, numbered_levels, plays_of
+from scopa_env.errors import PlayerError
+from scopa_env.players import load, numbered_levels
 from scopa_table.bots.adviser import Adviser
 from scopa_table.bots.guests import invite
 from scopa_table.bots.tries import twice
@@ -99,7 +99,7 @@ class Bots:
             match = Match.start(rules, random_deck(rules))
             while (seat := match.position.to_move) is not None:
                 view = match.position.view(seat)
-                if plays_of(view) in _SAMPLED_PLAYS:
+                if view.plays in _SAMPLED_PLAYS:
                     ready += (self._searchers[name].warm_up(view, level) for name, level in levels)
                 match = match.play(self._players[rules.game, HOUSE_BOT].choose(view))
             scene(match, 0)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from agents.outside.faults import PlayerError
+from scopa_env.errors import PlayerError
 from scopa_table.play.log import log
 
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from queue import PriorityQueue
 from threading import Thread
 from typing import Any, TypeVar
 
-from agents.outside.faults import PlayerError
+from scopa_env.errors import PlayerError
 from scopa_table.play.clock import now
 
 _LOOK_SECONDS = 0.25

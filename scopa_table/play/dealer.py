@@ -7,7 +7,8 @@ from dataclasses import replace
 from scopa_env import Card, Rules, parse_cards
 from scopa_env.engine import kernels
 from scopa_env.engine.rules.bits import CARDS, KINGS, holds
-from scopa_env.internal import new_games, to_key
+from scopa_env.game.rules import new_games
+from scopa_env.seeds import to_key
 from scopa_table.play.match import Match
 from scopa_table.play.table import Seat, Table
 

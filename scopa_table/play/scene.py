@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
-from scopa_env import Card, Move, View
+from scopa_env import Card, Move, View, card_set, cards_in
 from scopa_env.engine.encoding.worth import move_worth
 from scopa_env.engine.rules.bits import COINS, SUITS, only, table_after
 from scopa_env.engine.rules.scoring import best_in_suit, primiera
 from scopa_env.engine.rules.sizes import seat_after
-from scopa_env.internal import from_set, pack_move, to_set
+from scopa_env.game.cards import pack_move
 from scopa_table.play.match import Match
 
 
@@ -52,8 +52,8 @@ def scoresheet(match: Match) -> list[dict[str, Any]]:
             "points": {key: n - start.points[side][key] for key, n in end.points[side].items()},
             "total": end.score[side] - start.score[side],
             "cards": len(pile),
-            "coins": len(from_set(to_set(pile) & COINS)),
-            "primiera": primiera(rules, to_set(pile)),
+            "coins": len(cards_in(card_set(pile) & COINS)),
+            "primiera": primiera(rules, card_set(pile)),
             "primiera_cards": _primiera_cards(pile),
         }
         for side, pile in enumerate(end.piles)
@@ -83,8 +83,8 @@ def scene(match: Match, seat: int) -> dict[str, Any]:
         ],
     }
     if view.to_move is None:
-        left = table_after(to_set(match.before.table), pack_move(position.history[-1].move))
-        shown["leftover"] = {"seat": view.last_taker, "cards": card_names(from_set(left))}
+        left = table_after(card_set(match.before.table), pack_move(position.history[-1].move))
+        shown["leftover"] = {"seat": view.last_taker, "cards": card_names(cards_in(left))}
         shown["scoresheet"] = scoresheet(match)
     if position.done:
         shown["winner"] = match.winner

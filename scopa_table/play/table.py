@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from scopa_env import Record, Rules
-from scopa_env.internal import numbered_levels
+from scopa_env.players import numbered_levels
 from scopa_table.play.match import Match
 
 LEVELS = ("easy", "medium", "hard", "master")

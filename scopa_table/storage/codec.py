@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from scopa_env import DealRecord, Move, Rules
-from scopa_env.internal import names, parse_deck
+from scopa_env import DealRecord, Move, Rules, format_cards
+from scopa_env.game.cards import parse_deck
 from scopa_table.play.match import Match
 from scopa_table.play.table import LEVELS, Seat, Table
 
@@ -17,7 +17,7 @@ _SEATS = TypeAdapter(tuple[Seat | None, ...])
 # A table is stored after every move, and its finished deals are the same each time.
 @lru_cache(maxsize=8192)
 def _spelled(deal: DealRecord) -> dict[str, Any]:
-    return {"deck": names(deal.deck), "moves": [str(move) for move in deal.moves]}
+    return {"deck": format_cards(deal.deck), "moves": [str(move) for move in deal.moves]}
 
 
 def encode(table: Table) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from scopa_env import InputError
-from scopa_env.internal import replacing
+from scopa_env.files import replacing
 from scopa_table.storage.upgrade import VERSION, upgrade
 
 FILE = "table.sqlite"

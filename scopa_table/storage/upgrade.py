@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from agents.jobs.progress import ProgressBar
+from agents.runtime.terminal import ProgressBar
 from scopa_table.play.clock import timestamp
 from scopa_table.storage.store import Store, shelve
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from agents.outside.faults import PlayerError
 from scopa_env import InputError, Move
+from scopa_env.errors import PlayerError
 from scopa_table.play.limits import Refusal
 from scopa_table.play.log import log
 from scopa_table.play.match import Match

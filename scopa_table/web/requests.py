@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from scopa_env import GAMES
-from scopa_env.internal import one_of
+from scopa_env.errors import one_of
 from scopa_table.play.limits import NICKNAME_LETTERS, Refusal
 
 

@@ -1,6 +1,6 @@
 """Requests about finished matches: a browser's own, and the leaderboard."""
 
-from agents.outside.faults import PlayerError
+from scopa_env.errors import PlayerError
 from scopa_table.bots.review import review as find_better_moves
 from scopa_table.play.clock import utc_day
 from scopa_table.play.limits import Refusal

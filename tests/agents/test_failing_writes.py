@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import pytest
 
 import agents
-from agents.neural.agent import read_agent
+from agents.networks.agent import read_agent
 from agents.training.metrics import logged
 from tests.helpers import SAMPLES
 

@@ -18,10 +18,10 @@ from agents.cli import evaluate as evaluate_command
 from agents.cli import train as train_command
 from agents.comparison.used import settings_of
 from agents.evaluation.config import EvaluateConfig
-from agents.jobs.settings import dotted
+from agents.runtime.settings import dotted
 from agents.training.config import ALGORITHMS, TrainConfig
-from agents.training.description import complete
 from agents.training.learner import Learner
+from agents.training.run_files import complete
 from scopa_env import InputError
 from tests.agents import networks
 from tests.agents.training.runs import OWN, QUICK, sized

@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 import agents
-from agents.neural.sparse.moves import pick_moves
-from agents.neural.sparse.positions import pick_positions
+from agents.networks.sparse_inputs import pick_moves, pick_positions
 from scopa_env import GAMES, Rules, Views
-from scopa_env.internal import list_moves
+from scopa_env.game.move_list import list_moves
 from tests.helpers import SAMPLES, random_positions, some_views
 
 FOLDER = SAMPLES / "sparse_v1"

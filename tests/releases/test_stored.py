@@ -3,7 +3,6 @@
 import json
 import pickle
 import shutil
-from importlib import import_module
 from pathlib import Path
 
 import gymnasium
@@ -11,9 +10,8 @@ import pytest
 from gymnasium.envs.registration import EnvSpec
 
 import agents
-import scopa_env
 from scopa_env import read_records
-from tests.helpers import SAMPLES, python
+from tests.helpers import SAMPLES
 from tests.releases import probes
 from tests.releases.freeze import checksums
 from tests.releases.frozen import RELEASES, cases, stored
@@ -37,20 +35,6 @@ def test_a_saved_gymnasium_spec_makes_the_same_environment(release, maker, expec
     env = getattr(gymnasium, maker)(EnvSpec.from_json(expected["spec"]))
     env.reset(seed=3)
     assert probes.behaviour(env) == expected["behaviour"]
-
-
-# No manual showed these, and no stored file names them.
-GONE = {"agents.cli.swept.Failures"}
-
-
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_every_module_and_class_is_found_under_its_old_path(release):
-    for name, classes in stored(release, "modules.json").items():
-        # These two need an RL library, and the third starts the table.
-        if not name.endswith((".sb3", ".torchrl", ".__main__")):
-            module = import_module(name)
-            kept = (kind for kind in classes if f"{name}.{kind}" not in GONE)
-            assert all(isinstance(getattr(module, kind), type) for kind in kept)
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -82,7 +66,7 @@ def test_a_run_exports_the_same_agent_again_and_goes_on(release):
     settings = {"resume": "run", "evaluation_deals": 2, "threads": 1, "progress": False}
 
     def weights(path):
-        return agents.load(path, "scopone").weights_hash
+        return agents.load(path, "scopone").network_hashes()[0]
 
     assert weights(agents.train(**settings).agent) == weights(release / "run")
     longer = agents.train(**settings, deals=48)
@@ -91,11 +75,3 @@ def test_a_run_exports_the_same_agent_again_and_goes_on(release):
     assert (
         agents.train(init=release / "run", game="scopone", deals=2, evaluation_deals=2).deals == 2
     )
-
-
-def test_an_old_module_is_an_attribute_of_its_package_and_a_made_up_one_is_not():
-    script = "import scopa_env as s; print(s.rules.Rules is s.Rules, s.players.Player is s.Player)"
-    assert python("-c", script).stdout == "True True\n"
-    assert not hasattr(scopa_env, "nothing")
-    with pytest.raises(ModuleNotFoundError):
-        import_module("scopa_env.nothing")

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from agents.levels import WEIGHTS
+from agents.players.levels import WEIGHTS
 from scopa_env import read_records
 from scopa_table import cli
 from scopa_table.play.limits import Limits

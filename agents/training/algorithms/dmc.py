@@ -8,9 +8,8 @@ share one network, and the optimiser is the trainer's own.
 
 from torch import Tensor
 
-from agents.training.algorithms.interface import Algorithm, Setup
-from agents.training.decisions import Decisions
-from agents.training.iteration import Iteration
+from agents.training.batches import Decisions
+from agents.training.interface import Algorithm, Iteration, Setup
 
 
 class DeepMonteCarlo(Algorithm):

@@ -8,14 +8,10 @@ margin and the hidden cards, so that the agent can guide a search in its turn.
 
 from torch import Tensor
 
-from agents.neural.agent import untrained_heads
-from agents.training.algorithms.interface import Algorithm, Setup
-from agents.training.decisions import Decisions
-from agents.training.experience import Experience
-from agents.training.iteration import Iteration
-from agents.training.memory import Memory
-from agents.training.recorded import RecordedDeals
-from scopa_env.internal import plays_mixed
+from agents.networks.agent import untrained_heads
+from agents.training.batches import Decisions, Experience
+from agents.training.interface import Algorithm, Iteration, Setup
+from agents.training.memory import Memory, RecordedDeals
 
 
 class BehaviouralCloning(Algorithm):
@@ -33,7 +29,7 @@ class BehaviouralCloning(Algorithm):
             self.teacher = setup.player(settings.teacher or "expert")
             self.memory = Memory(setup.config, settings.memory, ("margin",))
             if settings.mixed is None:
-                self.mixed = plays_mixed(self.teacher.player)
+                self.mixed = self.teacher.player.plays_mixed()
 
     def examples(self, iteration: Iteration) -> Experience:
         if self.settings.records:
@@ -44,11 +40,14 @@ class BehaviouralCloning(Algorithm):
         return self.memory.take(rows)
 
     def loss(self, batch: Decisions) -> tuple[Tensor, dict[str, Tensor]]:
-        judged = self.model(batch, self.settings.oracle)
-        surprise = -batch.chosen(judged.log_policy).mean()
-        agreement = (batch.best(judged.log_policy) == batch["choice"]).float().mean()
-        heads, logged = self.model.head_losses(judged, batch, batch["margin"], self.settings)
-        return surprise + heads, logged | {"loss/policy": surprise, "policy/agreement": agreement}
+        output = self.model(batch, self.settings.oracle)
+        cross_entropy = -batch.chosen(output.log_policy).mean()
+        agreement = (batch.best(output.log_policy) == batch["choice"]).float().mean()
+        heads, logged = self.model.head_losses(output, batch, batch["margin"], self.settings)
+        return cross_entropy + heads, logged | {
+            "loss/policy": cross_entropy,
+            "policy/agreement": agreement,
+        }
 
     def learn(self, iteration: Iteration) -> dict[str, float]:
         lr = self.settings.lr * (1 - iteration.share_used)

@@ -18,18 +18,23 @@ feedback is either sampled, or in a tiny game exact.
 
 import copy
 import math
+from collections.abc import Callable
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from agents.jobs.formats import Tensors
-from agents.neural.agent import untrained_heads
-from agents.training.actor_critic import log_softmax
-from agents.training.algorithms.interface import Algorithm, Setup
-from agents.training.decisions import Decisions
-from agents.training.feedback import exact_feedback
-from agents.training.iteration import Iteration
-from scopa_env.engine.rules.sizes import deal_length
+from agents.exact.passes import for_each_move, in_proportion, values_in
+from agents.exact.size import Size
+from agents.exact.tree import Subgames, information_keys
+from agents.networks.actor_critic import log_softmax
+from agents.networks.agent import untrained_heads
+from agents.runtime.formats import Tensors
+from agents.training.batches import Decisions, Experience
+from agents.training.config import TrainConfig
+from agents.training.interface import Algorithm, Iteration, Setup
+from scopa_env import InputError, Positions, Rules
+from scopa_env.arrays import Doubles
 
 # By default, the plays of a deal share these.
 _DEALS_TEMPERATURE, _DEALS_PULL = 0.4, 10.0
@@ -42,7 +47,7 @@ class MagneticMirrorDescent(Algorithm):
         super().__init__(setup)
         self.settings = mmd = setup.config.mmd
         self.games = mmd.games
-        plays = deal_length(setup.config.resolved_rules())
+        plays = setup.config.resolved_rules().deal_length
         self.temperature = (
             _DEALS_TEMPERATURE / plays if mmd.temperature is None else mmd.temperature
         )
@@ -57,8 +62,8 @@ class MagneticMirrorDescent(Algorithm):
     def centred(self, batch: Decisions, table: Tensor, log_policy: Tensor, move: Tensor) -> Tensor:
         """A move's entry less the mean entry in play, which rids it of any constant."""
         uniform = batch.legal / batch.counts[:, None]
-        chances = log_policy.detach().exp().lerp(uniform, self.epsilon)
-        return batch.chosen(table, move) - (chances * table).sum(1)
+        probabilities = log_policy.detach().exp().lerp(uniform, self.epsilon)
+        return batch.chosen(table, move) - (probabilities * table).sum(1)
 
     def policy(self, batch: Decisions) -> Tensor:
         return log_softmax(self.model.scores(batch)).exp()
@@ -72,15 +77,15 @@ class MagneticMirrorDescent(Algorithm):
         return {"choice": choice, "anchor": anchor, "value": value}
 
     def loss(self, batch: Decisions) -> tuple[Tensor, dict[str, Tensor]]:
-        mmd, judged = self.settings, self.model(batch, self.settings.oracle)
+        mmd, output = self.settings, self.model(batch, self.settings.oracle)
         stiffness = self.pull + self.temperature + 1 / mmd.step_size
         wanted = (batch["advantage"] + batch["anchor"]) / stiffness
-        found = self.centred(batch, judged.log_policy, judged.log_policy, batch["choice"])
+        found = self.centred(batch, output.log_policy, output.log_policy, batch["choice"])
         policy_loss = stiffness * (found - wanted).square().mean() / 2
-        heads, logged = self.model.head_losses(judged, batch, batch["target"], mmd)
+        heads, logged = self.model.head_losses(output, batch, batch["target"], mmd)
         return policy_loss + heads, logged | {
             "loss/policy": policy_loss,
-            "policy/entropy": judged.entropy,
+            "policy/entropy": output.entropy,
         }
 
     def learn(self, iteration: Iteration) -> dict[str, float]:
@@ -103,3 +108,63 @@ class MagneticMirrorDescent(Algorithm):
     def start_from(self, weights: Tensors) -> None:
         for network in (self.model, self.magnet):
             network.start_from(weights)
+
+
+# The network reads all of them in every iteration.
+MOST_STATES = 50_000
+# Values take this share of moves to be uniform, so that they are defined after a mistake too.
+_TREMBLE = 0.02
+
+
+def exact_feedback(config: TrainConfig) -> "ExactFeedback | None":
+    """What `mmd.feedback` asks for. By default it is exact wherever it can be."""
+    rules, wanted = config.resolved_rules(), config.mmd.feedback
+    size, alone = Size.of(rules), config.opponent is None and config.partner is None
+    if alone and config.for_margin and size.fits and size.tables * size.states <= MOST_STATES:
+        return None if wanted == "sampled" else ExactFeedback(rules)
+    if wanted == "exact":
+        raise InputError(
+            f"Exact feedback needs self-play for one deal's points, in a game of at most "
+            f"{MOST_STATES:,} information states, such as scopa_tiny. Drop mmd.feedback."
+        )
+    return None
+
+
+class ExactFeedback:
+    """Exact advantages, in a game so small that the policy can be read in every information state."""
+
+    def __init__(self, rules: Rules) -> None:
+        subgames = Subgames(rules)
+        copies = [copy.deepcopy(subgames[index]) for index in range(len(subgames))]
+        self._trees = [subgame.tree for subgame in copies]
+        self._states = Experience(
+            Positions.join(Positions(subgame.views, rules) for subgame in copies), {}
+        )
+        keys = information_keys(self._states.games.raw)
+        order = np.argsort(keys)
+        self._keys, self._starts = keys[order], self._states.games.move_list.offsets[order]
+        self._ends = np.cumsum([tree.offsets[-1] for tree in self._trees])
+        values_in(self._trees[0], np.ones(self._ends[0]))  # Compiling is not learning.
+
+    def advantages(
+        self,
+        iteration: Iteration,
+        policy: Callable[[Decisions], Tensor],
+        epsilon: float,
+        data: Experience,
+    ) -> Doubles:
+        """Of the moves that were made, by a table of probabilities or with `epsilon` uniformly.
+
+        A move's value is that if all seats play on by the table.
+        """
+        probabilities = iteration.infer(lambda batch: batch.listed(policy(batch)), self._states)
+        advantages = []
+        for tree, own in zip(self._trees, np.split(probabilities, self._ends[:-1]), strict=True):
+            towards_uniform = in_proportion(tree, np.ones(len(own))) - own
+            values = values_in(tree, own + _TREMBLE * towards_uniform)
+            means = np.add.reduceat(values * (own + epsilon * towards_uniform), tree.offsets[:-1])
+            advantages.append(values - for_each_move(tree, means))
+        moves = (
+            self._starts[self._keys.searchsorted(information_keys(data.games.raw))] + data["choice"]
+        )
+        return np.concatenate(advantages)[moves]  # type: ignore[no-any-return]

@@ -2,17 +2,17 @@
 
 import inspect
 
-from agents.jobs.imports import import_class
-from agents.training.actor_critic import ActorCritic
+from agents.networks.actor_critic import ActorCritic
+from agents.runtime.imports import import_class
 from agents.training.algorithms.dmc import DeepMonteCarlo
 from agents.training.algorithms.imitation import BehaviouralCloning
-from agents.training.algorithms.interface import Algorithm, Setup
 from agents.training.algorithms.mmd import MagneticMirrorDescent
 from agents.training.algorithms.nfsp import FictitiousSelfPlay
 from agents.training.algorithms.ppo import ClippedPPO
 from agents.training.algorithms.rollouts import RolloutIteration
+from agents.training.interface import Algorithm, Setup
 from scopa_env import InputError
-from scopa_env.internal import whole_number
+from scopa_env.errors import whole_number
 
 _OURS: dict[str, type[Algorithm]] = {
     "ppo": ClippedPPO,

@@ -4,7 +4,7 @@ Self-Play in Imperfect-Information Games").
 There are two networks. A Q-network learns a best response by Q-learning, from a circular memory of
 all transitions and with a target network. The average policy learns to imitate all past best
 responses, from a reservoir of their moves. For each episode, a seat plays the epsilon-greedy best
-response with the chance `anticipation`, and else the average, which is what nears an equilibrium
+response with probability `anticipation`, and else the average, which is what nears an equilibrium
 and is exported. Unlike in the paper, the seats share the networks and the memories, which are
 sampled after a batch of episodes.
 """
@@ -15,14 +15,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from agents.jobs.formats import Tensors
-from agents.training.actor_critic import log_softmax
-from agents.training.algorithms.interface import Algorithm, Setup
-from agents.training.decisions import Decisions
-from agents.training.experience import Experience
-from agents.training.iteration import Iteration
+from agents.networks.actor_critic import log_softmax
+from agents.runtime.formats import Tensors
+from agents.training.batches import Decisions, Experience
+from agents.training.interface import Algorithm, Iteration, Setup
 from agents.training.memory import Memory
-from scopa_env.engine.rules.record import MAX_SEATS
+
+MAX_SEATS = 4
 
 
 def transitions(data: Experience) -> Experience:
@@ -54,12 +53,13 @@ class FictitiousSelfPlay(Algorithm):
         return error, {"loss/q": error}
 
     def average_loss(self, batch: Decisions) -> tuple[Tensor, dict[str, Tensor]]:
-        surprise = -batch.chosen(log_softmax(self.model.scores(batch))).mean()
-        return surprise, {"loss/average": surprise}
+        cross_entropy = -batch.chosen(log_softmax(self.model.scores(batch))).mean()
+        return cross_entropy, {"loss/average": cross_entropy}
 
     def learn(self, iteration: Iteration) -> dict[str, float]:
         nfsp, generator = self.settings, iteration.generator
-        lr, epsilon = (one * (1 - iteration.share_used) for one in (nfsp.lr, nfsp.epsilon))
+        left = 1 - iteration.share_used
+        lr, epsilon = nfsp.lr * left, nfsp.epsilon * left
         responding = generator.random((iteration.episodes, MAX_SEATS)) < nfsp.anticipation
 
         def act(batch: Decisions) -> dict[str, Tensor]:

@@ -1,16 +1,15 @@
 """Proximal policy optimisation (Schulman et al., 2017), with one network in every learner's seat.
 
-An iteration plays a batch of episodes, works out how good each decision turned out (generalised
-advantage estimation), and makes clipped steps towards the better ones.
+An iteration plays a batch of episodes, estimates each decision's advantage by GAE, and makes
+minibatch steps on the clipped objective, with an entropy bonus and the losses of the heads.
 """
 
 import torch
 from torch import Tensor
 
-from agents.neural.agent import untrained_heads
-from agents.training.algorithms.interface import Algorithm, Setup
-from agents.training.decisions import Decisions
-from agents.training.iteration import Iteration
+from agents.networks.agent import untrained_heads
+from agents.training.batches import Decisions
+from agents.training.interface import Algorithm, Iteration, Setup
 
 
 class ClippedPPO(Algorithm):
@@ -22,10 +21,10 @@ class ClippedPPO(Algorithm):
         self.optimizer = setup.optimizer(self.model, self.settings)
 
     def act(self, batch: Decisions) -> dict[str, Tensor]:
-        judged = self.model(batch, self.settings.oracle)
-        choice = batch.sample(judged.log_policy)
-        log_chance = batch.chosen(judged.log_policy, choice)
-        return {"choice": choice, "log_chance": log_chance, "value": judged.value}
+        output = self.model(batch, self.settings.oracle)
+        choice = batch.sample(output.log_policy)
+        log_prob = batch.chosen(output.log_policy, choice)
+        return {"choice": choice, "log_prob": log_prob, "value": output.value}
 
     def learn(self, iteration: Iteration) -> dict[str, float]:
         ppo = self.settings
@@ -38,12 +37,12 @@ class ClippedPPO(Algorithm):
         data["advantage"] = (errors - errors.mean()) / (errors.std() + 1e-8)
 
         def loss(batch: Decisions) -> tuple[Tensor, dict[str, Tensor]]:
-            judged = self.model(batch, ppo.oracle)
-            log_ratio = batch.chosen(judged.log_policy) - batch["log_chance"]
-            ratio, advantage, entropy = log_ratio.exp(), batch["advantage"], judged.entropy
+            output = self.model(batch, ppo.oracle)
+            log_ratio = batch.chosen(output.log_policy) - batch["log_prob"]
+            ratio, advantage, entropy = log_ratio.exp(), batch["advantage"], output.entropy
             clipped = ratio.clamp(1 - ppo.clip, 1 + ppo.clip)
             policy_loss = -torch.minimum(ratio * advantage, clipped * advantage).mean()
-            heads, logged = self.model.head_losses(judged, batch, batch["target"], ppo)
+            heads, logged = self.model.head_losses(output, batch, batch["target"], ppo)
             return policy_loss - entropy_weight * entropy + heads, logged | {
                 "loss/policy": policy_loss,
                 "policy/entropy": entropy,

@@ -4,7 +4,7 @@ from functools import lru_cache
 from math import comb
 
 from scopa_env.engine.rules.bits import KINGS, above, holds
-from scopa_env.game.cards import from_set
+from scopa_env.game.cards import cards_in
 
 
 def sets_from(pool: int, size: int, kings: int, first: int) -> int:
@@ -19,6 +19,6 @@ def sets_from(pool: int, size: int, kings: int, first: int) -> int:
 @lru_cache(maxsize=4096)
 def lowest_cards(pool: int, size: int, kings: int) -> tuple[tuple[int, float], ...]:
     """The chance of each card to be the lowest of such a set, if all sets are equally likely."""
-    counts = {card: sets_from(pool, size, kings, card) for card in map(int, from_set(pool))}
+    counts = {card: sets_from(pool, size, kings, card) for card in map(int, cards_in(pool))}
     total = sum(counts.values())
     return tuple((card, count / total) for card, count in counts.items() if count)

@@ -14,7 +14,15 @@ from scopa_env.engine import kernels
 from scopa_env.engine.rules.bits import CARDS, card_of
 from scopa_env.engine.rules.sizes import cards_dealt, deal_length, seat_after, side_of
 from scopa_env.errors import InputError
-from scopa_env.game.cards import Card, Move, from_set, names, pack_move, parse_cards, to_set
+from scopa_env.game.cards import (
+    Card,
+    Move,
+    card_set,
+    cards_in,
+    format_cards,
+    pack_move,
+    parse_cards,
+)
 from scopa_env.game.facts import read_seat
 from scopa_env.game.rules import (
     ALL_GAMES,
@@ -34,7 +42,9 @@ def _parameters(rules: dict[str, Any]) -> dict[str, Any]:
 
 def _game_type(name: str) -> Any:
     preset, kind = Rules(name), pyspiel.GameType
-    defaults = {key: getattr(preset, key) for key in HOUSE_RULES} | {"pack": names(preset.pack)}
+    defaults = {key: getattr(preset, key) for key in HOUSE_RULES} | {
+        "pack": format_cards(preset.pack)
+    }
     return kind(
         short_name=name,
         long_name=name.replace("_", " ").title(),
@@ -56,7 +66,7 @@ def _game_type(name: str) -> Any:
 def _widest_margin(rules: Rules) -> int:
     """A bound: what a side scores with the whole pack, and a scopa for each of its plays."""
     games = new_games(rules, 1)
-    games["piles"][0, 0], games["scope"][0, 0] = to_set(rules.pack), deal_length(rules) // 2
+    games["piles"][0, 0], games["scope"][0, 0] = card_set(rules.pack), deal_length(rules) // 2
     kernels.finish_deals(games)
     return int(games["score"][0, 0])
 
@@ -172,13 +182,13 @@ def state_named(game: Game, text: str) -> State:
     with suppress(ValueError, LookupError, StopIteration):
         parts = {key: rest for key, _, rest in (part.partition(" ") for part in text.split(" | "))}
         table, dealt, begun = (
-            to_set(parse_cards(cards.strip("-")))
+            card_set(parse_cards(cards.strip("-")))
             for cards in (parts["opening"], parts["dealt"], parts.get("begun", ""))
         )
         plays = [pack_move(Move.parse(play)) for play in parts["plays"].split(", ") if play != "-"]
-        hand = dealt & ~to_set(map(card_of, plays))
+        hand = dealt & ~card_set(map(card_of, plays))
         state = state_knowing(game, table, plays, hand)
-        for card in from_set(begun & hand) + from_set(begun & ~hand):
+        for card in cards_in(begun & hand) + cards_in(begun & ~hand):
             state.apply_action(card)
         if state.node.branches and state.information_state_string() == text:
             return state

@@ -12,13 +12,13 @@ from scopa_env.adapters.openspiel.tree import CHANCE, Node
 from scopa_env.engine.rules.bits import card_of, only, taken_by
 from scopa_env.engine.rules.record import NOBODY
 from scopa_env.engine.rules.sizes import deal_length, round_length
-from scopa_env.game.cards import from_set, names, unpack_move
+from scopa_env.game.cards import cards_in, format_cards, unpack_move
 from scopa_env.game.rules import Rules
 
 
 @lru_cache(maxsize=4096)
 def _cards(cards: int) -> str:
-    return names(from_set(cards))
+    return format_cards(cards_in(cards))
 
 
 @lru_cache(maxsize=4096)

@@ -10,13 +10,10 @@ from open_spiel.python import policy
 from scopa_env.adapters.openspiel.game import Game, State, load_game, state_named
 from scopa_env.adapters.openspiel.tree import Node
 from scopa_env.engine.rules.bits import NO_MOVE
-from scopa_env.envs.lineup import PlayerLike
 from scopa_env.errors import InputError
+from scopa_env.game.batches import Views
 from scopa_env.game.cards import pack_move
-from scopa_env.game.snapshot import index_of
-from scopa_env.game.views import Views
-from scopa_env.players.answers import checked_probabilities
-from scopa_env.players.base import Player
+from scopa_env.players.base import Player, PlayerLike, checked_probabilities
 from scopa_env.players.names import load
 from scopa_env.seeds import sub_seed
 
@@ -111,7 +108,7 @@ class _Bot(_Seated, pyspiel.Bot):
         if not node.begun or node.actions != expected:
             view = node.view(begun=True)
             legal = view.legal_moves
-            move = pack_move(legal[index_of(self.player.choose(view), legal)])
+            move = pack_move(legal[view.index_of(self.player.choose(view))])
         # If another began this move, the order of picking may have ruled the choice out.
         action = node.action_to(move) if node.remains(move) else min(node.branches)
         self._plan = ((*node.actions, action), move)

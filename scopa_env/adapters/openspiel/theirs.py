@@ -10,12 +10,11 @@ import numpy as np
 import pyspiel
 
 from scopa_env.adapters.openspiel.game import Game, State, load_game, state_knowing
-from scopa_env.engine.compiling.arrays import Doubles
+from scopa_env.arrays import Doubles
 from scopa_env.errors import InputError
-from scopa_env.game.cards import Move, pack_move, to_set
+from scopa_env.game.batches import Views
+from scopa_env.game.cards import Move, card_set, pack_move
 from scopa_env.game.position import View, require_turn
-from scopa_env.game.snapshot import plays_of
-from scopa_env.game.views import Views
 from scopa_env.players.base import Player
 
 # Gets the game, the player's id and a seed.
@@ -25,7 +24,7 @@ MakeBot = Callable[[Game, int, int], Any]
 def state_of(view: View, seed: int) -> State:
     """A state that fits a view, at the start of its move. The leader becomes player 0."""
     require_turn(view)
-    game, plays = load_game(view.rules.game, view.rules), plays_of(view)
+    game, plays = load_game(view.rules.game, view.rules), view.plays
     if len(view.history) < plays:
         raise InputError(
             f"An OpenSpiel state needs all {plays} plays of the deal, but this view has "
@@ -33,7 +32,7 @@ def state_of(view: View, seed: int) -> State:
         )
     table, moves = view._field("opening"), view._field("history")[:plays]
     try:
-        return state_knowing(game, table, moves, to_set(view.hand), seed)
+        return state_knowing(game, table, moves, card_set(view.hand), seed)
     except InputError:
         raise InputError(
             f"{view!r} began with a table that redeal_kings deals again, so OpenSpiel has no such "

@@ -17,7 +17,7 @@ from scopa_env.engine.rules.episode import TOO_MANY_KINGS
 from scopa_env.engine.rules.record import GAME, Games
 from scopa_env.engine.rules.sizes import cards_dealt, deal_length, round_length, seat_after
 from scopa_env.errors import InputError
-from scopa_env.game.cards import Card, from_set, to_set
+from scopa_env.game.cards import Card, card_set, cards_in
 from scopa_env.game.move_list import list_moves
 from scopa_env.game.position import Position, View
 from scopa_env.game.rules import Rules
@@ -42,7 +42,7 @@ def by_way(moves: Sequence[int]) -> Branches:
     shared = reduce(and_, moves)
     branches: Branches = {}
     for move in moves:
-        branches.setdefault(int(from_set(taken_by(move) & ~shared)[0]), []).append(move)
+        branches.setdefault(int(cards_in(taken_by(move) & ~shared)[0]), []).append(move)
     return dict(sorted(branches.items()))
 
 
@@ -65,7 +65,7 @@ class Node:
         games = Position.from_deck(rules.pack, rules)._games.copy()
         games["table"] = games["opening"] = 0
         dealt = (0,) if rules.table_size else (0, 0)
-        return cls(rules, games, CHANCE, (), dealt, to_set(rules.pack), (), 0, {})
+        return cls(rules, games, CHANCE, (), dealt, card_set(rules.pack), (), 0, {})
 
     def __deepcopy__(self, memo: object) -> "Node":
         return self
@@ -176,11 +176,11 @@ def deal_anew(
         hands[ply // round_length(rules) * rules.seats + ply % rules.seats] |= only(card_of(move))
     own = len(hands) - rules.seats + seat
     hands[own] |= hand
-    unseen = from_set(to_set(rules.pack) & ~table & ~sum(hands))
+    unseen = cards_in(card_set(rules.pack) & ~table & ~sum(hands))
     # A hand that is still being dealt goes on above its last card.
     if lacking := rules.hand_size - hands[own].bit_count():
         higher = [card for card in unseen if card >= hands[own].bit_length()]
-        hands[own] |= to_set(sorted(higher, key=lambda _: sampler())[:lacking])
+        hands[own] |= card_set(sorted(higher, key=lambda _: sampler())[:lacking])
     pack = iter(sorted((c for c in unseen if not holds(hands[own], c)), key=lambda _: sampler()))
-    hands = [cards | to_set(islice(pack, rules.hand_size - cards.bit_count())) for cards in hands]
-    return [int(card) for cards in (table, *hands) for card in from_set(cards)]
+    hands = [cards | card_set(islice(pack, rules.hand_size - cards.bit_count())) for cards in hands]
+    return [int(card) for cards in (table, *hands) for card in cards_in(cards)]

@@ -1,15 +1,27 @@
-"""The deal's public history in order, for models that remember for themselves."""
+"""The deal's plays in order, for networks that read the history instead of a summary of it."""
 
-from scopa_env.engine.compiling.arrays import Floats, Ints
+from scopa_env.arrays import Floats, Ints
 from scopa_env.engine.compiling.decorators import kernel
-from scopa_env.engine.encoding.layout import Layout, starts
+from scopa_env.engine.encoding.features_v1 import write_ranks
+from scopa_env.engine.encoding.layout import Layout, clear, spread, starts
 from scopa_env.engine.encoding.observation_v0 import OBSERVATION_SIZE
-from scopa_env.engine.encoding.planes import clear, spread
-from scopa_env.engine.rules.bits import CARDS, card_of, only, table_after, taken_by
+from scopa_env.engine.rules.bits import (
+    CARDS,
+    COINS,
+    RANKS,
+    card_of,
+    count,
+    holds,
+    only,
+    rank_of,
+    table_after,
+    table_before,
+    taken_by,
+)
 from scopa_env.engine.rules.captures import is_scopa
-from scopa_env.engine.rules.deal import first_recorded
+from scopa_env.engine.rules.deal import first_recorded, recorded_plays
 from scopa_env.engine.rules.record import MAX_SEATS, Games
-from scopa_env.engine.rules.sizes import seat_after
+from scopa_env.engine.rules.sizes import round_length, seat_after
 
 HISTORY = Layout(
     card=(CARDS, "one-hot: the card played"),
@@ -17,7 +29,7 @@ HISTORY = Layout(
     seat=(MAX_SEATS, "one-hot: who played it, this seat first, then each later one in turn"),
     scopa=(1, "1 for a scopa"),
 )
-_AT = starts(HISTORY)
+_HISTORY_AT = starts(HISTORY)
 _PLAY_SIZE = HISTORY.size
 
 
@@ -34,8 +46,41 @@ def append_histories(games: Games, seats: Ints, rows: Floats) -> None:
         table, player = game.opening, seat_after(game, game.leader, -seats[index])
         for ply in range(first_recorded(game), game.plays):
             move, start = game.history[ply], OBSERVATION_SIZE + ply * _PLAY_SIZE
-            spread(row, start + _AT.card, only(card_of(move)))
-            spread(row, start + _AT.taken, taken_by(move))
-            row[start + _AT.seat + seat_after(game, player, ply)] = 1
-            row[start + _AT.scopa] = is_scopa(game, table, move, ply)
+            spread(row, start + _HISTORY_AT.card, only(card_of(move)))
+            spread(row, start + _HISTORY_AT.taken, taken_by(move))
+            row[start + _HISTORY_AT.seat + seat_after(game, player, ply)] = 1
+            row[start + _HISTORY_AT.scopa] = is_scopa(game, table, move, ply)
             table = table_after(table, move)
+
+
+PLAY = Layout(
+    seat=(MAX_SEATS, "one-hot: who played, this seat first, then each later one in turn"),
+    rank=(RANKS, "one-hot: the rank played"),
+    taken=(RANKS, "the cards that it took: copies of each rank"),
+    left=(RANKS, "the table that it left: copies of each rank"),
+    facts=(
+        "coin coins scopa round",
+        "the card is a coin; coins taken; scopa; it was played from the hands now held",
+    ),
+)
+_PLAY_AT = starts(PLAY)
+
+
+@kernel
+def list_plays(games: Games, rows: Floats) -> None:
+    """Fill `rows[game, age]`, which hold zeros, with the newest play first."""
+    for index in range(len(games)):
+        game, left = games[index], games[index].table
+        for age in range(recorded_plays(game)):
+            ply = game.plays - 1 - age
+            move, row = game.history[ply], rows[index, age]
+            found = table_before(left, move)
+            row[_PLAY_AT.seat + seat_after(game, ply, -game.plays)] = 1
+            row[_PLAY_AT.rank + rank_of(card_of(move)) - 1] = 1
+            write_ranks(row, _PLAY_AT.taken, taken_by(move), 1.0)
+            write_ranks(row, _PLAY_AT.left, left, 1.0)
+            row[_PLAY_AT.facts_coin] = holds(COINS, card_of(move))
+            row[_PLAY_AT.facts_coins] = count(taken_by(move) & COINS)
+            row[_PLAY_AT.facts_scopa] = is_scopa(game, found, move, ply)
+            row[_PLAY_AT.facts_round] = age < game.plays % round_length(game)
+            left = found

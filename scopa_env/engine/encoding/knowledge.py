@@ -1,10 +1,34 @@
-"""What one seat knows of a game, and whole positions that fit it."""
+"""What one seat knows of a game, what it can infer about the other hands, and determinizations."""
 
+import numpy as np
+
+from scopa_env.arrays import Floats, Ints
 from scopa_env.engine.compiling.decorators import inline, inner
-from scopa_env.engine.rules.bits import CARDS, count, lowest, only, without_lowest
+from scopa_env.engine.rules.bits import (
+    CARDS,
+    RANKS,
+    card_of,
+    count,
+    in_every_suit,
+    lowest,
+    only,
+    ranks_in,
+    table_before,
+    taken_by,
+    without_lowest,
+)
+from scopa_env.engine.rules.captures import sweepers, takers
+from scopa_env.engine.rules.deal import first_recorded
 from scopa_env.engine.rules.randomness import shuffle
 from scopa_env.engine.rules.record import MAX_SEATS, Game
-from scopa_env.engine.rules.sizes import deck_size, seat_after, share_of_hands
+from scopa_env.engine.rules.sizes import (
+    cards_in_pack,
+    deck_size,
+    never_dealt,
+    round_length,
+    seat_after,
+    share_of_hands,
+)
 
 
 @inline
@@ -56,3 +80,65 @@ def deal_hidden(game: Game, seat: int, key: int) -> None:
             hand |= only(game.deck[place])
             place += 1
         game.hands[other] = hand
+
+
+def _holding_chances() -> Floats:
+    """[pool, hand, wanted]: the chance that a hand drawn from a pool holds a wanted card."""
+    pool, drawn, wanted = np.ogrid[: CARDS + 1, :RANKS, : CARDS + 1]
+    missed = np.clip((pool - drawn - wanted) / np.maximum(pool - drawn, 1), 0, 1)
+    chances = np.zeros((CARDS + 1, RANKS + 1, CARDS + 1), np.float32)
+    chances[:, 1:, 1:] = 1 - np.cumprod(missed, axis=1)[:, :, 1:]
+    return chances
+
+
+_CHANCE = _holding_chances()
+
+
+@inline
+def chance_of_any(pool: int, hand_size: int, wanted: int) -> float:
+    """The chance that a hand drawn uniformly from a pool of cards holds a wanted one."""
+    return float(_CHANCE[count(pool), hand_size, count(pool & wanted)])
+
+
+@inline
+def next_hand_size(game: Game) -> int:
+    """How many cards the next seat will choose from."""
+    held = cards_held(game, seat_after(game, game.seat, 1))
+    return held if held or cards_in_pack(game) == never_dealt(game) else game.hand_size
+
+
+# Each kind of evidence is a set of cards.
+LAID = 0  # those that the seat laid down
+CAPTURED_WITH = 1  # those that it captured with
+PASSED_CAPTURE = 2  # those that could have captured when it laid a card down
+PASSED_SCOPA = 3  # those that could have cleared a table that it did not clear
+OFFERED_SCOPA = 4  # those that could have cleared a table that it left
+PASSED_RANK = 5  # those of a rank that lay on the table and that it left there
+KINDS = 6
+
+
+@inner
+def gather_evidence(game: Game, evidence: Ints) -> None:
+    """Fill `evidence[step, kind]` for the seat so many steps after the one to move.
+
+    Only plays since the latest hands were dealt say anything about those hands.
+    """
+    for step in range(MAX_SEATS):
+        for kind in range(KINDS):
+            evidence[step, kind] = 0
+    first = max(game.dealt - game.table_size - round_length(game), first_recorded(game))
+    left = game.table
+    for index in range(game.plays - 1, first - 1, -1):
+        move = game.history[index]
+        found = table_before(left, move)
+        step = seat_after(game, index, -game.plays)
+        if taken_by(move):
+            evidence[step, CAPTURED_WITH] |= only(card_of(move))
+        else:
+            evidence[step, LAID] |= only(card_of(move))
+            evidence[step, PASSED_CAPTURE] |= takers(game, found)
+        if left:
+            evidence[step, PASSED_SCOPA] |= sweepers(game, found)
+            evidence[step, OFFERED_SCOPA] |= sweepers(game, left)
+            evidence[step, PASSED_RANK] |= in_every_suit(ranks_in(found & left))
+        left = found

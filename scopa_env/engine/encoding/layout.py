@@ -1,8 +1,15 @@
-"""Named slices of a flat vector, declared once for the kernels, the users and the docs."""
+"""Named slices of a flat vector, and the compiled functions that write cards into them."""
 
 from collections import namedtuple
 from collections.abc import Iterator, Mapping
 from typing import Any
+
+from scopa_env.arrays import Floats
+from scopa_env.engine.compiling.decorators import inline
+from scopa_env.engine.compiling.intrinsics import spreader, value_spreader
+from scopa_env.engine.rules.bits import (
+    CARDS,
+)
 
 
 class Layout(Mapping[str, slice]):
@@ -48,3 +55,15 @@ class Layout(Mapping[str, slice]):
 def starts(layout: Layout) -> Any:
     """Where each part and each named entry (`part_entry`) is, as constants for compiled code."""
     return namedtuple("Starts", list(layout._starts))(**layout._starts)
+
+
+spread = spreader(CARDS)
+# Like `spread`, with each card's own value in place of 1.
+spread_values = value_spreader(CARDS)
+
+
+@inline
+def clear(row: Floats, start: int, stop: int) -> None:
+    part = row[start:stop]
+    for place in range(len(part)):
+        part[place] = 0

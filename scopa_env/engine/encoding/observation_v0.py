@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from scopa_env.engine.compiling.arrays import Flags, Floats
+from scopa_env.arrays import Flags, Floats
 from scopa_env.engine.compiling.decorators import inline, inner
 from scopa_env.engine.compiling.intrinsics import spreader
 from scopa_env.engine.encoding.knowledge import turn_order, unseen
-from scopa_env.engine.encoding.layout import Layout, starts
-from scopa_env.engine.encoding.planes import clear, spread, spread_values
+from scopa_env.engine.encoding.layout import Layout, clear, spread, spread_values, starts
 from scopa_env.engine.encoding.worth import CARD_WORTH, move_worth, worth
 from scopa_env.engine.rules.bits import (
     CARDS,
@@ -30,10 +29,9 @@ from scopa_env.engine.rules.bits import (
 )
 from scopa_env.engine.rules.captures import is_scopa, may_open, sole_way, sweepers, takers
 from scopa_env.engine.rules.deal import recorded_plays
-from scopa_env.engine.rules.moves import next_touched_way, pending_card
+from scopa_env.engine.rules.moves import next_touched_way, pending_card, touchable
 from scopa_env.engine.rules.record import MAX_SEATS, NOBODY, Game
 from scopa_env.engine.rules.sizes import cards_in_pack, deal_length, deck_size, seat_after, side_of
-from scopa_env.engine.rules.touches import touchable
 
 LATEST = 3
 _PLAY = Layout(rank=(RANKS, ""), suit=(SUITS, ""), taken=(RANKS, ""))

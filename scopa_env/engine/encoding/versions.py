@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from scopa_env.engine.compiling.arrays import Floats, Ints
+from scopa_env.arrays import Floats, Ints
 from scopa_env.engine.encoding import features_v1, features_v2
-from scopa_env.engine.encoding.features_v1.context import CONTEXT
-from scopa_env.engine.encoding.features_v1.move_features import MOVE_FEATURES
-from scopa_env.engine.encoding.features_v2.context import CONTEXT as CONTEXT_2
-from scopa_env.engine.encoding.features_v2.move_features import MOVE_FEATURES as MOVE_FEATURES_2
+from scopa_env.engine.encoding.features_v1 import CONTEXT, MOVE_FEATURES
+from scopa_env.engine.encoding.features_v2 import CONTEXT as CONTEXT_2
+from scopa_env.engine.encoding.features_v2 import MOVE_FEATURES as MOVE_FEATURES_2
 from scopa_env.engine.encoding.layout import Layout
 from scopa_env.engine.rules.record import Game, Games
 
@@ -28,5 +27,6 @@ ENCODERS = {
     1: Encoder(CONTEXT, MOVE_FEATURES, features_v1.list_features, features_v1.write_position),
     2: Encoder(CONTEXT_2, MOVE_FEATURES_2, features_v2.list_features, features_v2.write_position),
 }
+FEATURE_VERSIONS = tuple(ENCODERS)
 # The version of `scopa_env.CONTEXT` and `MOVE_FEATURES`, of `moves()` and of new networks.
 DEFAULT_FEATURES = 2

@@ -109,6 +109,15 @@ def in_suit(cards: int, suit: int) -> int:
 
 
 @inline
+def with_suits(cards: int, suits: NDArray[np.int64]) -> int:
+    """The same ranks, with each suit `s` changed to `suits[s]`."""
+    result = 0
+    for suit in range(SUITS):
+        result |= in_suit(cards, suit) << RANKS * int(suits[suit])
+    return result
+
+
+@inline
 def ranks_in(cards: int) -> int:
     return (cards | cards >> RANKS | cards >> 2 * RANKS | cards >> 3 * RANKS) & COINS
 

@@ -3,11 +3,11 @@
 from scopa_env.engine.compiling.decorators import inline, inner
 from scopa_env.engine.rules.bits import KINGS, NO_MOVE, count, nth
 from scopa_env.engine.rules.deal import deal_is_over, play, start_deal
+from scopa_env.engine.rules.moves import touchable
 from scopa_env.engine.rules.randomness import ILLEGAL_DOMAIN, below, deal_key, fold, shuffle_deck
 from scopa_env.engine.rules.record import CATEGORY_COUNT, SCOPE, Game
 from scopa_env.engine.rules.scoring import pile_points
 from scopa_env.engine.rules.sizes import side_of
-from scopa_env.engine.rules.touches import touchable
 
 TOO_MANY_KINGS = 3
 
@@ -64,24 +64,30 @@ def settle(game: Game) -> None:
 
 
 @inline
-def _lead(game: Game) -> int:
+def lead_so_far(game: Game) -> int:
     """Side 0's points less side 1's, with the scope of a deal that is still running."""
     lead: int = game.score[0] - game.score[1]
     return lead if deal_is_over(game) else lead + game.scope[0] - game.scope[1]
 
 
 @inline
+def total_reward(game: Game) -> int:
+    """The sum of side 0's rewards so far."""
+    lead = lead_so_far(game)
+    if game.reward_wins:
+        return int(lead > 0) - int(lead < 0) if game.over else 0
+    return lead
+
+
+@inline
 def play_and_score(game: Game, move: int) -> int:
     """Make a legal move and give side 0's reward. A finished deal stays as it ended."""
-    before = _lead(game)
+    before = total_reward(game)
     side = side_of(game.seat)
     game.points[side, SCOPE] += play(game, move)
     if deal_is_over(game):
         settle(game)
-    lead = _lead(game)
-    if game.reward_wins:
-        return int(lead > 0) - int(lead < 0) if game.over else 0
-    return lead - before
+    return total_reward(game) - before
 
 
 @inner

@@ -12,12 +12,14 @@ They come by the id of the card played, then by the sorted ids taken.
 
 from scopa_env.engine.compiling.decorators import inline, inner
 from scopa_env.engine.rules.bits import (
+    ALL,
     NO_MOVE,
     UNSURE,
     above,
     card_of,
     lowest,
     make_move,
+    only,
     taken_by,
     without_lowest,
 )
@@ -112,3 +114,39 @@ def index_of(game: Game, wanted: int) -> int:
         index += 1
         move = next_move(game, move)
     return -1
+
+
+@inner
+def _telling_cards(game: Game) -> int:
+    """The table cards that are in some of the remaining ways, but not in all."""
+    card = pending_card(game)
+    in_some, in_all = 0, ALL
+    way = next_touched_way(game, card, 0)
+    while way:
+        in_some |= way
+        in_all &= way
+        way = next_touched_way(game, card, way)
+    return in_some & ~in_all
+
+
+@inline
+def touchable(game: Game) -> int:
+    """The cards that the seat to move may touch."""
+    return _telling_cards(game) if game.touched else game.hands[game.seat]
+
+
+@inner
+def _narrow(game: Game, card: int) -> int:
+    game.touched |= only(card)
+    played = pending_card(game)
+    way = next_touched_way(game, played, 0)
+    if way and next_touched_way(game, played, way):
+        return NO_MOVE
+    return make_move(played, way)
+
+
+@inline
+def touch(game: Game, card: int) -> int:
+    """Touch a touchable card. Gives the move once only one is left, and NO_MOVE before that."""
+    way = UNSURE if game.touched else sole_way(game, game.table, card)
+    return _narrow(game, card) if way == UNSURE else make_move(card, way)

@@ -5,7 +5,7 @@ Compiled code gives these functions a game's record, and Python gives them its `
 
 from typing import Protocol, TypeVar
 
-from scopa_env.engine.compiling.arrays import Ints
+from scopa_env.arrays import Ints
 from scopa_env.engine.compiling.decorators import inline
 from scopa_env.engine.rules.record import Game
 

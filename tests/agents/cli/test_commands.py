@@ -6,8 +6,8 @@ import pytest
 
 import agents
 from agents.cli import evaluate, replay, train
-from agents.levels import WEIGHTS
-from agents.neural.agent import read_agent
+from agents.networks.agent import read_agent
+from agents.players.levels import WEIGHTS
 from scopa_env import GAMES
 from tests.helpers import ROOT, SAMPLES
 
@@ -100,7 +100,12 @@ def test_a_sweeper_is_given_the_first_players_margin_or_the_runs_score(monkeypat
 
 
 def test_designs_and_the_benchmark_are_typed_as_the_docs_have_them(run):
-    words = ["players=[expert,random]", "against=ismcts:2", "names=[0.10,più o meno]", "deals=2"]
+    words = [
+        "players=[expert,random]",
+        "against=ismcts:2",
+        "names=[0.10,più o meno]",
+        "deals=2",
+    ]
     assert "0.10 ismcts:2 2" in " ".join(run(evaluate, *words).split())
     with pytest.raises(SystemExit, match="Benchmark v1 fixes deals"):
         run(evaluate, "+benchmark=v1", "players=[greedy]", "deals=2")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from agents.cli import evaluate, train
-from agents.jobs.settings import CONFIGS
+from agents.runtime.settings import CONFIGS
 from agents.training.config import TrainConfig
 
 

@@ -54,7 +54,10 @@ def test_the_line_has_the_versions_the_score_and_what_exploitability_there_is():
     )
     assert results["benchmark"][0]["margin"] == pytest.approx(fmean(one["margin"] for one in ours))
     network, baseline = results["citations"]
-    weights, score = agents.load("medium").weights_hash[:12], plus_minus(results["benchmark"][0])
+    weights, score = (
+        agents.load("medium").network_hashes()[0][:12],
+        plus_minus(results["benchmark"][0]),
+    )
     assert network.startswith(
         f"scopa-env {scopa_env.__version__}, environment 0, benchmark v1, scopa: "
         f"mine (medium, medium@1, weights {weights}) scores {score}"

@@ -11,7 +11,7 @@ import agents
 from agents.evaluation import chunks
 from agents.evaluation.patterns import expanded
 from agents.evaluation.tables import text_report
-from agents.levels import WEIGHTS
+from agents.players.levels import WEIGHTS
 from scopa_env import InputError, read_records
 from tests.agents import bots
 from tests.agents.evaluation.test_evaluation import evaluate, timeless

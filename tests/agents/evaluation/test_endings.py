@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 import agents
-from agents.outside import program
+from agents.players.outside import program
 from scopa_env import InputError, Rules
 from tests.helpers import ROOT, SAMPLES, random_positions
 

@@ -10,7 +10,7 @@ import pytest
 
 import agents
 from agents.evaluation import tournament
-from agents.jobs.folders import locked
+from agents.runtime.folders import locked
 from scopa_env import InputError, Move, Player, read_records
 from tests.agents.training.runs import train
 from tests.helpers import SAMPLES, contents

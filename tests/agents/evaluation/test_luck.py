@@ -11,9 +11,9 @@ from agents.evaluation.duplicate import play_duplicate
 from agents.evaluation.luck import LuckMeter, less_luck
 from agents.evaluation.summary import leads
 from agents.lockstep import Decks
-from agents.outside.watched import Watched
+from agents.players.outside.watched import Watched
 from scopa_env import InputError, Player, Position, Rules, Views, read_records
-from scopa_env.internal import Pair
+from scopa_env.players import Pair
 from tests.helpers import SAMPLES, SMALL
 
 

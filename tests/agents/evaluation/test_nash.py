@@ -7,8 +7,8 @@ from agents.evaluation.config import EvaluateConfig
 from agents.evaluation.entrants import Entrant
 from agents.evaluation.nash import hardest_mixture, shortest_circle
 from agents.evaluation.notes import notes
-from agents.levels import WEIGHTS
-from scopa_env.internal import numbered_levels
+from agents.players.levels import WEIGHTS
+from scopa_env.players import numbered_levels
 from tests.agents.evaluation.test_evaluation import evaluate
 
 ROCK_PAPER_SCISSORS = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0.0]])

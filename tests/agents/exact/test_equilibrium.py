@@ -31,7 +31,7 @@ def test_scopa_tiny_has_its_known_value_and_needs_mixed_play():
     assert agents.expected_margin(nash, nash, "scopa_tiny", side=0) == pytest.approx(nash.value)
 
     class Likeliest(Player):
-        _draws_randomly, choose = False, None
+        draws_randomly, choose = False, None
 
         def choose_batch(self, views):
             return best_moves(np.float32(nash.probabilities(views)), views.moves().offsets)

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import agents
-from agents.levels import Hard, Master
-from agents.search.lookahead import Search
-from agents.search.player_model import PlayerModel
+from agents.old_pickles import Hard, Master
+from agents.search.model import PlayerModel
+from agents.search.search import Search
 from scopa_env import InputError, Move, Rules, View
 from tests.agents.bots import First, Leaning
 from tests.helpers import SAMPLES, minimax, random_positions
@@ -75,9 +75,12 @@ def test_the_search_closes_its_player():
 
 @pytest.mark.parametrize("outer", ["", "hard:", "master:2:", "sample:"])
 def test_a_name_comes_before_a_folder_that_is_spelled_the_same(outer):
-    named = agents.load("medium").weights_hash
+    named = agents.load("medium").network_hashes()[0]
     shutil.copytree(SAMPLES / "run_v1", "medium")
-    assert agents.load(f"{outer}medium").weights_hash == named
+    assert agents.load(f"{outer}medium").network_hashes()[0] == named
     for path in ("./medium", "file:medium"):
-        assert agents.load(outer + path).weights_hash == agents.load(Path("medium")).weights_hash
-        assert agents.load(outer + path).weights_hash != named
+        assert (
+            agents.load(outer + path).network_hashes()[0]
+            == agents.load(Path("medium")).network_hashes()[0]
+        )
+        assert agents.load(outer + path).network_hashes()[0] != named

@@ -2,12 +2,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from agents.search.endgame import solve
 
 import agents
-from agents.search.beliefs import PLACES
-from agents.search.endgame import solve
-from agents.search.stakes import FOR_POINTS, POINTS, MatchOdds
-from agents.search.worlds import sample_worlds
+from agents.networks.inputs import PLACES
+from agents.search.determinization import sample_worlds
+from agents.search.utility import FOR_POINTS, POINTS, MatchOdds
 from scopa_env import GAMES, Position, Rules
 from tests.helpers import HOUSE, STANDARD, minimax, random_positions
 

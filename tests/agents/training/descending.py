@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import torch
 
-from agents.jobs.processes import current_group
-from agents.training.experience import Experience
+from agents.runtime.processes import current_group
+from agents.training.batches import Experience
 from agents.training.hyperparameters import Descent
 from agents.training.optimizer import Optimizer
 

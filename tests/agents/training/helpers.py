@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from agents.jobs.processes import current_group
+from agents.runtime.processes import current_group
 from scopa_env import InputError
 
 

@@ -8,9 +8,9 @@ import pytest
 import torch
 
 import agents
-from agents.neural.agent import read_agent
+from agents.networks.agent import read_agent
 from agents.training.learner import Learner
-from agents.training.orthogonal import orthogonalised
+from agents.training.optimizer import orthogonalised
 from scopa_env import InputError
 from tests.agents.training.runs import DENSE, OWN, digest, stopped_after, train
 from tests.agents.training.stand_in import GPU, aten, state

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import agents
-from agents.neural.agent import read_agent
+from agents.networks.agent import read_agent
 from agents.training.config import ALGORITHMS, TrainConfig
-from agents.training.iteration import Iteration
+from agents.training.interface import Iteration
 from agents.training.learner import Learner
 
 QUICK = {"threads": 1, "evaluations": 0, "evaluation_deals": 20, "progress": False}
@@ -52,7 +52,7 @@ def digest(folder):
 
 def iteration_of(one, deals=8):
     generator = np.random.default_rng(0)
-    return Iteration(0.0, deals, generator, one.config, one.feeder, one.seats, one.player, 0)
+    return Iteration(0.0, deals, generator, one.config, one.encoder, one.seats, one.player, 0)
 
 
 def played(one, deals=8):

@@ -11,13 +11,12 @@ import torch
 
 import agents
 import scopa_env
-from agents.neural.agent import read_agent
+from agents.networks.agent import read_agent
 from agents.training.algorithms.nfsp import transitions
 from agents.training.checkpoint import read_checkpoint, save_checkpoint
-from agents.training.memory import Memory
-from agents.training.recorded import RecordedDeals
+from agents.training.memory import Memory, RecordedDeals
 from scopa_env import InputError, Rules, Views
-from scopa_env.internal import known_to
+from scopa_env.game.snapshot import known_to
 from tests.agents.training.runs import (
     DENSE,
     OWN,
@@ -144,7 +143,7 @@ def test_feedback_is_exact_only_in_a_tiny_games_self_play(settings):
 def test_deep_monte_carlo_plays_its_best_move_but_for_epsilon(epsilon):
     one = learner(algorithm="dmc", dmc={"epsilon": epsilon}, game="scopone")
     data = played(one, 64)
-    batch = one.feeder.decisions(data.games, data.columns)
+    batch = one.encoder.decisions(data.games, data.columns)
     strayed = (batch.best(one.algorithm.model.scores(batch)) != batch["choice"]).float().mean()
     expected = epsilon * float((1 - 1 / batch.counts).mean())
     assert float(strayed) == pytest.approx(expected, abs=0.03)
@@ -168,7 +167,7 @@ def test_the_average_policy_learns_from_best_responses_alone(anticipation):
     reservoir = one.algorithm.reservoir
     assert len(reservoir) / len(one.algorithm.replay) == pytest.approx(anticipation, abs=0.06)
     data = reservoir.take(np.arange(len(reservoir)))
-    batch = one.feeder.decisions(data.games, data.columns)
+    batch = one.encoder.decisions(data.games, data.columns)
     scores = q.scores(batch)
     assert torch.allclose(batch.chosen(scores), scores.amax(1), atol=1e-5)
 
@@ -179,7 +178,7 @@ def test_a_memory_gives_back_what_the_network_was_shown():
     memory.add(data)
     back = memory.take(np.arange(len(data)))
     assert data.games["score"].any()
-    old, new = (one.feeder.decisions(two.games, two.columns) for two in (data, back))
+    old, new = (one.encoder.decisions(two.games, two.columns) for two in (data, back))
     for name in ("context", "features", "hidden"):
         assert torch.equal(getattr(old, name), getattr(new, name))
     assert all(torch.equal(old[name], new[name]) for name in ("choice", "margin"))
@@ -378,7 +377,7 @@ def test_the_example_is_short():
 def test_decisions_kept_from_an_earlier_iteration_are_still_read_rightly():
     one = learner()
     data = played(one)
-    before = one.feeder.decisions(data.games, data.columns)
+    before = one.encoder.decisions(data.games, data.columns)
     one.iterate()
     assert torch.equal(iteration_of(one).decisions(data).features, before.features)
 

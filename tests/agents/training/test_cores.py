@@ -12,11 +12,10 @@ import pytest
 import torch
 
 import agents
-from agents.jobs.local import helped_by
-from agents.jobs.processes import LostProcess, current_group
+from agents.runtime.processes import LostProcess, current_group, helped_by
 from agents.training.checkpoint import read_checkpoint
 from agents.training.config import TrainConfig
-from agents.training.cores import processes_and_threads
+from agents.training.devices import processes_and_threads
 from scopa_env import InputError
 from tests.agents.training import helpers
 from tests.agents.training.descending import descended

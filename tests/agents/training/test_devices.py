@@ -6,8 +6,8 @@ import pytest
 import torch
 import yaml
 
-from agents.jobs.processes import ProcessGroup, working_in
-from agents.jobs.settings import CONFIGS
+from agents.runtime.processes import ProcessGroup, working_in
+from agents.runtime.settings import CONFIGS
 from agents.training import devices
 from agents.training.config import TrainConfig
 from tests.agents.training.runs import train

@@ -12,7 +12,7 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import agents
-from agents.neural.agent import read_agent, write_agent
+from agents.networks.agent import read_agent, write_agent
 from agents.training.config import TrainConfig
 from agents.training.devices import pick_device
 from scopa_env import InputError

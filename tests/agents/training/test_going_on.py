@@ -10,7 +10,7 @@ import yaml
 
 import agents
 from agents.cli import train as command
-from agents.jobs import processes
+from agents.runtime import processes
 from agents.training import metrics
 from scopa_env import InputError
 from tests.agents.training.runs import digest, stopped_after, train
@@ -60,7 +60,7 @@ def inputs(monkeypatch):
     Path("records.jsonl").write_text(f"{scopa}\n")
     for name, text in (("bot.py", BOT), ("helper.py", "PLACE = 0"), ("program.py", PROGRAM)):
         Path(name).write_text(text)
-    shutil.copy(ROOT / "tests/agents/networks.py", "net.py")
+    shutil.copy(ROOT / "tests/agents/networks/__init__.py", "net.py")
     shutil.copy(ROOT / "examples/reinforce.py", "method.py")
     edit("bot.py", "", "")
     return {
@@ -224,7 +224,7 @@ def test_a_run_that_is_being_extended_does_not_pass_for_its_old_agent():
             results = agents.evaluate([pattern], against=["random"], deals=2, progress=False)
         assert len(results["settings"]["players"]) == 1
     assert "unfinished: runs/a" in compare("runs")["notes"][-1]
-    assert agents.load("runs/a/agent.safetensors").weights_hash == old
+    assert agents.load("runs/a/agent.safetensors").network_hashes()[0] == old
     assert digest(train(resume="runs/a").folder) != old
 
 

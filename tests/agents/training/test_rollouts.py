@@ -4,17 +4,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from agents.neural.sparse_player import SparsePlayer
 
 import agents
-from agents.levels import WEIGHTS
-from agents.neural.agent import read_agent, write_agent
-from agents.neural.sparse.layers import STEP
-from agents.neural.sparse.moves import pick_moves
-from agents.neural.sparse_player import SparsePlayer
-from agents.planners import hard_on
-from agents.training.sparse import Part
+from agents.networks.agent import read_agent, write_agent
+from agents.networks.sparse import STEP
+from agents.networks.sparse_inputs import pick_moves
+from agents.old_pickles import Part
+from agents.players.levels import WEIGHTS, hard_on
 from scopa_env import InputError, Rules, Views
-from scopa_env.internal import list_moves
+from scopa_env.game.move_list import list_moves
 from tests.agents.training.runs import learner, train
 from tests.helpers import SAMPLES, random_positions, some_views
 

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from agents.training.playing import play_out
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import agents
 from agents.lockstep import Decks
-from agents.neural.agent import read_agent
+from agents.networks.agent import read_agent
 from agents.training.checkpoint import read_checkpoint
-from agents.training.playing import play_out
 from scopa_env import InputError, Position, Rules, Views
 from scopa_env.engine.learner_kernels import LEARNER
-from scopa_env.internal import known_to
+from scopa_env.game.snapshot import known_to
 from tests.agents.training.runs import iteration_of, learner, played, train
 from tests.helpers import SAMPLES, some_views
 

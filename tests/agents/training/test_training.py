@@ -11,13 +11,12 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import agents
-from agents.jobs.folders import locked
-from agents.neural.agent import read_agent
-from agents.neural.hidden import CLASSES
-from agents.search.beliefs import PLACES
+from agents.networks.agent import read_agent
+from agents.networks.inputs import CLASSES, PLACES
+from agents.runtime.folders import locked
+from agents.training.batches import Experience
 from agents.training.checkpoint import read_checkpoint
-from agents.training.experience import Experience
-from agents.training.iteration import Iteration
+from agents.training.interface import Iteration
 from scopa_env import GAMES, InputError, Rules
 from tests import reference
 from tests.agents.training.runs import QUICK, digest, learner, played, train
@@ -116,7 +115,7 @@ def test_each_iteration_deals_new_training_decks_under_the_runs_rules(monkeypatc
 def test_moves_are_sampled_by_their_probabilities():
     one, chances = learner(game="scopone"), torch.tensor([0.7, 0.2, 0.1, 0])
     openings = played(one).games[:1].repeat(5000)
-    batch = one.feeder.in_play(openings, {}, np.random.default_rng(0))
+    batch = one.encoder.in_play(openings, {}, np.random.default_rng(0))
     drawn = batch.sample(chances.log().repeat(5000, 1))
     assert torch.allclose(drawn.bincount(minlength=4) / 5000, chances, atol=0.02)
 
@@ -150,7 +149,7 @@ def test_memory_does_not_grow_with_the_run():
     one = learner()
     for _ in range(12):
         one.iterate()
-    assert len(one.feeder._shelf._context) < 3 * 8 * 36
+    assert len(one.encoder._shelf._context) < 3 * 8 * 36
 
 
 def test_clipping_holds_the_policy_back_and_the_entropy_bonus_keeps_it_open():

@@ -5,9 +5,9 @@ The settings are still read and checked as they were typed.
 
 import sys
 
-from agents.analysis.datasets.config import ExportConfig
 from agents.evaluation import quick
 from agents.evaluation.config import EvaluateConfig
+from agents.export.datasets.config import ExportConfig
 from agents.training.config import TrainConfig
 
 _measure, _samples = quick.measure, EvaluateConfig.samples.fget
@@ -35,7 +35,7 @@ TrainConfig.share_used = lambda config, deals, seconds: min(deals, 1)
 TrainConfig.of_stored = classmethod(_small_batches)
 
 if any(word.endswith("scopa-levels") for word in sys.orig_argv):
-    # Its networks would train until they reach their strength, as tests/agents/test_levels.py has
+    # Its networks would train until they reach their strength, as the tests of the levels have
     # them do. Here the shipped ones stand in.
     from agents import load
     from agents.training import ladder

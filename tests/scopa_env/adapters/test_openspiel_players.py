@@ -22,7 +22,6 @@ from scopa_env import (
     parse_cards,
 )
 from scopa_env.adapters.openspiel import from_bots, from_policy, load_game, to_bot, to_policy
-from scopa_env.players.base import probabilities_are_exact
 from tests.scopa_env.adapters.openspiel_games import (
     CROWDED,
     KINGS,
@@ -131,7 +130,7 @@ def test_their_cfr_solves_a_game_for_us(make):
     for _ in range(10):
         solver.evaluate_and_update_policy()
     player = from_policy(solver.average_policy())
-    assert probabilities_are_exact(player)
+    assert player.probabilities_are_exact()
     solved, unsolved = (
         agents.exploitability(one, WAYS.game, rules=WAYS) for one in (player, "random")
     )
@@ -225,7 +224,7 @@ def test_a_bot_sees_what_its_seat_knows_and_no_more_whoever_leads():
     position = Position.from_cards(rules, hands, "8S 9S 10S 10B", leader=3, episode="match")
     view = position.play(Move("1C")).play(Move("2D")).view(1)
     assert [player.choose(view), player.choose(view)] == [Move("7D")] * 2
-    assert not probabilities_are_exact(player)
+    assert not player.probabilities_are_exact()
     first, second = spies[2].states
     assert first.history() != second.history() == spies[2].told
     assert first.information_state_string() == (

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import scopa_env
-from agents.neural.history import read_history
+from agents.export.onnx.features.dense import read_history
 from scopa_env import InputError, Move, Position, Rules, feature_layouts
-from scopa_env.engine.encoding.features_v2.plays import PLAY
+from scopa_env.engine.encoding.history import PLAY
 from tests import reference
 from tests.helpers import ROOT, deck_with, random_positions, random_touches
 from tests.scopa_env.engine import feature_meanings as first

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from agents.levels import WEIGHTS
+from agents.players.levels import WEIGHTS
 from scopa_env import InputError
 from scopa_env.players.built_in import GreedyPlayer
 from tests.helpers import SAMPLES

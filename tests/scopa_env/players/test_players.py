@@ -6,7 +6,7 @@ import pytest
 import scopa_env
 from scopa_env import InputError, Move, Player, Position, Rules
 from scopa_env.players.built_in import Pair
-from scopa_env.players.names import load, split_pair
+from scopa_env.players.names import load
 from tests.helpers import deck_with, python, random_positions
 
 THREE_WAYS = deck_with("6S 9B 10B 8S 9S 10S 3C 2S 3D 3B")

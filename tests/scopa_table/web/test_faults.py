@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 import agents
-from agents.outside.faults import PlayerError
+from scopa_env.errors import PlayerError
 from scopa_table.bots.roster import Bots
 from scopa_table.play.limits import Limits
 from tests.scopa_table.servers import PATIENCE, until

@@ -121,7 +121,11 @@ def test_each_is_told_what_their_leaving_really_does(lobby):
 def test_play_again_is_shown_to_the_others_and_keeps_their_seats(server, visit, finished):
     ada, bruno, invite = finished
     table = bruno.ask("again")
-    assert (names(table), table["held_for"], table["leaving"]) == ([None, "P1"], {"0": "P0"}, None)
+    assert (names(table), table["held_for"], table["leaving"]) == (
+        [None, "P1"],
+        {"0": "P0"},
+        None,
+    )
     assert ada.catch_up()["rematch"] == {"names": ["P1"], "started": False}
     assert bruno.refused("start") == "friends_expected"
     assert visit(server).refused("join", invite=invite, name="Carla") == "full"

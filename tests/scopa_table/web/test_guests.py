@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import agents
-from agents.levels import WEIGHTS
+from agents.players.levels import WEIGHTS
 from scopa_table.bots.guests import invite
 from scopa_table.bots.roster import Bots
 
@@ -24,7 +24,7 @@ def test_a_player_is_offered_where_it_can_play_under_a_label_without_its_path(na
     guests = invite(name)
     assert [guest.label[:-8] for guest in guests] == [f"agent:{words}:"] * games
     if name == "secret/run":
-        assert guests[0].label[-8:] == agents.load("easy", "scopone").weights_hash[:8]
+        assert guests[0].label[-8:] == agents.load("easy", "scopone").network_hashes()[0][:8]
 
 
 def test_a_program_is_started_again_and_then_covered_for(serve, visit, opened, caplog):

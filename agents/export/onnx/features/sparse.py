@@ -1,0 +1,168 @@
+"""The rows that each move picks in a sparse policy: `neural/sparse/` for a graph."""
+
+from functools import reduce
+
+import numpy as np
+
+from agents.export.onnx.graph.captures import is_scopa, seven_takers, sweep_rank, sweepers, takers
+from agents.export.onnx.graph.cards import (
+    ASSI,
+    COINS,
+    EACH_RANK,
+    OF_RANK,
+    SETTEBELLO,
+    SEVENS,
+    SIXES,
+    among_ranks,
+    coins_in,
+    copies,
+    count,
+    highest_rank,
+    in_every_suit,
+    lowest_rank,
+    odd_ranks,
+    ranks_in,
+    some,
+    total,
+)
+from agents.export.onnx.graph.knowledge import Knowledge
+from agents.export.onnx.graph.scoring import grades, primiera_sum
+from agents.export.onnx.graph.values import Like, Value, constant, join, one_hot, where
+from agents.networks import sparse_inputs as facts
+from agents.networks.sparse_inputs import MOVE_AT, ODDS, SCOPA_HAUL, Table
+from scopa_env.engine.encoding import knowledge as evidence
+from scopa_env.engine.encoding.knowledge import _CHANCE
+from scopa_env.engine.rules.bits import RANKS, SUITS
+from scopa_env.engine.rules.record import MAX_SEATS
+
+_ODDS_STEPS = np.ceil(_CHANCE.astype(np.float64) * (ODDS - 1)).astype(np.int64)
+
+
+def _row(table: Table, *told: Like) -> Value:
+    """The row of these facts. One beyond its range counts as the nearest within it."""
+    first, sizes = table
+    place = constant(0)
+    for fact, size in zip(told, sizes, strict=True):
+        place = place * size + Value("Clip", fact, 0, size - 1)
+    return first + place
+
+
+def _signs(known: Knowledge) -> Value:
+    """[step, rank]: what each seat has shown."""
+    kinds = {
+        facts.USED: evidence.CAPTURED_WITH,
+        facts.OFFERED: evidence.LAID,
+        facts.PASSED: evidence.PASSED_CAPTURE,
+        facts.LACKING: evidence.PASSED_SCOPA,
+    }
+    shown = (ranks_in(known.evidence[kind]) * sign for sign, kind in kinds.items())
+    return reduce(Value.at_least, shown)
+
+
+def _standing(known: Knowledge) -> list[Value]:
+    """The race for each point, and the table."""
+    own, other, table, held = known.own | known.moves.won, known.other, known.left, known.kept
+    live, stage = known.pack & ~(own | other), known.by_ply(facts.stage)
+    spots = own + 2 * other + 3 * table + 4 * held
+    is_coins = np.arange(SUITS) == 0
+    honours = (spots.at(slice(kind.argmax(), None, RANKS)) for kind in (SEVENS, SIXES, ASSI))
+    sevens = count(own & SEVENS), count(other & SEVENS)
+    open_sevens = count(table & SEVENS), count(held & SEVENS), (spots & SETTEBELLO).sum()
+    coins = count(own & COINS), count(other & COINS)
+    # An empty suit will be filled.
+    ours, theirs = (primiera_sum(pile | OF_RANK[-1]) for pile in (own, other))
+    our_room, their_room = primiera_sum(own | live) - theirs, primiera_sum(other | live) - ours
+    return [
+        _row(MOVE_AT.suit, is_coins, grades(own), grades(other), grades(live)),
+        _row(MOVE_AT.honours, is_coins, *honours),
+        _row(MOVE_AT.sevens, *sevens, *open_sevens),
+        _row(MOVE_AT.sixes, *sevens, count(own & SIXES), count(other & SIXES)),
+        _row(MOVE_AT.primiera, 15 + ours - theirs, stage),
+        _row(MOVE_AT.prospects, (our_room + 1) // 2, (their_room + 1) // 2),
+        _row(MOVE_AT.coins, *coins, count(table & COINS), count(held & COINS)),
+        _row(MOVE_AT.coin_race, 6 + coins[0] - coins[1], stage),
+        _row(MOVE_AT.cards, count(own), count(other)),
+        _row(MOVE_AT.turn, known.plays, known.moves.captures | known.is_heir, count(table)),
+        _row(MOVE_AT.table, lowest_rank(table), highest_rank(table), total(table)),
+        _row(MOVE_AT.unpaired, count(odd_ranks(live)), known.plays % 2, stage),
+    ]
+
+
+def _outlooks(known: Knowledge, reached: Value) -> Value:
+    """Each rank's reach, and unless it sweeps: whether nobody, others or we could sweep next."""
+    sums = total(known.left) + where(reached.equals(facts.NOTHING), EACH_RANK, -EACH_RANK)
+    holders = ranks_in(known.unseen | known.kept) + ranks_in(known.kept)
+    sweeping = one_hot(sums.reshape(-1, RANKS, 1), RANKS, first=1)
+    after = (sweeping * holders.reshape(-1, 1, RANKS)).sum(keep=False)
+    sweeps = reached + facts.OUTLOOKS - facts.REACHES
+    return where(reached <= facts.MATCH, 3 * reached + after, sweeps)
+
+
+def _each_rank(known: Knowledge, others: list[Value]) -> list[Value]:
+    rules, table, kept, hidden = known.rules, known.left, known.kept, known.unseen
+    reached = ranks_in(takers(rules, table)) + ranks_in(table)
+    reached += 2 * ranks_in(sweepers(rules, table))
+    coin, kind = coins_in(kept + 2 * table + 3 * hidden), np.sign(EACH_RANK - 7) + 1
+    return [
+        _row(
+            MOVE_AT.rank,
+            EACH_RANK - 1,
+            _outlooks(known, reached),
+            copies(kept),
+            copies(hidden),
+            coin,
+        ),
+        _row(MOVE_AT.signs, kind, (reached + 1) // 2, copies(hidden), *others),
+    ]
+
+
+def _the_card(known: Knowledge, signs: list[Value]) -> list[Value]:
+    moves, won, rank = known.moves, known.moves.won, total(known.moves.card)
+    shown = [among_ranks(one, rank) for one in signs]
+    copies_left = [among_ranks(copies(cards), rank) for cards in (known.kept, known.unseen)]
+    scopa = is_scopa(known.rules, known.table, moves, known.plays)
+    haul = where(scopa, SCOPA_HAUL, count(won).at_most(SCOPA_HAUL - 1))
+    unpaired = count(odd_ranks(known.untaken & ~won)) - count(odd_ranks(known.untaken))
+    gains = 1 + count(won & COINS) - count(moves.laid & COINS), count(won & SEVENS)
+    return [
+        _row(MOVE_AT.played, rank - 1, haul, *copies_left),
+        _row(MOVE_AT.shown, moves.captures, *copies_left, shown[0], shown[2]),
+        _row(MOVE_AT.answers, moves.captures, *copies_left, *shown[1:]),
+        _row(MOVE_AT.change, 2 + unpaired // 2, *gains, count(known.table), known.plays % 2),
+    ]
+
+
+def _replies(known: Knowledge, others: list[Value]) -> list[Value]:
+    rules, table, kept, hidden = known.rules, known.left, known.kept, known.unseen
+    able, sweeping, sevens = (
+        takers(rules, table),
+        sweepers(rules, table),
+        seven_takers(rules, table),
+    )
+    coins = able & (in_every_suit(coins_in(table)) | COINS)
+    stage, sure = known.by_ply(facts.stage), kept & ~in_every_suit(ranks_in(hidden))
+    shown = (among_ranks(one, sweep_rank(rules, table).at_least(1)) for one in others)
+    feared = some(sweeping & hidden & ~known.passed_sweepers)
+    at_stake = count(table & SETTEBELLO), count(kept & sevens), count(hidden & SETTEBELLO)
+
+    def odds(wanted: Value) -> Value:
+        return known.chance_of_any(hidden, wanted, _ODDS_STEPS)
+
+    return [
+        _row(MOVE_AT.sweepers, count(kept & sweeping), count(hidden & sweeping), *shown),
+        _row(MOVE_AT.sweep, odds(sweeping), feared, count(kept & sweeping), stage),
+        _row(MOVE_AT.seven, odds(sevens), *at_stake),
+        _row(MOVE_AT.coin, odds(coins), odds(able), count(table & COINS)),
+        _row(MOVE_AT.replies, count(kept & able), count(sure & able), count(ranks_in(sure)), stage),
+    ]
+
+
+def picks(known: Knowledge) -> Value:
+    """[move, pick], in an order of its own: the rows are only ever added up."""
+    signs = [_signs(known).row(step) for step in range(MAX_SEATS)]
+    return join(
+        *_standing(known),
+        *_each_rank(known, signs[1:]),
+        *_the_card(known, signs),
+        *_replies(known, signs[1:]),
+    )

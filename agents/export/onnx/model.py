@@ -1,0 +1,110 @@
+"""Values as an ONNX model, and that model in a runtime. Only this file needs the extra."""
+
+import os
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from agents.export.onnx.graph.inputs import INPUTS, Port
+from agents.export.onnx.graph.values import FLOAT, INT32, OPSET, Value
+from scopa_env import __version__
+from scopa_env.errors import needs
+
+# Unless this is set before it loads, onnxruntime reports its use to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+with needs("onnx"):
+    import onnxruntime
+    from onnx import compose, helper, load_from_string, numpy_helper
+
+# That of the opset, so that older runtimes open the file too.
+_IR_VERSION = 8
+_FATAL_ONLY = 4
+
+
+def _ancestry(values: Iterable[Value]) -> list[Value]:
+    """These values and all that they are made from, each after its inputs."""
+    found, waiting = set(), list(values)
+    while waiting:
+        if (value := waiting.pop()) not in found:
+            found.add(value)
+            waiting += value.inputs
+    return sorted(found, key=lambda value: value.serial)
+
+
+def _as_key(attribute: Any) -> Hashable:
+    if isinstance(attribute, np.ndarray):
+        return attribute.dtype.str, attribute.shape, attribute.tobytes()
+    return repr(attribute)
+
+
+class _Writer:
+    """Writes what was worked out several times in the same way only once."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+        self._names: dict[Hashable, str] = {}
+
+    def write(self, value: Value, inputs: list[str]) -> str:
+        """Gives the value's name in the graph."""
+        if value.operator == "Input":
+            return value.name
+        key = value.operator, value.name, *inputs, *map(_as_key, value.attributes.values())
+        if key not in self._names:
+            name = self._names[key] = f"v{len(self._names)}"
+            if value.operator == "Constant":
+                self.constants.append(numpy_helper.from_array(value.attributes["value"], name))
+            elif value.operator == "Model":
+                self._embed(inputs, name, **value.attributes)
+            else:
+                # Older runtimes fail on nodes without a name, when they fuse several.
+                node = value.operator, inputs, [name], value.name or name
+                self.nodes.append(helper.make_node(*node, **value.attributes))
+        return self._names[key]
+
+    def rename(self, old: str, new: str) -> None:
+        self.nodes.append(helper.make_node("Identity", [old], [new], new))
+
+    def _embed(self, inputs: list[str], output: str, model: bytes, names: tuple[str, ...]) -> None:
+        graph = compose.add_prefix_graph(load_from_string(model).graph, f"{output}/")
+        for ours, theirs in zip(inputs, names, strict=True):
+            self.rename(ours, f"{output}/{theirs}")
+        self.nodes += graph.node
+        self.constants += graph.initializer
+        self.rename(graph.output[0].name, output)
+
+
+def _declared(ports: Mapping[str, Port], kind: int) -> list[Any]:
+    return [
+        helper.make_tensor_value_info(name, kind, port.shape, port.meaning)
+        for name, port in ports.items()
+    ]
+
+
+def serialised(
+    outputs: Mapping[str, Value], ports: Mapping[str, Port], metadata: Mapping[str, str]
+) -> bytes:
+    """A model from INPUTS to these outputs, which `ports` describes."""
+    writer, names = _Writer(), dict[Value, str]()
+    for value in _ancestry(outputs.values()):
+        names[value] = writer.write(value, [names[one] for one in value.inputs])
+    for name, value in outputs.items():
+        writer.rename(names[value], name)
+    declared = _declared(INPUTS, INT32), _declared(ports, FLOAT)
+    model = helper.make_model(
+        helper.make_graph(writer.nodes, "player", *declared, writer.constants),
+        opset_imports=[helper.make_opsetid("", OPSET)],
+        ir_version=_IR_VERSION,
+        producer_name="scopa-env",
+        producer_version=__version__,
+    )
+    helper.set_model_props(model, dict(metadata))
+    return bytes(model.SerializeToString())
+
+
+def session_of(model: bytes) -> Any:
+    """The model in onnxruntime, on one thread. Its errors are raised, and not logged as well."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, _FATAL_ONLY
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])

@@ -1,0 +1,370 @@
+"""Any network with the heads that training adds: a critic, and a belief about the hidden cards."""
+
+import io
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from agents.networks import dense, sparse
+from agents.networks.agent import Agent
+from agents.networks.architecture import Architecture
+from agents.networks.inference import NetworkModel
+from agents.networks.inputs import CLASSES, PLACES, PLAY_SIZE, has_rounds
+from agents.networks.modules import (
+    SparseLayers,
+    TorchLayers,
+    inputs_of,
+    linear_layers,
+    make_network,
+)
+from agents.runtime.formats import Tensors
+from scopa_env import CARDS, InputError, Positions, Rules, Views, feature_layouts
+from scopa_env.arrays import Bools, Floats, Ints
+
+# The score of a move that does not exist. A finite one keeps 0 * log(0) out of the entropy.
+ABSENT = -1e9
+
+
+def as_tensor(array: NDArray[Any]) -> Tensor:
+    """On the CPU. Picks are stored in 16 bits, and PyTorch looks rows up by 32."""
+    return torch.from_numpy(array.astype(np.int32) if array.dtype == np.uint16 else array)
+
+
+class TensorBatch:
+    """Decisions as tensors. Their moves lie in one flat list, or padded in a *table*.
+
+    Attributes:
+        counts: `[decisions]`, the number of each one's moves.
+        width: The largest of those. A table has the shape `[decisions, width]`.
+        owner: `[moves]`, the decision that each move belongs to.
+    """
+
+    def __init__(
+        self, counts: Ints, send: Callable[[NDArray[Any]], Tensor], encode: Callable[[str], Tensor]
+    ) -> None:
+        """`send` takes an array to the device, and `encode` gives an input by its name."""
+        self.counts, self.width, self._encode = send(counts), int(counts.max()), encode
+        moves, starts = int(counts.sum()), self.counts.cumsum(0) - self.counts
+        self.owner = torch.repeat_interleave(self.counts, output_size=moves)
+        slots = torch.arange(moves, device=starts.device) - starts[self.owner]
+        # A table lies in memory column by column: PyTorch is slow to reduce many short rows.
+        self._places = slots * len(counts) + self.owner
+        self._inputs = {"owner": self.owner}
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def input(self, name: str) -> Tensor:
+        """Any of a network's inputs, such as "context" or "observation", on the batch's device."""
+        if name not in self._inputs:
+            self._inputs[name] = self._encode(name)
+        return self._inputs[name]
+
+    @property
+    def legal(self) -> Tensor:
+        """`[decisions, width]`: where a table has a move."""
+        return torch.arange(self.width, device=self.counts.device) < self.counts[:, None]
+
+    def padded(self, scores: Tensor) -> Tensor:
+        """A table from a number for each move, with -1e9 where there is none."""
+        table = scores.new_full((self.width * len(self),), ABSENT).scatter(0, self._places, scores)
+        return table.view(self.width, -1).T
+
+    def listed(self, table: Tensor) -> Tensor:
+        """A number for each move, from a table."""
+        return table.T.reshape(-1)[self._places]
+
+
+def log_softmax(table: Tensor) -> Tensor:
+    """Over each row of a table."""
+    return table.T.log_softmax(0).T
+
+
+class NetworkOutput(NamedTuple):
+    """What `ActorCritic` says of a batch."""
+
+    log_policy: Tensor
+    """`[decisions, width]`: each move's log-probability."""
+    value: Tensor
+    """`[decisions]`: the reward still to come for the side to move."""
+    margin: Tensor
+    """`[decisions]`: the same in this deal's points, which a search asks for."""
+    summary: Tensor
+    """`[decisions, summary_size]`."""
+
+    @property
+    def entropy(self) -> Tensor:
+        """The policy's mean entropy."""
+        return -(self.log_policy.exp() * self.log_policy).sum() / len(self.log_policy)
+
+
+class HeadWeights(Protocol):
+    @property
+    def value_weight(self) -> float: ...
+    @property
+    def belief_weight(self) -> float: ...
+
+
+class ActorCritic(nn.Module):
+    """A network, as `policy`, with its heads. Make one with `ActorCritic.of`.
+
+    Only the critic is shown the hidden cards, so no policy can come to lean on them.
+
+    Attributes:
+        policy: The network.
+        inputs: The names of all that it and its heads are shown.
+    """
+
+    def __init__(self, shape: Architecture, features: int, for_margin: bool) -> None:
+        super().__init__()
+        self.shape, self.policy = shape, make_network(shape, features)
+        self._policy_inputs = inputs_of(self.policy, shape)
+        self._masks = dense.plain_masks(features) if shape.inputs == "plain" else {}
+        critic_input, critic_width = self._add_heads(features)
+        self.inputs = (*self._policy_inputs, critic_input)
+        self.objective = None if for_margin else nn.Linear(critic_width, 1)
+
+    @staticmethod
+    def of(shape: Architecture, features: int, for_margin: bool = True) -> "ActorCritic":
+        """A new network with its heads.
+
+        Args:
+            shape: The network's settings.
+            features: The feature version.
+            for_margin: False gives the critic a second output, for another reward than the margin.
+        """
+        return (SparseActorCritic if shape.sparse else ActorCritic)(shape, features, for_margin)
+
+    def _add_heads(self, features: int) -> tuple[str, int]:
+        """Gives the critic's own input, and the width of its last layer."""
+        move = feature_layouts(features)[1].size if "features" in self._policy_inputs else 0
+        summary = int(self.policy.summary_size)  # type: ignore[arg-type]
+        self.heads = nn.ModuleDict(linear_layers(self.shape.head_layers(summary, move)))
+        return "hidden", self.shape.critic
+
+    def run_policy(self, given: Callable[[str], Tensor]) -> tuple[Tensor, Tensor]:
+        """Each move's logit and each decision's summary, from a function that gives the inputs."""
+        arguments = []
+        for name in self._policy_inputs:
+            tensor, mask = given(name), self._masks.get(name)
+            arguments.append(tensor if mask is None else tensor * tensor.new_tensor(mask))
+        logits, summary = self.policy(*arguments)
+        return logits, summary
+
+    def scores(self, batch: TensorBatch) -> Tensor:
+        """`[decisions, width]`: each move's score, without running the heads."""
+        return batch.padded(self.run_policy(batch.input)[0])
+
+    def forward(self, batch: TensorBatch, oracle: bool = True) -> NetworkOutput:
+        """The policy and the critic. `oracle` is whether the critic is shown the hidden cards."""
+        logits, summary = self.run_policy(batch.input)
+        log_policy = log_softmax(batch.padded(logits))
+        rows, margin = self._critic(batch, summary, log_policy.detach(), oracle)
+        value = margin if self.objective is None else self.objective(rows).squeeze(1)
+        return NetworkOutput(log_policy, value, margin, summary)
+
+    def _critic(
+        self, batch: TensorBatch, summary: Tensor, log_policy: Tensor, oracle: bool
+    ) -> tuple[Tensor, Tensor]:
+        """The critic's last layer, and its forecast of the margin."""
+        parts, hidden = [summary], batch.input("hidden").flatten(1)
+        if "features" in self._policy_inputs:
+            # The critic also reads the move that the policy is about to make, on average.
+            features, probabilities = batch.input("features"), batch.listed(log_policy).exp()
+            likely_move = features.new_zeros(len(batch), features.shape[1])
+            parts.append(likely_move.index_add_(0, batch.owner, features * probabilities[:, None]))
+        heads = TorchLayers(self.heads, batch.owner)
+        rows = dense.critic_features(
+            heads, torch.cat([*parts, hidden if oracle else 0 * hidden], 1)
+        )
+        return rows, heads.linear("critic2", rows).squeeze(1)
+
+    def critic_judges(self, rules: Rules, plays: Ints) -> Bools:
+        """Whether the critic sees enough to judge a decision after so many plays."""
+        return np.ones(len(plays), bool)
+
+    def critic_sees_hands(self, rules: Rules) -> bool:
+        return True
+
+    def belief_loss(self, summary: Tensor, batch: TensorBatch) -> Tensor | None:
+        """The cross-entropy of each hidden card's place. None without such a head."""
+        log_belief = self.heads["belief"](summary).view(-1, PLACES, CLASSES).log_softmax(1)
+        hidden = batch.input("hidden").flatten(1)
+        per_card = (log_belief.flatten(1) * hidden).sum(1) / hidden.sum(1).clamp(min=1)
+        return -per_card.mean()  # type: ignore[no-any-return]
+
+    def head_losses(
+        self, output: NetworkOutput, batch: Any, target: Tensor, weights: HeadWeights | None = None
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        """The losses of the critic and of the belief.
+
+        Args:
+            output: What this model said of the batch.
+            batch: The `Decisions`.
+            target: `[decisions]`, what `value` should have been.
+            weights: An object with `value_weight` and `belief_weight`. By default both are 0.5.
+
+        Returns:
+            The weighted sum, and each loss by its tag.
+        """
+        value_loss = nn.functional.mse_loss(output.value, target)
+        if self.objective is not None:
+            value_loss = value_loss + nn.functional.mse_loss(output.margin, batch["margin"])
+        loss = (weights.value_weight if weights else 0.5) * value_loss
+        if (belief_loss := self.belief_loss(output.summary, batch)) is None:
+            return loss, {"loss/value": value_loss}
+        loss = loss + (weights.belief_weight if weights else 0.5) * belief_loss
+        return loss, {"loss/value": value_loss, "loss/belief": belief_loss}
+
+    def exported(self) -> Tensors:
+        """A copy of the weights that an agent's file holds."""
+        return {
+            name: tensor.cpu().numpy().copy()
+            for name, tensor in self.state_dict().items()
+            if not name.startswith("objective.")
+        }
+
+    def start_from(self, weights: Tensors) -> None:
+        """Take the weights of an agent's file."""
+        own = {
+            name: tensor
+            for name, tensor in self.state_dict().items()
+            if name.startswith("objective.")
+        }
+        load_weights(self, {name: tensor.cpu().numpy() for name, tensor in own.items()} | weights)
+
+
+class SparseActorCritic(ActorCritic):
+    """A sparse policy has a sparse critic, so that a search can ask both quickly, and no belief."""
+
+    def _add_heads(self, features: int) -> tuple[str, int]:
+        self.critic = SparseLayers(sparse.PARTS["critic"], self.shape.sparse)
+        return "position_picks", sparse.HIDDEN
+
+    def _critic(
+        self, batch: TensorBatch, summary: Tensor, log_policy: Tensor, oracle: bool
+    ) -> tuple[Tensor, Tensor]:
+        rows = self.critic.last_layer(batch.input("position_picks"))
+        return rows, self.critic.points(rows)
+
+    def critic_judges(self, rules: Rules, plays: Ints) -> Bools:
+        return np.asarray(sparse.critic_judges(rules, plays))
+
+    def critic_sees_hands(self, rules: Rules) -> bool:
+        return not has_rounds(rules)
+
+    def belief_loss(self, summary: Tensor, batch: TensorBatch) -> None:
+        return None
+
+    def exported(self) -> Tensors:
+        return {
+            name: array
+            for part in sparse.PARTS
+            for name, array in getattr(self, part).exported(part).items()
+        }
+
+    def start_from(self, weights: Tensors) -> None:
+        floats = {
+            f"{part}.{name}": weights[f"{part}.{name}"]
+            for part in sparse.PARTS
+            for name in sparse.DENSE_ARRAYS
+        }
+        for part in sparse.PARTS:
+            floats[f"{part}.table.weight"] = sparse.all_rows(weights, part) * np.float32(
+                sparse.STEP
+            )
+        super().start_from(floats)
+
+
+def load_weights(module: nn.Module, arrays: Tensors) -> None:
+    try:
+        module.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+    except RuntimeError as error:
+        raise InputError(
+            f"The stored weights do not fit the network: {' '.join(str(error).split())}"
+        ) from None
+
+
+class TorchModel(NetworkModel):
+    """An agent that plays through PyTorch, as one with a user's own network must."""
+
+    def __init__(self, agent: Agent) -> None:
+        super().__init__(agent)
+        with torch.random.fork_rng(devices=[]):
+            self.module = ActorCritic.of(agent.architecture, agent.features).eval()
+        self.module.start_from(agent.weights)
+
+    def _batch(self, games: Positions | Views) -> TensorBatch:
+        inputs = self.inputs(games)
+        return TensorBatch(games.move_counts, as_tensor, lambda name: as_tensor(inputs[name]))
+
+    @torch.no_grad()
+    def _logits(self, games: Positions | Views) -> Floats:
+        return self.module.run_policy(self._batch(games).input)[0].numpy()
+
+    @torch.no_grad()
+    def _values(self, games: Positions) -> Floats:
+        output: NetworkOutput = self.module(
+            self._batch(games), "oracle" not in self.agent.untrained
+        )
+        return output.margin.numpy()
+
+    @torch.no_grad()
+    def _belief_logits(self, views: Views) -> Floats:
+        logits: Tensor = self.module.heads["belief"](
+            self.module.run_policy(self._batch(views).input)[1]
+        )
+        return logits[0].numpy()
+
+    def traced(self, opset: int) -> tuple[bytes, list[str]]:
+        """The policy as an ONNX model for one decision, and the names of the inputs that it takes."""
+        context, move = feature_layouts(self.agent.features)
+        shapes = {"context": (1, context.size), "features": (3, move.size)}
+        known = shapes | {"plays": (1, CARDS, PLAY_SIZE), "play_mask": (1, 1, CARDS)}
+        names = [
+            *shapes,
+            *(name for name in self.module.inputs[:-1] if name not in (*shapes, "owner")),
+        ]
+        file, custom = io.BytesIO(), self.agent.architecture.custom
+        if lacking := [name for name in names if name not in known]:
+            raise InputError(
+                f"An ONNX file cannot compute the input {lacking[0]!r} of {custom}. "
+                "Serve the agent from Python with scopa-bot."
+            )
+        try:
+            # What the tracer only warns of is found by running the result beside this model.
+            with warnings.catch_warnings(action="ignore"):
+                torch.onnx.export(
+                    _OneDecision(self.module, names).eval(),
+                    tuple(torch.zeros(known[name]) for name in names),
+                    file,  # type: ignore[arg-type]
+                    input_names=names,
+                    dynamic_axes={"features": {0: "moves"}},
+                    opset_version=opset,
+                    dynamo=False,
+                )
+        except Exception as error:  # A user's class may fail in any way.
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(
+                f"PyTorch cannot write {custom} in ONNX ({cause}). "
+                "Use other operations there, or serve the agent from Python with scopa-bot."
+            ) from None
+        return file.getvalue(), names
+
+
+class _OneDecision(nn.Module):
+    """The policy's logits, where every move belongs to the one decision."""
+
+    def __init__(self, model: ActorCritic, names: list[str]) -> None:
+        super().__init__()
+        self.model, self._names = model, names
+
+    def forward(self, *tensors: Tensor) -> Tensor:
+        inputs = dict(zip(self._names, tensors, strict=True))
+        inputs["owner"] = torch.zeros_like(inputs["features"][:, 0], dtype=torch.long)
+        return self.model.run_policy(inputs.__getitem__)[0]

@@ -1,0 +1,162 @@
+"""The exported agent: one safetensors file that says what it is and where it came from."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from agents.networks.architecture import Architecture
+from agents.networks.sparse import weights_fit as sparse_weights_fit
+from agents.networks.sparse_inputs import VERSION as SPARSE_FEATURES
+from agents.runtime.folders import resume_hint
+from agents.runtime.formats import CHECKPOINT, CHECKPOINT_FILE, Format, Tensors, all_finite, too_new
+from agents.runtime.settings import user_path
+from scopa_env import InputError, Rules, feature_layouts, house_rules, resolve_rules
+from scopa_env.pickling import Data, Pickled
+
+AGENT_FILE = "agent.safetensors"
+_FORMAT = Format("agent", 2, f"Give the {AGENT_FILE} that training wrote, or copy it again.")
+
+
+class OtherGame(InputError):
+    """An agent was asked to play a game that it was not trained for."""
+
+
+def untrained_heads(section: str, settings: Mapping[str, Any]) -> dict[str, str]:
+    """`Agent.untrained`, from an algorithm's settings."""
+    switches = (
+        ("critic", "value_weight", "0"),
+        ("oracle", "oracle", "false"),
+        ("belief", "belief_weight", "0"),
+    )
+    return {head: f"{section}.{key}={off}" for head, key, off in switches if not settings[key]}
+
+
+@dataclass(frozen=True)
+class Agent(Pickled):
+    """A trained network with all that is needed to play it: what an agent's file holds."""
+
+    public_name = "agents.players.Agent"
+
+    rules: Rules
+    architecture: Architecture
+    weights: Tensors
+    origin: dict[str, Any]
+    features: int = 1  # the feature version
+    mixed: bool = False  # it draws its moves, instead of making the best
+    sees_score: bool = False  # it was trained in matches
+
+    def to_data(self) -> Data:
+        return super().to_data() | {"architecture": self.architecture.model_dump()}
+
+    @classmethod
+    def from_data(cls, data: Data, version: int) -> Self:
+        fields: Data = data | {"architecture": Architecture.of_stored(data["architecture"])}
+        return cls(**fields)
+
+    @property
+    def untrained(self) -> dict[str, str]:
+        """Those of "critic", "oracle" and "belief" that training left out, with the setting why."""
+        if isinstance(stated := self.origin.get("untrained"), dict):
+            return stated
+        try:  # Format 1 knew only PPO.
+            return untrained_heads("ppo", self.origin["config"]["ppo"])
+        except (KeyError, TypeError):
+            return {}
+
+    def digest(self) -> str:
+        """SHA-256 of the weights alone."""
+        digest = hashlib.sha256()
+        for name in sorted(self.weights):
+            digest.update(name.encode() + self.weights[name].tobytes())
+        return digest.hexdigest()
+
+
+def write_agent(path: Path, agent: Agent) -> None:
+    header = {
+        "game": agent.rules.game,
+        "rules": house_rules(agent.rules),
+        "features": agent.features,
+        "mixed": agent.mixed,
+        "sees_score": agent.sees_score,
+        "architecture": agent.architecture.model_dump(),
+        "origin": agent.origin,
+    }
+    _FORMAT.write(path, header, agent.weights)
+
+
+def is_outdated(run: Path) -> bool:
+    """Whether a run was given a larger budget after it wrote its agent, and has not yet used it."""
+    try:
+        now = CHECKPOINT.read(run / CHECKPOINT_FILE, tensors=False)[0]
+        then = _FORMAT.read(run / AGENT_FILE, tensors=False)[0]["origin"]
+        extended = any(now["config"][key] != then["config"][key] for key in ("minutes", "deals"))
+        return bool(extended and then["deals"] <= now["progress"]["deals"])
+    except (InputError, KeyError, TypeError):
+        return False
+
+
+def read_agent(path: Path, game: str | None = None) -> Agent:
+    """An exported agent, for `game` if that is given. A run's folder stands for its agent."""
+    if (path / AGENT_FILE).is_file():
+        if is_outdated(path):
+            raise InputError(
+                f"{path} is being extended, or that was stopped, so its agent is the one from "
+                f"before. For that one, name {path / AGENT_FILE}. {resume_hint(path)}"
+            )
+        path /= AGENT_FILE
+    header, weights = _FORMAT.read(path)
+    features = _FORMAT.feature_version(path, header.get("features"))
+    try:
+        rules = resolve_rules(header["game"], header["rules"])
+        architecture = Architecture.of_stored(header["architecture"])
+        flags = (header.get(key) is True for key in ("mixed", "sees_score"))
+        agent = Agent(rules, architecture, weights, dict(header["origin"]), features, *flags)
+    except (KeyError, TypeError, ValueError) as error:
+        raise _FORMAT.refuse(path, f"has a damaged header ({error})") from None
+    if architecture.sparse and features > SPARSE_FEATURES:
+        raise too_new(path, "sparse feature version", features, SPARSE_FEATURES)
+    if game not in (None, rules.game):
+        raise OtherGame(
+            f"{path} was trained for {rules.game}, not {game}. "
+            f"Use game={rules.game}, or an agent trained for {game}."
+        )
+    if not _fits(agent):
+        raise _FORMAT.refuse(path, "has weights that are damaged or do not fit its architecture")
+    return agent
+
+
+def read_standard_agent(path: str | None, game: str | None = None) -> Agent:
+    """An agent that needs no code of a user's. A file may have come from anyone."""
+    if not path:
+        raise InputError("Name the exported file, as in file:runs/first/agent.safetensors.")
+    agent = read_agent(user_path(path), game)
+    if custom := agent.architecture.custom:
+        raise InputError(
+            f"{path} needs the network class {custom!r}, and a file may not choose code to run. "
+            f"If you trust that class, name the player net:{custom}:{path}."
+        )
+    return agent
+
+
+def _fits(agent: Agent) -> bool:
+    if not all_finite(agent.weights):
+        return False
+    if agent.architecture.custom:
+        return True
+    if agent.architecture.sparse:
+        return sparse_weights_fit(agent.weights, agent.architecture.sparse)
+    shapes: dict[str, tuple[int, ...]] = {}
+    shape, move = agent.architecture, feature_layouts(agent.features)[1].size
+    parts = {
+        "policy": shape.policy_layers(agent.features),
+        "heads": shape.head_layers(shape.trunk, move),
+    }
+    for part, layers in parts.items():
+        for name, (inputs, outputs) in layers.items():
+            shapes |= {
+                f"{part}.{name}.weight": (outputs, inputs),
+                f"{part}.{name}.bias": (outputs,),
+            }
+    return shapes == {name: array.shape for name, array in agent.weights.items()}

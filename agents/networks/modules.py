@@ -1,0 +1,185 @@
+"""The networks in PyTorch: the dense one, the sparse one, and a user's own class."""
+
+import inspect
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+import scopa_env
+from agents.networks import dense, sparse
+from agents.networks.architecture import QUERIES, Architecture, LayerSizes
+from agents.networks.inputs import DEFAULT_INPUTS, HISTORY_INPUTS, POLICY_INPUTS
+from agents.networks.sparse_inputs import AT
+from agents.runtime.formats import Tensors
+from agents.runtime.imports import import_class
+from agents.search.model import POINTS_A_LOGIT
+from scopa_env import CARDS, FEATURE_VERSIONS, InputError, feature_layouts
+
+
+def linear_layers(sizes: LayerSizes) -> dict[str, nn.Linear]:
+    return {name: nn.Linear(*size) for name, size in sizes.items()}
+
+
+class TorchLayers(dense.Layers[Tensor]):
+    """The layers of a `ModuleDict`, for the functions in `dense`."""
+
+    def __init__(self, layers: nn.ModuleDict, owner: Tensor, *history: Tensor) -> None:
+        self._layers, self._owner, self._history = layers, owner, history
+
+    def linear(self, name: str, rows: Tensor) -> Tensor:
+        result: Tensor = self._layers[name](rows)
+        return result
+
+    def relu(self, rows: Tensor) -> Tensor:
+        return rows.relu_()
+
+    def for_each_move(self, rows: Tensor) -> Tensor:
+        return rows.index_select(0, self._owner)
+
+    def attend_to_history(self, summary: Tensor) -> Tensor:
+        plays, mask = self._history
+        ages = self.linear("age", torch.eye(CARDS, device=plays.device)[: plays.shape[1]])
+        rows = self.relu(self.linear("play", plays) + ages)
+        queries = self.linear("query", summary).view(len(plays), QUERIES, -1)
+        logits = torch.baddbmm(mask, queries, rows.mT, alpha=rows.shape[2] ** -0.5)
+        return self.linear("recall", (logits.softmax(2) @ rows).flatten(1))
+
+
+class MoveScorer(nn.ModuleDict):
+    """The dense network: a trunk sums up the position, and a scorer reads that beside each move."""
+
+    def __init__(self, shape: Architecture, features: int) -> None:
+        super().__init__(linear_layers(shape.policy_layers(features)))
+        self.shape, self.summary_size = shape, shape.trunk
+        self.inputs = DEFAULT_INPUTS + HISTORY_INPUTS * bool(shape.history)
+
+    def forward(
+        self, context: Tensor, features: Tensor, owner: Tensor, *history: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Each move's logit, and each decision's summary."""
+        layers = TorchLayers(self, owner, *history)
+        summary = dense.summarise(layers, self.shape, context)
+        return dense.score_moves(layers, self.shape, summary, features).squeeze(1), summary
+
+
+class SparseLayers(nn.Module):
+    """A sum of rows, a small dense layer and one output: `sparse.SparseLayers` in floats."""
+
+    def __init__(self, rows: int, width: int) -> None:
+        super().__init__()
+        # Rows that no position picks stay zero, and a file leaves them out. Each picks one of `turn`.
+        table, (first, sizes) = torch.zeros(rows, width), AT.turn
+        table[first : first + np.prod(sizes)] = 0.03 + 0.05 * torch.randn(width)
+        self.table = nn.EmbeddingBag.from_pretrained(table, freeze=False, mode="sum")
+        self.hidden = nn.Parameter(torch.randn(width, sparse.HIDDEN) * (2 / width) ** 0.5)
+        self.hidden_bias = nn.Parameter(torch.zeros(sparse.HIDDEN))
+        self.out = nn.Parameter(torch.randn(sparse.HIDDEN) * 0.5 / sparse.HIDDEN**0.5)
+        self.out_bias = nn.Parameter(torch.zeros(1))
+
+    def last_layer(self, picks: Tensor) -> Tensor:
+        return torch.addmm(self.hidden_bias, self.table(picks).relu(), self.hidden).relu_()
+
+    def points(self, last_layer: Tensor) -> Tensor:
+        return last_layer @ self.out + self.out_bias
+
+    def exported(self, part: str) -> Tensors:
+        """The weights as an agent's file holds them, with the rows rounded to 16 bits."""
+        limit = np.iinfo(np.int16).max
+        rows = (self.table.weight.detach() / sparse.STEP).round().clamp(-limit, limit).short().cpu()
+        stored = rows.numpy().any(axis=1)
+        arrays = {
+            name: getattr(self, name).detach().cpu().numpy().copy() for name in sparse.DENSE_ARRAYS
+        }
+        arrays |= {"stored": stored, "rows": rows.numpy()[stored]}
+        return {f"{part}.{name}": array for name, array in arrays.items()}
+
+
+class SparseScorer(SparseLayers):
+    """The sparse policy. Its critic has layers of its own, so its summary is empty."""
+
+    inputs = ("picks", "owner")
+    summary_size = 0
+
+    def forward(self, picks: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
+        logits = self.points(self.last_layer(picks)) / POINTS_A_LOGIT
+        return logits, logits.new_empty(int(owner[-1]) + 1, 0)
+
+
+def make_network(shape: Architecture, features: int) -> nn.Module:
+    """A new network of any kind, for a feature version."""
+    if shape.sparse:
+        return SparseScorer(sparse.PARTS["policy"], shape.sparse)
+    return _custom_network(shape, features) if shape.custom else MoveScorer(shape, features)
+
+
+def inputs_of(network: nn.Module, shape: Architecture) -> tuple[str, ...]:
+    """The names of the arguments of a network's `forward`."""
+    named = getattr(network, "inputs", None)
+    if not isinstance(named, tuple | list | str):  # A layer may be called `inputs` too.
+        return DEFAULT_INPUTS + HISTORY_INPUTS * bool(shape.history)
+    names = (named,) if isinstance(named, str) else tuple(named)
+    for name in names:
+        if name not in POLICY_INPUTS:
+            raise InputError(
+                f"{shape.custom} has the input {name!r}, which no network can be shown. "
+                f"Choose from: {', '.join(POLICY_INPUTS)}."
+            )
+    return names
+
+
+def _custom_network(shape: Architecture, features: int) -> nn.Module:
+    path = str(shape.custom)
+    try:
+        network = import_class(path)(**shape.options)
+    except TypeError as error:
+        raise InputError(f"{path} does not take network.options={shape.options}: {error}") from None
+    if not isinstance(network, nn.Module) or not hasattr(network, "summary_size"):
+        raise InputError(f"{path} must be a torch.nn.Module with an attribute summary_size.")
+    usual = inputs_of(network, shape) == DEFAULT_INPUTS
+    if usual and (other := _written_for(network, features)) != features:
+        raise InputError(
+            f"{path} is written for features {other}, and this agent or run has features "
+            f"{features}. In its file, take the layouts from this line: "
+            f"CONTEXT, MOVE_FEATURES = scopa_env.feature_layouts({features})"
+        )
+    return network
+
+
+def _written_for(network: nn.Module, features: int) -> int:
+    """The feature version whose layouts its methods name, or else whose sizes it takes."""
+    named = _versions_named(type(network))
+    if named and features not in named:
+        return min(named)
+    return next(
+        (version for version in (features, *FEATURE_VERSIONS) if _takes(network, version)), features
+    )
+
+
+def _versions_named(kind: type) -> set[int]:
+    """A network that only slices its inputs would take another version's without an error."""
+    things = [
+        method.__globals__.get(name, getattr(scopa_env, name, None))
+        for _, method in inspect.getmembers(kind, inspect.isfunction)
+        for name in method.__code__.co_names
+    ]
+    return {
+        version
+        for version in FEATURE_VERSIONS
+        if any(thing is layout for thing in things for layout in feature_layouts(version))
+    }
+
+
+@torch.no_grad()
+def _takes(network: nn.Module, version: int) -> bool:
+    context, move = (torch.zeros(2, layout.size) for layout in feature_layouts(version))
+    modes = {module: module.training for module in network.modules()}
+    try:
+        with torch.random.fork_rng(devices=[]):
+            network.eval()(context, move, torch.arange(2))
+    except Exception:  # A user's class may fail in any way, and will again on real inputs.
+        return False
+    finally:
+        for module, training in modes.items():
+            module.training = training
+    return True

@@ -1,0 +1,100 @@
+"""A trained agent as a player, and the names `file:`, `net:` and `sample:`."""
+
+import numpy as np
+
+from agents.networks.agent import Agent, read_agent, read_standard_agent
+from agents.networks.inference import NetworkModel
+from agents.ragged import draw_moves, softmax
+from agents.runtime.settings import user_path
+from agents.search.determinization import fitted_belief
+from agents.search.presets import ONE_PLY, Models
+from agents.search.search import move_values
+from scopa_env import CARDS, InputError, Rules, View, Views
+from scopa_env.arrays import Doubles, Ints
+from scopa_env.pickling import Data
+from scopa_env.players import PickledPlayer, PlayerName, not_offered
+
+
+class NetworkPlayer(PickledPlayer):
+    """Makes the move that a trained network scores highest, or draws one by its probabilities.
+
+    Args:
+        agent: The trained agent.
+        samples: Whether it draws its moves. By default, it does if the agent's method needs that.
+    """
+
+    public_name = "agents.players.NetworkPlayer"
+    draws_as_stated = True
+
+    def __init__(self, agent: Agent, samples: bool | None = None) -> None:
+        self.agent, self.model = agent, NetworkModel.of(agent)
+        self.draws_randomly = agent.mixed if samples is None else samples
+
+    def keywords(self) -> Data:
+        return {"agent": self.agent, "samples": self.draws_randomly}
+
+    def choose_batch(self, views: Views) -> Ints:
+        if not self.draws_randomly:
+            return self.model.best_moves(views)
+        generator = np.random.default_rng(self.roll())
+        return draw_moves(self.probabilities(views), views.move_list.offsets, generator)
+
+    def probabilities(self, views: Views) -> Doubles:
+        views = Views.of(views)
+        if not self.draws_randomly or not len(views):
+            return super().probabilities(views)
+        return softmax(self.model.logits(views), views.move_list.offsets)
+
+    def values_batch(self, views: Views) -> Doubles:
+        """The critic's, one choice later, over worlds that only `reseed` changes."""
+        if setting := self.agent.untrained.get("critic"):
+            raise not_offered(f"An agent trained with {setting}", "values")
+        each = (move_values(view, Models(self.model), ONE_PLY, self._seed) for view in views)
+        return np.concatenate([np.empty(0), *each])
+
+    def belief_batch(self, views: Views) -> Doubles:
+        beliefs = [self._belief(view) for view in views]
+        return np.reshape(beliefs, (len(views), CARDS, views.rules.seats + 1))
+
+    def _belief(self, view: View) -> Doubles:
+        if (weights := self.model.belief(view)) is None:
+            setting = self.agent.untrained.get("belief", "network=sparse")
+            raise not_offered(f"An agent trained with {setting}", "belief")
+        return fitted_belief(view, weights)
+
+    def network_hashes(self) -> list[str]:
+        return self.model.network_hashes()
+
+
+def load_file(path: str | None, rules: Rules) -> NetworkPlayer:
+    """file:PATH, or the path alone."""
+    return NetworkPlayer(read_standard_agent(path, rules.game))
+
+
+def load_custom(argument: str | None, rules: Rules) -> NetworkPlayer:
+    """net:module.Class:PATH. The user names the class, since a file may not choose code to run."""
+    name = PlayerName.of("net", argument)
+    if not name.file:
+        raise InputError("Write net:module.Class:path/to/agent.safetensors.")
+    agent = read_agent(user_path(name.file), rules.game)
+    if agent.architecture.custom != name.class_path:
+        stored = agent.architecture.custom or "the standard network"
+        raise InputError(
+            f"{name.file} holds weights for {stored}, not {name.class_path}. Name that instead."
+        )
+    return NetworkPlayer(agent)
+
+
+def load_sampler(argument: str | None, rules: Rules) -> NetworkPlayer:
+    """sample:NAME"""
+    if (name := PlayerName.of("sample", argument).inner) is None:
+        raise InputError("Name the network to draw from, as in sample:hard_net.")
+    player = name.load(rules)
+    if not isinstance(player, NetworkPlayer):
+        player.close()
+        raise InputError(
+            f"sample: draws from a network, and {name} is not a bare one. "
+            "Name easy, medium, hard_net, an exported agent or net:."
+        )
+    player.draws_randomly = True
+    return player

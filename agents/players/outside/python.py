@@ -1,0 +1,105 @@
+"""A user's Python class, as a player."""
+
+import inspect
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from agents.players.outside.watched import close_or_warn, describe
+from agents.runtime.imports import import_class
+from scopa_env import InputError, Move, Player, Rules, View, Views
+from scopa_env.arrays import Doubles
+from scopa_env.players import PlayerLike, PlayerName, load, not_offered, values_in_order
+
+
+class _Adopted(Player):
+    """Any object with a `choose` method."""
+
+    def __init__(self, bot: Any) -> None:
+        self._bot = bot
+
+    def choose(self, view: View) -> Move:
+        move: Move = self._bot.choose(view)
+        return move
+
+    def _own(self, name: str) -> Any:
+        method = getattr(self._bot, name, None)
+        return method if callable(method) else None
+
+    def probabilities(self, views: Views) -> Doubles:
+        chances: Doubles = (self._own("probabilities") or super().probabilities)(views)
+        return chances
+
+    def probabilities_are_exact(self) -> bool:
+        return self._own("probabilities") is not None
+
+    def values_batch(self, views: Views) -> Doubles:
+        ask, name = self._required("values"), type(self._bot).__name__
+        each = (values_in_order(ask(view), view, name) for view in views)
+        return np.concatenate([np.empty(0), *each])
+
+    def belief_batch(self, views: Views) -> Doubles:
+        return np.array([self._required("belief")(view) for view in views])
+
+    def _required(self, name: str) -> Any:
+        if (method := self._own(name)) is None:
+            raise not_offered(type(self._bot).__name__, name)
+        return method
+
+    def close(self) -> None:
+        if hasattr(self._bot, "close"):
+            self._bot.close()
+
+
+def as_player(bot: Any) -> Player:
+    if isinstance(bot, Player):
+        return bot
+    if isinstance(bot, type) or not callable(getattr(bot, "choose", None)):
+        raise InputError(f"{bot!r} is no player. Give a name, or an object with choose(view).")
+    return _Adopted(bot)
+
+
+def name_of(player: Any) -> str:
+    """Of a name, a path or an object."""
+    if isinstance(player, str | os.PathLike):
+        return player if isinstance(player, str) else PlayerName.parse(player).text
+    return str(getattr(player, "name", type(player).__name__))
+
+
+@contextmanager
+def opened(player: PlayerLike, rules: Rules) -> Iterator[Player]:
+    """An object as it is, or a name that is loaded here, and so closed here."""
+    if not isinstance(player, str | os.PathLike):
+        yield as_player(player)
+        return
+    loaded = load(player, rules.game, rules=rules)
+    try:
+        yield loaded
+    finally:
+        close_or_warn(name_of(player), loaded)
+
+
+def decides_in_batches(kind: Any) -> bool:
+    is_player = isinstance(kind, type) and issubclass(kind, Player)
+    return is_player and kind.choose_batch is not Player.choose_batch
+
+
+def find_class(path: str | None) -> Any:
+    if not path:
+        raise InputError("Name the class, as in py:my_module.MyBot.")
+    make = import_class(path)
+    if isinstance(make, type) and (inspect.isabstract(make) or not hasattr(make, "choose")):
+        raise InputError(f"{path} is no player. Give it a method choose(self, view).")
+    return make
+
+
+def load_class(argument: str | None, rules: Rules) -> Player:
+    make = find_class(argument)
+    try:
+        bot = make()
+    except (Exception, SystemExit) as error:
+        raise InputError(f"Cannot make {argument}() without arguments. {describe(error)}") from None
+    return as_player(bot)

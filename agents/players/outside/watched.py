@@ -1,0 +1,138 @@
+"""A wrapper that times a player, checks its answers, and names it when it fails."""
+
+import math
+import time
+import traceback
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from threading import Event
+from typing import TypeVar
+
+import numpy as np
+
+from scopa_env import InputError, Player, Views
+from scopa_env.arrays import Doubles, Ints
+from scopa_env.engine import kernels
+from scopa_env.errors import PlayerError
+from scopa_env.players import BatchPlayer, NoDistribution, checked_probabilities
+
+RAISE_LIMIT = "Raise time_limit= if it needs longer."
+
+
+def describe(error: BaseException) -> str:
+    """An exception on one line, with the place where it was raised."""
+    if isinstance(error, InputError):
+        return str(error)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return (
+        f"It raised {type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})."
+    )
+
+
+def too_slow(seconds: float, way_out: str = RAISE_LIMIT) -> str:
+    return f"It gave no answer within {seconds:g} s. {way_out}"
+
+
+def close_or_warn(name: str, player: Player) -> None:
+    """One player's failure to close must cost neither the results nor the others' turn to close."""
+    try:
+        player.close()
+    except (Exception, SystemExit) as error:
+        warnings.warn(f"The player {name} could not close. {describe(error)}", stacklevel=2)
+
+
+# A batch gets the time of at most this many moves, so that a hang does not go unseen for hours.
+MOVES_A_CALL = 10
+T = TypeVar("T")
+
+
+class Stopped(Exception):
+    """Ends a worker's games once nobody wants them."""
+
+
+class Watched(BatchPlayer):
+    """Times a player, and blames it by name and position for whatever it does wrong."""
+
+    def __init__(
+        self, name: str, player: Player, limit: float = math.inf, start_limit: float = 0
+    ) -> None:
+        self.name, self.player, self.batch_size = name, player, player.batch_size
+        self.seconds, self.moves = 0.0, 0
+        self.stop = Event()
+        self._limit, self._start_limit = limit, start_limit
+        self._warm = False
+        self._asked: tuple[Views, float, float] | None = None
+
+    def _ask(self, question: Callable[[Views], T], views: Views) -> T:
+        if self.stop.is_set():
+            raise Stopped
+        allowed = self._limit * min(len(views), MOVES_A_CALL) + (
+            0 if self._warm else self._start_limit
+        )
+        self._asked = (views, time.perf_counter(), allowed)
+        try:
+            return question(views)
+        except NoDistribution as error:
+            raise Failure(self, error.position, error.reason) from None
+        except (Exception, SystemExit) as error:
+            raise self._blame(views, describe(error)) from error
+        finally:
+            self._asked = None
+
+    def probabilities(self, views: Views) -> Doubles:
+        chances = self._ask(partial(checked_probabilities, self.player), Views.of(views))
+        self._warm = True
+        return chances
+
+    def probabilities_are_exact(self) -> bool:
+        return self.player.probabilities_are_exact()
+
+    def choose_batch(self, views: Views) -> Ints:
+        started = time.perf_counter()
+        choices = self._ask(lambda views: np.asarray(self.player.choose_batch(views)), views)
+        # The first call also starts a program or compiles a kernel.
+        if self._warm:
+            self.seconds += time.perf_counter() - started
+            self.moves += len(views)
+        self._warm = True
+        if choices.shape != (len(views),) or choices.dtype.kind not in "iu":
+            raise self._blame(views, "Its choose_batch must give one integer for each view.")
+        choices = choices.astype(np.int64)
+        if (index := kernels.find_moves(views.raw, choices, np.empty_like(choices))) >= 0:
+            raise self._blame(views[index:][:1], f"There is no move of index {choices[index]}.")
+        return choices
+
+    def check_clock(self) -> None:
+        """Raise, in the caller's thread, if the player is stuck in its own."""
+        if asked := self._asked:
+            views, started, allowed = asked
+            if time.perf_counter() - started > allowed:
+                raise self._blame(views, too_slow(allowed))
+
+    def _blame(self, views: Views, reason: str) -> "Failure":
+        position = f"{views[0]!r}" + (
+            f", the first of {len(views)} views" if len(views) > 1 else ""
+        )
+        return Failure(self, position, reason)
+
+    def network_hashes(self) -> list[str]:
+        return self.player.network_hashes()
+
+    def reseed(self, seed: int) -> None:
+        self.player.reseed(seed)
+
+    def close(self) -> None:
+        close_or_warn(self.name, self.player)
+
+
+class Failure(PlayerError):
+    def __init__(self, culprit: Watched, position: str, reason: str) -> None:
+        super().__init__(f"The player {culprit.name} failed at {position}. {reason}")
+        self.culprit = culprit
+        self.details = {"player": culprit.name, "position": position, "reason": reason}
+
+    def __reduce__(self) -> tuple[type[PlayerError], tuple[str]]:
+        """The culprit stays in its own process."""
+        return PlayerError, (str(self),)

@@ -1,0 +1,101 @@
+"""Safetensors files with a versioned JSON header: the container of agents and checkpoints."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from scopa_env import FEATURE_VERSIONS, InputError
+from scopa_env.files import write_atomically
+
+Tensors = dict[str, NDArray[Any]]
+MAX_BYTES = 2**30
+CHECKPOINT_FILE = "checkpoint.safetensors"
+_KEY = "scopa_env"
+
+
+@dataclass(frozen=True)
+class Format:
+    kind: str
+    version: int
+    advice: str
+
+    def write(self, path: Path, header: Mapping[str, Any], tensors: Tensors) -> None:
+        text = json.dumps({"kind": self.kind, "format": self.version, **header})
+        # Older versions of safetensors store an array's memory as it lies, whatever its strides.
+        in_order = {name: np.asarray(array, order="C") for name, array in tensors.items()}
+        write_atomically(path, save(in_order, {_KEY: text}))
+
+    def refuse(self, path: Path, reason: str) -> InputError:
+        return InputError(f"{path} {reason}. {self.advice}")
+
+    def read(self, path: Path, tensors: bool = True) -> tuple[dict[str, Any], Tensors]:
+        """A file's header and, if wanted, its tensors. Nothing in the file is ever run."""
+        try:
+            if not path.is_file():
+                raise self.refuse(path, "is a folder" if path.is_dir() else "does not exist")
+            if path.stat().st_size > MAX_BYTES:
+                raise self.refuse(path, "is larger than the limit of 1 GiB")
+            with safe_open(path, "numpy") as file:
+                header = self._header(path, (file.metadata() or {}).get(_KEY))
+                names = file.keys() if tensors else []
+                return header, {name: file.get_tensor(name) for name in names}
+        except (SafetensorError, TypeError):
+            raise self.refuse(path, "is truncated, damaged or not a safetensors file") from None
+        except OSError as error:
+            raise self.refuse(path, f"cannot be read ({error})") from None
+
+    def feature_version(self, path: Path, stated: object) -> int:
+        """The version that a header states, if this release has its encoder."""
+        if type(stated) is int and stated > max(FEATURE_VERSIONS):
+            raise too_new(path, "feature version", stated, max(FEATURE_VERSIONS))
+        if type(stated) is not int or stated not in FEATURE_VERSIONS:
+            raise self.refuse(path, f"has a damaged header: {stated!r:.40} is no feature version")
+        return stated
+
+    def _header(self, path: Path, text: str | None) -> dict[str, Any]:
+        try:
+            header: dict[str, Any] = json.loads(text or "")
+            kind, version = header["kind"], header["format"]
+        except (ValueError, KeyError, TypeError):
+            raise self.refuse(path, "was not written by scopa-env") from None
+        if kind != self.kind:
+            raise self.refuse(path, f"is of the kind {kind!r}, not {self.kind!r}")
+        if type(version) is not int or version < 1:
+            raise self.refuse(path, f"has a damaged header: {version!r:.40} is no format")
+        if version > self.version:
+            raise too_new(path, "format", version, self.version)
+        return header
+
+
+CHECKPOINT = Format("checkpoint", 3, "Give the out= folder of a training run as resume=.")
+
+
+def all_finite(tensors: Tensors) -> bool:
+    return all(np.isfinite(one).all() for one in tensors.values() if one.dtype.kind not in "iub")
+
+
+def too_new(path: Path, what: str, version: int, known: int) -> InputError:
+    return InputError(
+        f"{path} comes from a newer scopa-env: it has {what} {version}, and this release reads "
+        f"up to {known}. Upgrade scopa-env."
+    )
+
+
+def prefixed(parts: Mapping[str, Tensors]) -> Tensors:
+    """The arrays of several parts in one dict, under keys such as "part/name"."""
+    return {f"{part}/{name}": array for part in parts for name, array in parts[part].items()}
+
+
+def under(part: str, arrays: Tensors) -> Tensors:
+    """The arrays of one part of what `prefixed` gave."""
+    start = f"{part}/"
+    return {
+        key.removeprefix(start): array for key, array in arrays.items() if key.startswith(start)
+    }

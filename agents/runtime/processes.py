@@ -1,0 +1,213 @@
+"""The processes that work on one job: this one, its helpers, or all that torchrun started.
+
+Only the commands join torchrun. A function that is called inside someone else's distributed job
+therefore never waits for processes that do not call it.
+"""
+
+import os
+import pickle
+import pkgutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import numpy as np
+
+from scopa_env import InputError
+from scopa_env.threads import cores
+
+T = TypeVar("T")
+
+
+class LostProcess(InputError):
+    def __init__(self, *_: object) -> None:
+        super().__init__(
+            "Another process has stopped; its own message, if it left one, says why. "
+            "A job that had started goes on with resume= and its folder."
+        )
+
+
+class ProcessGroup:
+    """A group of one. Process 0 alone reads and writes the job's folder, and prints."""
+
+    index, size = 0, 1
+
+    def __init__(self, local_index: int = 0, local_size: int = 1) -> None:
+        """The process's place among those that share its machine, for any job."""
+        self.local_index, self.local_size = local_index, local_size
+
+    def gather(self, value: T) -> list[T]:
+        """Every process's value, in every process."""
+        return [value]
+
+    def share(self, value: T | None) -> T:
+        """Process 0's value."""
+        shared = self.gather(None if self.index else value)[0]
+        assert shared is not None
+        return shared
+
+    def average(self, tensors: Sequence[Any]) -> None:
+        """Replace each tensor by its mean over the processes."""
+
+    def align(self, tensors: Sequence[Any]) -> None:
+        """Replace each tensor by process 0's."""
+
+    @contextmanager
+    def kept_waiting(self) -> Iterator[None]:
+        """Around long work of process 0 alone, which the others must not take for silence."""
+        yield
+
+    def leave(self) -> None:
+        """Part from the other processes."""
+
+    def cores(self) -> int:
+        """This process's share of its machine."""
+        return max(cores() // self.local_size, 1)
+
+
+_ALONE = ProcessGroup()
+_group = ContextVar("group", default=_ALONE)
+
+
+def current_group() -> ProcessGroup:
+    return _group.get()
+
+
+@contextmanager
+def working_in(group: ProcessGroup) -> Iterator[None]:
+    token = _group.set(group)
+    try:
+        yield
+    finally:
+        _group.reset(token)
+        group.leave()
+
+
+# The numbers that a process can hand over at once.
+_SLOT = 2**18
+_SERVE = f"import sys; from {__name__} import serve; serve(*sys.argv[1:])"
+
+
+@dataclass(frozen=True)
+class _Failed:
+    error: InputError
+
+
+@dataclass(frozen=True)
+class _Link:
+    """To a process of the same job, whose pickles are as trusted as our own."""
+
+    reader: IO[bytes]
+    writer: IO[bytes]
+
+    def send(self, value: object) -> None:
+        # If the other end is gone, `receive` finds out, and perhaps why.
+        with suppress(OSError):
+            pickle.dump(value, self.writer)
+            self.writer.flush()
+
+    def receive(self) -> Any:
+        try:
+            value = pickle.load(self.reader)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise LostProcess from None
+        if isinstance(value, _Failed):
+            raise value.error
+        return value
+
+
+class LocalGroup(ProcessGroup):
+    """Process 0 has a link to each of the others. Tensors go through a file that all map."""
+
+    def __init__(self, index: int, size: int, links: list[_Link], path: Path) -> None:
+        self.index = self.local_index = index
+        self.size = self.local_size = size
+        self._links, self._turn = links, 0
+        # Two sets of slots take turns, so that one is not written while it is still being read.
+        mode: Any = "r+" if index else "w+"
+        self._slots = np.asarray(np.memmap(path, np.float32, mode, shape=(2, size, _SLOT)))
+
+    def gather(self, value: T) -> list[T]:
+        if self.index:
+            self._links[0].send(value)
+            return list(self._links[0].receive())
+        values = [value, *(link.receive() for link in self._links)]
+        for link in self._links:
+            link.send(values)
+        return values
+
+    def average(self, tensors: Sequence[Any]) -> None:
+        for numbers in (np.asarray(tensor).reshape(-1) for tensor in tensors):
+            for part in np.split(numbers, range(_SLOT, len(numbers), _SLOT)):
+                self._turn = 1 - self._turn
+                slots = self._slots[self._turn, :, : len(part)]
+                np.multiply(part, 1 / self.size, out=slots[self.index])
+                self._meet()
+                np.add(slots[0], slots[1], out=part)
+                for slot in slots[2:]:
+                    part += slot
+
+    def _meet(self) -> None:
+        """Wait until all are here. Two need not pass the word through process 0 and back."""
+        if self.size > 2:
+            self.gather(None)
+        else:
+            self._links[0].send(None)
+            self._links[0].receive()
+
+    # `align` has nothing to do: one machine rounds the same update in the same way.
+
+
+@contextmanager
+def helped_by(work: Callable[[], None], helpers: int) -> Iterator[None]:
+    """Work in a group with so many new processes, each of which calls a module's function."""
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        path, links = Path(folder, "slots"), list[_Link]()
+        group = LocalGroup(0, helpers + 1, links, path)
+        for index in range(1, group.size):
+            words = [f"{work.__module__}:{work.__name__}", str(index), str(group.size), str(path)]
+            helper = subprocess.Popen(
+                # Process 0 gives the same warnings, and it alone hears Ctrl-C.
+                [sys.executable, "-P", "-W", "ignore", "-c", _SERVE, *words],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                start_new_session=True,
+            )
+            stack.callback(_end, helper)
+            assert helper.stdin
+            assert helper.stdout
+            links.append(_Link(helper.stdout, helper.stdin))
+        group.gather(None)
+        # All have mapped the file, so not even kill -9 need leave it behind.
+        with suppress(OSError):
+            path.unlink()
+            path.parent.rmdir()
+        stack.enter_context(working_in(group))
+        yield
+
+
+def _end(helper: "subprocess.Popen[bytes]") -> None:
+    """A helper holds nothing that needs saving."""
+    helper.kill()
+    with suppress(OSError), helper:
+        pass
+
+
+def serve(work: str, index: str, size: str, path: str) -> None:
+    link = _Link(sys.stdin.buffer, os.fdopen(os.dup(1), "wb"))
+    os.dup2(2, 1)  # What a library prints must not be taken for a message.
+    try:
+        with working_in(group := LocalGroup(int(index), int(size), [link], Path(path))):
+            group.gather(None)
+            pkgutil.resolve_name(work)()
+    except InputError as error:
+        link.send(_Failed(error))
+    os._exit(0)  # Without flushing a pipe that may be broken.

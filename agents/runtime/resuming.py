@@ -1,0 +1,45 @@
+"""The players of a job that is resumed: their code may not be trusted, and their files may move."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from agents.runtime.settings import user_path
+from scopa_env import InputError
+from scopa_env.players import PlayerName
+
+
+def refuse_unnamed_code(players: Iterable[str], key: str, settings: Mapping[str, Any]) -> None:
+    """A folder may have come from anyone, so resuming runs no code that only the folder names."""
+    for name in players:
+        if PlayerName.parse(name).runs_code and key not in settings:
+            raise InputError(
+                f"Resuming would run the code of {name!r}. "
+                f"If you trust it, give {key}= again, as at the start."
+            )
+
+
+def refuse_missing_files(players: Iterable[str], key: str, settings: Mapping[str, Any]) -> None:
+    """Say how to go on if a stored player's file is gone, unless the players were given again."""
+    for name in players if key not in settings else ():
+        for file in (member.file for member in PlayerName.parse(name).members):
+            if file and not os.path.exists(user_path(file)):  # noqa: PTH110 (never raises)
+                raise InputError(
+                    f"{file} does not exist. If it has moved, give {key}= again with its new path."
+                )
+
+
+def same_but_for_files(old: Sequence[Any], new: Any) -> bool:
+    """Whether two lists name the same players, if their files turn out to hold the same weights."""
+    if not isinstance(new, list | tuple) or len(old) != len(new):
+        return False
+    if not all(isinstance(name, str | os.PathLike) for name in new):
+        return False
+    for name, other in zip(old, new, strict=True):
+        before, after = PlayerName.parse(name).members, PlayerName.parse(other).members
+        if len(before) == 1 < len(after):
+            # A path that is gone may seem to hold the "+".
+            before = tuple(map(PlayerName.parse, name.split("+", 1)))
+        if [member.recipe for member in before] != [member.recipe for member in after]:
+            return False
+    return True

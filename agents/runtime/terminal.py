@@ -1,0 +1,55 @@
+"""How long work behaves at a terminal: it shows progress, and stops cleanly on a signal."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from threading import RLock
+from typing import Any
+
+from tqdm import tqdm
+
+
+class ProgressBar(tqdm):  # type: ignore[type-arg]
+    """tqdm's own lock comes from `multiprocessing`, and making it fixes the start method."""
+
+
+ProgressBar.set_lock(RLock())
+
+
+# The second comes when a terminal closes. Windows has none.
+_ENDINGS = [signal.Signals[name] for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+@contextmanager
+def _handling(numbers: Iterable[int], handler: Callable[[int, Any], object]) -> Iterator[None]:
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in numbers:
+                # A handler from outside Python reads as None, and could not be put back.
+                if signal.getsignal(number) is not None:
+                    stack.callback(signal.signal, number, signal.signal(number, handler))
+        yield
+
+
+@contextmanager
+def stopping_like_ctrl_c() -> Iterator[None]:
+    """Signals that would end the process at once raise KeyboardInterrupt. `nohup` still holds."""
+    fatal = [number for number in _ENDINGS if signal.getsignal(number) == signal.SIG_DFL]
+    with _handling(fatal, signal.default_int_handler):
+        yield
+
+
+@contextmanager
+def deferred_stop() -> Iterator[threading.Event]:
+    """The first request to stop only sets a flag, so that nothing is left half done."""
+    asked = threading.Event()
+
+    def ask(*_: object) -> None:
+        if asked.is_set():
+            raise KeyboardInterrupt
+        asked.set()
+
+    heeded = [number for number in _ENDINGS if signal.getsignal(number) != signal.SIG_IGN]
+    with _handling([signal.SIGINT, *heeded], ask):
+        yield asked

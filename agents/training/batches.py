@@ -1,0 +1,291 @@
+"""What an algorithm learns from: `Experience` in NumPy, and a batch of it as `Decisions` in PyTorch."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
+
+from agents.networks.actor_critic import TensorBatch, as_tensor
+from agents.networks.inputs import BY_MOVE, Inputs
+from agents.ragged import lambda_returns, moves_of
+from scopa_env import InputError, Positions
+from scopa_env.arrays import Floats, Ints
+
+Columns = dict[str, NDArray[Any]]
+# The column that says where a decision's inputs are in the encoder's buffer.
+BUFFERED = "buffer_row"
+# The inputs that are dearer to compute again than to keep.
+_WORTH_KEEPING = ("context", "features", "hidden", "picks", "position_picks")
+
+
+class Diverged(InputError):
+    """A run's numbers have stopped being finite."""
+
+    def __init__(self, what: str = "the network's numbers have") -> None:
+        super().__init__(
+            f"Training diverged: {what} grown beyond all bounds, and no agent was written. Start "
+            "again in another folder, with a lower lr, such as ppo.lr, or with smaller weights on "
+            "the losses."
+        )
+
+    def __reduce__(self) -> tuple[type[InputError], tuple[str]]:
+        return InputError, (str(self),)
+
+
+class Experience:
+    """A row for each decision that had a choice. Those of one episode are in the order of play.
+
+    `data[name]` is a column, as a NumPy array, and assigning to it adds one. Playing gives these:
+
+    | column | holds |
+    |---|---|
+    | `choice` | the index of the move that was made |
+    | `episode`, `seat` | the episode's number in the iteration; the seat that chose |
+    | `outcome` | the reward that its side got from then on |
+    | `margin` | its side's points less the other's from then on, in that deal |
+    """
+
+    def __init__(self, games: Positions, columns: Columns, rows: Ints | None = None) -> None:
+        """With `rows`, these are only some of the games. They are not copied until they are read."""
+        self._games, self._rows, self.columns = games, rows, columns
+
+    @cached_property
+    def games(self) -> Positions:
+        """The position before each decision."""
+        return self._games if self._rows is None else self._games[self._rows]
+
+    def __len__(self) -> int:
+        return len(self._games if self._rows is None else self._rows)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self.columns[name]
+
+    def __setitem__(self, name: str, column: ArrayLike) -> None:
+        array = np.asarray(column)
+        self.columns[name] = array.astype(np.float32) if array.dtype.kind == "f" else array
+
+    def take(self, rows: Ints) -> "Experience":
+        """The rows with these indices."""
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        return Experience(self._games, columns, rows if self._rows is None else self._rows[rows])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Experience"]) -> "Experience":
+        """Several, one after another. They have the same columns."""
+        if len(parts) == 1:
+            return parts[0]
+        columns = {
+            name: np.concatenate([part[name] for part in parts]) for name in parts[0].columns
+        }
+        return cls(Positions.join(part.games for part in parts), columns)
+
+    def lambda_returns(self, values: Floats, gae_lambda: float) -> Floats:
+        """TD(lambda) targets through the decisions of all the learner's seats, without discount.
+
+        Less `values`, they are the generalised advantage estimates (Schulman et al., 2016).
+
+        Args:
+            values: `[rows]`, the critic's value of each decision for the side that makes it.
+            gae_lambda: 1 gives the outcomes, and 0 the next decision's value.
+        """
+        signs = 1 - 2 * (self["seat"] % 2)
+        return lambda_returns(self["episode"], signs, self["outcome"], values, gae_lambda)
+
+
+class Decisions(TensorBatch):
+    """A batch of decisions as tensors on the run's device. `batch[name]` is a column of theirs.
+
+    A *table* has the shape `[decisions, width]`, with a column for each of a decision's moves.
+    """
+
+    columns: dict[str, Tensor]
+    # Only in play.
+    generator: np.random.Generator | None = None
+
+    def __getitem__(self, name: str) -> Tensor:
+        return self.columns[name]
+
+    def _own_generator(self) -> np.random.Generator:
+        if self.generator is None:
+            raise InputError(
+                "sample and explore work only in play. Elsewhere use torch.multinomial."
+            )
+        return self.generator
+
+    def chosen(self, table: Tensor, choice: Tensor | None = None) -> Tensor:
+        """`[decisions]`: each row's entry for the move that was made, or for another `choice`."""
+        return table.gather(1, (self["choice"] if choice is None else choice)[:, None])[:, 0]
+
+    def best(self, table: Tensor) -> Tensor:
+        """`[decisions]`: the move with the highest entry in each row."""
+        if table.is_cpu:  # NumPy is several times quicker over short rows.
+            choice = torch.from_numpy(table.detach().numpy().argmax(1))
+        else:
+            choice = table.argmax(1)
+        # Scores that have run away fall below those of the moves that do not exist.
+        if (choice >= self.counts).any():
+            raise Diverged
+        return choice
+
+    def sample(self, log_policy: Tensor) -> Tensor:
+        """`[decisions]`: a move drawn from each row of logits. It works only in play.
+
+        This is the Gumbel-max trick, since `torch.distributions` takes no generator.
+        """
+        generator = self._own_generator()
+        if log_policy.is_cuda:  # The iteration has seeded the GPU's generator too.
+            noise = -torch.empty_like(log_policy).exponential_().clamp_(min=1e-30).log_()
+        else:
+            uniform = generator.random(log_policy.shape[::-1], np.float32).T
+            noise = log_policy.new_tensor(-np.log(-np.log(uniform + np.float32(1e-30))))
+        return self.best(log_policy.detach() + noise)
+
+    def explore(self, choice: Tensor, epsilon: float) -> Tensor:
+        """The choices, of which a share `epsilon` is replaced by uniform ones. Only in play."""
+        draws = self._own_generator().random((2, len(self)), np.float32)
+        explores, where = torch.from_numpy(draws).to(choice.device)
+        return torch.where(explores < epsilon, (where * self.counts).long(), choice)
+
+
+class _Buffer:
+    """A growing array, which keeps its memory from one iteration to the next."""
+
+    def __init__(self) -> None:
+        self.array: NDArray[Any] = np.empty(0)
+        self.size = 0
+
+    def append(self, rows: NDArray[Any]) -> None:
+        end = self.size + len(rows)
+        if end > len(self.array):
+            larger = np.empty((2 * end, *rows.shape[1:]), rows.dtype)
+            larger[: self.size] = self.array[: self.size].reshape(-1, *rows.shape[1:])
+            self.array = larger
+        self.array[self.size : end], self.size = rows, end
+
+
+class Encoder:
+    """Turns games into `Decisions`. What it encodes in play, it keeps until the next iteration.
+
+    Attributes:
+        features: The feature version.
+        device: The run's.
+        threads: How many this process may use.
+        inputs: The names of the inputs that the run's networks are known to read.
+    """
+
+    def __init__(self, features: int, device: torch.device, threads: int) -> None:
+        self.features, self.device, self.threads = features, device, threads
+        self.inputs = set[str]()
+        self._buffers, self._counts, self._starts = dict[str, _Buffer](), _Buffer(), _Buffer()
+        # The rows of earlier iterations, and the moves of this one.
+        self._discarded = self._moves = 0
+
+    @staticmethod
+    def for_device(features: int, device: torch.device, threads: int) -> "Encoder":
+        """One that encodes on a CUDA GPU, if the extra `cuda` is installed."""
+        on_gpu = device.type == "cuda" and find_spec("numba_cuda")
+        return (_CudaEncoder if on_gpu else Encoder)(features, device, threads)
+
+    def start_iteration(self) -> None:
+        self._discarded, self._moves = self._discarded + self._counts.size, 0
+        for buffer in (*self._buffers.values(), self._counts, self._starts):
+            buffer.size = 0
+
+    def in_play(
+        self, games: Positions, columns: Columns, generator: np.random.Generator
+    ) -> Decisions:
+        """The decisions that are about to be made. It adds BUFFERED to the columns."""
+        first, counts = self._counts.size, games.move_counts
+        self._counts.append(counts)
+        self._starts.append(self._moves + games.move_list.offsets[:-1])
+        self._moves += len(games.move_list)
+        batch = self._batch(Experience(games, columns), counts, self._keep(games, first))
+        batch.generator = generator
+        columns[BUFFERED] = self._discarded + first + np.arange(len(games))
+        return batch
+
+    def decisions(self, data: Experience) -> Decisions:
+        """Any rows as a batch."""
+        if BUFFERED in data.columns and (rows := data[BUFFERED] - self._discarded).min() >= 0:
+            return self._batch(data, self._counts.array[rows], self._kept(rows))
+        return self._batch(data, data.games.move_counts, self._fresh(data.games))
+
+    def _fresh(self, games: Positions) -> dict[str, Tensor]:
+        return {}
+
+    def _keep(self, games: Positions, first: int) -> dict[str, Tensor]:
+        inputs = Inputs(games, self.features, threads=self.threads)
+        if not first:
+            self._buffers = {
+                name: self._buffers.get(name, _Buffer())
+                for name in _WORTH_KEEPING
+                if name in self.inputs
+            }
+        for name, buffer in self._buffers.items():
+            buffer.append(inputs[name])
+        return {name: self._send(inputs[name]) for name in self._buffers}
+
+    def _kept(self, rows: Ints) -> dict[str, Tensor]:
+        moves = moves_of(self._starts.array[rows], self._counts.array[rows])
+        return {
+            name: self._send(buffer.array.take(moves if name in BY_MOVE else rows, 0))
+            for name, buffer in self._buffers.items()
+        }
+
+    def _batch(self, data: Experience, counts: Ints, ready: dict[str, Tensor]) -> Decisions:
+        computed: list[Inputs] = []
+
+        def encode(name: str) -> Tensor:
+            if name in ready:
+                return ready[name]
+            if not computed:
+                computed.append(Inputs(data.games, self.features, threads=self.threads))
+            return self._send(computed[0][name])
+
+        batch = Decisions(counts, self._send, encode)
+        batch.columns = {name: self._send(column) for name, column in data.columns.items()}
+        return batch
+
+    def _send(self, array: NDArray[Any]) -> Tensor:
+        tensor = as_tensor(array)
+        if self.device.type == "cuda":  # Through pinned memory, the CPU need not wait for the GPU.
+            return tensor.pin_memory().to(self.device, non_blocking=True)
+        return tensor if self.device.type == "cpu" else tensor.to(self.device)
+
+
+class _CudaEncoder(Encoder):
+    """It keeps the games themselves on the GPU, and computes the hand-made features there."""
+
+    _records: Tensor | None = None
+
+    def _upload(self, games: Positions) -> Tensor:
+        return torch.from_numpy(games.raw.view(np.uint8).reshape(len(games), -1)).to(self.device)
+
+    def _encoded(self, records: Tensor, counts: Ints) -> dict[str, Tensor]:
+        from agents.networks.cuda import encode_on_gpu
+
+        if self.inputs.isdisjoint({"context", "features", "hidden"}):
+            return {}
+        offsets = np.concatenate([[0], counts.cumsum()])
+        return encode_on_gpu(records, self._send(offsets), int(offsets[-1]), self.features)
+
+    def _fresh(self, games: Positions) -> dict[str, Tensor]:
+        return self._encoded(self._upload(games), games.move_counts)
+
+    def _keep(self, games: Positions, first: int) -> dict[str, Tensor]:
+        records, end = self._upload(games), first + len(games)
+        kept = records[:0] if self._records is None else self._records
+        self._records = (
+            kept if end <= len(kept) else torch.cat([kept, kept.new_empty(end, kept.shape[1])])
+        )
+        self._records[first:end] = records
+        return self._encoded(records, games.move_counts)
+
+    def _kept(self, rows: Ints) -> dict[str, Tensor]:
+        assert self._records is not None
+        return self._encoded(self._records[self._send(rows)], self._counts.array[rows])

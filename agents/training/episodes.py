@@ -1,0 +1,201 @@
+"""Playing an iteration's episodes: who sits where, and the loop that collects the decisions."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from agents.exact.strategies import loading
+from agents.players.outside.watched import Watched
+from agents.runtime.formats import Tensors, prefixed, under
+from agents.training.batches import Columns, Experience
+from agents.training.config import PAST, ROLES, SELF, TrainConfig, players_in, weights_in
+from scopa_env import InputError, Player, Positions
+from scopa_env.arrays import Ints
+from scopa_env.players import Levels, PlayerName, load, numbered_levels
+from scopa_env.seeds import sub_seed
+
+# In a table of who sits where.
+LEARNER, _NOBODY = -1, -2
+
+
+def lead(pairs: Ints) -> Ints:
+    """Side 0's less side 1's."""
+    return pairs[:, 0] - pairs[:, 1]
+
+
+class Episodes:
+    """Games in which the learner fills some seats, and players the others. It changes the games.
+
+    Args:
+        games: The games.
+        seated: `[games, seats]`: LEARNER, or a key of `players`.
+        players: The other players.
+
+    Attributes:
+        running: `[games]`. Set an entry to False to leave that game.
+    """
+
+    def __init__(self, games: Positions, seated: Ints, players: Mapping[int, Player]) -> None:
+        self.games, self._seated, self._players = games, seated, players
+        self.running = np.ones(len(games), bool)
+
+    def advance(self) -> Ints:
+        """Play on until the learner has a choice in each game, or its deal is over.
+
+        Returns:
+            The games in which the learner is to choose.
+        """
+        games = self.games
+        while True:
+            games.play_forced_in_place()
+            seats = games.to_move
+            movers = self._seated[np.arange(len(games)), seats]
+            movers[(seats < 0) | ~self.running] = _NOBODY
+            if movers.max() <= LEARNER:
+                return np.flatnonzero(movers == LEARNER)
+            choices = np.zeros(len(games), np.int64)
+            for number, player in self._players.items():
+                if (theirs := movers == number).any():
+                    choices[theirs] = player.choose_batch(games[theirs].views())
+            games.play_in_place(choices, where=movers > LEARNER)
+
+    def play(self, rows: Ints, choices: Ints) -> None:
+        """Make the learner's moves in some games."""
+        every_choice, moving = np.zeros(len(self.games), np.int64), np.zeros(len(self.games), bool)
+        every_choice[rows], moving[rows] = choices, True
+        try:
+            self.games.play_in_place(every_choice, where=moving)
+        except InputError:
+            raise InputError(
+                "The algorithm chose a move that does not exist. Mend its choice."
+            ) from None
+
+    def deal_again(self) -> bool:
+        """Start the next deal of each match that goes on. Gives whether there is any."""
+        if goes_on := bool((self.running & ~self.games.done).any()):
+            self.games = self.games.next_deal()
+        return goes_on
+
+    def collect(self, decide: Callable[[Positions, Columns], Columns]) -> Experience:
+        """Play to the end. `decide` takes games and their columns, and gives more, with "choice"."""
+        deals = [self._collect_deal(decide)]
+        while self.deal_again():
+            deals.append(self._collect_deal(decide))
+        data = Experience.joined(deals)
+        signs = 1.0 - 2 * (data["seat"] % 2)
+        data["outcome"] = (
+            self.games.returns[data["episode"], 0] - data.games.returns[:, 0]
+        ) * signs
+        data["margin"] = data["margin"] * signs
+        return data
+
+    def _collect_deal(self, decide: Callable[[Positions, Columns], Columns]) -> Experience:
+        steps = []
+        while len(rows := self.advance()):
+            before = self.games[rows]
+            columns: Columns = {"episode": rows, "seat": before.to_move}
+            columns.update(decide(before, columns))
+            self.play(rows, columns["choice"])
+            steps.append(Experience(before, columns))
+        deal = Experience.joined(steps)
+        so_far = lead(deal.games.score) + lead(deal.games.scope)
+        deal["margin"] = lead(self.games.score)[deal["episode"]] - so_far
+        return deal
+
+
+@dataclass(frozen=True)
+class Seating:
+    """Who sits where in each of an iteration's episodes."""
+
+    seated: Ints  # [episodes, seats]: LEARNER, or a key of `players`
+    players: dict[int, Player]
+    sides: Ints  # [episodes]: the learner's
+    drawn: dict[str, Ints]  # the episodes of each member, by names such as "opponent/expert"
+
+
+class Seats:
+    """The pools of opponents and partners: every player that the run loads, and its past selves."""
+
+    def __init__(self, config: TrainConfig, kept_levels: Levels | None = None) -> None:
+        """A bare level stays what it was at the run's start."""
+        self._kept_levels, self.levels = kept_levels or {}, Levels()
+        self._config, self._seats = config, config.resolved_rules().seats
+        self._pools = {role: weights_in(getattr(config, role)) for role in ROLES}
+        self.named: dict[str, Watched] = {}
+        self.past: list[Tensors] = []
+        self.wants_past = any(PAST in pool for pool in self._pools.values())
+
+    def load_pools(self) -> None:
+        for role in ROLES:
+            for name in players_in(getattr(self._config, role)):
+                try:
+                    self.load(name)
+                except InputError as error:
+                    if "," not in name and "*" not in name:
+                        raise
+                    raise InputError(f"{error} A pool is written {role}=[2*self,expert].") from None
+
+    def load(self, name: str) -> Watched:
+        if name not in self.named:
+            for bare, newest in numbered_levels([name]).items():
+                self.levels[bare] = self._kept_levels.get(bare, newest)
+            numbered = PlayerName.parse(name).with_levels(self.levels).text
+            with loading(self._config.progress):
+                player = load(numbered, self._config.game, rules=self._config.rules)
+            self.named[name] = Watched(name, player)
+        return self.named[name]
+
+    def weights(self) -> list[str]:
+        """The hashes of the networks among the named players."""
+        return [digest for player in self.named.values() for digest in player.network_hashes()]
+
+    def reseed(self, seed: int) -> None:
+        for place, player in enumerate(self.named.values()):
+            player.reseed(sub_seed(seed, place))
+
+    def remember(self, weights: Tensors) -> None:
+        self.past = [*self.past, weights][-self._config.past_selves :]
+
+    def draw(
+        self, turns: Ints, generator: np.random.Generator, revive: Callable[[Tensors], Player]
+    ) -> Seating:
+        """A member of each pool for each episode. The learner goes round the seats by `turns`.
+
+        All these episodes share one past self, so that it decides for them in one batch.
+        """
+        players: dict[str, Player] = dict(self.named)
+        if self.wants_past:
+            players[PAST] = Watched(PAST, revive(self.past[generator.integers(len(self.past))]))
+            players[PAST].reseed(int(generator.integers(2**63)))
+        numbers = {name: number for number, name in enumerate(players)} | {SELF: LEARNER}
+        members, drawn = {}, dict[str, Ints]()
+        for role, pool in self._pools.items():
+            weights = np.array([*pool.values()])
+            places = generator.choice(len(pool), len(turns), p=weights / weights.sum())
+            members[role] = np.array([numbers[name] for name in pool])[places]
+            if getattr(self._config, role) is not None:
+                drawn |= {f"{role}/{k}": np.flatnonzero(places == n) for n, k in enumerate(pool)}
+
+        rows, own = np.arange(len(turns)), turns % self._seats
+        seated = np.repeat(members["opponent"][:, None], self._seats, axis=1)
+        seated[rows, own] = LEARNER
+        if self._seats == 4:
+            seated[rows, own ^ 2] = members["partner"]
+            # Against itself, the learner has the same partner on both sides.
+            mirrored = members["opponent"] == LEARNER
+            across = (own + 1 + 2 * generator.integers(2, size=len(turns))) % 4
+            seated[rows[mirrored], across[mirrored]] = members["partner"][mirrored]
+        present = {numbers[name]: players[name] for name in players if numbers[name] in seated}
+        return Seating(seated, present, own % 2, drawn)
+
+    def arrays(self) -> Tensors:
+        return prefixed({str(number): weights for number, weights in enumerate(self.past)})
+
+    def load_arrays(self, arrays: Tensors) -> None:
+        kept = len({key.partition("/")[0] for key in arrays})
+        self.past = [under(str(number), arrays) for number in range(kept)]
+
+    def close(self) -> None:
+        for player in self.named.values():
+            player.close()

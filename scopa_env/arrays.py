@@ -1,0 +1,12 @@
+"""Short names for the types of NumPy arrays."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.int8]
+
+Bools = NDArray[np.bool_]
+Points = NDArray[np.int32]

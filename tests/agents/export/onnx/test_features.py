@@ -1,0 +1,112 @@
+"""The graph's features against the kernels', number by number."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from agents.neural import history
+
+from agents.export.onnx.features import dense, sparse
+from agents.export.onnx.graph.inputs import Port, checked_knowledge, inputs_of
+from agents.export.onnx.graph.values import constant
+from agents.export.onnx.graph.ways import Ways
+from agents.export.onnx.model import serialised, session_of
+from agents.networks.sparse_inputs import pick_moves
+from benchmarks.onnx_agreement import varied_views
+from scopa_env import Rules, View, Views, feature_layouts, parse_cards
+from scopa_env.engine.encoding.features_v2 import MOST_WAYS
+from scopa_env.engine.encoding.history import PLAY
+from scopa_env.engine.encoding.versions import ENCODERS
+from scopa_env.game.move_list import list_moves
+from tests.helpers import SMALL, staged
+
+QUICK = [
+    Rules("scopa", napola=True, re_bello=True, asso_piglia_tutto=True, target=7),
+    Rules("scopone", quindici=True, fewest_cards=True, partial_primiera=True, last_card_scopa=True),
+    SMALL[-2],
+]
+OTHERS = [
+    Rules("scopa", quindici=True),
+    Rules("scopone_classico", asso_piglia_tutto=True, asso_scopa=True, fewest_cards=True),
+    SMALL[-1],
+]
+
+
+@cache
+def graph_of(rules):
+    known = checked_knowledge(rules)
+    outputs = dict(zip(("plays", "hiding"), dense.read_history(known), strict=True))
+    for version in ENCODERS:
+        encoded = dense.encode(known, version, sees_score=True)
+        outputs |= dict(zip((f"context{version}", f"features{version}"), encoded, strict=True))
+    outputs["picks"] = sparse.picks(known)
+    ports = {name: Port((f"{name}_rows", f"{name}_columns"), "") for name in outputs}
+    session = session_of(serialised(outputs, ports, {}))
+    return lambda view: dict(zip(outputs, session.run(None, inputs_of(view)), strict=True))
+
+
+def differing(layout, ours, theirs):
+    assert ours.shape == theirs.shape
+    close = np.isclose(ours, theirs, rtol=0, atol=2e-6)
+    return [name for name, part in layout.items() if not close[..., part].all()]
+
+
+def assert_equal_features(views):
+    results, games = list(map(graph_of(views[0].rules), views)), Views.of(views).raw
+    found = {name: np.concatenate([one[name] for one in results]) for name in results[0]}
+    for version in ENCODERS:
+        moves, (context, move) = Views.of(views).moves(features=version), feature_layouts(version)
+        assert differing(context, found[f"context{version}"], moves.context) == []
+        assert differing(move, found[f"features{version}"], moves.features) == []
+    assert (np.sort(found["picks"]) == np.sort(pick_moves(games, *list_moves(games)))).all()
+    plays, hiding = history.read_history(games)
+    length, our_plays = plays.shape[1], found["plays"].reshape(len(views), -1, PLAY.size)
+    assert differing(PLAY, our_plays[:, :length], plays) == []
+    assert (found["hiding"][:, :length] == hiding[:, 0]).all()
+    assert (found["hiding"][:, length:] < -1e8).all()
+
+
+@pytest.mark.parametrize("rules", QUICK, ids=str)
+def test_the_graph_computes_the_kernels_features(rules):
+    assert_equal_features(varied_views(rules, 200))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rules", OTHERS, ids=str)
+def test_it_does_so_in_other_games_and_under_other_rules(rules):
+    assert_equal_features(varied_views(rules, 200, seed=1))
+
+
+def test_on_a_crowded_table_it_gives_up_on_a_rank_where_the_kernels_do():
+    """The ways in which 8, 9 and 10 would take the seven come too late to count."""
+    table = "1D 2D 3D 4D 1C 2C 3C 4C 1S 2S 3S 4S 1B 2B 3B 7B"
+    view = View.from_cards(QUICK[0], "8C 9C 10C", table)
+    assert len(view.legal_moves) > 3 * MOST_WAYS
+    assert_equal_features([view])
+
+
+@pytest.mark.parametrize(
+    ("rules", "most"), [({}, 3), ({"quindici": True, "fewest_cards": True}, 2)], ids=str
+)
+def test_only_the_first_ways_count(rules, most):
+    generator, cards = np.random.default_rng(0), np.array(parse_cards(range(40)))
+    tables = (generator.random((30, 40)) < 0.6) & (cards % 10 < 5) & (cards < 30)
+    shunned = generator.random(40) < 0.3
+    ways = Ways(Rules(**rules), constant(tables), most)
+    outputs = {"reach": ways.reach(), "avoid": ways.avoid(constant(shunned[None]))}
+    ports = {"reach": Port((30, 10, 40), ""), "avoid": Port((30, 10), "")}
+    any_inputs = inputs_of(varied_views(Rules(), 1)[0])
+    reach, avoid = session_of(serialised(outputs, ports, {})).run(None, any_inputs)
+    for index, table in enumerate(tables):
+        moves = staged(cards[table], [cards[30:], ""], plays=0, **rules).legal_moves
+        for rank in range(10):
+            first = [set(one.taken) for one in moves if one.card == 30 + rank and one.taken][:most]
+            assert set(cards[reach[index, rank] == 1]) == set().union(*first)
+            assert avoid[index, rank] == any(way.isdisjoint(cards[shunned]) for way in first)
+
+
+def test_a_move_that_was_begun_by_touches_is_scored_among_the_ways_left():
+    line = "; hand 9B 1C 2C; table 4D 4C 5D 5S; touched 9B 4D"
+    view = View.parse("scopa napola re_bello asso_piglia_tutto target=7" + line)
+    assert len(view.legal_moves) == 2
+    assert_equal_features([view])

@@ -1,0 +1,186 @@
+import pickle
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import agents
+from agents.evaluation.quick import measure
+from agents.evaluation.starting import Plan
+from agents.lockstep import Decks
+from agents.old_pickles import Hard
+from agents.players.levels import WEIGHTS, HardPlanner, load_hard_planner
+from agents.search import solver as effort
+from scopa_env import GAMES, InputError, Position, Rules, Views
+from scopa_env.game.move_list import list_moves
+from tests.agents.search.helpers import inquiry, planner, well_played
+from tests.helpers import (
+    HOUSE,
+    SMALL,
+    play_beside_the_reference,
+    random_positions,
+    some_views,
+    typed,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore:This agent was trained")
+LEVELS = pytest.mark.parametrize("level", ["hard", "master"])
+
+
+@LEVELS
+@pytest.mark.parametrize("game", GAMES)
+def test_a_move_follows_from_the_view_and_the_seed_alone(level, game):
+    player, positions = planner(level, game), [*random_positions(Rules(game), 0)][-19::3]
+    player.reseed(1)
+    views = [one.view(one.to_move) for one in positions]
+    choices = player.choose_batch(Views.of(views)).tolist()
+    reshuffled = [view.sample(seed).view(view.seat) for seed, view in enumerate(views)]
+    assert player.choose_batch(Views.of(reshuffled[::-1])).tolist() == choices[::-1]
+
+
+@pytest.mark.parametrize("game", ["scopa", "scopone"])
+@pytest.mark.parametrize(
+    ("name", "styles"),
+    [("hard_net", [0, 1]), ("expert", [1, 2, 3]), ("greedy", [3]), ("random", [4])],
+)
+def test_each_kind_of_opponent_is_told_from_its_plays(game, name, styles):
+    player, other, shares = planner("hard", game), agents.load(name, game), []
+    for seed in range(5):
+        position = next(random_positions(Rules(game), seed))
+        for _ in range(32):
+            position = position.play(other.choose(position.view(position.to_move)))
+        deals = inquiry(position.view(0), player.models, player.plan).deals
+        shares.append((deals.chances @ deals.styles[0])[styles].sum())
+    assert np.mean(shares) > 0.6
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_values_and_beliefs_are_given_at_every_stage(game):
+    for view in some_views(Rules(game), step=7):
+        player, hands = planner("master", game), view.sample(0).hands
+        assert tuple(player.values(view)) == view.legal_moves
+        belief = player.belief(view)
+        assert belief[[*view.hand, *view.unseen]].sum(axis=1) == pytest.approx(1)
+        assert belief[:, :-1].sum(axis=0) == pytest.approx(list(map(len, hands)))
+
+
+@pytest.mark.parametrize("rules", HOUSE, ids=str)
+def test_hard_plays_legally_under_house_rules(rules):
+    play_beside_the_reference(load_hard_planner(None, rules), rules)
+
+
+CROWDED = (
+    "scopa quindici; hands 1B 2B 3B / 4B 5B 6B; piles 10D 10C / 10S 10B; last_taker 0"
+    "; table 1D 1C 1S 2D 2C 2S 3D 3C 3S 4D 4C 4S 5D 5C 5S 6D 6C 6S; pack ..."
+)
+
+
+def test_a_crowded_table_is_searched_within_the_steps(monkeypatch):
+    view = typed(CROWDED).view(0)
+    player, listed = load_hard_planner(None, view.rules), []
+    read = effort.Effort.read
+
+    def counted(self, games):
+        read(self, games)
+        listed.append(list_moves(games)[0][-1])
+
+    monkeypatch.setattr(effort.Effort, "read", counted)
+    assert len(view.legal_moves) > 3000
+    assert player.choose(view) in view.legal_moves
+    assert np.isfinite([*player.values(view).values()]).all()
+    assert sum(listed) < player.plan.steps
+
+
+@LEVELS
+def test_valuing_thousands_of_moves_takes_little_memory(level):
+    view = typed(CROWDED).view(0)
+    player = agents.load(level, rules=view.rules)
+    tracemalloc.start()
+    player.values(view)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 300e6
+
+
+def test_the_last_rounds_deals_count_among_the_positions_held():
+    positions = [*random_positions(Rules(), 0)]
+    player = planner("hard", "scopa")
+    judge = inquiry(positions[29].view(1), player.models, player.plan).judge
+    with pytest.raises(effort.Exhausted) as stopped:
+        replace(judge, effort=effort.Effort(300)).over_last_hands(positions[30].view(0)._games)
+    assert stopped.traceback[-1].name == "hold"
+
+
+@pytest.mark.parametrize("closely", [{"read_closely_from": 6}, {"foresee_closely": True}])
+def test_the_large_network_costs_more_steps(closely):
+    view, models = well_played("scopa", 1)[-1].view(1), planner("hard", "scopa").models
+    one, other = (inquiry(view, models, Plan(**more)) for more in ({}, closely))
+    for each in (one, other):
+        each.values(list_moves(view._games)[1])
+    assert 10**9 - other.effort.left > 1.3 * (10**9 - one.effort.left)
+
+
+def test_without_steps_it_follows_its_network():
+    usual = planner("hard", "scopone")
+    player, net = HardPlanner(usual.models, replace(usual.plan, steps=0)), usual.models.prior
+    for view in some_views(Rules("scopone")):
+        values = player.values(view)
+        assert player.choose(view) == net.choose(view)
+        assert values[net.choose(view)] == pytest.approx(max(values.values()), abs=1e-4)
+
+
+def test_only_a_sparse_network_is_quick_enough_to_plan_with():
+    own = load_hard_planner(str(WEIGHTS / "scopa/sparse.safetensors"), Rules())
+    assert isinstance(own, HardPlanner)
+    assert isinstance(load_hard_planner("expert", Rules()), Hard)
+    view = some_views(Rules())[2]
+    assert pickle.loads(pickle.dumps(own)).values(view) == own.values(view)
+
+
+@pytest.mark.parametrize("name", ["greedy", "random", "expert"])
+def test_in_a_small_game_the_responder_is_the_best_response(name):
+    responder, best = (
+        agents.load(f"{kind}:{name}", "scopa_tiny") for kind in ("responder", "best_response")
+    )
+    other, rules, differing = agents.load(name, "scopa_tiny"), Rules("scopa_tiny"), 0
+
+    def expected(position, player, seat):
+        if position.done:
+            return position.score[seat] - position.score[1 - seat]
+        view = position.view(position.to_move)
+        chances = (player if view.seat == seat else other).probabilities([view])
+        moves = zip(view.legal_moves, chances, strict=True)
+        return sum(p * expected(position.play(move), player, seat) for move, p in moves if p)
+
+    for seed in range(4):
+        view = next(random_positions(rules, seed)).view(0)
+        worlds = [
+            Position.from_deck(
+                [*view.hand, *(c for c in view.unseen if c != out), *view.table, out], rules
+            )
+            for out in view.unseen
+        ]
+        ours, exact, plain = (
+            np.mean([expected(world, player, 0) for world in worlds])
+            for player in (responder, best, agents.load("greedy", "scopa_tiny"))
+        )
+        assert ours == pytest.approx(exact)
+        differing += exact > plain + 1e-6
+    assert differing
+
+
+@pytest.mark.parametrize("rules", [*SMALL[1:], HOUSE[0]], ids=str)
+def test_the_responder_plays_games_of_any_size(rules):
+    play_beside_the_reference(agents.load("responder:8:expert", rules.game, rules=rules), rules)
+
+
+def test_the_responder_needs_a_name():
+    with pytest.raises(InputError, match="Name the player to answer"):
+        agents.load("responder")
+
+
+@pytest.mark.slow
+def test_the_responder_beats_the_network_that_it_knows():
+    players = (agents.load(name, "scopone") for name in ("responder:hard_net", "hard_net"))
+    assert measure(Decks(Rules("scopone"), 0), 60, *players)["margin_ci"][0] > 0.3
