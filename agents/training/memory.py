@@ -5,7 +5,7 @@ Both keep a decision compactly, as its deck and the moves that led to it.
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,7 @@ from agents.runtime.terminal import ProgressBar
 from agents.training.batches import Experience
 from agents.training.config import TrainConfig
 from agents.training.episodes import lead
-from scopa_env import InputError, Position, Positions, Record, Rules, read_records
+from scopa_env import InputError, Positions, Record, Rules, read_records
 from scopa_env.arrays import Bools, Ints
 from scopa_env.engine.compiling.decorators import kernel
 from scopa_env.engine.rules.bits import CARDS, NO_MOVE, only
@@ -196,9 +196,15 @@ class RecordedDeals:
     def _replay(self, records: list[Record]) -> Iterator[tuple[Lines, Ints, Bools]]:
         """For the first deals, the second, and so on: their lines, margins and wanted seats."""
         rules = self._rules
-        starts = [Position.from_deck(record.deals[0].deck, rules, "match") for record in records]
+        games = Positions.deal(rules, len(records), 0, episode="match")
         for number in range(max(len(record.deals) for record in records)):
-            games = Positions.of(starts)
+            longer = [len(record.deals) > number for record in records]
+            records = [*compress(records, longer)]
+            games = (
+                games[longer]
+                .next_deal()
+                .with_decks([record.deals[number].deck for record in records])
+            )
             before = games.score
             for ply in range(rules.deal_length):
                 made = np.array([record.deals[number].moves[ply].code for record in records])
@@ -215,12 +221,6 @@ class RecordedDeals:
                 for record in records
             ]
             yield lines, lead(games.score - before), np.array(wanted)
-            longer = [row for row, record in enumerate(records) if len(record.deals) > number + 1]
-            records = [records[row] for row in longer]
-            starts = [
-                games[row].next_deal(record.deals[number + 1].deck)
-                for row, record in zip(longer, records, strict=True)
-            ]
 
     def draw(self, deals: int, generator: np.random.Generator) -> Experience:
         """The decisions of so many deals, drawn uniformly and with replacement."""

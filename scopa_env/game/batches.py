@@ -189,6 +189,11 @@ class GameBatch(Pickled):
         return kernels.margins(self.raw)
 
     @property
+    def history_codes(self) -> Ints:
+        """`[games, rules.deal_length]`: each play's `Move.code`. Only those made so far count."""
+        return np.array(self.raw["history"][:, : self.rules.deal_length])
+
+    @property
     def done(self) -> Bools:
         """`[games]`: whether the episode is over."""
         return np.array(self.raw["over"])
@@ -398,6 +403,11 @@ class Positions(GameBatch, Sequence[Position]):
         return np.array(self.raw["hands"][:, : self.rules.seats])
 
     @property
+    def decks(self) -> Ints:
+        """`[games, len(rules.pack)]`: this deal's cards, in the order of dealing."""
+        return np.array(self.raw["deck"][:, : len(self.rules.pack)], np.int64)
+
+    @property
     def deal_number(self) -> Ints:
         """`[games]`: which deal of its episode each game is in, from 0."""
         return np.array(self.raw["deal"])
@@ -510,6 +520,27 @@ class Positions(GameBatch, Sequence[Position]):
         """A new batch, in which every match that is between two deals has begun the next."""
         games = _copy(self.raw)
         batch_kernels.deal_again(games)
+        return type(self)(games, self.rules)
+
+    def with_decks(self, decks: ArrayLike) -> Self:
+        """A new batch, in which each game's current deal starts from another deck.
+
+        Args:
+            decks: `[games, len(rules.pack)]`, each with all the game's cards in dealing order.
+
+        Raises:
+            InputError: If a deck lacks a card, or a card has been played in some game's deal.
+        """
+        given, pack, games = np.asarray(decks), self.rules.pack, _copy(self.raw)
+        if given.shape != (len(self), len(pack)) or given.dtype.kind not in "iu":
+            raise InputError(f"Give the decks as integers of the shape {len(self), len(pack)}.")
+        if len(wrong := np.flatnonzero((np.sort(given) != pack).any(axis=1) | (self.plays > 0))):
+            raise InputError(
+                f"Game {wrong[0]}: a deck must hold each of the {len(pack)} cards once, and can "
+                "only be given before the deal's first play."
+            )
+        games["deck"][:, : len(pack)] = given
+        kernels.deal_given_decks(games)
         return type(self)(games, self.rules)
 
 
