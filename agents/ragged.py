@@ -76,11 +76,26 @@ def without_unlikely(probabilities: Doubles, offsets: Ints, unlikely: float) -> 
     return np.asarray(kept / np.add.reduceat(kept, starts).repeat(sizes))
 
 
+@allocating_kernel
 def moves_of(starts: Ints, counts: Ints) -> Ints:
-    """The places in a flat list of all the moves of some games, which have these starts and counts."""
-    return np.asarray(
-        np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
-    )
+    """The indices in a flat list of all the moves of the games with these starts and counts."""
+    moves, filled = np.empty(counts.sum(), np.int64), 0
+    for game in range(len(counts)):
+        for slot in range(counts[game]):
+            moves[filled + slot] = starts[game] + slot
+        filled += counts[game]
+    return moves
+
+
+@allocating_kernel
+def owners_and_places(counts: Ints) -> tuple[Ints, Ints]:
+    """Each move's game, and its index in a flattened `[most moves, games]` table."""
+    owners, places, move = np.empty(counts.sum(), np.int64), np.empty(counts.sum(), np.int64), 0
+    for game in range(len(counts)):
+        for slot in range(counts[game]):
+            owners[move], places[move] = game, slot * len(counts) + game
+            move += 1
+    return owners, places
 
 
 @allocating_kernel

@@ -22,6 +22,7 @@ from agents.networks.modules import (
     linear_layers,
     make_network,
 )
+from agents.ragged import owners_and_places
 from agents.runtime.formats import Tensors
 from scopa_env import CARDS, InputError, Positions, Rules, Views, feature_layouts
 from scopa_env.arrays import Bools, Floats, Ints
@@ -49,11 +50,8 @@ class TensorBatch:
     ) -> None:
         """`send` takes an array to the device, and `encode` gives an input by its name."""
         self.counts, self.width, self._encode = send(counts), int(counts.max()), encode
-        moves, starts = int(counts.sum()), self.counts.cumsum(0) - self.counts
-        self.owner = torch.repeat_interleave(self.counts, output_size=moves)
-        slots = torch.arange(moves, device=starts.device) - starts[self.owner]
         # A table lies in memory column by column: PyTorch is slow to reduce many short rows.
-        self._places = slots * len(counts) + self.owner
+        self.owner, self._places = map(send, owners_and_places(counts))
         self._inputs = {"owner": self.owner}
 
     def __len__(self) -> int:

@@ -1,6 +1,6 @@
 """What an algorithm learns from: `Experience` in NumPy, and a batch of it as `Decisions` in PyTorch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
@@ -103,19 +103,32 @@ class Decisions(TensorBatch):
     A *table* has the shape `[decisions, width]`, with a column for each of a decision's moves.
     """
 
-    columns: dict[str, Tensor]
-    # Only in play.
-    generator: np.random.Generator | None = None
+    def __init__(
+        self,
+        data: Experience,
+        counts: Ints,
+        send: Callable[[NDArray[Any]], Tensor],
+        encode: Callable[[str], Tensor],
+        generator: np.random.Generator | None,
+    ) -> None:
+        """An `Encoder` makes it. Only a batch in play has a generator."""
+        super().__init__(counts, send, encode)
+        self._data, self._send, self._counts, self._generator = data, send, counts, generator
 
     def __getitem__(self, name: str) -> Tensor:
-        return self.columns[name]
+        return self._send(self._data[name])
+
+    @property
+    def games(self) -> Positions:
+        """The position of each decision. A policy must read only their `views()`."""
+        return self._data.games
 
     def _own_generator(self) -> np.random.Generator:
-        if self.generator is None:
+        if self._generator is None:
             raise InputError(
                 "sample and explore work only in play. Elsewhere use torch.multinomial."
             )
-        return self.generator
+        return self._generator
 
     def chosen(self, table: Tensor, choice: Tensor | None = None) -> Tensor:
         """`[decisions]`: each row's entry for the move that was made, or for another `choice`."""
@@ -123,14 +136,17 @@ class Decisions(TensorBatch):
 
     def best(self, table: Tensor) -> Tensor:
         """`[decisions]`: the move with the highest entry in each row."""
-        if table.is_cpu:  # NumPy is several times quicker over short rows.
-            choice = torch.from_numpy(table.detach().numpy().argmax(1))
-        else:
-            choice = table.argmax(1)
+        # On a CPU, NumPy is several times quicker over short rows.
+        rows = table.detach()
+        return self._checked(
+            rows.numpy().argmax(1) if rows.is_cpu else rows.argmax(1).cpu().numpy()
+        )
+
+    def _checked(self, choice: Ints) -> Tensor:
         # Scores that have run away fall below those of the moves that do not exist.
-        if (choice >= self.counts).any():
+        if (choice >= self._counts).any():
             raise Diverged
-        return choice
+        return self._send(choice)
 
     def sample(self, log_policy: Tensor) -> Tensor:
         """`[decisions]`: a move drawn from each row of logits. It works only in play.
@@ -140,10 +156,10 @@ class Decisions(TensorBatch):
         generator = self._own_generator()
         if log_policy.is_cuda:  # The iteration has seeded the GPU's generator too.
             noise = -torch.empty_like(log_policy).exponential_().clamp_(min=1e-30).log_()
-        else:
-            uniform = generator.random(log_policy.shape[::-1], np.float32).T
-            noise = log_policy.new_tensor(-np.log(-np.log(uniform + np.float32(1e-30))))
-        return self.best(log_policy.detach() + noise)
+            return self.best(log_policy.detach() + noise)
+        uniform = generator.random(log_policy.shape[::-1], np.float32).T + np.float32(1e-30)
+        logits = log_policy.detach().cpu().numpy()
+        return self._checked((logits - np.log(-np.log(uniform))).argmax(1))
 
     def explore(self, choice: Tensor, epsilon: float) -> Tensor:
         """The choices, of which a share `epsilon` is replaced by uniform ones. Only in play."""
@@ -204,10 +220,8 @@ class Encoder:
         self._counts.append(counts)
         self._starts.append(self._moves + games.move_list.offsets[:-1])
         self._moves += len(games.move_list)
-        batch = self._batch(Experience(games, columns), counts, self._keep(games, first))
-        batch.generator = generator
         columns[BUFFERED] = self._discarded + first + np.arange(len(games))
-        return batch
+        return self._batch(Experience(games, columns), counts, self._keep(games, first), generator)
 
     def decisions(self, data: Experience) -> Decisions:
         """Any rows as a batch."""
@@ -237,7 +251,13 @@ class Encoder:
             for name, buffer in self._buffers.items()
         }
 
-    def _batch(self, data: Experience, counts: Ints, ready: dict[str, Tensor]) -> Decisions:
+    def _batch(
+        self,
+        data: Experience,
+        counts: Ints,
+        ready: dict[str, Tensor],
+        generator: np.random.Generator | None = None,
+    ) -> Decisions:
         computed: list[Inputs] = []
 
         def encode(name: str) -> Tensor:
@@ -247,9 +267,7 @@ class Encoder:
                 computed.append(Inputs(data.games, self.features, threads=self.threads))
             return self._send(computed[0][name])
 
-        batch = Decisions(counts, self._send, encode)
-        batch.columns = {name: self._send(column) for name, column in data.columns.items()}
-        return batch
+        return Decisions(data, counts, self._send, encode, generator)
 
     def _send(self, array: NDArray[Any]) -> Tensor:
         tensor = as_tensor(array)
