@@ -17,7 +17,7 @@ from open_spiel.python.algorithms import exploitability, get_all_states
 
 import agents
 import scopa_env.adapters.openspiel  # noqa: F401 (registers the games)
-from agents.exact.cfr import average_reaches
+from agents.exact.passes import average_reaches
 from agents.exact.tree import Subgames
 from agents.networks.agent import read_agent
 from agents.players.levels import WEIGHTS

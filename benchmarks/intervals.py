@@ -8,9 +8,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import stats
 
-from agents.comparison import seeds
-from agents.evaluation.statistics import Numbers
-from agents.evaluation.tables import columns
+from agents.comparison import statistics
+from agents.evaluation.reports.tables import columns
+from agents.evaluation.statistics.intervals import Numbers
 
 Draw = Callable[[np.random.Generator, int], Numbers]
 # How the results of one method vary between seeds.
@@ -37,8 +37,8 @@ def coverage(draw: Draw, size: int, studies: int) -> dict[str, float | None]:
     hits: dict[str, list[bool]] = {name: [] for name in truths}
     for _ in range(studies):
         ours, theirs = draw(random, size), draw(random, size) / 2 - 1
-        alone = seeds.mean(ours), seeds.interquartile_mean(ours)
-        both = seeds.difference(ours, theirs), seeds.improvement(ours, theirs)
+        alone = statistics.mean(ours), statistics.interquartile_mean(ours)
+        both = statistics.difference(ours, theirs), statistics.improvement(ours, theirs)
         for (name, truth), (_, interval) in zip(truths.items(), alone + both, strict=True):
             if interval is not None:
                 hits[name].append(interval[0] <= truth <= interval[1])

@@ -6,7 +6,7 @@ python -m benchmarks.small_games
 import warnings
 
 import agents
-from agents.evaluation.tables import columns
+from agents.evaluation.reports.tables import columns
 from agents.exact.tree import Subgames
 from scopa_env import SMALL_GAMES, Rules
 

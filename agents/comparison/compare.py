@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from agents.comparison import curves, tables
-from agents.comparison.figures import (
+from agents.comparison import reports
+from agents.comparison.groups import grouped
+from agents.comparison.runs import STRENGTH, Run, find_runs
+from agents.comparison.statistics import (
     UNFINISHED,
     Comparison,
     figures_of,
@@ -14,8 +16,6 @@ from agents.comparison.figures import (
     notes_on,
     some_of,
 )
-from agents.comparison.groups import grouped
-from agents.comparison.runs import STRENGTH, Run, find_runs
 from agents.runtime.folders import dated_folder
 from agents.runtime.markup import check_labels
 from agents.runtime.settings import user_path
@@ -28,10 +28,10 @@ from scopa_env.files import creating, refuse_existing
 Place = str | os.PathLike[str]
 DEFAULT_METRIC = f"{STRENGTH}greedy"
 _TABLES = {
-    "table.csv": tables.csv_table,
-    "table.md": tables.markdown_table,
-    "table.tex": tables.latex_table,
-    "runs.csv": tables.csv_of_runs,
+    "table.csv": reports.csv_table,
+    "table.md": reports.markdown_table,
+    "table.tex": reports.latex_table,
+    "runs.csv": reports.csv_of_runs,
 }
 
 
@@ -49,7 +49,7 @@ def compare(
 
     Each of `runs` is a run, a folder of runs or a glob. The first group is the default `baseline`.
     """
-    for name in (*_TABLES, *curves.FILES) if out is not None else ():
+    for name in (*_TABLES, *reports.CURVE_FILES) if out is not None else ():
         refuse_existing(user_path(out or "") / name)
     folders = find_runs([runs] if isinstance(runs, str | os.PathLike) else runs)
     bar = ProgressBar(folders, unit=" runs", disable=not progress, leave=False, delay=1)
@@ -90,11 +90,13 @@ def compare(
     }
 
     files = {name: make(comparison).encode(errors="replace") for name, make in _TABLES.items()}
-    files |= zip(curves.FILES, curves.curve_files(groups, labels, meaning_of(metric)), strict=True)
+    files |= zip(
+        reports.CURVE_FILES, reports.curve_files(groups, labels, meaning_of(metric)), strict=True
+    )
     folder = dated_folder("results", "comparison") if out is None else user_path(out)
     _write(folder, files)
     if progress:
-        print(f"{tables.text_table(comparison)}\n\nWrote the tables and the curves in {folder}")
+        print(f"{reports.text_table(comparison)}\n\nWrote the tables and the curves in {folder}")
     return comparison | {"folder": str(folder)}
 
 

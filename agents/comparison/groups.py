@@ -6,8 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from agents.comparison.runs import Run
-from agents.comparison.used import Used, settings_of
+from agents.comparison.runs import Run, Used, settings_of
 from agents.training.config import TrainConfig
 
 # These change nothing that is learned.

@@ -1,15 +1,51 @@
-"""One pairing's figures, with no files and no workers."""
+"""The figures of one pairing: from its outcomes, or measured on the spot with no files."""
 
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from agents.evaluation.duplicate import play_duplicate
-from agents.evaluation.summary import summarise
-from agents.lockstep import Decks
-from scopa_env import Player
+from agents.evaluation.duplicate import Decks, Outcomes, leads, play_duplicate
+from agents.evaluation.statistics.intervals import Numbers, ratio_interval, share_interval
+from scopa_env import CATEGORIES, Player, Rules
 from scopa_env.seeds import sub_seed
+
+
+def categories_in_play(rules: Rules) -> list[str]:
+    return [name for name in CATEGORIES if getattr(rules, name, True)]
+
+
+def _figures(margins: Numbers, deals: Numbers, sequential: bool) -> dict[str, Any]:
+    margin, interval = ratio_interval(margins.sum(axis=1), deals.sum(axis=1), sequential)
+    return {
+        "margin": margin,
+        "margin_ci": interval,
+        "wins": float((margins > 0).mean()),
+        "ties": float((margins == 0).mean()),
+        "losses": float((margins < 0).mean()),
+        "wins_ci": share_interval((margins > 0).mean(axis=1), sequential),
+    }
+
+
+def summarise(
+    outcomes: Outcomes, rules: Rules, match: bool = False, sequential: bool = False
+) -> dict[str, Any]:
+    margins, deals = leads(outcomes), outcomes["deals"]
+    played = deals.sum(axis=1)
+    categories = {}
+    for name in categories_in_play(rules):
+        points = outcomes["points"][..., CATEGORIES.index(name)].sum(axis=1, dtype=np.int32)
+        margin, interval = ratio_interval(points[:, 0] - points[:, 1], played, sequential)
+        a, b = (points.sum(axis=0) / played.sum()).tolist()
+        categories[name] = {"a": a, "b": b, "margin": margin, "margin_ci": interval}
+    return {
+        "deals": int(deals.max(axis=1).sum()),
+        **({"matches": len(outcomes)} if match else {}),
+        **_figures(margins, deals, sequential),
+        "leading": _figures(margins[:, :1], deals[:, :1], sequential),
+        "dealing": _figures(margins[:, 1:], deals[:, 1:], sequential),
+        "categories": categories,
+    }
 
 
 def measure(decks: Decks, samples: int, a: Player, b: Player) -> dict[str, Any]:

@@ -1,4 +1,8 @@
-"""An evaluation, from its settings to its files."""
+"""`evaluate`: an evaluation from its settings to its files.
+
+It loads the players, plays each pairing, and writes the reports. On resuming it first plays some
+stored games again. That catches an edit to any kind of player, wherever its code or data may lie.
+"""
 
 import json
 import os
@@ -9,22 +13,33 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
-from agents.evaluation.chunks import Cast
-from agents.evaluation.citation import citations
 from agents.evaluation.config import EvaluateConfig
-from agents.evaluation.design import Pairing, pairings_of
-from agents.evaluation.entrants import Entrant, Team
-from agents.evaluation.exploitability import exploitabilities_of, lacks_exploitability
-from agents.evaluation.journal import MANIFEST, Journal, Manifest, outcomes_in, write_if_changed
-from agents.evaluation.pairing import play_pairing
-from agents.evaluation.replay import Stored, has_changed, shows_same_play
-from agents.evaluation.report import html_report
-from agents.evaluation.results import Results, gather
-from agents.evaluation.spreadsheet import csv_table
+from agents.evaluation.duplicate import Outcomes
+from agents.evaluation.playing.entrants import Entrant, Team
+from agents.evaluation.playing.exploitability import exploitabilities_of, lacks_exploitability
+from agents.evaluation.playing.journal import (
+    MANIFEST,
+    Journal,
+    Manifest,
+    outcomes_in,
+    write_if_changed,
+)
+from agents.evaluation.playing.pairings import (
+    Cast,
+    Pairing,
+    is_finished,
+    pairings_of,
+    play_chunks,
+    play_pairing,
+)
+from agents.evaluation.reports.files import csv_table, html_report
+from agents.evaluation.reports.results import Results, gather
+from agents.evaluation.reports.tables import citations, text_report
 from agents.evaluation.starting import FILES, RESULTS, Past, plan
-from agents.evaluation.tables import text_report
+from agents.evaluation.statistics.intervals import Numbers
 from agents.players.levels import levels_used
 from agents.players.outside.watched import Failure
 from agents.runtime.folders import dated_folder, locked, resume_hint
@@ -34,6 +49,11 @@ from agents.runtime.terminal import ProgressBar, deferred_stop, stopping_like_ct
 from scopa_env import InputError
 from scopa_env.errors import PlayerError
 from scopa_env.players import Levels
+
+# The least samples to play again, with a user's own player and with only ours, which may be slow.
+_OF_USERS, _OF_OURS = 32, 8
+# Another processor rounds a network's scores differently, which may change a game now and then.
+_ROUNDING = 1 / 8
 
 
 def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
@@ -77,6 +97,26 @@ def help_evaluate() -> None:
         tournament.replay(None)
         tournament.play(dict.fromkeys(pairings_of(config)))
         tournament.add_exploitability(None)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """The end of a pairing's games, in the chunks in which they were played."""
+
+    starts: range
+    points: Numbers
+
+    @classmethod
+    def of(cls, config: EvaluateConfig, cast: Cast, outcomes: Outcomes, edited: bool) -> "Stored":
+        """All of them, if a player's code is known to have been edited."""
+        size, finished = cast.chunk_size, is_finished(config, outcomes)
+        # A part of a chunk does not count unless it is the last: it is replaced anyway.
+        end = len(outcomes) if finished else len(outcomes) - len(outcomes) % size
+        wanted = _OF_USERS if any(player.is_users_code for player in cast.players) else _OF_OURS
+        first = 0 if edited else max(end - wanted, 0) // size * size
+        stop = min(-(-end // size) * size, config.samples)
+        # A view would keep all of every pairing's outcomes in memory.
+        return cls(range(first, stop, size), outcomes["points"][first:end].copy())
 
 
 # A pairing, its stored games to play again, and the names of its players whose code was edited.
@@ -261,3 +301,35 @@ def _play(tournament: _Tournament, folder: Path, levels: Levels) -> Results:
         )
         raise PlayerError("\n".join([*map(str, failures), kept])) from failures[0].__cause__
     return results
+
+
+def shows_same_play(config: EvaluateConfig, cast: Cast, stored: Stored, edited: list[str]) -> bool:
+    """Refuses a change. False if these players never repeat a game, so that nothing is shown.
+
+    `edited` names those of them whose code has another hash.
+    """
+    config = config.model_copy(update={"records": False, "luck": False})
+
+    def play() -> Numbers:
+        with closing(play_chunks(config, Cast(cast.a, cast.b, None), stored.starts)) as chunks:
+            return np.concatenate([chunk[0]["points"] for chunk in chunks])[: len(stored.points)]
+
+    points = play()
+    differ = (points != stored.points).reshape(len(points), -1).any(axis=1)
+    rounds = not edited and any(player.weights for player in cast.players)
+    if differ.mean() <= _ROUNDING * rounds:
+        return True
+    users = [player.name for player in cast.players if player.is_users_code]
+    if users and not np.array_equal(play(), points):
+        return False
+    raise has_changed(
+        " or ".join(edited or users or [player.name for player in cast.players]),
+        f"{differ.sum():,} of {len(differ):,} stored samples now end differently",
+    )
+
+
+def has_changed(who: str, evidence: str) -> InputError:
+    return InputError(
+        f"{who} has changed since this evaluation was started: {evidence}, and old and new games "
+        "would be pooled. Put the old version back, or start afresh in another folder."
+    )

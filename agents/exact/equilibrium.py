@@ -14,18 +14,25 @@ import numpy as np
 from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
-from agents.exact.cfr import average_reaches
-from agents.exact.passes import exploitability_in, in_proportion, leaders_margin
-from agents.exact.size import solvable_rules
-from agents.exact.strategies import ONE_SEAT_ONLY, Advance, progress_bar
-from agents.exact.tabular import Lookup, TabularPlayer, for_one_deal, lookup_of
-from agents.exact.tree import Subgame, Subgames
-from agents.runtime.formats import Format
+from agents.exact.passes import average_reaches, exploitability_in, in_proportion, leaders_margin
+from agents.exact.strategies import (
+    ONE_SEAT_ONLY,
+    Advance,
+    Lookup,
+    LookupLike,
+    TabularPlayer,
+    for_one_deal,
+    lookup_of,
+    progress_bar,
+)
+from agents.exact.tree import Subgame, Subgames, solvable_rules
+from agents.runtime.formats import Format, Tensors
 from agents.runtime.terminal import stopping_like_ctrl_c
 from scopa_env import InputError, Rules, RulesLike
 from scopa_env.arrays import Doubles
 from scopa_env.engine.compiling.cache import personal_cache
 from scopa_env.errors import whole_number
+from scopa_env.pickling import Data
 from scopa_env.players import PlayerName
 
 GAP = 1e-3
@@ -34,14 +41,22 @@ MAX_ITERATIONS = 10**8
 # Measuring the gap costs about as much as two iterations.
 _LOOK_EVERY = 10
 _FORMAT = Format("equilibrium", 1, "Delete it.")
+# The names of a `Lookup`'s arrays in that format.
+_TENSORS = ("keys", "starts", "chances")
 
 
 class Equilibrium(TabularPlayer):
     """`value` is the leading side's margin in self-play, and `gap` the exploitability left."""
 
-    def __init__(self, rules: Rules, lookup: Lookup, value: float, gap: float) -> None:
+    public_name = "agents.exact.Equilibrium"
+
+    def __init__(self, rules: Rules, lookup: LookupLike, value: float, gap: float) -> None:
         super().__init__("nash", rules, lookup)
         self.value, self.gap = value, gap
+
+    def keywords(self) -> Data:
+        table = {"rules": self.rules, "lookup": tuple(self.lookup)}
+        return table | {"value": self.value, "gap": self.gap}
 
     def __str__(self) -> str:
         text = (
@@ -112,13 +127,14 @@ def _checksum(lookup: Lookup) -> str:
 
 def _write(path: Path, question: str, solution: Equilibrium) -> None:
     header = {"question": question, "value": solution.value, "gap": solution.gap}
-    _FORMAT.write(path, header | {"sha256": _checksum(solution.lookup)}, solution.lookup._asdict())
+    tensors: Tensors = dict(zip(_TENSORS, solution.lookup, strict=True))
+    _FORMAT.write(path, header | {"sha256": _checksum(solution.lookup)}, tensors)
 
 
 def _read(path: Path, question: str, rules: Rules) -> Equilibrium:
     header, tensors = _FORMAT.read(path)
     with suppress(KeyError, TypeError, ValueError):
-        lookup = Lookup(**tensors)
+        lookup = Lookup(*(tensors[name] for name in _TENSORS))
         if header["question"] == question and header["sha256"] == _checksum(lookup):
             return Equilibrium(rules, lookup, float(header["value"]), float(header["gap"]))
     raise _FORMAT.refuse(path, "is damaged")

@@ -10,24 +10,23 @@ from statistics import fmean
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from agents.exact.passes import (
-    exploitability_in,
-    for_each_move,
-    leaders_margin,
-    reach_of,
-    respond,
+from agents.exact.passes import exploitability_in, for_each_move, leaders_margin, reach_of, respond
+from agents.exact.strategies import (
+    TabularPlayer,
+    loading,
+    lookup_of,
+    progress_bar,
+    strategy_of,
+    what_was_measured,
 )
-from agents.exact.size import solvable_rules
-from agents.exact.strategies import loading, progress_bar, strategy_of, what_was_measured
-from agents.exact.tabular import TabularPlayer, lookup_of
-from agents.exact.tree import Subgame, Subgames
+from agents.exact.tree import Subgame, Subgames, solvable_rules
 from agents.players.outside.python import name_of, opened
 from agents.players.outside.watched import Watched
 from agents.runtime.terminal import stopping_like_ctrl_c
-from scopa_env import InputError, Move, Player, Rules, RulesLike, View, Views
+from scopa_env import InputError, Move, Player, Rules, RulesLike, View
 from scopa_env.arrays import Doubles
-from scopa_env.engine.rules.sizes import side_of
 from scopa_env.errors import whole_number
+from scopa_env.pickling import Pickled
 from scopa_env.players import PlayerLike
 from scopa_env.seeds import sub_seed
 
@@ -101,7 +100,7 @@ def expected_margin(
     sides = (0, 1) if side is None else (whole_number("side", side, 0, 1),)
 
     def margin(subgame: Subgame, both: list[Doubles], side: int) -> float:
-        own = for_each_move(subgame.tree, side_of(subgame.tree.seats.astype(np.int64)) == side)
+        own = for_each_move(subgame.tree, subgame.tree.seats % 2 == side)
         lead = leaders_margin(subgame, np.where(own, both[0], both[1]))
         return -lead if side else lead
 
@@ -133,9 +132,8 @@ def best_response(
         _asking([watched], Subgames(resolved), seed, draws, progress) as asked,
     ):
         lookup = lookup_of((subgame, best(subgame, strategy)) for subgame, [strategy] in asked)
-    response = TabularPlayer(f"best_response:{watched.name}", resolved, lookup)
-    response.answered_networks = watched.network_hashes()[:1]
-    return response
+    name = f"best_response:{watched.name}"
+    return TabularPlayer(name, resolved, lookup, watched.network_hashes()[:1])
 
 
 def load_best_response(name: str | None, rules: Rules) -> Player:
@@ -146,8 +144,10 @@ def load_best_response(name: str | None, rules: Rules) -> Player:
 
 
 @dataclass(frozen=True)
-class Weakness:
+class Weakness(Pickled):
     """An information state in which a player gives points away."""
+
+    public_name = "agents.exact.Weakness"
 
     view: View
     loss: float  # its share of the exploitability, in points a deal
@@ -195,7 +195,7 @@ def _weaknesses(subgame: Subgame, strategy: Doubles, top: int, deals: int) -> It
     for state in np.argsort(-losses, kind="stable")[:top].tolist():
         if not losses[state] > 0:
             break
-        view, moves = Views(subgame.views, subgame.rules)[state], slice(*tree.offsets[state:][:2])
+        view, moves = subgame.states[state], slice(*tree.offsets[state:][:2])
         yield Weakness(
             view,
             float(losses[state]),

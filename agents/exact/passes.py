@@ -1,8 +1,11 @@
-"""Passes over a tree. A *strategy* holds a chance for each move of each information state.
+"""Passes over a tree: reach probabilities, values, best responses and CFR.
 
-Values are sums over a subgame's deals, not means.
+A *strategy* is an array with a probability for each move of each information state, of all seats.
+Values are sums over a subgame's deals, unless a function says that it gives a mean.
 """
 
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -115,3 +118,39 @@ def in_proportion(tree: Tree, weights: Doubles) -> Doubles:
     """The strategy that follows these weights, and is uniform where a state has none."""
     weights = weights + for_each_move(tree, np.add.reduceat(weights, tree.offsets[:-1]) == 0)
     return np.asarray(weights / for_each_move(tree, np.add.reduceat(weights, tree.offsets[:-1])))
+
+
+def average_reaches(tree: Tree) -> Iterator[Doubles]:
+    """After each iteration, the weights that the average strategy is in proportion to."""
+    regrets, average = np.zeros((2, tree.offsets[-1]))
+    strategy = in_proportion(tree, regrets)
+    reach = reach_of(tree, strategy)
+    values = np.empty_like(reach)
+    for iteration in itertools.count(1):
+        for seat in range(tree.endings.shape[1]):
+            write_outcomes(tree, reach, seat, values)
+            _match_regrets(tree, seat, values, regrets, strategy)
+            write_reach(tree, strategy, reach)
+        average += iteration**2 * reach[:NO_CHOICE]
+        yield average
+
+
+@kernel
+def _match_regrets(
+    tree: Tree, seat: int, values: Doubles, regrets: Doubles, strategy: Doubles
+) -> None:
+    """Play by the regrets so far, and by the prediction that the latest ones will come again."""
+    for state in range(len(tree.seats) - 1, -1, -1):
+        if tree.seats[state] != seat:
+            continue
+        moves, mean, total = moves_of(tree, state), 0.0, 0.0
+        for move in moves:
+            mean += strategy[move] * values[move]
+        values[tree.parents[state]] += mean
+        for move in moves:
+            latest = values[move] - mean
+            regrets[move] = max(regrets[move] + latest, 0)
+            strategy[move] = max(regrets[move] + latest, 0)
+            total += strategy[move]
+        for move in moves:
+            strategy[move] = strategy[move] / total if total else 1 / len(moves)

@@ -1,16 +1,21 @@
-"""A player's strategy in a subgame, from its `probabilities`."""
+"""From a player to its strategy in a subgame, and from strategies back to a player."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from agents.exact.passes import for_each_move, in_proportion, reach_of
-from agents.exact.tree import Subgame
+from agents.exact.tree import Subgame, look_up
+from agents.ragged import draw_moves
 from agents.runtime.terminal import ProgressBar
-from scopa_env import Player, Views
-from scopa_env.arrays import Doubles
+from scopa_env import InputError, Player, Rules, Views
+from scopa_env.arrays import Doubles, Ints
+from scopa_env.pickling import Data
+from scopa_env.players import PickledPlayer
 
 # Hears of each share of a subgame that is done.
 Advance = Callable[[float], object]
@@ -44,14 +49,14 @@ def strategy_of(
 
     If its probabilities are only draws of its choice, this is the mean of `draws` of them.
     """
-    tree, plays = subgame.tree, subgame.views["plays"].copy()
+    tree, plays = subgame.tree, subgame.states.plays
     weights, unasked = np.zeros(tree.offsets[-1]), 1.0
     for ply in np.unique(plays):
         wanted = (plays == ply) & (reach_of(tree, weights)[tree.parents] > 0)
         states, answers = np.flatnonzero(wanted), [np.empty(0)]
         for start in range(0, len(states), batch_size):
             some = states[start : start + batch_size]
-            answers.append(_ask(player, Views(subgame.views.take(some), subgame.rules), draws))
+            answers.append(_ask(player, subgame.states[some], draws))
             advance(len(some) / len(plays))
         weights[for_each_move(tree, wanted)] = np.concatenate(answers)
         unasked -= len(states) / len(plays)
@@ -80,3 +85,68 @@ ONE_SEAT_ONLY = (
     "With four seats, exploitability is what one seat gains by deviating alone. "
     "A pair that deviates together may gain more."
 )
+
+
+LookupLike = tuple[Ints, Ints, Doubles]
+
+
+class Lookup(NamedTuple):
+    keys: Ints  # of the information states, sorted
+    starts: Ints  # where each one's moves start
+    probabilities: Doubles
+
+
+def lookup_of(strategies: Iterable[tuple[Subgame, Doubles]]) -> Lookup:
+    parts = [
+        (subgame.keys.copy(), np.diff(subgame.tree.offsets), probabilities)
+        for subgame, probabilities in strategies
+    ]
+    keys, counts, probabilities = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(keys)
+    return Lookup(keys[order], (np.cumsum(counts) - counts)[order], probabilities)
+
+
+def for_one_deal(rules: Rules) -> Rules:
+    """The rules without what only a match depends on."""
+    return replace(rules, target=Rules.target)
+
+
+class TabularPlayer(PickledPlayer):
+    """It plays for each deal's margin, in a match too."""
+
+    public_name = "agents.exact.TabularPlayer"
+    draws_as_stated = True
+    answered_networks: Sequence[str] = ()
+
+    def __init__(
+        self, name: str, rules: Rules, lookup: LookupLike, answered_networks: Sequence[str] = ()
+    ) -> None:
+        self.name, self.rules, self.lookup = name, rules, Lookup(*lookup)
+        self.answered_networks = answered_networks
+
+    def keywords(self) -> Data:
+        table = {"name": self.name, "rules": self.rules, "lookup": tuple(self.lookup)}
+        return table | {"answered_networks": self.network_hashes()}
+
+    def network_hashes(self) -> list[str]:
+        return list(self.answered_networks)
+
+    def choose_batch(self, views: Views) -> Ints:
+        offsets = views.move_list.offsets
+        return draw_moves(self.probabilities(views), offsets, np.random.default_rng(self.roll()))
+
+    def probabilities(self, views: Views) -> Doubles:
+        views = Views.of(views)
+        if views.rules != self.rules and for_one_deal(views.rules) != for_one_deal(self.rules):
+            raise InputError(
+                f"{self.name} was worked out for {self.rules}, not {views.rules}. "
+                "Load it with those rules."
+            )
+        offsets = views.move_list.offsets
+        probabilities = np.empty(offsets[-1])
+        if (unknown := look_up(views.raw, offsets, *self.lookup, probabilities)) >= 0:
+            raise InputError(
+                f"{self.name} knows only positions with their whole history, from a deal that the "
+                f"rules allow, and {views[unknown]!r} is none. Give every play since the deal."
+            )
+        return probabilities

@@ -1,32 +1,107 @@
-"""A game's tree, one opening table at a time.
+"""A game's tree: its size, the limits on that, and its building, one opening table at a time.
 
-Every seat sees the opening table, so each table is a game of its own. Its tree is kept in sequence
-form (von Stengel, 1996): the information states with a choice, and for each ending the last choice
-that each seat made on the way. Forced moves and the dealing leave no trace, since every deal is as
-likely as any other.
+Every seat sees the opening table, so each table is a subgame of its own. Its tree is kept in
+sequence form (von Stengel, 1996): the information states with a choice, and for each ending the
+last choice that each seat made on the way. Forced moves and the dealing leave no trace, since every
+deal is as likely as any other.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
-from typing import NamedTuple
+from itertools import combinations, starmap
+from math import comb, perm
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from agents.exact.size import Size, TooLarge
-from scopa_env import Rules, card_set, cards_in
-from scopa_env.arrays import Bools, Flags, Ints, Points
+from scopa_env import (
+    SMALL_GAMES,
+    InputError,
+    Positions,
+    Rules,
+    RulesLike,
+    Views,
+    card_set,
+    cards_in,
+    house_rules,
+    resolve_rules,
+)
+from scopa_env.arrays import Bools, Doubles, Flags, Ints, Points
 from scopa_env.engine.compiling.decorators import allocating_kernel, inline, inner
 from scopa_env.engine.encoding.knowledge import forget_hidden
 from scopa_env.engine.rules.bits import CARDS, NO_MOVE
 from scopa_env.engine.rules.deal import deal_is_over, play, start_deal
 from scopa_env.engine.rules.episode import must_redeal
-from scopa_env.engine.rules.moves import count_moves, first_move, next_move
+from scopa_env.engine.rules.moves import count_moves, first_move, index_of, next_move
 from scopa_env.engine.rules.randomness import below, fold
 from scopa_env.engine.rules.record import GAME, MAX_SEATS, SCOPE, Game, Games
 from scopa_env.engine.rules.scoring import margin
-from scopa_env.engine.rules.sizes import deal_length, round_length
-from scopa_env.game.rules import new_games
+
+MAX_ENDINGS = 300_000_000
+MAX_BYTES = 2 * 10**9
+# For an information state, with about two moves: in a stored strategy, and in a subgame.
+_STORED, _IN_SUBGAME = 64, GAME.itemsize + 200
+_AN_ENDING = 48
+
+
+@dataclass(frozen=True)
+class Size:
+    """Of one opening table's subgame, if no card ever has several ways. Those add a little."""
+
+    tables: int
+    endings: int
+    states: int  # information states with a choice
+
+    @classmethod
+    def of(cls, rules: Rules) -> Self:
+        cards, plies = len(rules.pack) - rules.table_size, rules.deal_length
+        hands = [rules.hand_after(ply, ply % rules.seats) for ply in range(plies)]
+        states = sum(
+            perm(cards, ply) * comb(cards - ply, held) for ply, held in enumerate(hands) if held > 1
+        )
+        return cls(comb(len(rules.pack), rules.table_size), perm(cards, plies), states)
+
+    def doubled(self) -> "Size":
+        return Size(self.tables, 2 * self.endings, 2 * max(self.states, self.endings // 16))
+
+    @property
+    def memory(self) -> int:
+        return self.states * (self.tables * _STORED + _IN_SUBGAME) + self.endings * _AN_ENDING
+
+    @property
+    def fits(self) -> bool:
+        return self.tables * self.endings <= MAX_ENDINGS and self.memory <= MAX_BYTES
+
+
+class TooLarge(InputError):
+    def __init__(self, rules: Rules, size: Size) -> None:
+        super().__init__(
+            f"{rules} is too large for exact figures: it has about "
+            f"{size.tables * size.endings:.1e} endings and would need {size.memory / 1e9:.2g} GB, "
+            f"and the limits are {MAX_ENDINGS:.0e} and {MAX_BYTES / 1e9:g} GB. "
+            f"Use {', '.join(SMALL_GAMES)}, or a smaller pack or hand_size. For a lower bound on "
+            f"exploitability, train a best response: scopa-train game={rules.game}"
+            f"{''.join(starmap(_as_override, house_rules(rules).items()))} opponent=PLAYER"
+        )
+
+    def __reduce__(self) -> tuple[type[InputError], tuple[str]]:
+        return InputError, (str(self),)
+
+
+def _as_override(key: str, value: object) -> str:
+    """A house rule as it is typed in a shell, with a space before it."""
+    return f" 'rules.pack={value}'" if key == "pack" else f" rules.{key}={str(value).lower()}"
+
+
+def solvable_rules(game: str | Rules, rules: RulesLike) -> Rules:
+    """The rules in force for a game's name or its `Rules`, unless they are too large."""
+    if isinstance(game, Rules) and rules is not None:
+        raise InputError("Give a Rules alone, or a game's name with rules=.")
+    resolved = game if isinstance(game, Rules) else resolve_rules(game, rules)
+    if not (size := Size.of(resolved)).fits:
+        raise TooLarge(resolved, size)
+    return resolved
+
 
 # The moves of all information states are numbered in one list. This stands for "none yet", so
 # arrays that follow that list have one more place, their last.
@@ -50,10 +125,14 @@ class Tree(NamedTuple):
 class Subgame:
     rules: Rules
     tree: Tree
-    views: Games  # by state, with seat 0 leading
+    states: Views
     keys: Ints  # by state: its `information_key`
     deals: int
     nodes: int  # positions after the dealing, forced ones and endings included
+
+    @property
+    def views(self) -> Games:
+        return self.states.raw
 
 
 @inline
@@ -71,7 +150,7 @@ class Subgames:
     def __init__(self, rules: Rules) -> None:
         self.rules, self._room = rules, Size.of(rules)
         tables = np.fromiter(map(card_set, combinations(rules.pack, rules.table_size)), np.int64)
-        self._tables = tables[_stand(new_games(rules, 1), tables)]
+        self._tables = tables[_stand(Positions.deal(rules, 1, 0).raw, tables)]
 
     def __len__(self) -> int:
         return len(self._tables)
@@ -81,7 +160,7 @@ class Subgames:
         """A row for each way to deal the cards beside the table: their places, hand after hand."""
         rules, cards = self.rules, len(self.rules.pack) - self.rules.table_size
         orders = np.arange(cards, dtype=np.int8)[None]
-        for dealt in range(0, deal_length(rules), rules.hand_size):
+        for dealt in range(0, rules.deal_length, rules.hand_size):
             left = range(dealt, cards)
             shuffles = [
                 [*range(dealt), *hand, *(place for place in left if place not in hand)]
@@ -93,7 +172,7 @@ class Subgames:
     def __getitem__(self, index: int) -> Subgame:
         rules, table = self.rules, cards_in(self._tables[index])
         others = np.array([card for card in rules.pack if card not in table], np.int8)
-        decks = np.insert(others[self._orders], [round_length(rules)] * len(table), table, axis=1)
+        decks = np.insert(others[self._orders], [rules.round_length] * len(table), table, axis=1)
         # Only the walk tells how many ways the cards have.
         while not (subgame := _build(rules, decks, room := self._room.doubled())):
             if not room.fits:
@@ -122,7 +201,7 @@ def _build(rules: Rules, decks: Flags, room: Size) -> Subgame | None:
     )
     views, keys = np.empty(room.states, GAME), np.empty(room.states, np.int64)
     slots, used = np.full(2 * room.states + 1, _FREE, np.int32), np.zeros(3, np.int64)
-    stack = new_games(rules, deal_length(rules) + 1)
+    stack = Positions.deal(rules, rules.deal_length + 1, 0).raw
     for some in np.array_split(np.ascontiguousarray(decks), room.endings // _ENDINGS_A_CALL + 1):
         if not _walk(some, stack, tree, views, keys, slots, used):
             return None
@@ -134,7 +213,7 @@ def _build(rules: Rules, decks: Flags, room: Size) -> Subgame | None:
         tree.endings[:endings],
         tree.margins[:endings],
     )
-    return Subgame(rules, tree, views[:states], keys[:states], len(decks), nodes)
+    return Subgame(rules, tree, Views(views[:states], rules), keys[:states], len(decks), nodes)
 
 
 @inline
@@ -230,3 +309,30 @@ def information_keys(games: Games) -> Ints:
     for index in range(len(games)):
         keys[index] = information_key(games[index])
     return keys
+
+
+@allocating_kernel
+def look_up(
+    games: Games, offsets: Ints, keys: Ints, starts: Ints, stored: Doubles, probabilities: Doubles
+) -> int:
+    """Gives the first game that it cannot find, or -1. In mid-move, the moves left share all."""
+    untouched = np.empty(1, games.dtype)
+    for index in range(len(games)):
+        game, places = games[index], range(offsets[index], offsets[index + 1])
+        if len(places) == 1:
+            probabilities[offsets[index]] = 1
+            continue
+        key = information_key(game)
+        state = np.searchsorted(keys, key)
+        if state == len(keys) or keys[state] != key:
+            return index
+        untouched[0] = game
+        untouched[0].touched = 0
+        move, total = first_move(game), 0.0
+        for place in places:
+            probabilities[place] = stored[starts[state] + index_of(untouched[0], move)]
+            total += probabilities[place]
+            move = next_move(game, move)
+        for place in places:
+            probabilities[place] = probabilities[place] / total if total else 1 / len(places)
+    return -1

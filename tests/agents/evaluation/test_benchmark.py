@@ -7,8 +7,8 @@ import pytest
 
 import agents
 import scopa_env
+from agents.evaluation.reports.tables import plus_minus
 from agents.evaluation.suites import SUITES, Suite
-from agents.evaluation.tables import plus_minus
 from scopa_env import InputError
 from tests.agents import bots
 from tests.agents.evaluation.test_evaluation import evaluate

@@ -12,9 +12,9 @@ import pytest
 
 import agents
 from agents.evaluation.config import EvaluateConfig
-from agents.evaluation.design import pairings_of
-from agents.evaluation.journal import Journal
-from agents.evaluation.results import gather, sequential_test
+from agents.evaluation.playing.journal import Journal
+from agents.evaluation.playing.pairings import pairings_of, sequential_test
+from agents.evaluation.reports.results import gather
 
 pytestmark = pytest.mark.slow
 STUDIES = 300
@@ -53,7 +53,7 @@ def intervals(results, place=()):
 
 
 def coverage(settings, population, size, monkeypatch):
-    for module in ("habits", "journal", "chunks"):
+    for module in ("statistics.habits", "playing.journal", "playing.pairings"):
         monkeypatch.setattr(f"agents.evaluation.{module}.COUNTED_SAMPLES", population)
     config = EvaluateConfig.parse(settings | {"deals": population, "exploitability": False})
     everything = config.model_dump(exclude={"out", "progress"}) | {"sequential": False}

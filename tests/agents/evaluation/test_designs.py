@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import agents
-from agents.evaluation import chunks
-from agents.evaluation.patterns import expanded
-from agents.evaluation.tables import text_report
+from agents.evaluation.playing import pairings
+from agents.evaluation.reports.tables import text_report
+from agents.evaluation.starting import expanded
 from agents.players.levels import WEIGHTS
 from scopa_env import InputError, read_records
 from tests.agents import bots
@@ -36,13 +36,13 @@ def agent_at(path, level="easy"):
 @pytest.fixture
 def played(monkeypatch):
     """The pairings in which a deck is played."""
-    found = []
+    found, really_play = [], pairings.play_chunks
 
     def play_chunks(config, cast, starts):
         found.extend([(cast.a.member_names, cast.b.member_names)] * bool(starts))
-        return chunks.play_chunks(config, cast, starts)
+        return really_play(config, cast, starts)
 
-    monkeypatch.setattr("agents.evaluation.pairing.play_chunks", play_chunks)
+    monkeypatch.setattr(pairings, "play_chunks", play_chunks)
     return found
 
 

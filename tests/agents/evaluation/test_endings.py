@@ -150,12 +150,10 @@ def test_an_agent_that_was_moved_resumes_under_its_new_path(form, old):
 
 
 @pytest.mark.parametrize(
-    ("other", "message"),
-    [("hard:a.safetensors", "cannot change"), ("master:3:a.safetensors", "cannot change"),
-     ("master:2", "weights have changed"), ("greedy", "cannot change")],
-)  # fmt: skip
-def test_another_player_does_not_pass_for_a_moved_one(other, message):
+    "other", ["hard:a.safetensors", "master:3:a.safetensors", "master:2", "greedy"]
+)
+def test_another_player_does_not_pass_for_a_moved_one(other):
     shutil.copy(SAMPLES / "run_v1/agent.safetensors", "a.safetensors")
     evaluate(["master:2:a.safetensors", "random"], deals=2, out="a")
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError, match="cannot change"):
         evaluate([other, "random"], resume="a")

@@ -14,7 +14,7 @@ import pytest
 
 import agents
 from agents import PlayerError
-from agents.evaluation.tables import text_report
+from agents.evaluation.reports.tables import text_report
 from scopa_env import GAMES, InputError, read_records
 from tests.agents import bots
 from tests.helpers import ROOT, SAMPLES

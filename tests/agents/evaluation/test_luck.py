@@ -7,11 +7,8 @@ import numpy as np
 import pytest
 
 import agents
-from agents.evaluation.duplicate import play_duplicate
-from agents.evaluation.luck import LuckMeter, less_luck
-from agents.evaluation.summary import leads
-from agents.lockstep import Decks
-from agents.players.outside.watched import Watched
+from agents.evaluation.duplicate import Decks, leads, play_duplicate
+from agents.evaluation.statistics.luck import LuckMeter, less_luck
 from scopa_env import InputError, Player, Position, Rules, Views, read_records
 from scopa_env.players import Pair
 from tests.helpers import SAMPLES, SMALL
@@ -22,10 +19,9 @@ def measured(rules, a, b, samples, match=False, seed=0):
         agents.load(one, rules.game, n, rules=rules) if isinstance(one, str) else one
         for n, one in enumerate((a, b))
     ]
-    decks, sides = Decks(rules, seed, match), [[Watched("", one)] for one in players]
-    meter = LuckMeter(decks, range(samples), sides)
+    decks, meter = Decks(rules, seed, match), LuckMeter(rules, samples, [[one] for one in players])
     choosers = (one.choose_batch for one in players)
-    return play_duplicate(decks, range(samples), *choosers, meter.watch), meter.luck
+    return play_duplicate(decks, range(samples), *choosers, [meter.watch]), meter.luck
 
 
 def assert_mean_is_zero(values):
@@ -79,7 +75,7 @@ def test_nor_is_it_as_one_of_a_pair(partner):
 
 @pytest.mark.parametrize("rules", [Rules(hand_size=6), Rules(seats=4)], ids=str)
 def test_a_longer_round_is_not_followed_down_every_line(rules, monkeypatch):
-    monkeypatch.delattr("agents.evaluation.luck._by_network")
+    monkeypatch.delattr("agents.evaluation.statistics.luck._by_network")
     assert measured(rules, "expert", "random", 2)[1].all()
 
 

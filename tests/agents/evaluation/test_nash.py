@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from agents.evaluation.config import EvaluateConfig
-from agents.evaluation.entrants import Entrant
-from agents.evaluation.nash import hardest_mixture, shortest_circle
-from agents.evaluation.notes import notes
+from agents.evaluation.playing.entrants import Entrant
+from agents.evaluation.reports.tables import notes
+from agents.evaluation.statistics.rankings import hardest_mixture, shortest_circle
 from agents.players.levels import WEIGHTS
 from scopa_env.players import numbered_levels
 from tests.agents.evaluation.test_evaluation import evaluate

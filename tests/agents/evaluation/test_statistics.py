@@ -2,11 +2,9 @@ import numpy as np
 import pytest
 
 import agents
-from agents.evaluation.duplicate import play_duplicate
-from agents.evaluation.ratings import rate
-from agents.evaluation.statistics import SequentialTest, ratio_interval, share_interval
-from agents.evaluation.summary import advantage, leads
-from agents.lockstep import Decks
+from agents.evaluation.duplicate import Decks, advantage, leads, play_duplicate
+from agents.evaluation.statistics.intervals import SequentialTest, ratio_interval, share_interval
+from agents.evaluation.statistics.rankings import rate
 from scopa_env import Rules
 
 

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 import agents
-from agents.exact.size import Size
-from agents.exact.tree import Subgames
-from scopa_env import InputError, Position, Rules, View, Views
+from agents.exact.tree import Size, Subgames
+from scopa_env import InputError, Position, Rules, View
 from tests.agents import bots
 from tests.agents.exact.games import MINI, WAYS, brute_force
 
@@ -15,7 +14,7 @@ TINY = Rules("scopa_tiny")
 
 def test_scopa_tiny_has_its_known_size_and_random_its_known_exploitability():
     subgames, size = list(Subgames(TINY)), Size.of(TINY)
-    assert len({view for one in subgames[:1] for view in Views(one.views, TINY)}) == 14_840 // 8
+    assert len({view for one in subgames[:1] for view in one.states}) == 14_840 // 8
     assert sum(len(one.keys) for one in subgames) == size.tables * size.states == 14_840
     assert sum(len(one.tree.margins) for one in subgames) == size.tables * size.endings == 40_320
     assert sum(one.nodes for one in subgames) == 1120 * (1 + 3 + 9 + 18 + 36 + 36 + 36)
@@ -37,14 +36,14 @@ def test_the_figures_are_those_of_brute_force(rules):
 
 def test_a_player_is_shown_the_views_that_a_real_deal_shows():
     subgame = Subgames(Rules("scopa_small"))[0]
-    views = Views(subgame.views[::97], subgame.rules)
+    views = subgame.states[::97]
     assert any(any(view.scope) for view in views)
     for view in views:
         real = View.parse(str(view))
         assert (real, real.points) == (view, view.points)
         assert (real.observation()["observation"] == view.observation()["observation"]).all()
-    assert not subgame.views["deck"].any()
-    assert ((subgame.views["hands"] != 0).sum(axis=1) == 1).all()
+    assert not subgame.states.raw["deck"].any()
+    assert ((subgame.states.raw["hands"] != 0).sum(axis=1) == 1).all()
 
 
 def test_a_tree_with_far_more_ways_than_counted_gets_more_room():

@@ -1,11 +1,12 @@
-"""The luck in a played deal, so that it can be subtracted (White and Bowling's MIVAT, 2009).
+"""Variance reduction: measures the luck in a played deal, so that it can be subtracted.
 
-Wherever chance decides something, take a value of what came, less the mean value of what could have
-come. That has a mean of zero however poor the value is, and whatever the players do.
+At each chance event, the luck is the value of what came, less the mean value of what could have
+come. That has a mean of zero however poor the value function is, and whatever the players do.
 
-Chance deals the hands. Nothing can depend on a hand before its seat first plays from it, so it
-counts as dealt only then, after the moves that were really made. Chance also draws the moves of a
-player that mixes, which is Burch et al.'s AIVAT (2018) without its imaginary observations.
+There are two kinds. Chance deals the hands (MIVAT: White and Bowling, 2009). Nothing can depend on
+a hand before its seat first plays from it, so it counts as dealt only then, after the moves that
+were really made. Chance also draws the moves of a stochastic player (AIVAT: Burch et al., 2018,
+without its imaginary observations).
 """
 
 from collections.abc import Callable, Sequence
@@ -14,18 +15,15 @@ from typing import Any
 
 import numpy as np
 
-from agents.evaluation.duplicate import Outcomes
-from agents.evaluation.statistics import Numbers, ratio_interval
-from agents.evaluation.summary import leads
-from agents.lockstep import Decks
+from agents.evaluation.duplicate import Outcomes, PlayedDeals, leads
+from agents.evaluation.statistics.intervals import Numbers, ratio_interval
 from agents.networks.inference import SparseModel, solved_from
 from agents.networks.inputs import has_rounds
 from agents.players.levels import has_usual_sizes, shipped
-from agents.players.outside.watched import Watched
 from agents.ragged import softmax, without_unlikely
-from scopa_env import GAMES, Player, Positions, Rules, Views
+from agents.search.model import finish_greedily
+from scopa_env import GAMES, Player, Positions, Rules
 from scopa_env.arrays import Doubles, Ints
-from scopa_env.engine import kernels
 from scopa_env.engine.compiling.decorators import allocating_kernel
 from scopa_env.engine.encoding.knowledge import unseen
 from scopa_env.engine.rules.bits import CARDS, count, only
@@ -33,13 +31,8 @@ from scopa_env.engine.rules.randomness import LUCK_DOMAIN, deal_key, fold, shuff
 from scopa_env.engine.rules.record import Games
 from scopa_env.engine.rules.sizes import (
     cards_in_pack,
-    deal_length,
-    round_length,
     seat_after,
-    side_of,
 )
-from scopa_env.game.move_list import list_moves
-from scopa_env.game.snapshot import known_to
 from scopa_env.players import Pair
 
 # What a sample's luck gave player `a`, in points: by the hands dealt, and by the moves drawn.
@@ -82,25 +75,25 @@ def _dealt_again(games: Games, kept: int, number: int) -> Games:
     return others
 
 
-def _by_greedy(games: Games) -> Doubles:
-    kernels.finish_greedily(games)
-    return kernels.margins(games).astype(float)
+def _by_greedy(games: Positions) -> Doubles:
+    return finish_greedily(games).margin.astype(float)
 
 
-def _by_network(network: SparseModel, rules: Rules, records: Games) -> Doubles:
+def _by_network(network: SparseModel, games: Positions) -> Doubles:
     """The mean over the likely ways to play the round out, if another follows."""
-    games = Positions(records, rules)
     origins, weights, size = np.arange(len(games)), np.ones(len(games)), len(games)
-    ply = int(games.plays[0])
+    rules, ply = games.rules, int(games.plays[0])
     left = rules.round_length - ply % rules.round_length
     judged = ply < solved_from(rules) and has_rounds(rules)
     for _ in range(left if judged else 0):
         moves = games.move_list
-        chances = softmax(network.points(games) / _VAGUENESS, moves.offsets)
-        likely = np.flatnonzero(chances := without_unlikely(chances, moves.offsets, _UNLIKELY))
+        probabilities = softmax(network.points(games) / _VAGUENESS, moves.offsets)
+        likely = np.flatnonzero(
+            probabilities := without_unlikely(probabilities, moves.offsets, _UNLIKELY)
+        )
         rows = moves.owner[likely]
         games, origins = games.children(likely), origins[rows]
-        weights = weights[rows] * chances[likely]
+        weights = weights[rows] * probabilities[likely]
     margins = network.forecast(games) if judged else network.outcomes(games)
     return np.bincount(origins, weights * margins, size).astype(float)
 
@@ -112,10 +105,10 @@ def _network_of(game: str) -> SparseModel:
     return network
 
 
-def _value_of(rules: Rules) -> Callable[[Games], Doubles]:
+def _value_of(rules: Rules) -> Callable[[Positions], Doubles]:
     """A forecast of side 0's margin from every card in play. It may play the games on."""
     if rules.game in GAMES and has_usual_sizes(rules):
-        return partial(_by_network, _network_of(rules.game), rules)
+        return partial(_by_network, _network_of(rules.game))
     return _by_greedy
 
 
@@ -127,55 +120,62 @@ def _mixes_as_stated(player: Player, seat: int) -> bool:
 
 
 class LuckMeter:
-    """Goes through each finished deal again. `sides` are the members of `a` and of `b`."""
+    """Measures the luck in each finished deal. Give its `watch` to `play_duplicate`.
 
-    def __init__(self, decks: Decks, samples: range, sides: Sequence[Sequence[Watched]]) -> None:
-        self.luck, self._first = np.zeros(len(samples), LUCK), samples.start
-        self._rules, self._sides, self._value = decks.rules, sides, _value_of(decks.rules)
+    Args:
+        rules: The rules of the game.
+        samples: How many samples are played.
+        teams: The members of `a` and of `b`: one player for both seats, or one for each.
 
-    def watch(self, games: Games, swapped: bool) -> None:
-        for start in range(0, len(games), _GAMES_AT_ONCE):
-            some = games[start : start + _GAMES_AT_ONCE]
-            self.luck[some["stream"] - self._first] += self._of(some, swapped) * (1 - 2 * swapped)
+    Attributes:
+        luck: `[samples, 2]`, the points that `a` owes to the hands dealt and to the moves drawn.
+    """
 
-    def _of(self, finished: Games, swapped: bool) -> Doubles:
-        """For side 0."""
-        rules, games, luck = self._rules, finished.copy(), np.zeros((len(finished), 2))
-        games["over"] = False
-        kernels.deal_given_decks(games)
-        for ply in range(deal_length(rules)):
-            seat, made = int(games["seat"][0]), finished["history"][:, ply].copy()
-            player = self._sides[side_of(seat) ^ swapped][0 if seat < 2 else -1].player
+    def __init__(self, rules: Rules, samples: int, teams: Sequence[Sequence[Player]]) -> None:
+        self.luck = np.zeros(samples, LUCK)
+        self._rules, self._teams, self._value = rules, teams, _value_of(rules)
+
+    def watch(self, deals: PlayedDeals) -> None:
+        """Add the luck of these deals to their samples'."""
+        for first in range(0, len(deals.rows), _GAMES_AT_ONCE):
+            part = slice(first, first + _GAMES_AT_ONCE)
+            luck = self._replay(deals.start[part], deals.choices[:, part], deals.swapped)
+            self.luck[deals.rows[part]] += -luck if deals.swapped else luck
+
+    def _replay(self, games: Positions, choices: Ints, swapped: bool) -> Doubles:
+        """`[games, 2]`: side 0's luck of both kinds, as these choices are played again."""
+        rules, luck = self._rules, np.zeros((len(games), 2))
+        for ply, made in enumerate(choices):
+            seat, order = int(games.to_move[0]), ply % rules.round_length
+            player = self._teams[(seat + swapped) % 2][0 if seat < 2 else -1]
             if _mixes_as_stated(player, seat):
                 luck[:, 1] += self._of_the_draw(games, made, player)
             # Playing each deck twice cancels the first hand's luck exactly.
-            if ply % round_length(rules) < rules.seats and ply > 0:
-                luck[:, 0] += self._of_the_hand(games, ply % round_length(rules))
-            kernels.play_moves(games, made)
+            if order < rules.seats and ply > 0:
+                luck[:, 0] += self._of_the_hand(games, order)
+            games = games.play(made)
         return luck
 
-    def _of_the_hand(self, games: Games, order: int) -> Doubles:
-        """That of the seat to move, which is the round's first at order 0."""
+    def _of_the_hand(self, games: Positions, order: int) -> Doubles:
+        """What its hand is worth to the seat to move, which is the round's first at order 0."""
 
-        def mean(kept: int) -> Doubles:
+        def mean_value(kept: int) -> Doubles:
             if kept == self._rules.seats:
-                return self._value(games.copy())
-            values = self._value(_dealt_again(games, kept, _OTHER_DEALS))
-            return np.asarray(values.reshape(len(games), -1).mean(axis=1))
+                return self._value(games)
+            others = Positions(_dealt_again(games.raw, kept, _OTHER_DEALS), games.rules)
+            return np.asarray(self._value(others).reshape(len(games), -1).mean(axis=1))
 
-        return mean(order + 1) - mean(order)
+        return mean_value(order + 1) - mean_value(order)
 
-    def _of_the_draw(self, games: Games, made: Ints, player: Player) -> Doubles:
-        offsets, moves = list_moves(games)
+    def _of_the_draw(self, games: Positions, made: Ints, player: Player) -> Doubles:
+        """The value of the move that was drawn, less its mean under the player's probabilities."""
+        moves = games.move_list
         if len(moves) == len(games):
             return np.zeros(len(games))
-        owners = np.repeat(np.arange(len(games)), np.diff(offsets))
-        surprise = (moves == made[owners]) - player.probabilities(
-            Views(known_to(games), self._rules)
-        )
-        branches = games.take(owners)
-        kernels.play_moves(branches, moves)
-        return np.bincount(owners, surprise * self._value(branches)).astype(float)
+        drawn = np.zeros(len(moves))
+        drawn[moves.offsets[:-1] + made] = 1
+        surprise = drawn - player.probabilities(games.views())
+        return np.bincount(moves.owner, surprise * self._value(games.children())).astype(float)
 
 
 def less_luck(outcomes: Outcomes, luck: Numbers, sequential: bool = False) -> dict[str, Any]:

@@ -1,6 +1,6 @@
-"""What an evaluation has played so far, on disk, so that it can be resumed.
+"""What an evaluation has played so far, kept on disk so that it can be resumed.
 
-Outcomes and records are written in order. Reading them back drops a torn end.
+Samples are written in order. If a stop has left the last one half written, reading ignores it.
 """
 
 import hashlib
@@ -15,16 +15,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from agents.evaluation.duplicate import OUTCOME, Outcomes
-from agents.evaluation.habits import COUNTED_SAMPLES, HABIT, Habits
-from agents.evaluation.luck import LUCK
-from agents.evaluation.statistics import Numbers
-from agents.lockstep import Decks
+from agents.evaluation.duplicate import OUTCOME, Decks, Outcomes
+from agents.evaluation.statistics.habits import COUNTED_SAMPLES, HABIT, Habits
+from agents.evaluation.statistics.intervals import Numbers
+from agents.evaluation.statistics.luck import LUCK
 from agents.runtime.formats import too_new
 from agents.runtime.migrations import stored_levels
 from scopa_env import Card, InputError, format_cards
 from scopa_env.files import write_atomically
-from scopa_env.game.rules import decks_of
 from scopa_env.players import Levels
 
 MANIFEST = "tournament.json"
@@ -162,7 +160,7 @@ class Journal:
             lines, last = lines + 1, line
         # If a line is missing from the middle, the last one is that of another sample.
         sample = max(lines - 1, 0) // 2
-        deck = format_cards(map(Card, decks_of(decks.start(range(sample, sample + 1)))[0]))
+        deck = format_cards(map(Card, decks.deal(range(sample, sample + 1)).decks[0]))
         return lines // 2 if lines % 2 == 0 and deck.encode() in last else 0
 
     def write(

@@ -1,13 +1,44 @@
-"""Results as one HTML page that needs no other file."""
+"""The results as results.csv, and as report.html: one page that needs no other file."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from agents.evaluation import notes, tables
-from agents.evaluation.results import Results
-from agents.runtime.markup import render_page
+from agents.evaluation.reports import tables
+from agents.evaluation.reports.results import Results
+from agents.runtime.markup import csv_text, render_page
+
+
+def _flat(figures: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in figures.items():
+        if isinstance(value, Mapping):
+            yield from _flat(value, prefix if key == "categories" else f"{prefix}{key}_")
+        elif isinstance(value, list):
+            stem = prefix + key.removesuffix("_ci")
+            yield from zip((f"{stem}_low", f"{stem}_high"), value, strict=True)
+        else:
+            yield prefix + key, value
+
+
+def csv_table(results: Results) -> str:
+    """One row for each pairing, with the nested figures spread into columns."""
+    rows = [
+        dict(_flat({key: one for key, one in pairing.items() if key not in ("between", "partner")}))
+        for pairing in results["pairings"]
+    ]
+    if results["settings"].get("crossplay"):
+        for row, pairing in zip(rows, results["pairings"], strict=True):
+            places = pairing["between"][0], pairing.get("partner", pairing["between"][0])
+            row["a_first"], row["a_second"] = (results["players"][one]["name"] for one in places)
+    if tables.exploitable(results):
+        for row, pairing in zip(rows, results["pairings"], strict=True):
+            for side, index in zip("ab", pairing["between"], strict=True):
+                mixed = side == "a" and "partner" in pairing
+                for key in ("exploitability", "exploitability_is_exact", "exploitability_kind"):
+                    row[f"{side}_{key}"] = None if mixed else results["players"][index].get(key)
+    head = list(rows[0]) if rows else ["a", "b", "deals", "margin"]
+    return csv_text([head, *(row.values() for row in rows)])
 
 
 @dataclass(frozen=True)
@@ -47,17 +78,16 @@ def html_report(results: Results) -> str:
     rows = [index for index in order if index < entered]
     categories = [figures for pairing in pairings for figures in pairing["categories"].values()]
     return render_page(
-        "agents.evaluation",
+        "agents.evaluation.reports",
         "report.html",
         **results,
         tables=tables,
         results=results,
-        notes=notes,
         unmixed=pairings,
         rows=rows,
         columns=[index for index in order if index >= entered] or rows,
         cells=cells,
         elo_axis=Axis.around((end for rating in ratings for end in rating["elo_ci"]), 10),
-        exact_axis=Axis.around((one["exploitability"] for one in notes.exploitable(results)), 0.1),
+        exact_axis=Axis.around((one["exploitability"] for one in tables.exploitable(results)), 0.1),
         category_axis=Axis.around((end for one in categories for end in one["margin_ci"]), 0.1),
     )

@@ -1,4 +1,8 @@
-"""Intervals and the sequential test. A sample is always one seed's two episodes."""
+"""Confidence intervals and the sequential test.
+
+A sample is always one seed's two episodes. Where a function takes `sequential`, True says that a
+sequential test chose when to stop, and the interval is widened to allow for that.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any

@@ -1,0 +1,1 @@
+"""The results of an evaluation as JSON, tables of text, CSV and HTML."""

@@ -1,0 +1,263 @@
+"""The results as text: tables, the notes that go with them, and a benchmark's line to cite."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from agents.evaluation.config import ANCHOR, JUDGE
+from agents.evaluation.playing.exploitability import UPPER_BOUND
+from agents.evaluation.reports.results import Results
+from agents.evaluation.statistics.habits import RATES
+from agents.exact.strategies import ONE_SEAT_ONLY, what_was_measured
+from agents.exact.tree import Size, TooLarge
+from scopa_env import SMALL_GAMES, Rules, resolve_rules
+from scopa_env.players import PlayerName
+
+Rows = list[list[str]]
+# With more pairings than this, the detail of each is left to the files.
+MOST_IN_DETAIL = 15
+_AS_SHARES = ("captures_passed_up", "agreement")
+
+
+def columns(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> str:
+    """Rows lined up, with the columns numbered in `left` flush left and the others flush right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if place in left else cell.rjust(width)
+            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    )
+
+
+def plus_minus(figures: Mapping[str, Any]) -> str:
+    low, high = figures["margin_ci"]
+    digits = 3 if 0 < high - low < 0.02 else 2
+    return f"{figures['margin']:+.{digits}f} ±{(high - low) / 2:.{digits}f}"
+
+
+def shares(figures: Mapping[str, Any]) -> list[str]:
+    return [f"{figures[key]:.1%}" for key in ("wins", "ties", "losses")]
+
+
+def milliseconds(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return np.format_float_positional(value, precision=2, fractional=False, trim="-")
+
+
+def unmixed(results: Results) -> list[dict[str, Any]]:
+    return [one for one in results["pairings"] if "partner" not in one]
+
+
+def partnerships(results: Results, reference: int) -> dict[tuple[int, int], dict[str, Any]]:
+    """The pairings against a reference, by the players in the side's first and second seat."""
+    met = (one for one in results["pairings"] if one["between"][1] == reference)
+    return {(one["between"][0], one.get("partner", one["between"][0])): one for one in met}
+
+
+def nash_averages(results: Results) -> dict[int, str]:
+    """Against a single reference they would only repeat the margins."""
+    shown = results["nash"] and len(results["settings"].get("against", ())) != 1
+    averages = results["nash"]["averages"] if shown else []
+    return {
+        average["index"]: "{:+z.2f} [{:+z.2f}, {:+z.2f}]".format(
+            average["margin"], *average["margin_ci"]
+        )
+        for average in averages
+    }
+
+
+def nash_mixture(results: Results) -> str:
+    shares = (f"{one['share']:.0%} {one['player']}" for one in results["nash"]["mixture"])
+    return f"A Nash average is the points a deal against the hardest mixture: {', '.join(shares)}."
+
+
+def _rate(habits: Mapping[str, Any], key: str) -> str:
+    if key not in habits:
+        return "-"
+    rate, radius = habits[key], habits[f"{key}_ci"][1] - habits[key]
+    return f"{rate:.1%} ±{100 * radius:.1f}" if key in _AS_SHARES else f"{rate:.2f} ±{radius:.2f}"
+
+
+def habit_rows(results: Results) -> Rows:
+    judge = results["settings"].get("agreement", JUDGE)
+    keys = [key for key in RATES if judge or key != "agreement"]
+    head = [f"agrees with {judge}" if key == "agreement" else key.replace("_", " ") for key in keys]
+    rows = [[one["player"], *(_rate(one, key) for key in keys)] for one in results["habits"]]
+    return [["player", *head], *rows]
+
+
+def luck_rows(pairings: Sequence[Mapping[str, Any]]) -> Rows:
+    rows = [["a", "b", "margin", "less luck", "share of the decks needed"]]
+    for p in pairings:
+        share = f"{p['less_luck']['share_of_decks']:.0%}"
+        rows.append([p["a"], p["b"], plus_minus(p), plus_minus(p["less_luck"]), share])
+    return rows
+
+
+def _pairings(pairings: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    match = "matches" in pairings[0]
+    count = "matches" if match else "deals"
+    head = ["a", "b", count, "margin", "wins", "ties", "losses"]
+    rows = [head + (["wins, 95%"] if match else ["leading", "dealing"])]
+    for p in pairings:
+        sides = [f"{p[side]['margin']:+.2f}" for side in ("leading", "dealing")]
+        extra = ["{:.1%} to {:.1%}".format(*p["wins_ci"])] if match else sides
+        rows.append([p["a"], p["b"], f"{p[count]:,}", plus_minus(p), *shares(p), *extra])
+    yield "Points a deal, a's less b's, with 95% intervals:\n" + columns(rows, (0, 1))
+    if "less_luck" in pairings[0]:
+        yield f"The same less luck:\n{columns(luck_rows(pairings), (0, 1))}"
+    if len(pairings) <= MOST_IN_DETAIL:
+        rows = [["a", "b", *pairings[0]["categories"]]]
+        rows += [[p["a"], p["b"], *map(plus_minus, p["categories"].values())] for p in pairings]
+        yield "The same by category:\n" + columns(rows, (0, 1))
+
+
+def _ratings(results: Results) -> str:
+    nash = nash_averages(results)
+    rows = [["player", "Elo", "95% interval", "ms a move", "Nash average" if nash else ""]]
+    for rating in results["ratings"]:
+        interval = "{:+z.0f} to {:+z.0f}".format(*rating["elo_ci"])
+        interval = interval if any(rating["elo_ci"]) else "anchor"
+        index, elo = rating["index"], f"{rating['elo']:+z.0f}"
+        time = milliseconds(results["ms_per_move"][index])
+        rows.append([rating["player"], elo, interval, time, nash.get(index, "")])
+    return columns(rows) + (f"\n{nash_mixture(results)}" if nash else "")
+
+
+def _crossplay(results: Results, figures: Mapping[str, Any]) -> str:
+    cells, players = (
+        partnerships(results, figures["index"]),
+        range(len(results["settings"]["players"])),
+    )
+    rows = [["", "", *(str(partner + 1) for partner in players)]]
+    for a in players:
+        margins = (f"{cells[a, partner]['margin']:+.2f}" for partner in players)
+        rows.append([str(a + 1), results["players"][a]["name"], *margins])
+    return (
+        f"Points a deal against {figures['player']}, of the row with the column as its partner:\n"
+        f"{columns(rows, (1,))}\n{crossplay_sums(figures)}"
+    )
+
+
+def crossplay_sums(figures: Mapping[str, Any]) -> str:
+    own, mixed, less = (plus_minus(figures[k]) for k in ("self_play", "cross_play", "difference"))
+    return f"Self-play {own}, cross-play {mixed}. Self-play less cross-play: {less}."
+
+
+def text_report(results: Results) -> str:
+    parts = [headline(results)]
+    if pairings := unmixed(results):
+        parts += _pairings(pairings)
+        parts.append(
+            f"How each plays; scope and sevens are a deal:\n{columns(habit_rows(results))}"
+        )
+    if results["ratings"]:
+        parts.append(_ratings(results))
+    if len(results["settings"].get("against", ())) > 1 and results.get("means"):
+        rows = [[mean["player"], plus_minus(mean)] for mean in results["means"]]
+        parts.append(f"Points a deal, as a mean over the references:\n{columns(rows)}")
+    parts += [_crossplay(results, figures) for figures in results.get("crossplay", ())]
+    if players := exploitable(results):
+        rows = [["player", "exploitability", ""]]
+        rows += [
+            [p["name"], f"{p['exploitability']:.4f}", p["exploitability_kind"]] for p in players
+        ]
+        parts.append("Points a deal that a best response gains:\n" + columns(rows, (0, 2)))
+    return "\n\n".join([*parts, *notes(results)])
+
+
+def _rules(results: Results) -> Rules:
+    return resolve_rules(results["settings"]["game"], results["settings"]["rules"])
+
+
+def headline(results: Results) -> str:
+    settings, rules = results["settings"], _rules(results)
+    unit = f"seeds of matches to {rules.target}" if settings["matches"] else "decks"
+    at_most = settings["sequential"] or "benchmark" in settings
+    count = f"{'up to ' * at_most}{settings['matches'] or settings['deals']:,}"
+    seed = settings["seed"]
+    return f"{rules}: {count} {unit}, each played twice with the sides swapped; seed {seed}"
+
+
+def notes(results: Results) -> Iterator[str]:
+    if not results["complete"]:
+        yield "This evaluation is unfinished: some figures rest on fewer samples, or are missing."
+    for pairing in results["pairings"]:
+        if test := pairing.get("sequential"):
+            verdict = f"{test['stronger']} is stronger" if test["stronger"] else "Not settled"
+            low, high = test["interval"]
+            yield (
+                f"{verdict} after {pairing.get('matches', pairing['deals']):,} samples, at an "
+                f"error rate of {test['alpha']:.3g}, with the {test['measure']} in "
+                f"[{low:+.3f}, {high:+.3f}]. Every interval here allows for stopping early."
+            )
+    if levels := results.get("levels"):
+        yield f"Levels: {', '.join(f'{bare} is {level}' for bare, level in levels.items())}."
+    entered = [one.get("player", one["name"]).strip().lower() for one in results["players"]]
+    if results["ratings"] and ANCHOR not in entered:
+        yield f"Ratings count from {results['anchor']}. Add {ANCHOR} for the usual scale."
+    if circle := results["circle"]:
+        yield (
+            f"Results go in a circle: {circle[0]} beats "
+            f"{', which beats '.join([*circle[1:], circle[0]])}, each with its interval above "
+            "zero. No rating can show that, so read the Nash averages."
+        )
+    yield from _notes_on_exploitability(results)
+
+
+def exploitable(results: Results) -> list[dict[str, Any]]:
+    """The players whose exploitability is known, the safest first."""
+    known = [player for player in results["players"] if "exploitability" in player]
+    return sorted(known, key=lambda player: player["exploitability"])
+
+
+def _notes_on_exploitability(results: Results) -> Iterator[str]:
+    rules, players = _rules(results), exploitable(results)
+    yield from (
+        what_was_measured(one["name"]) for one in players if not one["exploitability_is_exact"]
+    )
+    if players and rules.seats > 2:
+        yield ONE_SEAT_ONLY
+    if rules.game in SMALL_GAMES and not (size := Size.of(rules)).fits:
+        yield str(TooLarge(rules, size))
+    refusals = (one.get("exploitability_refused") for one in results["players"])
+    yield from dict.fromkeys(filter(None, refusals))
+
+
+def citations(results: Results) -> list[str]:
+    """One for each player, once a benchmark is complete."""
+    return [_line(results, mean) for mean in results["benchmark"] if results["complete"]]
+
+
+def _line(results: Results, mean: Mapping[str, Any]) -> str:
+    settings, entry = results["settings"], results["players"][mean["index"]]
+    name = entry.get("player", entry["name"])
+    used = results["levels"]
+    found = (
+        used.get(single.text) or used.get(single.entry) for single in PlayerName.parse(name).walk()
+    )
+    levels = [*dict.fromkeys(filter(None, found))]
+    facts = [name] * (name != entry["name"]) + levels
+    facts += [f"weights {digest[:12]}" for digest in entry["weights_sha256"]]
+    who = entry["name"] + (f" ({', '.join(facts)})" if facts else "")
+    margins = [
+        f"{settings['against'][one['between'][1] - len(settings['players'])]} {plus_minus(one)}"
+        for one in results["pairings"]
+        if one["between"][0] == mean["index"]
+    ]
+    exploitable = [
+        f"{game} {one['exploitability']:.3f}"
+        + f" ({UPPER_BOUND})" * (not one["exploitability_is_exact"])
+        for game, one in entry.get("small_games", {}).items()
+        if "exploitability" in one
+    ]
+    lacking = "unknown: it plays no small game" if "small_games" in entry else "not measured"
+    return (
+        f"scopa-env {results['package']}, environment {results['environment']}, benchmark "
+        f"{settings['benchmark']}, {settings['game']}: {who} scores {plus_minus(mean)} points a "
+        f"deal ({', '.join(margins)}); exploitability {', '.join(exploitable) or lacking}."
+    )

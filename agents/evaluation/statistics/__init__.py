@@ -1,0 +1,1 @@
+"""Estimates from played games: intervals, rankings, habits of play and the luck correction."""
