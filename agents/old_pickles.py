@@ -29,13 +29,6 @@ _PRESET_NAMES = {
 }
 
 
-class Part:
-    """An object of a class that is gone. Its owner's upgrade reads its attributes, or drops it."""
-
-    def __setstate__(self, state: State) -> None:
-        vars(self).update(state.get("__dict__", state))
-
-
 def _search_class(**settings: Any) -> type:
     """A class that was a kind of search. It makes a `SearchPlayer` that will get these settings."""
 

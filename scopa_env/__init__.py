@@ -8,16 +8,18 @@ from scopa_env.engine.encoding.observation_v0 import OBSERVATION, STATE
 from scopa_env.engine.encoding.versions import FEATURE_VERSIONS
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.record import CATEGORIES
-from scopa_env.envs.aec import ScopaEnv
+from scopa_env.envs.aec import ParallelEnv, ScopaEnv
 from scopa_env.envs.aec import register as _register_pettingzoo
+from scopa_env.envs.base import VERSION as ENVIRONMENT_VERSION
 from scopa_env.envs.batch import Batch, Step
-from scopa_env.envs.options import VERSION as ENVIRONMENT_VERSION
-from scopa_env.envs.parallel import ParallelEnv
+from scopa_env.envs.single import SingleEnv
 from scopa_env.envs.single import register as _register_gymnasium
+from scopa_env.envs.vector import VectorEnv
 from scopa_env.errors import InputError
-from scopa_env.game.batches import GameBatch, MoveList, Positions, Views
+from scopa_env.game.batches import Positions, Views
 from scopa_env.game.cards import Card, Move, Play, card_set, cards_in, format_cards, parse_cards
-from scopa_env.game.move_list import Moves, feature_layouts
+from scopa_env.game.game_batch import GameBatch
+from scopa_env.game.move_list import MoveList, Moves, feature_layouts
 from scopa_env.game.position import Position, View, require_turn
 from scopa_env.game.records import DealRecord, Record, read_records, write_records
 from scopa_env.game.rules import (
@@ -70,7 +72,9 @@ __all__ = [
     "Record",
     "Rules",
     "RulesLike",
+    "SingleEnv",
     "Step",
+    "VectorEnv",
     "View",
     "Views",
     "__version__",

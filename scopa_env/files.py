@@ -1,4 +1,4 @@
-"""Files that are either whole or absent."""
+"""Writes files so that each is either whole or absent, and finds the user's cache folder."""
 
 import os
 import secrets
@@ -7,7 +7,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from scopa_env.engine.compiling.cache import personal_cache
 from scopa_env.errors import InputError
+
+__all__ = [
+    "DRAFTS",
+    "creating",
+    "personal_cache",
+    "refuse_existing",
+    "replacing",
+    "write_atomically",
+]
 
 # A file has such a name until it is whole. Only a hard kill leaves one behind.
 DRAFTS = ".draft-*.tmp"
@@ -38,6 +48,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
+    """Write a file, or replace it, in one step. A text is written as UTF-8."""
     with replacing(path) as file:
         file.write(
             content.encode(errors="backslashreplace") if isinstance(content, str) else content
@@ -49,6 +60,7 @@ def _exists_already(path: str | os.PathLike[str]) -> InputError:
 
 
 def refuse_existing(path: str | os.PathLike[str]) -> None:
+    """Raise an `InputError` if a file, folder or link has this name."""
     if os.path.lexists(path):
         raise _exists_already(path)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from scopa_env.players import Levels, numbered_levels
 
-_PART, _NETWORK = "agents.old_pickles.Part", "agents.players.NetworkPlayer"
+_PART, _NETWORK = "scopa_env.migrations.Part", "agents.players.NetworkPlayer"
 _SEARCHES = {"Hard": "agents.old_pickles.Hard", "Master": "agents.old_pickles.Master"}
 # By old module, each class that a pickle may name there, and what now takes its place.
 OLD_CLASSES = {

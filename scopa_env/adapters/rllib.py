@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
-from scopa_env.envs.single import Info, SingleEnv
-from scopa_env.envs.spaces import mask_space
+from scopa_env.envs.base import Info, mask_space
+from scopa_env.envs.single import SingleEnv
 from scopa_env.envs.vector import VectorEnv
 
 __all__ = ["make_env"]

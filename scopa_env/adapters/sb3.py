@@ -1,15 +1,14 @@
 """Stable-Baselines3 takes only its own kind of vector environment."""
 
+import copy
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from scopa_env.copies import NeverShared
-from scopa_env.envs.each_game import EachGame
-from scopa_env.envs.options import INFO_KEYS, reset_options
-from scopa_env.envs.starts import ONE_GAME
-from scopa_env.envs.vector import VectorEnv
+from scopa_env.envs.base import INFO_KEYS
+from scopa_env.envs.starts import ONE_GAME, reset_options
+from scopa_env.envs.vector import EachGame, VectorEnv
 from scopa_env.errors import needs
 
 with needs("sb3"):
@@ -18,7 +17,7 @@ with needs("sb3"):
 __all__ = ["VecEnv"]
 
 
-class VecEnv(NeverShared, base.VecEnv):
+class VecEnv(base.VecEnv):
     """The native vector environment, with its keywords. The observation is flat."""
 
     def __init__(self, num_envs: int = 1, game: str = "scopa", **keywords: Any) -> None:
@@ -26,11 +25,15 @@ class VecEnv(NeverShared, base.VecEnv):
         spaces = self._games.single_observation_space, self._games.single_action_space
         super().__init__(self._games.num_envs, *spaces)
 
+    def __copy__(self) -> Self:
+        """A shallow copy would play in the original's games."""
+        return copy.deepcopy(self)
+
     def reset(self) -> Any:
         """Starts on what `seed` and `set_options` gave. A `deck` is for all games or none."""
         given = [reset_options(options, *ONE_GAME) for options in self._options]
-        decks = [one["deck"] for one in given if one["deck"] is not None]
-        positions = [one["position"] for one in given]
+        decks = [options["deck"] for options in given if options["deck"] is not None]
+        positions = [options["position"] for options in given]
         starts = {"decks": decks or None, "positions": positions if any(positions) else None}
         seen, infos = self._games.reset(seed=self._seeds[0], options=starts)
         self._reset_seeds()

@@ -4,8 +4,8 @@ from typing import Any
 
 from gymnasium import spaces
 
-from scopa_env.envs.single import Info, SingleEnv
-from scopa_env.envs.spaces import mask_space
+from scopa_env.envs.base import Info, mask_space
+from scopa_env.envs.single import SingleEnv
 
 __all__ = ["Env"]
 

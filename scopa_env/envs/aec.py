@@ -1,7 +1,7 @@
-"""The PettingZoo environment. It does its own checks, so it needs no wrappers."""
+"""The PettingZoo environments. They check their own input, so they need no wrappers."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 import pettingzoo
@@ -9,38 +9,41 @@ from gymnasium import spaces
 from numpy import empty
 
 from scopa_env.arrays import Floats
-from scopa_env.copies import NeverShared
 from scopa_env.engine import kernels
 from scopa_env.engine.compiling.decorators import unchecked
 from scopa_env.engine.encoding.history import append_histories, observation_size
 from scopa_env.engine.encoding.observation_v0 import STATE
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.sizes import seat_after, side_of
-from scopa_env.envs.attributes import fixed_keywords
-from scopa_env.envs.options import (
+from scopa_env.envs.base import (
     INFO_KEYS,
     VERSION,
+    Environment,
+    Info,
     check_options,
+    check_touches,
     episode_over,
+    fixed_keywords,
     not_reset,
-    reset_options,
-    screen_touches,
+    observation_space,
+    state_space,
 )
 from scopa_env.envs.screen import ALL_SEATS, Screen, render_metadata
-from scopa_env.envs.spaces import observation_space, state_space
-from scopa_env.envs.starts import FROM_SEED, ONE_GAME, Starts
+from scopa_env.envs.starts import FROM_SEED, ONE_GAME, Starts, reset_options
 from scopa_env.errors import InputError, is_integer, unknown
-from scopa_env.game.actions import as_cards, not_an_action
+from scopa_env.game.move_list import as_cards, not_an_action
 from scopa_env.game.position import Position, View
 from scopa_env.game.rules import ALL_GAMES, GameLike, Rules, RulesLike
+from scopa_env.game.snapshot import as_columns, from_columns
+from scopa_env.pickling import Data
 from scopa_env.seeds import to_key
 
 _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
-Info = dict[str, Any]
+ByAgent = dict[str, Any]
 
 
 def _touch(*arguments: Any) -> tuple[int, int, int]:
-    """Like `_observe`, a kernel of every step: its first call replaces it with machine code."""
+    """The first call replaces this function by the kernel's machine code, without numba's dispatch."""
     globals()["_touch"] = unchecked(kernels.touch_one, *arguments)
     return _touch(*arguments)
 
@@ -51,10 +54,35 @@ def _observe(*arguments: Any) -> None:
 
 
 @fixed_keywords()
-class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
-    """Scopa or Scopone, one touch at a time. `scopa_env.env` makes one."""
+class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
+    """Scopa or Scopone as a PettingZoo AEC environment. It is called `scopa_env.env`.
 
+    An action is a card's id, and "touches" that card. Most moves take one touch, and a choice
+    between captures takes more. docs/environments.md describes actions, observations and rewards.
+
+    Args:
+        game: The name of a game, or whole `Rules`.
+        episode: "deal", or "match" to play on to the rules' target.
+        reward: "points" pays them as they are scored, and "win" pays 1, 0 or -1 at the end.
+        illegal: "raise" refuses an illegal action, and "random" plays a legal one in its place.
+        history: Whether the observation includes every play of the deal in order.
+        render_mode: None, "ansi", "rgb_array" or "human".
+        render_seat: Whose hand is shown: "all", "own" for the seat to move, or a seat.
+        rules: House rules, such as `{"napola": True}`.
+        version: The environment's version.
+
+    Raises:
+        InputError: If a keyword has a value that it cannot have.
+    """
+
+    public_name = "scopa_env.env"
+    _REBUILT = (
+        "_games", "_size", "_history", "_seats", "_no_rewards", "_infos", "_side_infos", "_mark",
+        "_started", "_live", "_warned",
+    )  # fmt: skip
     rules: Rules
+    observation_spaces: dict[str, spaces.Space[Any]]
+    action_spaces: dict[str, "spaces.Discrete[np.int64]"]
 
     def __init__(
         self,
@@ -78,16 +106,29 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
         name = f"{self.rules.game}_v{VERSION}"
         self.metadata = render_metadata() | {"name": name, "is_parallelizable": False}
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.seats)]
-        self.observation_spaces = {a: observation_space(history) for a in self.possible_agents}
-        self.action_spaces: dict[str, spaces.Discrete[np.int64]] = {
-            agent: spaces.Discrete(CARDS) for agent in self.possible_agents
-        }
-        self.state_space = state_space()
+        self._set_spaces(
+            observation_spaces={
+                agent: observation_space(history) for agent in self.possible_agents
+            },
+            action_spaces={agent: spaces.Discrete(CARDS) for agent in self.possible_agents},
+            state_space=state_space(),
+        )
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
         self._games = self._options.new_games(1)
         self._infos: dict[str, Info] | None = None
         self._started = self._live = self._warned = False
+
+    def _state(self) -> Data:
+        flags = {"started": self._started, "warned": self._warned}
+        return {"games": as_columns(self._games), "infos": self._infos} | flags
+
+    def _load_state(self, state: Data) -> None:
+        self._games, self._infos = from_columns(state["games"], self.rules), state["infos"]
+        self._started, self._warned = state["started"], state["warned"]
+        self._live = self._started and not self._games["over"][0]
+        self._read_points(-1)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -98,8 +139,10 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start episode 0 of a seed, or without one the next episode.
 
-        `options={"deck": cards}` gives the first deal's deck, and `{"position": ...}` a point
-        to play on from.
+        Args:
+            seed: From 0 to 2**64 - 1. A first reset without one draws one.
+            options: `{"deck": cards}` gives the first deal's deck, and `{"position": position}` a
+                `Position` to play on from.
         """
         starts = FROM_SEED
         if options:
@@ -114,19 +157,23 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self._no_rewards = self.rewards.copy()
         self._read_points(0)
         self._infos = None
         if self.render_mode == "human":
             self.render()
 
-    def step(self, action: Any) -> None:
+    def step(self, action: SupportsIndex | None) -> None:
+        """Touch a card for `agent_selection`. An agent that has terminated gives None.
+
+        Raises:
+            InputError: If the action is no integer, or is illegal under `illegal="raise"`.
+        """
         if not self._live:
             self._step_after_the_end(action)
             return
         if type(action) is not int and not is_integer(action):
             raise not_an_action(action)
-        card, mover = int(action), self.agent_selection
+        card, mover = int(action), self.agent_selection  # type: ignore[arg-type]
         reward, seat, mark = _touch(self._games, card if 0 <= card < CARDS else -1)
         illegal = reward == kernels.ILLEGAL
         if illegal:
@@ -167,11 +214,11 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
         self.agent_selection = self.agents[0] if self.agents else agent
 
     def _stand_in_for(self, action: int) -> int:
-        self._warned = self._warned or screen_touches(self._options, self._games, as_cards(action))
+        self._warned = self._warned or check_touches(self._options, self._games, as_cards(action))
         return kernels.stand_in_touch(self._games)
 
     def _read_points(self, mark: int) -> None:
-        """Rebuild the infos, which steps copy for as long as the engine gives the same mark."""
+        """Make each side's info anew. The engine's `mark` changes whenever the points do."""
         even, odd = self._games["points"][0].tolist()
         self._side_infos = [
             dict(zip(INFO_KEYS, even + odd + [0], strict=True)),
@@ -181,7 +228,7 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
 
     @property
     def infos(self) -> dict[str, Info]:
-        """Fresh after each step, but made only when asked for."""
+        """Each agent's points by category. They are new after each step, but made on demand."""
         if self._infos is None:
             self._infos = {a: self._side_infos[side_of(self._seats[a])].copy() for a in self.agents}
         return self._infos
@@ -199,6 +246,7 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
             raise unknown("agent", agent, self._seats) from None
 
     def observe(self, agent: str) -> dict[str, Any]:
+        """An agent's "observation" and "action_mask". The mask is empty out of turn."""
         seat = self._seats[agent] if self._live and agent in self._seats else self._seat(agent)
         row, mask = empty(self._size, _FLOAT), empty(CARDS, _BYTE)
         _observe(self._games, seat, row, mask)
@@ -219,13 +267,13 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
-        """As in PettingZoo, in a third of the time."""
+        """The agent to act, until all have left. This is PettingZoo's iterator, but faster."""
         while self.agents and max_iter > 0:
             max_iter -= 1
             yield self.agent_selection
 
     def view(self, agent: str) -> View:
-        """What an agent knows, for a player."""
+        """What an agent knows, as a `Player` takes it."""
         return View(self._games, self.rules, self._seat(agent))
 
     def position(self) -> Position:
@@ -237,7 +285,7 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
     def state(self) -> Floats:
         """The whole position as a vector, for a centralised critic."""
         rows = empty((1, STATE.size), np.float32)
-        kernels.write_states(self.position()._games, rows)
+        kernels.write_states(self.position().raw, rows)
         return rows.reshape(-1)
 
     def render(self) -> Any:
@@ -246,6 +294,84 @@ class ScopaEnv(NeverShared, pettingzoo.AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         self._screen.close()
+
+
+def _of_the_aec(name: str) -> property:
+    return property(
+        lambda env: getattr(env.aec, name), lambda env, new: setattr(env.aec, name, new)
+    )
+
+
+@fixed_keywords(ScopaEnv)
+class ParallelEnv(Environment, pettingzoo.ParallelEnv):  # type: ignore[misc]
+    """The game under PettingZoo's parallel API. It is called `scopa_env.parallel_env`.
+
+    It takes the keywords of `scopa_env.env`. Every agent may send an action, and only that of the
+    seat to move counts. PettingZoo's own converter would put text into the infos, which TorchRL
+    cannot take.
+
+    Attributes:
+        aec: The AEC environment inside.
+    """
+
+    public_name = "scopa_env.parallel_env"
+    _SHARED = ("possible_agents", "observation_spaces", "action_spaces", "state_space")
+    metadata, render_mode = _of_the_aec("metadata"), _of_the_aec("render_mode")
+
+    def __init__(self, game: GameLike = "scopa", **keywords: Any) -> None:
+        self.aec = ScopaEnv(game, **keywords)
+        vars(self).update({name: getattr(self.aec, name) for name in self._SHARED})
+        self.agents: list[str] = []
+
+    def to_data(self) -> Data:
+        """The environment inside, and the attributes that are not simply its own."""
+        shared = {name for name in self._SHARED if getattr(self, name) is getattr(self.aec, name)}
+        return {
+            "attributes": {name: value for name, value in vars(self).items() if name not in shared}
+        }
+
+    def load_data(self, data: Data, version: int) -> None:
+        aec = data["attributes"]["aec"]
+        vars(self).update({name: getattr(aec, name) for name in self._SHARED} | data["attributes"])
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.aec.observation_space(agent)
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.aec.action_space(agent)
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[ByAgent, dict[str, Info]]:
+        self.aec.reset(seed, options)
+        self.agents = self.possible_agents.copy()
+        return self._observations(), self.aec.infos
+
+    def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, dict[str, Info]]:
+        aec = self.aec
+        if not self.agents:
+            aec.position()  # raises before the first reset
+            raise episode_over()
+        mover = aec.agent_selection
+        if not hasattr(actions, "keys") or mover not in actions:
+            raise InputError(f"It is {mover}'s turn. Give a dict with an action for {mover!r}.")
+        aec.step(actions[mover])
+        if aec.terminations[mover]:
+            self.agents = []
+        flags = dict(aec.terminations), dict(aec.truncations)
+        return self._observations(), dict(aec.rewards), *flags, aec.infos
+
+    def _observations(self) -> ByAgent:
+        return {agent: self.aec.observe(agent) for agent in self.possible_agents}
+
+    def state(self) -> Floats:
+        return self.aec.state()
+
+    def render(self) -> Any:
+        return self.aec.render()
+
+    def close(self) -> None:
+        self.aec.close()
 
 
 def register() -> None:

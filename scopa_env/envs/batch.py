@@ -1,30 +1,37 @@
-"""Many games at once, in arrays."""
+"""The batched environment: many games in arrays, with every seat played by the caller."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from scopa_env.arrays import Bools, Flags, Floats, Ints, Points
-from scopa_env.copies import NeverShared
 from scopa_env.engine import kernels, learner_kernels
 from scopa_env.engine.encoding.history import append_histories, observation_size
 from scopa_env.engine.encoding.observation_v0 import STATE
 from scopa_env.engine.encoding.versions import DEFAULT_FEATURES
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.record import CATEGORIES, Games
-from scopa_env.envs.attributes import fixed_keywords
-from scopa_env.envs.batch_input import MAX_GAMES
-from scopa_env.envs.options import VERSION, check_options, not_reset, reset_options, screen_touches
+from scopa_env.envs.base import (
+    MAX_GAMES,
+    VERSION,
+    Environment,
+    check_options,
+    check_touches,
+    fixed_keywords,
+    not_reset,
+)
 from scopa_env.envs.screen import ALL_SEATS, Screen, render_metadata
-from scopa_env.envs.starts import MANY_GAMES, Starts
+from scopa_env.envs.starts import MANY_GAMES, Starts, reset_options
 from scopa_env.errors import InputError, whole_number
-from scopa_env.game.actions import check_integers
 from scopa_env.game.batches import Views
-from scopa_env.game.move_list import Moves
+from scopa_env.game.move_list import Moves, check_integers
 from scopa_env.game.position import Position
 from scopa_env.game.rules import GameLike, Rules, RulesLike
-from scopa_env.game.snapshot import known_to
+from scopa_env.game.snapshot import as_columns, from_columns, known_to
+from scopa_env.pickling import Data, Pickled
 from scopa_env.seeds import to_key
 from scopa_env.threads import cores, in_parallel
 
@@ -32,24 +39,54 @@ MAX_THREADS = 1024
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Step:
-    """Where `done`, `rewards` and `points` are of the game that ended; the rest, of the next."""
+class Step(Pickled):
+    """What a batch gives after a reset or a step.
 
-    observation: Floats  # [games, OBSERVATION.size], of the seat to move
-    action_mask: Flags  # [games, 40]
-    seat: Ints  # [games]
-    rewards: Floats  # [games, seats], by absolute seat
-    done: Bools  # [games]
-    points: Points  # [games, 2, len(CATEGORIES)]: the episode's so far, by side
-    illegal: Bools  # [games]: a random action replaced the one given
+    A game that ends restarts at once. So where `done` is set, `rewards` and `points` are those of
+    the episode that ended, and the other arrays are of the next.
+
+    Attributes:
+        observation: `[games, OBSERVATION.size]`, of the seat to move.
+        action_mask: `[games, 40]`.
+        seat: `[games]`, the seat to move.
+        rewards: `[games, seats]`, by absolute seat.
+        done: `[games]`, whether this step ended an episode.
+        points: `[games, 2, len(CATEGORIES)]`, each side's so far in the episode.
+        illegal: `[games]`, whether a random action replaced the one given.
+    """
+
+    public_name = "scopa_env.Step"
+
+    observation: Floats
+    action_mask: Flags
+    seat: Ints
+    rewards: Floats
+    done: Bools
+    points: Points
+    illegal: Bools
 
 
 @fixed_keywords()
-class Batch(NeverShared):
-    """Games that step together. One that ends starts its next episode at once."""
+class Batch(Environment):
+    """Games that step together. It is called `scopa_env.batch`.
 
+    A game that ends starts its next episode at once. To branch or search, see `Positions`. Beside
+    the keywords of `scopa_env.env`, it takes these.
+
+    Args:
+        size: The number of games, up to 2**20.
+        seed: The seed of a first reset that is given none.
+        threads: How many threads step the games. None uses every core.
+        copy: With False, each step writes into the same arrays.
+        domain: "play", "training", "selection" or "evaluation". No two share a deck.
+
+    Raises:
+        InputError: If a keyword has a value that it cannot have.
+    """
+
+    public_name = "scopa_env.batch"
+    _REBUILT = ("_games", "_threads", "_reused", "_seeded", "_started", "_warned")
     rules: Rules
-    _seeded = True  # for a pickle that does not say
 
     def __init__(
         self,
@@ -69,7 +106,6 @@ class Batch(NeverShared):
         copy: bool = True,
         domain: str = "play",
     ) -> None:
-        """`threads=None` uses every core. With `copy=False` each step reuses the same arrays."""
         self._options = check_options(
             game, rules, episode, reward, illegal, version, history, domain
         )
@@ -85,9 +121,18 @@ class Batch(NeverShared):
         self._reused = None if copy else self._allocate()
         self._started = self._warned = False
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        self._reused = self._reused and self._allocate()
+    def _keywords(self) -> Data:
+        own = {"size": len(self), "threads": self._threads, "copy": self._reused is None}
+        return super()._keywords() | own | {"domain": self._options.domain}
+
+    def _state(self) -> Data:
+        flags = {"seeded": self._seeded, "started": self._started, "warned": self._warned}
+        return {"games": as_columns(self._games)} | flags
+
+    def _load_state(self, state: Data) -> None:
+        self._games = from_columns(state["games"], self.rules)
+        self._seeded, self._started = state["seeded"], state["started"]
+        self._warned = state["warned"]
 
     def __len__(self) -> int:
         return len(self._games)
@@ -113,15 +158,18 @@ class Batch(NeverShared):
     def reset(
         self,
         seed: int | None = None,
-        decks: Any = None,
+        decks: ArrayLike | Sequence[str] | None = None,
         *,
-        positions: Any = None,
+        positions: Sequence[Position | str | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> Step:
         """Start episode 0 of a seed, or without one each game's next episode.
 
-        `decks` gives each game's first deck, and `positions` a point for each to play on from.
-        `options` may hold either, or one `deck` or `position` for all games.
+        Args:
+            seed: From 0 to 2**64 - 1.
+            decks: Each game's first deck.
+            positions: For each game a `Position` to play on from, or None.
+            options: May hold `decks` or `positions`, or one `deck` or `position` for all games.
         """
         given = reset_options(options, *MANY_GAMES)
         for name, value in (("decks", decks), ("positions", positions)):
@@ -146,15 +194,23 @@ class Batch(NeverShared):
             self.render()
         return out
 
-    def step(self, actions: Any) -> Step:
-        """Touch one card in each game."""
+    def step(self, actions: ArrayLike) -> Step:
+        """Touch one card in each game. `actions` is `[games]`.
+
+        Raises:
+            InputError: If an action is illegal under `illegal="raise"`. No game is advanced.
+        """
         games = self._dealt
         cards = check_integers(actions, "action", len(self))
-        self._warned = self._warned or screen_touches(self._options, games, cards)
+        self._warned = self._warned or check_touches(self._options, games, cards)
         return self._advance(cards, whole_moves=False)
 
-    def step_moves(self, choices: Any) -> Step:
-        """Make one whole move in each game, given by its index among that game's legal moves."""
+    def step_moves(self, choices: ArrayLike) -> Step:
+        """Make one whole move in each game, given by its index among that game's legal moves.
+
+        Raises:
+            InputError: If a game has no move of that index. No game is advanced.
+        """
         games = self._dealt
         indices = check_integers(choices, "move index", len(self))
         moves = np.empty_like(indices)

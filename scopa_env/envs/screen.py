@@ -36,11 +36,11 @@ class Screen:
 
     def __init__(self, mode: str | None, seat: int | str, rules: Rules) -> None:
         self.mode = check_mode(mode)
-        self._seat: int | str
+        self.seat: int | str
         if isinstance(seat, str):
-            self._seat = one_of("render_seat", seat, (ALL_SEATS, OWN_SEAT))
+            self.seat = one_of("render_seat", seat, (ALL_SEATS, OWN_SEAT))
         else:
-            self._seat = whole_number("render_seat", seat, 0, rules.seats - 1)
+            self.seat = whole_number("render_seat", seat, 0, rules.seats - 1)
         self._renderer: Any = None
 
     def show(
@@ -53,7 +53,7 @@ class Screen:
         if self.mode is None:
             logger.warn("Nothing is rendered without a render_mode. Pass render_mode='ansi'.")
             return None
-        seat = self._seat if isinstance(self._seat, int) else {OWN_SEAT: own}.get(self._seat)
+        seat = self.seat if isinstance(self.seat, int) else {OWN_SEAT: own}.get(self.seat)
         if self.mode == "ansi":
             return text.render(position, seat)
         if self._renderer is None:

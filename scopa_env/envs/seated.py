@@ -1,5 +1,6 @@
-"""Games seen from one seat each, with players in the other seats."""
+"""The games behind the Gymnasium environments: one seat learns, and players fill the others."""
 
+import difflib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,18 +8,17 @@ import numpy as np
 from gymnasium.utils import seeding
 
 from scopa_env.arrays import Bools, Flags, Floats, Ints, Points
-from scopa_env.copies import OwnsItsArrays
 from scopa_env.engine import learner_kernels
 from scopa_env.engine.rules.record import GAME
 from scopa_env.engine.rules.sizes import deal_length
-from scopa_env.envs.generators import Generators
-from scopa_env.envs.lineup import ROLES, Lineup, Pool
-from scopa_env.envs.options import INFO_KEYS, Options, not_reset, screen_touches
+from scopa_env.envs.base import INFO_KEYS, Options, check_touches, not_reset, refuse_fixed_keyword
+from scopa_env.envs.opponents import ROLES, Generators, Lineup, Pool
 from scopa_env.envs.starts import Starts
-from scopa_env.errors import InputError
+from scopa_env.errors import InputError, unknown
 from scopa_env.game.batches import Views
 from scopa_env.game.position import Position
-from scopa_env.game.snapshot import observe
+from scopa_env.game.snapshot import as_columns, from_columns, observe
+from scopa_env.pickling import Data
 from scopa_env.players.base import Player, not_a_choice
 from scopa_env.seeds import sub_seed, to_key
 
@@ -27,8 +27,8 @@ Seeds = int | Sequence[int | None] | None
 SETTABLE = (*ROLES, "seat")
 
 
-class Seated(OwnsItsArrays):
-    """Between calls, every game waits for the learner or is over."""
+class Seated:
+    """Games with the learner in one seat each. Between calls, each waits for it or is over."""
 
     def __init__(
         self, options: Options, size: int, opponent: Pool, partner: Pool | None, seat: int | None
@@ -38,27 +38,41 @@ class Seated(OwnsItsArrays):
         self.seats = np.zeros(size, np.int64)
         self.illegal = np.zeros(size, np.bool_)
         self.lineup, self._generators = Lineup(rules, size), Generators()
-        self._chairs = np.full((size, rules.seats), learner_kernels.LEARNER, np.int64)
-        self._leads = np.zeros(size, np.int64)
+        # By game and seat: the number that its player has in the lineup.
+        self._occupants = np.full((size, rules.seats), learner_kernels.LEARNER, np.int64)
+        # Side 0's rewards since the learner's last step.
+        self._unpaid = np.zeros(size, np.int64)
         self._ready = self._warned = self._seeded = False
         for name, value in (("seat", seat), ("opponent", opponent), ("partner", partner)):
-            self.want(name, range(size), [value] * size)
+            self.set_next(name, range(size), [value] * size)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "lineup" not in state:
-            state = _with_lineup(state)
-        super().__setstate__(state)
+    def _arrays(self) -> Data:
+        own = {"occupants": self._occupants, "unpaid": self._unpaid}
+        return {"seats": self.seats, "illegal": self.illegal} | own
 
-    def want(self, name: str, games: Sequence[int], values: Sequence[Any]) -> None:
+    def to_data(self) -> Data:
+        flags = {"ready": self._ready, "warned": self._warned, "seeded": self._seeded}
+        players = {"lineup": self.lineup.to_data(), "generators": self._generators.to_data()}
+        return {"games": as_columns(self.games)} | self._arrays() | flags | players
+
+    def load_data(self, data: Data) -> None:
+        self.games = from_columns(data["games"], self.options.rules)
+        for name, array in self._arrays().items():
+            array[:] = data[name]
+        self._ready, self._warned, self._seeded = data["ready"], data["warned"], data["seeded"]
+        self.lineup.load_data(data["lineup"])
+        self._generators.load_data(data["generators"])
+
+    def set_next(self, name: str, games: Sequence[int], values: Sequence[Any]) -> None:
         """Set one of SETTABLE in some games, from their next episodes on."""
         if name == "seat":
-            self.lineup.want_seats(games, values)
+            self.lineup.set_seats(games, values)
         else:
-            self.lineup.field(name, games, values)
+            self.lineup.set_pools(name, games, values)
             self._retire()
 
     def _retire(self) -> None:
-        if self.lineup.retire(self._chairs):
+        if self.lineup.retire(self._occupants):
             self._generators.keep_only(self.lineup.entries)
 
     def require_reset(self) -> None:
@@ -87,7 +101,7 @@ class Seated(OwnsItsArrays):
     ) -> None:
         """Start episode 0 of the seeds, or else the next one, in all games or those of a mask.
 
-        The arguments are checked ones. The first reset draws what seeds it lacks.
+        The caller has checked the arguments. A first reset without a seed draws one.
         """
         fresh = np.arange(len(self.games)) if mask is None else np.flatnonzero(mask)
         whole = len(fresh) == len(self.games)
@@ -113,7 +127,7 @@ class Seated(OwnsItsArrays):
     def _seed_all(self, seed: int, generator: np.random.Generator) -> None:
         games = self.games
         games["seed"], games["stream"], games["episode"] = to_key(seed), np.arange(len(games)), -1
-        self._chairs[:] = learner_kernels.LEARNER
+        self._occupants[:] = learner_kernels.LEARNER
         self._retire()
         self.lineup.relabel()
         self.lineup.reseed(int(generator.integers(2**63)))
@@ -135,21 +149,27 @@ class Seated(OwnsItsArrays):
     def _begin(self, fresh: Ints, wanted: Ints) -> None:
         pools = self.lineup.pools
         learner_kernels.take_seats(
-            self.games, fresh, wanted, pools["opponent"], pools["partner"], self.seats, self._chairs
+            self.games,
+            fresh,
+            wanted,
+            pools["opponent"],
+            pools["partner"],
+            self.seats,
+            self._occupants,
         )
         self._retire()
-        # What happens before the learner's first turn stays in `_leads` until its first step.
-        self._leads[fresh] = 0
+        # Points that are scored before the learner's first turn are paid at its first step.
+        self._unpaid[fresh] = 0
         self._let_others_play()
 
     def step(self, cards: Ints) -> Floats:
         """Touch a card in each running game, and give the learner's rewards since its last."""
         self.require_reset()
-        self._warned = self._warned or screen_touches(self.options, self.games, cards)
-        learner_kernels.touch_all(self.games, cards, self._leads, self.illegal)
+        self._warned = self._warned or check_touches(self.options, self.games, cards)
+        learner_kernels.touch_all(self.games, cards, self._unpaid, self.illegal)
         self._let_others_play()
         rewards = np.empty(len(self.games), np.float32)
-        learner_kernels.pay_out(self.seats, self._leads, rewards)
+        learner_kernels.pay_out(self.seats, self._unpaid, rewards)
         return rewards
 
     def _let_others_play(self) -> None:
@@ -160,7 +180,7 @@ class Seated(OwnsItsArrays):
         while idle < len(numbers):
             known = np.empty(size, GAME)
             found = learner_kernels.waiting_for(
-                self.games, self._chairs, numbers[turn], places, known
+                self.games, self._occupants, numbers[turn], places, known
             )
             if found:
                 self._let_play(
@@ -187,7 +207,7 @@ class Seated(OwnsItsArrays):
         if not (
             choices.shape == (len(views),)
             and choices.dtype.kind in "iu"
-            and learner_kernels.answer(self.games, places, choices.astype(np.int64), self._leads)
+            and learner_kernels.answer(self.games, places, choices.astype(np.int64), self._unpaid)
         ):
             raise not_a_choice(player, "Mend it, and call reset().")
 
@@ -196,7 +216,7 @@ class Seated(OwnsItsArrays):
         return observe(self.games[which], self.seats[which], self.options.history)
 
     def info_rows(self) -> Points:
-        """[games, INFO_KEYS]"""
+        """`[games, len(INFO_KEYS)]`: the values of each game's info."""
         rows = np.empty((len(self.games), len(INFO_KEYS)), np.int32)
         learner_kernels.write_infos(self.games, self.seats, self.illegal, rows)
         return rows
@@ -209,12 +229,21 @@ class Seated(OwnsItsArrays):
         self.lineup.close()
 
 
-def _with_lineup(state: dict[str, Any]) -> dict[str, Any]:
-    """A pickle of release 0.1.0, which had one pool of each role for all games."""
-    lineup, loaded = Lineup(state["options"].rules, len(state["games"])), state.pop("_loaded")
-    lineup.seats[:] = state.pop("_seat")
-    for role in ROLES:
-        if pool := state.pop(f"_{role}s"):
-            players = [(player, any(player is one for one in loaded)) for player in pool]
-            lineup.pools[role][:] = lineup.enter(role, pool, players), len(pool)
-    return state | {"lineup": lineup, "_generators": Generators()}
+def refuse_idle_attribute(env: object, name: str) -> None:
+    """Refuse to set an attribute that looks as if it would change the games, and would not."""
+    refuse_fixed_keyword(env, name)
+    if name not in SETTABLE and difflib.get_close_matches(name.lower(), SETTABLE, cutoff=0.85):
+        raise unknown("attribute", name, SETTABLE)
+
+
+def of_next_episodes(role: str) -> property:
+    """An environment's `opponent` or `partner`: as it was given, and for all its games."""
+
+    def read(env: Any) -> Any:
+        return env._seated.lineup.given(role, 0)
+
+    def write(env: Any, pool: Any) -> None:
+        size = len(env._seated.games)
+        env._seated.set_next(role, range(size), [pool] * size)
+
+    return property(read, write, doc=f"The {role}. A new one plays from the next episode on.")

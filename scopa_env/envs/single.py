@@ -4,31 +4,52 @@ import copy
 from typing import Any
 
 import gymnasium
+import numpy as np
 from gymnasium import spaces
 
 from scopa_env.arrays import Bools
-from scopa_env.copies import NeverShared
 from scopa_env.engine.rules.bits import CARDS
-from scopa_env.envs.attributes import fixed_keywords, of_next_episodes, refuse_idle_attribute
-from scopa_env.envs.lineup import Pool
-from scopa_env.envs.options import INFO_KEYS, VERSION, check_options, episode_over, reset_options
+from scopa_env.envs.base import (
+    INFO_KEYS,
+    VERSION,
+    Environment,
+    Info,
+    check_options,
+    episode_over,
+    fixed_keywords,
+    observation_space,
+)
+from scopa_env.envs.opponents import Pool
 from scopa_env.envs.screen import OWN_SEAT, Screen, render_metadata
-from scopa_env.envs.seated import SETTABLE, Seated
-from scopa_env.envs.spaces import observation_space
-from scopa_env.envs.starts import ONE_GAME, Starts
+from scopa_env.envs.seated import SETTABLE, Seated, of_next_episodes, refuse_idle_attribute
+from scopa_env.envs.starts import ONE_GAME, Starts, reset_options
 from scopa_env.errors import is_integer
-from scopa_env.game.actions import as_cards, not_an_action
+from scopa_env.game.move_list import as_cards, not_an_action
 from scopa_env.game.position import Position, View
 from scopa_env.game.rules import ALL_GAMES, GameLike, Rules, RulesLike
+from scopa_env.pickling import Data
 from scopa_env.seeds import check_seed
-
-Info = dict[str, Any]
 
 
 @fixed_keywords()
-class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
-    """`gymnasium.make("scopa_env/Scopa-v0")` makes one."""
+class SingleEnv(Environment, gymnasium.Env[Any, Any]):
+    """A game for one learning seat. Make it with `gymnasium.make("scopa_env/Scopa-v0")`.
 
+    Beside the keywords of `scopa_env.env`, it takes these. `opponent`, `partner` and `seat` can
+    also be assigned to, and then hold from the next episode on.
+
+    Args:
+        opponent: A player or its name, or a list from which each episode draws one.
+        partner: The same for the learner's partner, in a game of four. By default, `greedy`.
+        seat: The learner's seat. By default, each episode draws one.
+        flat: Whether an observation is the bare vector. `action_masks()` then gives the mask.
+
+    Raises:
+        InputError: If a keyword has a value that it cannot have.
+    """
+
+    public_name = "scopa_env.SingleEnv"
+    _REBUILT = ("_flat", "_seated", "_legal")
     rules: Rules
     metadata = render_metadata()
     opponent, partner = of_next_episodes("opponent"), of_next_episodes("partner")
@@ -50,18 +71,29 @@ class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
         rules: RulesLike = None,
         version: int = VERSION,
     ) -> None:
-        options = check_options(game, rules, episode, reward, illegal, version, history)
+        self._options = options = check_options(
+            game, rules, episode, reward, illegal, version, history
+        )
         vars(self).update(rules=options.rules)
         self.metadata = copy.deepcopy(self.metadata)
         self._screen = Screen(render_mode, render_seat, self.rules)
         self.render_mode = self._screen.mode
         self._flat = flat
-        self.observation_space = observation_space(history, flat)
-        self.action_space = spaces.Discrete(CARDS)
+        self._set_spaces(
+            observation_space=observation_space(history, flat), action_space=spaces.Discrete(CARDS)
+        )
+        self._legal: Bools = np.zeros(CARDS, bool)
         self._seated = Seated(options, 1, opponent, partner, seat)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"metadata": copy.deepcopy(self.metadata)} | state)
+    def _keywords(self) -> Data:
+        return super()._keywords() | {"flat": self._flat}
+
+    def _state(self) -> Data:
+        return self._seated.to_data() | {"legal": self._legal}
+
+    def _load_state(self, state: Data) -> None:
+        self._seated.load_data(state)
+        self._legal[:] = state["legal"]
 
     @property
     def seat(self) -> int:
@@ -71,7 +103,7 @@ class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
 
     @seat.setter
     def seat(self, seat: int | None) -> None:
-        self._seated.want("seat", [0], [seat])
+        self._seated.set_next("seat", [0], [seat])
 
     def has_wrapper_attr(self, name: str) -> bool:
         return name in SETTABLE or super().has_wrapper_attr(name)
@@ -83,8 +115,8 @@ class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
-        """As the PettingZoo environment's, and then the others play up to the learner's turn."""
-        starts = Starts.read(self._seated.options, 1, reset_options(options, *ONE_GAME))
+        """Start an episode as `scopa_env.env` does, and let the others play up to the learner's turn."""
+        starts = Starts.read(self._options, 1, reset_options(options, *ONE_GAME))
         seed = check_seed(seed)
         self._seated.check_seats(starts)
         super().reset(seed=seed)
@@ -92,6 +124,7 @@ class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
         return self._report()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
+        """Touch a card, and let the others play. The reward covers their moves too."""
         if not is_integer(action):
             raise not_an_action(action)
         if self._seated.games["over"][0]:
@@ -102,7 +135,7 @@ class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
 
     def _report(self) -> tuple[Any, Info]:
         [row], [mask] = self._seated.observe()
-        self._legal: Bools = mask != 0
+        self._legal = mask != 0
         if self.render_mode == "human":
             self.render()
         info = dict(zip(INFO_KEYS, self._seated.info_rows()[0].tolist(), strict=True))
@@ -114,7 +147,7 @@ class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
         return self._legal.copy()
 
     def view(self) -> View:
-        """What the learner knows, for a player."""
+        """What the learner knows, as a `Player` takes it."""
         return self.position().view(self.seat)
 
     def position(self) -> Position:
@@ -130,12 +163,12 @@ class SingleEnv(NeverShared, gymnasium.Env[Any, Any]):
 
 
 def register() -> None:
-    """Add the games to Gymnasium's registry. They check their own input, so they come bare."""
+    """Add the games to Gymnasium's registry. They check their own input, so they get no wrappers."""
     for game in ALL_GAMES:
         gymnasium.register(
             f"scopa_env/{game.title().replace('_', '')}-v{VERSION}",
-            entry_point="scopa_env.envs.single:SingleEnv",
-            vector_entry_point="scopa_env.envs.vector:VectorEnv",
+            entry_point="scopa_env:SingleEnv",
+            vector_entry_point="scopa_env:VectorEnv",
             order_enforce=False,
             disable_env_checker=True,
             kwargs={"game": game, "version": VERSION},

@@ -1,6 +1,9 @@
-"""Where a reset starts its episodes: from the seed, from given decks, or from positions."""
+"""The arguments of a reset: its seeds, its mask, and the decks or positions to start from."""
 
+import difflib
+import warnings
 from collections.abc import Mapping, Sequence, Sized
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self, cast
 
@@ -10,23 +13,23 @@ from scopa_env.arrays import Bools, Ints
 from scopa_env.engine import kernels
 from scopa_env.engine.learner_kernels import ANY_SEAT
 from scopa_env.engine.rules.record import GAME, Games
-from scopa_env.envs.batch_input import check_decks
-from scopa_env.envs.options import Options
-from scopa_env.errors import InputError
-from scopa_env.game.cards import parse_deck
+from scopa_env.envs.base import Options
+from scopa_env.errors import InputError, unknown
+from scopa_env.game.cards import Card, parse_deck
 from scopa_env.game.position import Position, View
 from scopa_env.game.rules import decks_of
 from scopa_env.game.setup import refuse_won_match
+from scopa_env.seeds import check_seed
 
 ONE_GAME = ("deck", "position")
 MANY_GAMES = ("deck", "decks", "position", "positions")
-# These stay the environment's own, so later deals and episodes follow from its seed.
+# A given position does not replace these fields, so later deals follow from the environment's seed.
 _KEPT = ("match", "reward_wins", "domain", "seed", "stream", "episode")
 
 
 @dataclass(frozen=True)
 class Starts:
-    """Checked. A game that has neither a deck nor a position is dealt from its seed."""
+    """Where a reset starts each game. One with neither a deck nor a position is dealt from its seed."""
 
     decks: Any = None  # one for each game
     positions: Games = None  # a record for each game
@@ -34,7 +37,7 @@ class Starts:
 
     @classmethod
     def read(cls, options: Options, size: int, given: Mapping[str, Any]) -> "Starts":
-        """From the options of a reset."""
+        """Check the options of a reset, as `reset_options` gives them, for `size` games."""
         keys = [key for key in MANY_GAMES if given.get(key) is not None]
         if len(keys) > 1:
             raise InputError(f"Give the option {keys[0]} or {keys[1]}, not both.")
@@ -44,7 +47,7 @@ class Starts:
         if key == "deck":
             return cls(np.broadcast_to(parse_deck(value, pack), (size, len(pack))))
         if key == "decks":
-            return cls(np.asarray(check_decks(value, size, pack)))
+            return cls(np.asarray(_check_decks(value, size, pack)))
         positions, placed = np.zeros(size, GAME), np.ones(size, np.bool_)
         if key == "position":
             positions[:] = _playable(value, options)
@@ -119,4 +122,58 @@ def _playable(given: Any, options: Options) -> Any:
             "The position is of a match, but the environment plays single deals. "
             "Make the environment with episode='match'."
         )
-    return position._games[0]
+    return position.raw[0]
+
+
+def reset_options(options: Any, *known: str) -> dict[str, Any]:
+    """The known keys in the `options` of a reset, with their values or None.
+
+    Libraries and their checkers pass keys of their own, so only a near miss of ours is refused.
+    """
+    given = options or {}
+    if not isinstance(given, Mapping):
+        raise InputError(f"options must be a dict such as {{'deck': cards}}, not {options!r}.")
+    # PettingZoo's conformance test sends the key "options".
+    for key in given.keys() - {*known, "options"}:
+        word = str(key).strip().lower()
+        if word == "seed":
+            raise InputError("seed is no reset option. Write reset(seed=...).")
+        if difflib.get_close_matches(word, known, cutoff=0.7):
+            raise unknown("reset option", key, known)
+        warnings.warn(f"{unknown('reset option', key, known)} It is ignored.", stacklevel=3)
+    return {key: given.get(key) for key in known}
+
+
+def _check_decks(decks: Any, size: int, pack: tuple[Card, ...]) -> Any:
+    if not hasattr(decks, "__len__") or len(decks) != size:
+        raise InputError(f"decks must hold one deck for each of the {size} games.")
+    if (
+        isinstance(decks, np.ndarray)
+        and decks.dtype.kind in "iu"
+        and decks.shape[1:] == (len(pack),)
+        and (np.sort(decks) == pack).all()
+    ):
+        return decks
+    checked = []
+    for index, deck in enumerate(decks):
+        try:
+            checked.append(parse_deck(deck, pack))
+        except InputError as error:
+            raise InputError(f"Game {index}: {error}") from None
+    return checked
+
+
+def check_seeds(seeds: Any, size: int) -> int | list[int | None] | None:
+    """One seed for all games, or a list with a seed or None for each."""
+    if not isinstance(seeds, list | tuple | range) and np.ndim(seeds) != 1:
+        return check_seed(seeds)
+    if len(seeds) != size:
+        raise InputError(f"Give one seed, or one for each of the {size} games, not {len(seeds)}.")
+    return [check_seed(seed) for seed in seeds]
+
+
+def check_mask(mask: Any, size: int) -> Bools:
+    with suppress(ValueError):
+        if (array := np.array(mask)).shape == (size,) and array.dtype == np.bool_:
+            return array
+    raise InputError(f"reset_mask must be an array of {size} booleans, one for each game.")

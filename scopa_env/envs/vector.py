@@ -2,6 +2,8 @@
 
 import copy
 import math
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import gymnasium.vector
@@ -11,35 +13,55 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from scopa_env.arrays import Bools, Flags, Floats, Ints
-from scopa_env.copies import NeverShared
 from scopa_env.engine.rules.bits import CARDS
-from scopa_env.envs.attributes import fixed_keywords, of_next_episodes
-from scopa_env.envs.batch_input import MAX_GAMES, check_mask, check_seeds
-from scopa_env.envs.each_game import EachGame
-from scopa_env.envs.lineup import Pool
-from scopa_env.envs.options import INFO_KEYS, VERSION, check_options, reset_options
-from scopa_env.envs.screen import OWN_SEAT, Screen, render_metadata
-from scopa_env.envs.seated import Seated, Seeds
-from scopa_env.envs.single import Info
-from scopa_env.envs.spaces import observation_space
-from scopa_env.envs.starts import MANY_GAMES, Starts
+from scopa_env.envs.base import (
+    INFO_KEYS,
+    MAX_GAMES,
+    VERSION,
+    Environment,
+    Info,
+    NoSuchAttribute,
+    check_options,
+    fixed_keywords,
+    observation_space,
+)
+from scopa_env.envs.opponents import ROLES, Pool
+from scopa_env.envs.screen import OWN_SEAT, Screen, check_mode, render_metadata
+from scopa_env.envs.seated import SETTABLE, Seated, Seeds, of_next_episodes, refuse_idle_attribute
+from scopa_env.envs.starts import MANY_GAMES, Starts, check_mask, check_seeds, reset_options
 from scopa_env.errors import InputError, whole_number
-from scopa_env.game.actions import check_integers
+from scopa_env.game.move_list import check_integers
 from scopa_env.game.position import Position
 from scopa_env.game.rules import GameLike, Rules, RulesLike
+from scopa_env.pickling import Data
 
 _VALID_KEYS = [f"_{key}" for key in INFO_KEYS]
 
 
 @fixed_keywords()
-class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
-    """`gymnasium.make_vec("scopa_env/Scopa-v0", 1024)` makes one. Game `i` is stream `i`."""
+class VectorEnv(Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
+    """Many games with a learner each. Make it with `gymnasium.make_vec("scopa_env/Scopa-v0", 8)`.
 
+    Beside the keywords of `SingleEnv`, it takes these.
+
+    Args:
+        num_envs: The number of games, up to 2**20.
+        autoreset_mode: "NextStep", "SameStep" or "Disabled", as in Gymnasium.
+        max_episode_steps: Truncates an episode after this many steps.
+        disable_env_checker: Only None and True are accepted, as Gymnasium has no such checker.
+
+    Raises:
+        InputError: If a keyword has a value that it cannot have.
+    """
+
+    public_name = "scopa_env.VectorEnv"
+    _REBUILT = (
+        "metadata", "num_envs", "_same_step", "_restarts", "_most_steps", "_steps", "_flat",
+        "_seated", "_legal", "_user_attributes",
+    )  # fmt: skip
     rules: Rules
     metadata = render_metadata() | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     opponent, partner = of_next_episodes("opponent"), of_next_episodes("partner")
-    _restarts = True  # for a pickle that does not say
-    _most_steps: float = math.inf
 
     def __init__(
         self,
@@ -62,7 +84,9 @@ class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,
     ) -> None:
-        options = check_options(game, rules, episode, reward, illegal, version, history)
+        self._options = options = check_options(
+            game, rules, episode, reward, illegal, version, history
+        )
         if autoreset_mode not in (*AutoresetMode, *(mode.value for mode in AutoresetMode)):
             raise InputError(
                 f"autoreset_mode must be 'NextStep', 'SameStep' or 'Disabled', "
@@ -74,6 +98,7 @@ class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self._same_step = self.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP
         self._restarts = self.metadata["autoreset_mode"] != AutoresetMode.DISABLED
         vars(self).update(num_envs=whole_number("num_envs", num_envs, 1, MAX_GAMES))
+        self._most_steps: float = math.inf
         # As in `gymnasium.make`, -1 stands for no limit.
         if max_episode_steps not in (None, -1):
             self._most_steps = whole_number("max_episode_steps", max_episode_steps, 1, 2**62)
@@ -87,15 +112,33 @@ class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self._screen = Screen(render_mode, render_seat, self.rules)
         self.render_mode = self._screen.mode
         self._flat = flat
-        self.single_observation_space = observation_space(history, flat)
-        self.single_action_space = spaces.Discrete(CARDS)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        seen, actions = observation_space(history, flat), spaces.Discrete(CARDS)
+        self._set_spaces(
+            single_observation_space=seen,
+            single_action_space=actions,
+            observation_space=batch_space(seen, self.num_envs),
+            action_space=batch_space(actions, self.num_envs),
+        )
+        self._legal: Bools = np.zeros((self.num_envs, CARDS), bool)
         self._seated = Seated(options, self.num_envs, opponent, partner, seat)
-        self._kept: dict[str, dict[int, Any]] = {}
+        self._user_attributes: dict[str, dict[int, Any]] = {}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"_kept": {}, "_steps": np.zeros(state["num_envs"], np.int64)} | state)
+    def _keywords(self) -> Data:
+        mode = "SameStep" if self._same_step else "NextStep" if self._restarts else "Disabled"
+        limit = None if self._most_steps == math.inf else self._most_steps
+        own = {"num_envs": self.num_envs, "flat": self._flat, "max_episode_steps": limit}
+        return super()._keywords() | own | {"autoreset_mode": mode}
+
+    def _state(self) -> Data:
+        metadata = {key: value for key, value in self.metadata.items() if key != "autoreset_mode"}
+        own = {"legal": self._legal, "steps": self._steps, "by_game": self._user_attributes}
+        return self._seated.to_data() | own | {"metadata": metadata}
+
+    def _load_state(self, state: Data) -> None:
+        self._seated.load_data(state)
+        self._legal[:], self._steps[:] = state["legal"], state["steps"]
+        self._user_attributes = state["by_game"]
+        self.metadata |= state["metadata"]
 
     @property
     def seat(self) -> tuple[int, ...]:
@@ -114,7 +157,7 @@ class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
         The options `deck` and `position` are for all games; `decks` and `positions`, for each.
         """
         size, given = self.num_envs, reset_options(options, *MANY_GAMES, "reset_mask")
-        starts, mask = Starts.read(self._seated.options, size, given), given["reset_mask"]
+        starts, mask = Starts.read(self._options, size, given), given["reset_mask"]
         seeds = check_seeds(seed, size)
         mask = np.ones(size, np.bool_) if mask is None else check_mask(mask, size)
         self._seated.check_seats(starts, mask)
@@ -124,6 +167,7 @@ class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
         return self._observe(), self._infos(mask)
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
+        """Touch a card in each game, and let the others play. The rewards cover their moves too."""
         seated, over = self._seated, self._seated.games["over"]
         over |= self._steps >= self._most_steps  # The next step restarts a truncated episode.
         waiting = np.flatnonzero(over)
@@ -162,7 +206,7 @@ class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     def _observe(self) -> Any:
         rows, masks = self._seated.observe()
-        self._legal: Bools = masks != 0
+        self._legal = masks != 0
         if self.render_mode == "human":
             self.render()
         return self._packed(rows, masks)
@@ -172,7 +216,7 @@ class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
         return columns | dict(zip(_VALID_KEYS, np.tile(valid, (len(INFO_KEYS), 1)), strict=True))
 
     def action_masks(self) -> Bools:
-        """[games, 40]: the cards that each learner may touch now."""
+        """`[games, 40]`: the cards that each learner may touch now."""
         self._seated.require_reset()
         return self._legal.copy()
 
@@ -215,3 +259,118 @@ class VectorEnv(NeverShared, gymnasium.vector.VectorEnv[Any, Any, Any]):
     def close_extras(self, **_: Any) -> None:
         self._screen.close()
         self._seated.close()
+
+
+# What `EachGame` offers of a single environment.
+_SPACES = ("observation_space", "action_space")
+_METHODS = (
+    "action_masks",
+    "view",
+    "position",
+    "render",
+    "get_wrapper_attr",
+    "has_wrapper_attr",
+    "set_wrapper_attr",
+)
+
+
+class EachGame:
+    """Some games of a vector environment, as if each were an environment of its own.
+
+    This is behind `call`, `get_attr` and `set_attr`. Attributes that users set for their own use
+    are kept in the vector environment's `_user_attributes`.
+    """
+
+    def __init__(self, vector: VectorEnv, games: Iterable[int] | None = None) -> None:
+        every = range(vector.num_envs)
+        self._vector, self._seated = vector, vector._seated
+        self._games = every if games is None else [self._index(game, len(every)) for game in games]
+
+    @staticmethod
+    def _index(game: int, size: int) -> int:
+        return whole_number("index", game, -size, size - 1) % size
+
+    def get(self, name: str) -> list[Any]:
+        """Each game's attribute. A method is given uncalled."""
+        vector, kept = self._vector, self._vector._user_attributes.get(name, {})
+        if name in _METHODS:
+            return [partial(EachGame(vector, [game])._call_one, name) for game in self._games]
+        if name in ROLES:
+            return [self._seated.lineup.given(name, game) for game in self._games]
+        if name == "seat":
+            self._seated.require_reset()
+            return [int(self._seated.seats[game]) for game in self._games]
+        if name == "np_random_seed":
+            return [int(seed) % 2**64 for seed in self._seated.games["seed"][self._games]]
+        if kept and all(game in kept for game in self._games):
+            return [kept[game] for game in self._games]
+        shared = f"single_{name}" if name in _SPACES else name
+        if not hasattr(vector, shared) or callable(getattr(vector, shared)):
+            raise NoSuchAttribute(
+                f"These games are rows of one array, and have no {name!r} of their own. They offer "
+                f"{', '.join([*SETTABLE, *_METHODS])}. For more, make separate environments."
+            )
+        return [getattr(vector, shared)] * len(self._games)
+
+    def set(self, name: str, values: Sequence[Any]) -> None:
+        refuse_idle_attribute(self._vector, name)
+        vector = self._vector
+        if name in SETTABLE:
+            self._seated.set_next(name, self._games, values)
+        elif name == "render_mode" and len(self._games) == vector.num_envs and len({*values}) == 1:
+            vector.render_mode = check_mode(values[0])
+        elif name in _METHODS or hasattr(vector, name):
+            raise InputError(
+                f"All the games share one {name}, so it cannot be set game by game. "
+                "Make separate environments for that."
+            )
+        else:
+            vector._user_attributes.setdefault(name, {}).update(
+                zip(self._games, values, strict=True)
+            )
+
+    def set_all(self, name: str, value: Any) -> None:
+        self.set(name, [value] * len(self._games))
+
+    def call(self, name: str, *args: Any, **keywords: Any) -> list[Any]:
+        """Each game's method's result, or its attribute."""
+        if name in _METHODS:
+            results: list[Any] = getattr(self, f"_{name}")(*args, **keywords)
+            return results
+        return [
+            value(*args, **keywords) if callable(value) and name not in ROLES else value
+            for value in self.get(name)
+        ]
+
+    def _call_one(self, name: str, *args: Any, **keywords: Any) -> Any:
+        return self.call(name, *args, **keywords)[0]
+
+    def _action_masks(self) -> list[Any]:
+        return list(self._vector.action_masks()[self._games])
+
+    def _position(self) -> list[Any]:
+        return [self._seated.position(game) for game in self._games]
+
+    def _view(self) -> list[Any]:
+        return list(map(Position.view, self._position(), self.get("seat")))
+
+    def _render(self) -> list[Any]:
+        if self._vector.render_mode == "human":
+            return [self._vector.render()] * len(self._games)
+        return [self._vector._show(game) for game in self._games]
+
+    def _get_wrapper_attr(self, name: str) -> list[Any]:
+        return self.get(name)
+
+    def _has_wrapper_attr(self, name: str) -> list[Any]:
+        try:
+            found = name in SETTABLE or bool(self.get(name))
+        except NoSuchAttribute:
+            found = False
+        return [found] * len(self._games)
+
+    def _set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> list[Any]:
+        refuse_idle_attribute(self._vector, name)
+        if allowed := force or all(self._has_wrapper_attr(name)):
+            self.set_all(name, value)
+        return [allowed] * len(self._games)

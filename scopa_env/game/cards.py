@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from scopa_env.engine.rules import bits
 from scopa_env.engine.rules.bits import CARDS, RANKS
-from scopa_env.errors import InputError, is_integer
+from scopa_env.errors import InputError, is_integer, whole_number
+from scopa_env.pickling import Data, Pickled
 
 _SUIT_LETTERS = "DCSB"
 _FIGURES = {"A": 1, "F": 8, "C": 9, "R": 10, "J": 8, "Q": 9, "K": 10}
@@ -56,10 +57,18 @@ def _abbreviated(text: str) -> str:
     return _IN_WORDS.sub(short, text.replace(_EMOJI_MARK, ""))
 
 
-class Card(int):
-    """A card, which is also its id and its action: `Card("7D") == Card(6) == 6`."""
+class Card(int, Pickled):
+    """A card, which is also its id and its action: `Card("7D") == Card(6) == 6`.
+
+    Args:
+        card: An id from 0 to 39, or a text such as "7D", "K♠" or "sette di denari".
+
+    Raises:
+        InputError: If it is no card.
+    """
 
     __slots__ = ()
+    public_name = "scopa_env.Card"
 
     def __new__(cls, card: int | str) -> Self:
         if isinstance(card, str):
@@ -73,6 +82,12 @@ class Card(int):
                 "a suit of D, C, S, B, such as 7D, or words such as 'sette di denari'."
             )
         return super().__new__(cls, number)
+
+    def to_data(self) -> Data:
+        return {"card": int(self)}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pickled.__reduce__(self) if type(self) is Card else (type(self), (int(self),))
 
     @property
     def rank(self) -> int:
@@ -92,7 +107,11 @@ FULL_PACK = tuple(Card(number) for number in range(CARDS))
 
 
 def parse_cards(cards: str | Iterable[int | str]) -> tuple[Card, ...]:
-    """Cards from a text such as "7D 1c K♠" or "(7 of coins, Fs)", or from ids and names."""
+    """Cards from a text such as "7D 1c K♠" or "(7 of coins, Fs)", or from ids and names.
+
+    Raises:
+        InputError: If an item is no card.
+    """
     if isinstance(cards, str):
         words = re.findall(r"""[^\s,()\[\]'"]+""", _abbreviated(cards))
         cards = [word for word in words if word.lower() not in ("and", "e")]
@@ -123,6 +142,7 @@ def cards_in(cards: int) -> tuple[Card, ...]:
 
 
 def parse_deck(deck: Any, pack: tuple[Card, ...] = FULL_PACK) -> tuple[Card, ...]:
+    """The cards of a deck in dealing order. It must hold each card of the pack once."""
     which = "" if pack == FULL_PACK else f" of its game ({format_cards(pack)})"
     advice = f"A deck must hold each of the {len(pack)} cards{which} once"
     try:
@@ -137,8 +157,15 @@ def parse_deck(deck: Any, pack: tuple[Card, ...] = FULL_PACK) -> tuple[Card, ...
 
 
 @dataclass(frozen=True, init=False, order=True, slots=True)
-class Move:
-    """A card played and the table cards that it takes: `Move("7C", "3S 4B")`."""
+class Move(Pickled):
+    """A card played and the table cards that it takes: `Move("7C", "3S 4B")`.
+
+    Attributes:
+        card: The card played.
+        taken: The cards taken, in the order of their ids. It is empty if the card is laid down.
+    """
+
+    public_name = "scopa_env.Move"
 
     card: Card
     taken: tuple[Card, ...]
@@ -153,6 +180,15 @@ class Move:
         card, _, taken = text.upper().partition("TAKES")
         return cls(card.strip(), taken)
 
+    @classmethod
+    def from_code(cls, code: int) -> "Move":
+        """The move that has this `code`.
+
+        Raises:
+            InputError: If no move has it.
+        """
+        return unpack_move(whole_number("A move's code", code, 0, (CARDS << CARDS) - 1))
+
     @property
     def code(self) -> int:
         """The move as one integer, as a `MoveList` holds it."""
@@ -163,8 +199,10 @@ class Move:
 
 
 @dataclass(frozen=True, slots=True)
-class Play:
+class Play(Pickled):
     """A move that was made: who made it, and whether it scored a scopa."""
+
+    public_name = "scopa_env.Play"
 
     seat: int
     card: Card

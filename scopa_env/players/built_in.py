@@ -11,8 +11,8 @@ from scopa_env.arrays import Bools, Doubles, Flags, Floats, Ints
 from scopa_env.engine import kernels, learner_kernels
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.errors import InputError
-from scopa_env.game.actions import check_integers, describe_illegal
 from scopa_env.game.batches import Views
+from scopa_env.game.move_list import check_integers, describe_illegal
 from scopa_env.pickling import Data
 from scopa_env.players.base import PickledPlayer, Player
 from scopa_env.seeds import sub_seed, to_key

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from scopa_env.errors import InputError, unknown, whole_number
 from scopa_env.game.rules import GameLike, Rules, RulesLike, resolve_rules
+from scopa_env.pickling import Pickled
 from scopa_env.players.base import Player
 from scopa_env.players.built_in import GreedyPlayer, Pair, RandomPlayer
 from scopa_env.seeds import to_key
@@ -44,7 +45,7 @@ def _exists(path: str) -> bool:
 
 
 @dataclass(frozen=True)
-class PlayerName:
+class PlayerName(Pickled):
     """What a player's name says. `PlayerName.parse("master@1:8:runs/first")` has these values.
 
     Attributes:
@@ -56,6 +57,8 @@ class PlayerName:
         inner: The player that it is built on, here the file runs/first.
         pair: The two members of a pair.
     """
+
+    public_name = "scopa_env.players.PlayerName"
 
     text: str
     kind: str

@@ -23,7 +23,7 @@ class Witness(GreedyPlayer):
         self.seats = set()
 
     def choose_batch(self, views):
-        assert not views._games["deck"].any()
+        assert not views.raw["deck"].any()
         self.seats.update(views.seat.tolist())
         return super().choose_batch(views)
 
@@ -193,7 +193,7 @@ def test_text_shows_only_the_learners_hand():
 def test_the_vector_agrees_with_gymnasiums_own(name, mode):
     native = gymnasium.make_vec(name, 5, autoreset_mode=mode)
     plain = gymnasium.make_vec(name, 1, "sync", vector_kwargs={"autoreset_mode": mode})
-    assert type(native).__module__ == "scopa_env.envs.vector"
+    assert type(native) is scopa_env.VectorEnv
 
     def first(value):
         if isinstance(value, dict | tuple):
