@@ -6,8 +6,9 @@ from scopa_env.engine.encoding.features_v2 import CONTEXT, MOVE_FEATURES
 from scopa_env.engine.encoding.history import HISTORY
 from scopa_env.engine.encoding.observation_v0 import OBSERVATION, STATE
 from scopa_env.engine.encoding.versions import FEATURE_VERSIONS
-from scopa_env.engine.rules.bits import CARDS
+from scopa_env.engine.rules.bits import CARDS, RANKS, SUITS
 from scopa_env.engine.rules.record import CATEGORIES
+from scopa_env.engine.rules.scoring import PRIMIERA_VALUES
 from scopa_env.envs.aec import ParallelEnv, ScopaEnv
 from scopa_env.envs.aec import register as _register_pettingzoo
 from scopa_env.envs.base import VERSION as ENVIRONMENT_VERSION
@@ -20,6 +21,7 @@ from scopa_env.game.batches import Positions, Views
 from scopa_env.game.cards import Card, Move, Play, card_set, cards_in, format_cards, parse_cards
 from scopa_env.game.game_batch import GameBatch
 from scopa_env.game.move_list import MoveList, Moves, feature_layouts
+from scopa_env.game.notation import read_house_rules, write_house_rules
 from scopa_env.game.position import Position, View, require_turn
 from scopa_env.game.records import DealRecord, Record, read_records, write_records
 from scopa_env.game.rules import (
@@ -54,8 +56,11 @@ __all__ = [
     "HOUSE_RULES",
     "MOVE_FEATURES",
     "OBSERVATION",
+    "PRIMIERA_VALUES",
+    "RANKS",
     "SMALL_GAMES",
     "STATE",
+    "SUITS",
     "Card",
     "DealRecord",
     "GameBatch",
@@ -87,9 +92,11 @@ __all__ = [
     "house_rules",
     "parallel_env",
     "parse_cards",
+    "read_house_rules",
     "read_records",
     "require_turn",
     "resolve_rules",
+    "write_house_rules",
     "write_records",
 ]
 

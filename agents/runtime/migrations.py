@@ -1,4 +1,4 @@
-"""What earlier releases stored otherwise than this one does. `agents.old_pickles` has the pickles."""
+"""What earlier releases stored in another form. `agents.old_pickles` upgrades the pickles."""
 
 import re
 from collections.abc import Iterable

@@ -43,7 +43,7 @@ ByAgent = dict[str, Any]
 
 
 def _touch(*arguments: Any) -> tuple[int, int, int]:
-    """The first call replaces this function by the kernel's machine code, without numba's dispatch."""
+    """The first call replaces this function by the kernel's machine code, to save the dispatch."""
     globals()["_touch"] = unchecked(kernels.touch_one, *arguments)
     return _touch(*arguments)
 

@@ -115,7 +115,7 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
-        """Start an episode as `scopa_env.env` does, and let the others play up to the learner's turn."""
+        """Start an episode as `scopa_env.env` does. The others play up to the learner's turn."""
         starts = Starts.read(self._options, 1, reset_options(options, *ONE_GAME))
         seed = check_seed(seed)
         self._seated.check_seats(starts)
@@ -163,7 +163,7 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
 
 
 def register() -> None:
-    """Add the games to Gymnasium's registry. They check their own input, so they get no wrappers."""
+    """Add the games to Gymnasium's registry. They check their input, and need no wrappers."""
     for game in ALL_GAMES:
         gymnasium.register(
             f"scopa_env/{game.title().replace('_', '')}-v{VERSION}",

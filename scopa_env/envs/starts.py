@@ -29,7 +29,7 @@ _KEPT = ("match", "reward_wins", "domain", "seed", "stream", "episode")
 
 @dataclass(frozen=True)
 class Starts:
-    """Where a reset starts each game. One with neither a deck nor a position is dealt from its seed."""
+    """Where a reset starts each game: from a deck, from a position, or else from its seed."""
 
     decks: Any = None  # one for each game
     positions: Games = None  # a record for each game

@@ -149,7 +149,7 @@ def describe_illegal(game: Games, action: int) -> str:
 
 
 def check_integers(values: Any, what: str, size: int) -> Ints:
-    """One integer for each game, as an array that a kernel can take. `what` names them in errors."""
+    """One integer for each game, as an array for a kernel. `what` names them in errors."""
     try:
         array = np.asarray(values)
     except ValueError:

@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 
 import scopa_env
-from agents.export.onnx.features.dense import read_history
 from scopa_env import InputError, Move, Position, Rules, feature_layouts
-from scopa_env.engine.encoding.history import PLAY
+from scopa_env.engine.encoding.history import PLAY, list_plays
 from tests import reference
 from tests.helpers import ROOT, deck_with, random_positions, random_touches
 from tests.scopa_env.engine import feature_meanings as first
@@ -240,8 +239,9 @@ def test_the_history_is_the_plays_newest_first(rules):
     deal = list(random_positions(rules, 3))
     for plays, position in enumerate(deal):
         view = position.view(position.to_move)
-        [rows], [[hiding]] = read_history(view._games)
-        assert (hiding == 0).sum() == len(rows) == max(plays, 1)
+        rows = np.zeros((rules.deal_length, PLAY.size), np.float32)
+        list_plays(view.raw, rows[None])
+        assert not rows[plays:].any()
         for ply, play in enumerate(view.history):
             after = deal[ply + 1]
             assert {k: one.tolist() for k, one in parts(rows[plays - 1 - ply], PLAY).items()} == {

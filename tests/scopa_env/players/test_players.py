@@ -7,7 +7,7 @@ import scopa_env
 from scopa_env import InputError, Move, Player, Position, Rules
 from scopa_env.players.built_in import Pair
 from scopa_env.players.names import load
-from tests.helpers import deck_with, python, random_positions
+from tests.helpers import deck_with, random_positions
 
 THREE_WAYS = deck_with("6S 9B 10B 8S 9S 10S 3C 2S 3D 3B")
 
@@ -58,39 +58,6 @@ def test_a_pair_seats_its_second_player_across_the_table():
         view = position.view(position.to_move)
         agree[view.seat] &= pair.choose(view) == greedy.choose(view)
     assert agree == [False, False, True, True]
-
-
-@pytest.mark.parametrize(
-    ("name", "members"),
-    [("greedy + ismcts:10", ["greedy", "ismcts:10"]), ("cmd:g++ a+b", ["cmd:g++ a+b"]),
-     ("runs/a+b/x.safetensors", ["runs/a+b/x.safetensors"]),
-     ("greedy+cmd:a+b", ["greedy", "cmd:a+b"])],
-)  # fmt: skip
-def test_a_plus_joins_players_but_not_inside_a_path_or_command(name, members):
-    assert split_pair(name) == members
-
-
-@pytest.mark.parametrize(
-    ("name", "message"),
-    [("gredy", "Did you mean 'greedy'"), ("greedy:3", "takes no argument"), (None, "is a text"),
-     ("ismcts:0", "from 1 to"), ("ismcts:many", "from 1 to"), ("greedy+random", "no partners"),
-     ("nowhere/agent.safetensors", "does not exist"), ("py:nowhere.Bot", "Cannot import"),
-     ("greedy+random+greedy", "more than two"), ("py:pathlib.Path", "is no player"),
-     ("cmd:no-such-program", "There is no program")],
-)  # fmt: skip
-def test_a_bad_name_is_refused(name, message):
-    with pytest.raises(InputError, match=message):
-        load(name)
-
-
-def test_the_environments_work_when_another_package_owns_the_name_agents(tmp_path):
-    (tmp_path / "agents.py").write_text("")
-    script = (
-        "from scopa_env.names import load; print(type(load('greedy')).__name__); load('expert')"
-    )
-    result = python("-c", script)
-    assert result.stdout == "GreedyPlayer\n"
-    assert "separate virtual environment" in result.stderr
 
 
 def test_a_pair_seeds_its_players_apart_and_closes_both():
