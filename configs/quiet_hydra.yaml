@@ -8,12 +8,6 @@ hydra:
   run:
     dir: .
   help:
-    template: |
-      ${hydra.help.header}
-      Give settings as key=value, and house rules as rules.napola=true.
-      --multirun sweeps over key=a,b. --hydra-help lists Hydra's own flags.
-
-      Groups:
-      $APP_CONFIG_GROUPS
-      Settings:
-      $CONFIG
+    footer: |-
+      Give settings as key=value. --multirun sweeps over key=a,b.
+      --cfg job prints the settings that would be used. --hydra-help lists Hydra's own flags.

@@ -61,8 +61,13 @@ def main() -> None:
     about = json.loads(described.read_text())
     torch.set_num_threads(1)
     player = clone(given.folder, given.steps, about["history"])
-    settings = {"game": about["game"], "rules": about["rules"], "deals": given.deals, "workers": 1}
-    agents.evaluate([player, "expert", "greedy", "random"], **settings)
+    agents.evaluate(
+        [player, "expert", "greedy", "random"],
+        game=about["game"],
+        rules=about["rules"],
+        deals=given.deals,
+        workers=1,
+    )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""scopa-compare"""
+"""scopa-compare: compare training runs. `agents.compare` does the work."""
 
 import argparse
 

@@ -13,6 +13,11 @@ from scopa_env import InputError
 
 @contextmanager
 def clean_exit() -> Iterator[None]:
+    """Wrap a command's work, and turn its expected errors into an exit.
+
+    An InputError or OSError prints one message and exits with status 1. Ctrl-C, SIGTERM and SIGHUP
+    exit with 130. Warnings are printed without their file and line.
+    """
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal without accents

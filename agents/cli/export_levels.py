@@ -1,4 +1,4 @@
-"""scopa-levels"""
+"""scopa-levels: export a run as levels of difficulty. `agents.export_levels` does the work."""
 
 import argparse
 

@@ -1,15 +1,15 @@
-"""scopa-train"""
+"""scopa-train: train an agent. `agents.train` does the work."""
 
 from typing import Any
 
 import agents
 from agents.cli.exits import clean_exit
-from agents.cli.launch import launch
+from agents.cli.hydra_app.launch import launch
 from agents.training.config import TrainConfig
 
 
 def _train(**settings: Any) -> float | None:
-    """Gives the score that Hydra's sweepers ask for."""
+    """Train, and return the score that Hydra's sweepers ask for."""
     # A mistake is refused before the seconds that importing PyTorch takes.
     if "resume" not in settings:
         TrainConfig.parse(settings)

@@ -1,13 +1,21 @@
-"""Typed settings, with one clear message for each mistake."""
+"""The base of every schema of settings.
+
+A setting is declared once, as a field of a `Settings` class, with its type, its default and a
+docstring. The checks, the error messages, `--help` and the command line's parsing come from that.
+"""
 
 import os
+import textwrap
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from types import NoneType, UnionType
+from typing import Annotated, Any, ClassVar, Literal, Self, TypedDict, Union, get_args, get_origin
 
+import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from scopa_env import InputError, Rules, house_rules, resolve_rules
+from scopa_env import GameLike, InputError, Rules, RulesLike, house_rules, resolve_rules
 from scopa_env.errors import is_integer, unknown
 from scopa_env.seeds import MAX_SEED
 
@@ -35,13 +43,20 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Text = Annotated[str, BeforeValidator(_path)]
 
 
-def user_path(text: str | os.PathLike[str]) -> Path:
+StrPath = str | os.PathLike[str]
+# A rule about settings that have no effect in some configs: their keys, with spaces between them;
+# a condition, which is truthy if they have none in this config; and the reason to give the user.
+Idle = tuple[str, object, str]
+
+
+def user_path(text: StrPath) -> Path:
+    """The path that a user gave, with a leading `~` expanded."""
     # Unlike Path.expanduser, this leaves "~nobody" alone instead of raising.
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Nested settings under their keys on the command line."""
+    """Flatten nested settings: `{"ppo": {"lr": 1}}` yields `("ppo.lr", 1)`."""
     for key, value in settings.items():
         if isinstance(value, Mapping):
             yield from dotted(value, f"{prefix}{key}.")
@@ -49,46 +64,85 @@ def dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
             yield f"{prefix}{key}", value
 
 
-# Some keys with spaces between them, whether they do nothing in a config, and the reason.
-Idle = tuple[str, object, str]
+@dataclass(frozen=True)
+class Setting:
+    """What a schema says of one setting.
+
+    Attributes:
+        default: Its default. That of a section, such as `ppo`, is a `Settings`.
+        description: Its docstring.
+        types: The types that it takes besides None, by name, as in `{"str", "list[str]"}`.
+    """
+
+    default: object
+    description: str
+    types: frozenset[str]
+
+
+def _type_names(annotation: Any) -> frozenset[str]:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _type_names(arguments[0])
+    if origin in (Union, UnionType):
+        return frozenset().union(*(_type_names(part) for part in arguments if part is not NoneType))
+    if origin is list:
+        return frozenset(f"list[{name}]" for name in _type_names(arguments[0]))
+    return frozenset({"Literal" if origin is Literal else (origin or annotation).__name__})
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+    """A frozen, strictly typed set of settings. Build one from a user's values with `parse`.
 
-    # Settings of which only one may be given.
+    A setting that would change nothing is refused. A subclass says when in `idle`.
+    """
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, strict=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    # Settings that exclude one another, as two kinds of budget do.
     rivals: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
-    def keys(cls) -> list[str]:
-        """Every key, the nested ones with dots."""
-        found = []
+    def describe(cls) -> dict[str, Setting]:
+        """Every setting by its key. Those of a section follow it, under keys such as `ppo.lr`."""
+        found = {}
         for name, field in cls.model_fields.items():
-            found.append(name)
+            # A subclass that only changes a default inherits the description.
+            bases = (base.model_fields for base in cls.__mro__ if issubclass(base, Settings))
+            texts = (fields[name].description for fields in bases if name in fields)
+            description = " ".join(next(filter(None, texts), "").split())
+            found[name] = Setting(field.default, description, _type_names(field.annotation))
             if isinstance(field.default, Settings):
-                found += [f"{name}.{key}" for key in field.default.keys()]  # noqa: SIM118
+                found |= {f"{name}.{key}": inner for key, inner in field.default.describe().items()}
         return found
 
     @classmethod
-    def counts(cls) -> set[str]:
-        """The names, without their dots, of the settings that hold whole numbers."""
-        schema = cls.model_json_schema()
-        return {
-            name
-            for model in (schema, *schema.get("$defs", {}).values())
-            for name, field in model["properties"].items()
-            if any(
-                one.get("type") == "integer"
-                for one in (field, field.get("items", {}), *field.get("anyOf", ()))
-            )
-        } | {"target", "seats", "hand_size", "table_size"}
+    def keys(cls) -> list[str]:
+        """The keys of `describe`."""
+        return list(cls.describe())
+
+    @classmethod
+    def help(cls) -> str:
+        """Every setting with its default and its description, as `--help` prints them."""
+        lines = []
+        for key, setting in cls.describe().items():
+            if isinstance(setting.default, Settings):
+                lines.append("")
+                head = key
+            else:
+                default = yaml.safe_dump([setting.default], default_flow_style=True).strip()[1:-1]
+                head = f"{key}={default.replace(', ', ',')}"
+            line = f"{head:<29} {setting.description}"
+            lines.append(textwrap.fill(line, 100, subsequent_indent=" " * 30))
+        return "\n".join(lines)
 
     def idle(self) -> list[Idle]:
-        """The settings that depend on others. A section's key stands for all the keys in it."""
+        """The rules that say which settings have no effect. A section's key covers all in it."""
         return []
 
     def idle_settings(self) -> dict[str, str]:
-        """The reason, for each setting that is not at its default and does nothing."""
+        """The settings that differ from their defaults but have no effect, with the reasons."""
         usual = dict(dotted(type(self).model_construct().model_dump()))
         changed = [key for key, value in dotted(self.model_dump()) if usual.get(key) != value]
         reasons = {
@@ -99,18 +153,19 @@ class Settings(BaseModel):
         for name, section in self:
             if isinstance(section, Settings):
                 inner = section.idle_settings()
-                if name in reasons:  # Whoever names a key of it is mistaken, whatever the value.
+                if name in reasons:  # In an idle section, even a default counts.
                     inner = dict.fromkeys(sorted(section.model_fields_set), reasons[name])
                 found |= {f"{name}.{key}": reason for key, reason in inner.items()}
         return found
 
     def refuse_idle(self, but: Collection[str] = ()) -> None:
+        """Raise InputError for the first of the `idle_settings` whose key is not in `but`."""
         for key, reason in self.idle_settings().items():
             if key not in but:
                 raise InputError(f"{key} would do nothing: {reason}. Drop {key}=.")
 
     def without_idle(self) -> Self:
-        """The same job, with those settings back at their defaults."""
+        """A copy with the `idle_settings` back at their defaults."""
         values = self.model_dump(exclude_unset=True)
         for key in self.idle_settings():
             *sections, name = key.split(".")
@@ -122,14 +177,21 @@ class Settings(BaseModel):
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
-        """Settings that a user has given. Each must do something."""
+        """Check the settings that a user gave.
+
+        Args:
+            values: The settings by name. A section is a nested mapping.
+
+        Raises:
+            InputError: If a setting is unknown, has a bad value, or would have no effect.
+        """
         settings = cls.of_stored(values)
         settings.refuse_idle()
         return settings
 
     @classmethod
     def of_stored(cls, values: Mapping[str, Any]) -> Self:
-        """Settings from a job's files, where an earlier release may have let idle ones in."""
+        """Like `parse`, but accepts idle settings, which an earlier release may have stored."""
         try:
             return cls.model_validate(values)
         except ValidationError as errors:
@@ -144,15 +206,32 @@ class Settings(BaseModel):
         raise InputError(f"{key} is {error['input']!r}, but {reason[0].lower()}{reason[1:]}.")
 
 
+class GameKeywords(TypedDict, total=False):
+    """The `GameSettings` as a caller may give them, for editors and type checkers."""
+
+    game: GameLike
+    rules: RulesLike
+    seed: int
+    out: StrPath | None
+    resume: StrPath | None
+    progress: bool
+
+
 class GameSettings(Settings):
-    """What training and evaluation share."""
+    """The settings that training and evaluation share."""
 
     game: str = "scopa"
+    """The game, such as scopa, scopone or scopone_classico."""
     rules: dict[str, Any] = {}
+    """The house rules, as in rules.napola=true."""
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0
+    """The seed of the decks and of every other random choice."""
     out: Text | None = None
+    """The folder to write; by default a dated one. The same command goes on with the job in it."""
     resume: Text | None = None
+    """The folder of a stopped job to go on with. Its settings need not be given again."""
     progress: bool = True
+    """Whether to print the progress bar and the tables."""
 
     @model_validator(mode="before")
     @classmethod
@@ -163,11 +242,21 @@ class GameSettings(Settings):
         return {**values, "game": rules.game, "rules": house_rules(rules)}
 
     def resolved_rules(self) -> Rules:
+        """The game with its house rules."""
         return resolve_rules(self.game, self.rules)
 
     @classmethod
     def resumed(cls, stored: Mapping[str, Any], given: Mapping[str, Any], free: set[str]) -> Self:
-        """A stopped job's settings. Of those given again, only the `free` ones may differ."""
+        """The settings with which a stopped job goes on.
+
+        Args:
+            stored: The settings in the job's folder.
+            given: Those that the user gave with `resume`.
+            free: The keys that may differ between the two.
+
+        Raises:
+            InputError: If any other setting differs.
+        """
         free = free | {"resume", "progress"}
         merged = {**stored, **given}
         for key, value in given.items():
@@ -190,7 +279,7 @@ class GameSettings(Settings):
 def refuse_other_settings(
     folder: Path, old: Mapping[str, Any], new: Mapping[str, Any], job: str = "run"
 ) -> None:
-    """A command goes on with the job in its out= folder only if it would have started that job."""
+    """Raise InputError unless a command's settings, `new`, are those of the job in `folder`."""
     before, now = dict(dotted(old)), dict(dotted(new))
     for key in {**before, **now}:
         if before.get(key) != now.get(key):

@@ -38,7 +38,13 @@ _WEIGHTED = re.compile(
 
 
 def weights_in(pool: str | list[str] | None) -> dict[str, float]:
-    """Each member's weight. One that is listed twice counts twice."""
+    """The weight of each member of a pool, which is the value of `opponent` or `partner`.
+
+    `["2*self", "expert"]` gives `{"self": 2, "expert": 1}`. A repeated member's weights add up.
+
+    Raises:
+        ValueError: If a weight is negative or not finite.
+    """
     if not isinstance(pool, list):
         return {SELF if pool is None else pool: 1.0}
     weights: dict[str, float] = {}
@@ -54,7 +60,7 @@ def weights_in(pool: str | list[str] | None) -> dict[str, float]:
 
 
 def players_in(pool: str | list[str] | None) -> list[str]:
-    """The members that are loaded by their names."""
+    """The members of a pool other than `self` and `past`: the players to load by name."""
     return [name for name in weights_in(pool) if name not in (SELF, PAST)]
 
 
@@ -63,6 +69,7 @@ def _is_a_player(text: str) -> bool:
 
 
 def _normalised(pool: Any, info: ValidationInfo) -> Any:
+    """A pool as it is stored: None for self-play, a single player's name, or a list of members."""
     if pool is None:
         return None
     if isinstance(pool, Mapping):
@@ -106,7 +113,7 @@ def _algorithm(name: Any) -> Any:
 
 
 def _network(shape: Any) -> Any:
-    """A name means in Python what it means on the command line."""
+    """Read a preset such as "large" from configs/network, as the command line does."""
     if not isinstance(shape, str):
         return shape
     files = {path.stem: path for path in sorted((CONFIGS / "network").glob("*.yaml"))}
@@ -114,7 +121,7 @@ def _network(shape: Any) -> Any:
 
 
 def _as_stored(options: dict[str, Any]) -> Any:
-    """An algorithm gets its options as a resumed one will."""
+    """Pass options through JSON, so that an algorithm gets the same ones after resuming."""
     try:
         return json.loads(json.dumps(options, default=os.fspath))
     except TypeError:
@@ -126,6 +133,8 @@ Threads = Annotated[Count, Field(le=1024)]
 
 @dataclass
 class Progress:
+    """How much a run has trained. `seconds` counts only the time spent learning."""
+
     iterations: int = 0
     deals: int = 0
     seconds: float = 0.0
@@ -138,9 +147,11 @@ class Stage(Settings):
     deals: Count | None = None
     device: str = "auto"
     threads: Threads | None = None
-    until: Count | None = None  # the deals at which it was stopped, if that was before its end
+    until: Count | None = None
+    """The number of deals at which it was stopped, if its budget was not yet spent."""
 
     def outlasts(self, run: "TrainConfig") -> bool:
+        """Whether this stage alone uses up the whole run's budget."""
         deals, minutes = self.until or self.deals or 0, 0 if self.until else self.minutes or 0
         return deals >= run.deals if run.deals else minutes >= run.budget["minutes"]
 
@@ -159,27 +170,27 @@ class TrainConfig(GameSettings):
     algorithm: Annotated[str, BeforeValidator(_algorithm)] = "ppo"
     """ppo, mmd, dmc, nfsp, imitation, rollouts, or a class of your own as module.Class."""
     opponent: Pool = None
-    """Who fills the opposing seats: self (the default), past, any player, or a list such as [2*self,expert]."""
+    """Who plays the other side: self (the default), past, a player, or a list: [2*self,expert]."""
     partner: Pool = None
-    """Who fills the partner's seat, written as the opponent is."""
+    """Who fills the partner's seat. It takes the same values as opponent."""
     past_selves: Annotated[Count, Field(le=256)] = 16
     """How many earlier networks `past` draws from."""
     episode: Literal["deal", "match"] = "deal"
     """Play single deals, or whole matches to the rules' target."""
     reward: Literal["points", "win"] = "points"
-    """Pay points, or 1, 0 or -1 at the end of the episode."""
+    """The reward: the margin in points, or 1, 0 or -1 for the episode's result."""
     snapshots: Annotated[Whole, Field(ge=0, le=1000)] = 0
     """How many agents to keep on the way. You may get fewer: an iteration writes at most one."""
     device: str = "auto"
-    """A PyTorch device. auto takes a CUDA GPU only where the steps are large enough to gain by it."""
+    """A PyTorch device. auto takes a CUDA GPU only if the steps are large enough to gain by it."""
     threads: Threads | None = None
     """The cores to use. By default all; give 1 to runs that you start side by side."""
     checkpoint_seconds: Positive = 15.0
-    """The time between checkpoints."""
+    """The seconds between checkpoints."""
     evaluations: Annotated[Whole, Field(ge=0, le=1000)] = 10
-    """How often the strength is measured during the run."""
+    """How many times the strength is measured during the run."""
     evaluation_deals: Annotated[Whole, Field(ge=2, le=10**6)] = 2000
-    """The decks in each of those measurements, and in the last table."""
+    """The decks in each measurement of the strength, and in the final table."""
     features: Annotated[Count, Field(le=max(FEATURE_VERSIONS))] | None = None
     """The feature version. By default the newest, or that of init."""
     network: Annotated[Architecture, BeforeValidator(_network)] = Architecture()
@@ -199,7 +210,7 @@ class TrainConfig(GameSettings):
     options: Annotated[dict[str, Any], AfterValidator(_as_stored)] = {}
     """The keyword arguments of an algorithm of your own."""
     stages: list[Stage] = []
-    """The earlier parts of a run that was resumed with another budget or machine. A run writes it."""
+    """The earlier parts of a run that was resumed with another budget or machine. Runs write it."""
 
     @property
     def section(self) -> str:
@@ -208,6 +219,7 @@ class TrainConfig(GameSettings):
 
     @property
     def feature_version(self) -> int:
+        """The version of the features that the network reads."""
         return SPARSE_FEATURES if self.network.sparse else self.features or max(FEATURE_VERSIONS)
 
     @property
@@ -216,13 +228,13 @@ class TrainConfig(GameSettings):
         return (self.episode, self.reward) == ("deal", "points")
 
     def named_players(self) -> dict[str, list[str]]:
-        """By key, the players that are loaded by their names."""
+        """The players to load by name, under the key of the setting that names them."""
         teachers = {f"{section}.teacher": getattr(self, section).teacher for section in TAUGHT}
         pools = {"opponent": players_in(self.opponent), "partner": players_in(self.partner)}
         return pools | {key: [name] if name else [] for key, name in teachers.items()}
 
     def shares(self, key: str) -> dict[str, float]:
-        """For a key of `named_players`: how often each member plays, `self` and `past` included."""
+        """The probability of each player of a key of `named_players`, with `self` and `past`."""
         pool = weights_in(
             getattr(self, key) if key in ROLES else next(iter(self.named_players()[key]), None)
         )
@@ -230,20 +242,22 @@ class TrainConfig(GameSettings):
         return {name: round(weight / total, 9) for name, weight in pool.items() if weight}
 
     def stored(self) -> dict[str, Any]:
-        """What a checkpoint and an agent keep, and `of_stored` takes back."""
+        """The settings that checkpoints and agent files keep. `of_stored` reads them back."""
         others = {*ALGORITHMS, OPTIONS} - {self.section} | (set() if self.stages else {"stages"})
         return self.model_dump(exclude={"out", "resume", "progress", *others})
 
     @property
     def budget(self) -> dict[str, Any]:
+        """`minutes` and `deals`, with the default filled in. Exactly one of them is None."""
         minutes = None if self.deals else self.minutes or DEFAULT_MINUTES
         return {"minutes": minutes, "deals": self.deals}
 
     def is_spent(self, progress: Progress) -> bool:
+        """Whether `progress` has used up the budget."""
         return self.share_used(progress.deals, progress.seconds) >= 1
 
     def stage_at(self, progress: Progress) -> Stage | None:
-        """None once the earlier stages are over."""
+        """The earlier stage that `progress` lies in, or None if they are all over."""
         for stage in self.stages:
             stopped = stage.until is not None and progress.deals >= stage.until
             if not stopped and not self.during(stage).is_spent(progress):
@@ -251,11 +265,12 @@ class TrainConfig(GameSettings):
         return None
 
     def changes_of_budget(self) -> list[Stage]:
-        """The stages after which the budget was another, and not just the machine."""
+        """The stages after which the budget changed, rather than only the machine."""
         budgets = [*(self.during(stage).budget for stage in self.stages), self.budget]
         return [stage for n, stage in enumerate(self.stages) if budgets[n] != budgets[n + 1]]
 
     def during(self, stage: Stage | None) -> Self:
+        """These settings with a stage's budget and machine, or unchanged for None."""
         return self.model_copy(update=stage.model_dump(exclude={"until"})) if stage else self
 
     def share_used(self, deals: int, seconds: float) -> float:

@@ -14,7 +14,10 @@ Replays = Annotated[Positive, Field(le=64)]
 
 
 class Descent(Settings):
-    """What every algorithm has. A subclass that only changes a default need not describe it again."""
+    """The settings of gradient descent, which every algorithm has.
+
+    A subclass that only changes a default inherits the setting's description.
+    """
 
     games: Deals = 512
     """The deals in an iteration."""
@@ -25,7 +28,7 @@ class Descent(Settings):
     lr: Rate = 6e-3
     """The learning rate, which falls linearly to 0 over the budget."""
     weight_decay: Weight = 0.0
-    """For Muon's matrices."""
+    """The weight decay of the matrices that Muon trains."""
     max_grad_norm: Positive = 1.0
     """The gradient is clipped to this norm."""
 
@@ -34,14 +37,14 @@ class Descent(Settings):
 
 
 class Heads(Settings):
-    """What the algorithms have that train a critic and a belief."""
+    """The settings of the algorithms that also train a critic and a belief head."""
 
     value_weight: Weight = 0.5
     """The weight of the critic's loss."""
     belief_weight: Weight = 0.5
     """The weight of the loss of the head that predicts where the hidden cards are."""
     oracle: bool = True
-    """Whether the critic sees the hidden cards, as a search wants."""
+    """Whether the critic sees the hidden cards, which suits a search over sampled worlds."""
 
 
 class PPO(Descent, Heads):
@@ -50,13 +53,13 @@ class PPO(Descent, Heads):
     epochs: Count = 1
     """The passes over an iteration's decisions."""
     clip: Annotated[Positive, Field(le=1e38)] = 0.2
-    """The limit on the policy ratio."""
+    """The policy ratio is clipped to within this distance of 1."""
     gae_lambda: Share = 0.85
     """GAE's lambda, for each decision of any of the learner's seats."""
     entropy: Weight = 0.07
     """The weight of the entropy bonus at the start."""
     final_entropy: Weight = 0.0
-    """The same at the end."""
+    """The weight of the entropy bonus at the end."""
 
 
 class MMD(Descent, Heads):
@@ -70,9 +73,9 @@ class MMD(Descent, Heads):
     gae_lambda: Share = 0.85
     """GAE's lambda, for each decision of any of the learner's seats."""
     temperature: Weight | None = None
-    """The pull towards uniform play, in the reward's units. By default 0.4 / the plays of a deal."""
+    """The pull towards uniform play, in the reward's units. By default 0.4 / a deal's plays."""
     pull: Weight | None = None
-    """The pull towards the moving magnet. By default 10 / the plays of a deal; 0 is the paper's method."""
+    """The pull towards the moving magnet. By default 10 / a deal's plays; the paper has 0."""
     lag: Positive = 0.025
     """The magnet's delay, as a share of the budget."""
     step_size: Positive = 10.0
@@ -80,7 +83,7 @@ class MMD(Descent, Heads):
     epsilon: Share | None = None
     """The share of uniform moves in training. By default 0.02, or 0.3 with exact feedback."""
     feedback: Literal["sampled", "exact"] | None = None
-    """Whether advantages come from outcomes or from the game's tree. By default exact, where it can be."""
+    """Whether advantages come from outcomes or from the game tree. By default exact if possible."""
 
     def idle(self) -> list[Idle]:
         return [*super().idle(), ("lag", self.pull == 0, "with mmd.pull=0 there is no magnet")]
@@ -116,7 +119,7 @@ class Imitation(Descent, Heads):
 
     games: Deals = 64
     teacher: Text | None = None
-    """Any player; by default expert. It plays the learner's seats."""
+    """The player to imitate, by default expert. It plays the learner's seats."""
     records: Text | None = None
     """Instead of a teacher: a file of records or a folder of them, with up to a million deals."""
     only: str | None = None
@@ -126,7 +129,7 @@ class Imitation(Descent, Heads):
     replays: Replays = 2.0
     """The decisions drawn from the memory for each new one."""
     mixed: bool | None = None
-    """Whether the agent draws its moves. By default it does if the teacher does."""
+    """Whether the agent samples its moves. By default it does if the teacher does."""
 
     def idle(self) -> list[Idle]:
         return [
@@ -146,11 +149,11 @@ class Rollouts(Descent):
     studied: Annotated[Positive, Field(le=1)] = 0.35
     """The share of decisions that the policy learns from."""
     temperature: Annotated[float, Field(ge=1e-3, le=100)] = 0.05
-    """Of the moves in training, in points. It falls to 0.4 of that."""
+    """The softmax temperature of the moves in training, in points. It falls to 0.4 of this."""
     td_lambda: Share = 0.0
-    """Of the critic's targets. Give 0.7 in Scopone."""
+    """The lambda of the critic's TD(lambda) targets. Give 0.7 in Scopone."""
     teacher: Text | None = None
-    """Any player, whose probabilities are learned instead of rollouts. It plays the learner's seats."""
+    """A player whose probabilities are learned instead of rollouts. It plays the learner's seats."""
 
     def idle(self) -> list[Idle]:
         return [*super().idle(), ("temperature", self.teacher, "rollouts.teacher makes the moves")]

@@ -5,7 +5,7 @@ import time
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from agents.evaluation.quick import measure
 from agents.evaluation.tables import columns, plus_minus, shares
@@ -20,6 +20,7 @@ from agents.runtime.terminal import ProgressBar, deferred_stop, stopping_like_ct
 from agents.training.checkpoint import Checkpoint, save_checkpoint
 from agents.training.config import BASELINES, TrainConfig
 from agents.training.devices import minding_memory, where_it_trains
+from agents.training.keywords import TrainKeywords
 from agents.training.learner import Learner, passes_mark, versions
 from agents.training.metrics import EVENTS, METRICS_FILE, MetricsFile, logging_events
 from agents.training.run_files import (
@@ -43,25 +44,52 @@ _MOST_ENDINGS = 20_000_000
 
 @dataclass(frozen=True)
 class Run:
-    """A finished run. `strength` has a pairing's figures, as in results.json, by opponent."""
+    """A finished training run.
+
+    Attributes:
+        folder: The run's folder. Its path names the trained player, as in `agents.load`.
+        agent: The exported agent's file.
+        deals: The number of deals that it trained on.
+        strength: For each opponent, the pairing's figures as in an evaluation's results.json.
+        exploitability: The exact exploitability in points a deal. None unless the game is small.
+        score: The margin against `greedy` on the selection decks, which `strength` does not use.
+    """
 
     folder: Path
     agent: Path
     deals: int
     strength: Strength
-    exploitability: float | None = None  # exact, in a small game
-    score: float | None = None  # the margin against greedy on selection decks
+    exploitability: float | None = None
+    score: float | None = None
 
 
-def train(**settings: Any) -> Run:
-    """Train and export an agent. The settings are those of the command."""
+def train(**settings: Unpack[TrainKeywords]) -> Run:
+    """Train an agent, export it and measure it, as `scopa-train` does.
+
+    Args:
+        **settings: The command's settings, with a dict for a section, as in
+            `train(game="scopone", minutes=5, ppo={"lr": 0.003})`. `TrainConfig` describes
+            them, and `scopa-train --help` prints that.
+
+    Returns:
+        The finished run. If `out` already holds it, nothing is trained.
+
+    Raises:
+        InputError: If a setting is unknown, bad or without effect, or `out` holds another run.
+        PlayerError: If an opponent, a partner or a teacher fails. The checkpoint is kept.
+        KeyboardInterrupt: On Ctrl-C or SIGTERM, once the checkpoint is written.
+    """
+    return _train(dict(settings))
+
+
+def _train(settings: dict[str, Any]) -> Run:
     with stopping_like_ctrl_c(), minding_memory(), ExitStack() as stack:
         resuming = settings.get("resume") is not None
         config = None if resuming else TrainConfig.parse(settings)
         given = config.out if config else settings["resume"]
         folder = user_path(given) if given else None
         if folder and holds_run(folder):
-            # What is read from the folder must stay true.
+            # Lock before reading, so that no other job changes the folder in between.
             stack.enter_context(locked(folder))
             learner = (again if config else resume)(settings, stack)
             if learner is None:
@@ -80,12 +108,13 @@ def train(**settings: Any) -> Run:
         except PlayerError as error:
             raise PlayerError(f"{error} The checkpoint is kept. {resume_hint(folder)}") from error
     if run is None:
-        return train(**settings | {"out": folder})
+        return _train(settings | {"out": folder})
     _say(learner.config, summary(run.strength, learner.config.evaluation_deals, run.exploitability))
     return run
 
 
 def _left_as_it_is(folder: Path, config: TrainConfig) -> Run:
+    """Report a run that had finished before, from its result.json."""
     current_group().share(False)  # The other processes have nothing to do.
     result = read_result(folder) or {}
     figures = (result[key] for key in ("strength", "exploitability", "score"))
@@ -96,6 +125,7 @@ def _left_as_it_is(folder: Path, config: TrainConfig) -> Run:
 
 
 def _prepare(learner: Learner, stack: ExitStack) -> None:
+    """Compile the kernels, start the other processes and send them the learner's state."""
     _say(learner.config, "Loading the engine. The first time, this compiles it.")
     stack.enter_context(learner.at_work())
     learner.compile()
@@ -105,9 +135,9 @@ def _prepare(learner: Learner, stack: ExitStack) -> None:
 
 
 def _train_a_stage(learner: Learner, folder: Path) -> Run | None:
-    """None, unless it was the last stage."""
+    """Train until the current stage ends. Returns the finished run, or None if a stage follows."""
     config, machine = learner.config, learner.machine
-    # With this first, a folder that holds anything can be resumed.
+    # The checkpoint is written first, so that any folder with files in it can be resumed.
     save_checkpoint(folder, learner)
     writable = free_to_write(folder)
     if CONFIG_FILE in writable:
@@ -131,7 +161,7 @@ def _train_a_stage(learner: Learner, folder: Path) -> Run | None:
 
 
 def _finish(learner: Learner, folder: Path, last: dict[str, float]) -> Run:
-    """Export and measure the agent. The `last` iteration's metrics may hold some of its figures."""
+    """Export and measure the agent, reusing what the `last` iteration has measured."""
     agent, deals = folder / AGENT_FILE, learner.progress.deals
     if last or not agent.is_file() or is_outdated(folder):
         write_agent(agent, learner.agent())
@@ -146,6 +176,7 @@ def _finish(learner: Learner, folder: Path, last: dict[str, float]) -> Run:
 
 
 def _result(learner: Learner, run: Run) -> dict[str, Any]:
+    """The content of result.json."""
     config, digest, old = learner.config, learner.agent().digest(), read_result(run.folder) or {}
     trained_with = old.get("versions") if old.get("weights_sha256") == digest else None
     return config.model_dump(include={"game", "rules", "seed"}) | {
@@ -162,14 +193,14 @@ def _result(learner: Learner, run: Run) -> dict[str, Any]:
 
 
 def help_train() -> None:
-    """What the processes after the first do. They get the settings and the weights from it."""
+    """Train as a process other than process 0, which sends the settings and the weights."""
     checkpoint: Checkpoint | None = current_group().share(None)
     while checkpoint and _help_with_a_stage(checkpoint):
         checkpoint = current_group().share(None)
 
 
 def _help_with_a_stage(checkpoint: Checkpoint) -> bool:
-    """Gives whether another stage follows."""
+    """Train from a checkpoint until its stage ends. Returns whether another follows."""
     config = TrainConfig.of_stored(checkpoint.config | {"progress": False})
     with (
         minding_memory(),
@@ -185,7 +216,7 @@ def _help_with_a_stage(checkpoint: Checkpoint) -> bool:
 
 
 def _goes_on(learner: Learner, interrupted: threading.Event) -> bool:
-    """An interrupt of any process stops all, after the same iteration."""
+    """Whether to run another iteration. An interrupt of any process stops all at the same one."""
     if any(learner.group.gather(interrupted.is_set())):
         interrupted.set()
         return False
@@ -206,7 +237,7 @@ def _measurements(learner: Learner) -> dict[str, float]:
 
 
 def _learn(learner: Learner, folder: Path, table: MetricsFile | None) -> dict[str, float]:
-    """Gives the last iteration's metrics."""
+    """The training loop: iterate, measure, log and save. Returns the last iteration's metrics."""
     config, progress, metrics = learner.config, learner.progress, {}
     with (
         deferred_stop() as interrupted,
@@ -249,12 +280,13 @@ def _learn(learner: Learner, folder: Path, table: MetricsFile | None) -> dict[st
 
 
 def strength_of(learner: Learner, domain: str) -> Strength:
+    """Measure the learner against the baselines, on the "selection" or "evaluation" decks."""
     config, player = learner.config, learner.player()
     decks = Decks(config.resolved_rules(), config.seed, domain=domain)
     pairings: dict[str, tuple[Player, Player]] = {
         name: (player, load(name, config.game, rules=config.rules)) for name in BASELINES
     }
-    # A member of a pool may be slow, so it is measured only once.
+    # A named opponent or partner may be slow, so only the final table includes it.
     if domain == "evaluation":
         named, members = learner.seats.named, config.named_players()
         pairings |= {name: (player, named[name]) for name in members["opponent"]}
@@ -265,7 +297,7 @@ def strength_of(learner: Learner, domain: str) -> Strength:
 
 
 def selection_score(learner: Learner) -> float:
-    """What a sweeper maximises. Choosing by it leaves the last table's decks untouched."""
+    """The margin against `greedy` that a sweeper maximises, on decks that no final table uses."""
     config = learner.config
     decks = Decks(config.resolved_rules(), config.seed, domain="selection")
     greedy = load("greedy", config.game, rules=config.rules)
@@ -273,7 +305,7 @@ def selection_score(learner: Learner) -> float:
 
 
 def exact_exploitability(learner: Learner) -> float | None:
-    """None, unless the game is small."""
+    """The learner's exploitability in points a deal, or None if the game is too large."""
     rules = learner.config.resolved_rules()
     size = Size.of(rules)
     if not size.fits or size.tables * size.endings > _MOST_ENDINGS:
@@ -282,6 +314,7 @@ def exact_exploitability(learner: Learner) -> float | None:
 
 
 def summary(strength: Strength, decks: int, exploitable: float | None) -> str:
+    """The table that a run prints at its end."""
     rows = [[name, plus_minus(figures), *shares(figures)] for name, figures in strength.items()]
     lines = [
         f"\nPoints a deal on {decks:,} duplicate decks, 95% intervals:",

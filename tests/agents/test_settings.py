@@ -5,9 +5,12 @@ Where it does something, resuming refuses the change and a comparison keeps the 
 
 import hashlib
 import json
+import os
+import re
 import shutil
 from contextlib import closing
 from pathlib import Path
+from typing import get_args, get_type_hints, is_typeddict
 
 import pytest
 import yaml
@@ -17,15 +20,16 @@ import scopa_env
 from agents.cli import evaluate as evaluate_command
 from agents.cli import train as train_command
 from agents.comparison.used import settings_of
-from agents.evaluation.config import EvaluateConfig
+from agents.evaluation.config import EvaluateConfig, EvaluateKeywords
 from agents.runtime.settings import dotted
 from agents.training.config import ALGORITHMS, TrainConfig
+from agents.training.keywords import TrainKeywords
 from agents.training.learner import Learner
 from agents.training.run_files import complete
 from scopa_env import InputError
 from tests.agents import networks
 from tests.agents.training.runs import OWN, QUICK, sized
-from tests.helpers import SAMPLES
+from tests.helpers import ROOT, SAMPLES, python
 
 CUSTOM = "tests.agents.networks.Bilinear"
 # Another value for each setting, by its last word. A new setting fails the tests until it has one.
@@ -209,3 +213,42 @@ def test_idle_settings_that_the_last_release_stored_still_open(run, monkeypatch)
     assert (
         agents.train(**QUICK, game=game, init="old", network={"custom": CUSTOM}, deals=2).deals == 2
     )
+
+
+def keys_of(keywords):
+    for key, hint in get_type_hints(keywords).items():
+        yield key
+        for section in filter(is_typeddict, (hint, *get_args(hint))):
+            yield from (f"{key}.{inner}" for inner in keys_of(section))
+
+
+def test_the_keywords_of_train_and_evaluate_are_the_settings_of_their_schemas():
+    assert set(keys_of(TrainKeywords)) == set(TrainConfig.keys())
+    assert {"players", *keys_of(EvaluateKeywords)} == set(EvaluateConfig.keys())
+
+
+TYPED_PROGRAM = """
+from pathlib import Path
+import agents, scopa_env
+
+run = agents.train(game="scopone", minutes=1, network="large", ppo={"lr": 0.1}, out=Path("a"))
+agents.train(rules={"napola": True}, opponent={"self": 2, "expert": 1}, network={"trunk": 8})
+agents.evaluate([run.agent, "greedy"], game=scopa_env.Rules("scopa"), deals=2, against=["expert"])
+agents.train(minuts=1)  # wrong
+agents.train(minutes="two")  # wrong
+agents.train(ppo={"rl": 0.1})  # wrong
+agents.train(episode="hand")  # wrong
+agents.evaluate(["expert", "greedy"], dealz=2)  # wrong
+agents.evaluate(["expert", "greedy"], luck="yes")  # wrong
+agents.trian()  # wrong
+"""
+
+
+@pytest.mark.slow
+def test_a_type_checker_finds_a_misspelt_and_a_mistyped_setting():
+    Path("program.py").write_text(TYPED_PROGRAM)
+    flags = ["--follow-imports=silent", "--no-site-packages", "--ignore-missing-imports"]
+    job = python("-m", "mypy", *flags, "program.py", env=os.environ | {"MYPYPATH": str(ROOT)})
+    found = {int(line) for line in re.findall(r"^program.py:(\d+): error", job.stdout, re.M)}
+    lines = enumerate(TYPED_PROGRAM.splitlines(), 1)
+    assert found == {number for number, line in lines if "# wrong" in line}, job.stdout

@@ -65,7 +65,7 @@ def test_each_job_of_a_sweep_gets_its_own_folder(run):
     [(train, "minuts=1", "Did you mean 'minutes'"), (train, "game=scopne", "mean 'scopone'"),
      (train, "minutes=0", "greater than 0"), (train, "minutes=two", "valid number"),
      (train, "rules.napoli=true", "Did you mean 'napola'"), (train, "scopone", "Write key=value"),
-     (train, "device=a(b", "Quote a value"), (train, "seed=1,2", "--multirun"),
+     (train, "seed=a(b", "Quote a value"), (train, "seed=1,2", "--multirun"),
      (evaluate, "players=[greedy,exprt]", "Did you mean 'expert'"), (evaluate, "out=", "empty"),
      (evaluate, "seed=${nothing}", "nothing"), (evaluate, "network=large", "Unknown setting"),
      (replay, "none.jsonl", "Cannot read")],

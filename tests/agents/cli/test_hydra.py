@@ -1,14 +1,18 @@
 """Config files and overrides, up to the settings that a job is given."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 
 from agents.cli import evaluate, train
-from agents.runtime.settings import CONFIGS
+from agents.evaluation.config import EvaluateConfig
+from agents.runtime.settings import CONFIGS, dotted
 from agents.training.config import TrainConfig
+from tests.helpers import ROOT
 
 
 @pytest.fixture
@@ -111,11 +115,64 @@ def test_the_printed_config_is_the_one_that_would_run(run):
     assert run(train, "-cn", "saved", "--cfg", "job") == text
 
 
-def test_a_sweep_that_a_file_would_overrule_in_part_is_refused(jobs):
+def test_each_option_of_a_swept_group_beats_a_file_only_where_it_sets_something(jobs):
     write("c/network/thin.yaml", "critic: 4\n")
+    write("c/recipe/plain.yaml", "seed: 2\n")
     write("c/my.yaml", "network: {trunk: 8}\n")
-    with pytest.raises(SystemExit, match=r"sets network\.trunk, and so do some"):
-        jobs("-m -cd c -cn my network=thin,large")
+    write("c/other.yaml", "network: history\n")
+    found = jobs("-m -cd c -cn my network=thin,large")
+    assert [(job.network.trunk, job.network.critic) for job in found] == [(8, 4), (256, 256)]
+    found = jobs("-m -cd c -cn other recipe=plain,scopa")
+    assert [(job.network.history, job.network.trunk) for job in found] == [(32, 96), (0, 256)]
+
+
+@pytest.mark.parametrize("word", ["+experiment=x", "experiment=x", "+experiment=[x]"])
+def test_an_experiment_beats_a_file_and_gives_way_to_our_groups(jobs, word):
+    write("c/my.yaml", "game: scopa_tiny\nnetwork: large\nseed: 1\n")
+    write("c/experiment/x.yaml", "defaults: [{/game: scopone}]\nnetwork: history\nseed: 2\n")
+    [job] = jobs(f"-cd c -cn my {word}")
+    assert (job.game, job.network.trunk, job.network.history, job.seed) == ("scopone", 96, 32, 2)
+    [job] = jobs(f"-cd c -cn my recipe=scopa {word}")
+    assert (job.game, job.network.trunk, job.network.history, job.seed) == ("scopa", 256, 0, 2)
+
+
+def test_a_file_sets_keys_on_top_of_the_group_that_it_chooses(jobs):
+    write("my.yaml", "defaults: [{override /network: large}]\nnetwork: {trunk: 8}\n")
+    [job] = jobs("-cn my")
+    assert (job.network.trunk, job.network.critic) == (8, 256)
+
+
+def test_a_file_may_name_its_package_and_hydras_search_path(jobs):
+    write("c/speed/fast.yaml", "# A comment.\n# @package ppo\nlr: 0.5\n")
+    write("more/size/s.yaml", "# @package _global_\ndeals: 7\n")
+    write("c/my.yaml", f"defaults: [{{size: s}}]\nhydra: {{searchpath: ['{Path.cwd()}/more']}}\n")
+    [job] = jobs("-cd c -cn my +speed=fast")
+    assert (job.ppo.lr, job.deals) == (0.5, 7)
+
+
+@pytest.mark.parametrize(("command", "schema"), [(train, TrainConfig), (evaluate, EvaluateConfig)])
+def test_help_prints_every_setting_with_its_description(run, capsys, command, schema):
+    with pytest.raises(SystemExit, match="0"):
+        run(command, "--help")
+    text = " ".join(capsys.readouterr().out.split())
+    assert "game: scopa, scopa_small" in text
+    assert "seed=0 The seed" in text
+    for key, setting in schema.describe().items():
+        assert setting.description
+        assert re.search(rf" {re.escape(key)}(=\S+)? {re.escape(setting.description)}", text)
+
+
+def test_our_files_repeat_no_default():
+    defaults = dict(dotted(TrainConfig().model_dump()))
+    for path in [*CONFIGS.glob("*.yaml"), *CONFIGS.glob("network/*.yaml")]:
+        prefix = "network." * (path.parent.name == "network")
+        for key, value in dotted(yaml.safe_load(path.read_text()), prefix):
+            assert key not in defaults or value != defaults[key], path
+
+
+def test_nothing_uses_hydras_internals():
+    sources = (ROOT / "agents").rglob("*.py")
+    assert [path for path in sources if re.search(r"hydra\._", path.read_text("utf-8"))] == []
 
 
 def test_a_copy_of_our_configs_serves_as_the_config_path(jobs):
@@ -237,8 +294,9 @@ def test_a_pool_is_a_name_a_list_or_a_mapping(jobs, words, pools):
     assert [job.opponent for job in jobs(words)] == pools
 
 
-def test_the_new_keys_are_typed_like_the_old(jobs):
+def test_pools_algorithms_and_options_are_quoted_by_their_types(jobs):
     [job] = jobs("game=scopone partner=[self,expert] algorithm=a.B options.lr=0.1 network=history")
     assert (job.partner, job.options, job.network.history) == (["self", "expert"], {"lr": 0.1}, 32)
     assert [job.section for job in jobs("algorithm=MMD,dmc -m")] == ["mmd", "dmc"]
+    assert [job.section for job in jobs("algorithm=choice(mmd,dmc) -m")] == ["mmd", "dmc"]
     assert jobs("algorithm=a.B options.deep.er=1")[0].options == {"deep": {"er": 1}}

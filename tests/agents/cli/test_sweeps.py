@@ -13,7 +13,8 @@ import psutil
 import pytest
 import yaml
 
-from agents.cli import evaluate, plugins
+from agents.cli import evaluate
+from agents.cli.hydra_app import jobs
 from tests.helpers import ROOT, SAMPLES, contents, python
 
 QUICK = ["deals=32", "ppo.games=8", "evaluations=0", "evaluation_deals=50"]
@@ -45,7 +46,7 @@ def test_nor_does_a_fault_in_the_code(run, monkeypatch):
 
 
 def test_a_missing_plugin_is_named_with_its_extra(run, monkeypatch):
-    monkeypatch.setattr(plugins, "find_spec", lambda name: None)
+    monkeypatch.setattr(jobs, "find_spec", lambda name: None)
     with pytest.raises(SystemExit, match=r"scopa-env\[optuna\]"):
         run(evaluate, "-m", "hydra/sweeper=optuna")
 
@@ -85,7 +86,7 @@ def test_a_sweep_side_by_side_stops_cleanly(stop):
     errors = job.communicate(timeout=60)[1]
     assert (job.returncode, "Traceback" in errors) == (130, False)
     alive = psutil.wait_procs(children, timeout=3)[1]
-    assert [one for one in alive if one.status() != psutil.STATUS_ZOMBIE] == []
+    assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
     assert len(list(Path().glob("a/*/checkpoint.safetensors"))) == 2
 
 
