@@ -1,4 +1,7 @@
-"""Arithmetic over flat lists that hold a varying number of moves, or of decisions, for each game."""
+"""Arithmetic over ragged arrays: flat lists with a varying number of moves for each game.
+
+Game `i` has the entries from `offsets[i]` up to `offsets[i + 1]`.
+"""
 
 import numpy as np
 

@@ -91,5 +91,5 @@ def report(folder: Path, table: str) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= TABLES.keys():
         sys.exit(__doc__)
-    for one in sys.argv[2:] or TABLES:
-        report(Path(sys.argv[1]), one)
+    for name in sys.argv[2:] or TABLES:
+        report(Path(sys.argv[1]), name)

@@ -8,6 +8,7 @@ import sys
 import time
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,12 +16,17 @@ from threadpoolctl import threadpool_limits
 import agents
 from scopa_env import GAMES, Position, Rules, View, parse_cards
 
+# With four seats, Scopa is searched without opponent models.
+SIZES = [*map(Rules, GAMES), Rules("scopa", seats=4)]
+
 
 def crowded_views(rules: Rules) -> Iterator[View]:
     generator, cards = np.random.default_rng(0), parse_cards(range(40))
     lowest_first = sorted(cards, key=lambda card: card.rank)
     # Cards in a hand, and in the pack.
-    stages = [(3, 0), (3, 6), (3, 12)] if rules.seats == 2 else [(3, 0), (4, 0), (5, 0), (6, 0)]
+    stages = [(size, 0) for size in range(3, min(rules.hand_size, 6) + 1)]
+    if rules.deal_length > rules.round_length:
+        stages += [(3, rules.round_length), (3, 2 * rules.round_length)]
     for (size, pack), crowd in itertools.product(stages, range(8, 29, 2)):
         rest = iter(generator.permutation(lowest_first[crowd:]).tolist())
         if crowd + size * rules.seats + pack <= len(cards) - 2:
@@ -51,8 +57,8 @@ def main() -> None:
     warnings.filterwarnings("ignore", "This agent was trained")
     names = sys.argv[1:] or ["hard", "master"]
     with threadpool_limits(1):
-        for name, game, quindici in itertools.product(names, GAMES, (False, True)):
-            rules = Rules(game, quindici=quindici)
+        for name, sizes, quindici in itertools.product(names, SIZES, (False, True)):
+            rules = replace(sizes, quindici=quindici)
             seconds, moves = slowest(name, rules)
             print(f"{name:8}{rules!s:34}{seconds:6.2f} s, among up to {moves:,} moves", flush=True)
 

@@ -11,7 +11,7 @@ from agents.evaluation.summary import advantage
 from agents.lockstep import Decks
 from agents.players.expert import WEIGHTS, Expert, Weights
 from scopa_env import GAMES, Rules
-from scopa_env.players.built_in import GreedyPlayer
+from scopa_env.players import GreedyPlayer
 
 DECKS = 30_000
 RULES = {

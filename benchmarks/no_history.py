@@ -24,15 +24,15 @@ class Forgetful(Player):
     def choose_batch(self, views: Views) -> Ints:
         bare = (
             View.from_cards(
-                one.rules,
-                one.hand,
-                one.table,
-                one.piles,
-                scope=one.scope,
-                last_taker=one.last_taker,
-                leader=one.leader,
+                view.rules,
+                view.hand,
+                view.table,
+                view.piles,
+                scope=view.scope,
+                last_taker=view.last_taker,
+                leader=view.leader,
             )
-            for one in views
+            for view in views
         )
         return self.player.choose_batch(Views.of(bare))
 

@@ -11,24 +11,22 @@ from threadpoolctl import threadpool_limits
 
 import agents
 import scopa_env
-from scopa_env.engine.rules.sizes import deal_length
 
 
 def microseconds(name: str, game: str, seconds: float = 2.0) -> float:
     """Over whole deals of self-play, in the batches that an evaluation would use."""
     player = agents.load(name, game)
-    games = scopa_env.batch(game, player.batch_size, seed=0)
-    games.reset()
     spent: list[float] = []
     # The first deal is left out, because it compiles.
     while len(spent) < 2 or sum(spent[1:]) < seconds:
+        games = scopa_env.Positions.deal(game, player.batch_size, seed=len(spent))
         spent.append(0.0)
-        for _ in range(deal_length(games.rules)):
+        while not games.done.all():
             views, started = games.views(), time.perf_counter()
             choices = player.choose_batch(views)
             spent[-1] += time.perf_counter() - started
-            games.step_moves(choices)
-    return 1e6 * float(np.mean(spent[1:])) / len(games) / (deal_length(games.rules))
+            games = games.play(choices)
+    return 1e6 * float(np.mean(spent[1:])) / len(games) / games.rules.deal_length
 
 
 def main() -> None:

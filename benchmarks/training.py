@@ -74,12 +74,12 @@ def strength(old: Path) -> None:
         margins = {old: list[float](), HERE: list[float]()}
         for seed in SEEDS:
             decks = fresh_decks(game, seed)
-            for tree, minutes in ((old, 2), (HERE, 1)):
-                agent = trained(tree, f"game={game}", f"minutes={minutes}", f"seed={seed}")
+            for tree in (old, HERE):
+                agent = trained(tree, f"game={game}", "minutes=1", f"seed={seed}")
                 figures = measure(decks, DECKS, NetworkPlayer(agent), load("greedy"))
                 margins[tree].append(figures["margin"])
         before, after = map(over_seeds, margins.values())
-        print(f"{game} against greedy: old in 2 minutes {before}, new in 1 {after}", flush=True)
+        print(f"{game} against greedy after a minute: old {before}, new {after}", flush=True)
 
 
 if __name__ == "__main__":

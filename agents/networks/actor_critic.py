@@ -32,7 +32,7 @@ ABSENT = -1e9
 
 
 def as_tensor(array: NDArray[Any]) -> Tensor:
-    """On the CPU. Picks are stored in 16 bits, and PyTorch looks rows up by 32."""
+    """The array as a CPU tensor. A sparse network's 16-bit indices are widened for PyTorch."""
     return torch.from_numpy(array.astype(np.int32) if array.dtype == np.uint16 else array)
 
 
@@ -57,6 +57,10 @@ class TensorBatch:
     def __len__(self) -> int:
         return len(self.counts)
 
+    def __getitem__(self, name: str) -> Tensor:
+        """A column of the decisions. Only a batch in training has any."""
+        raise KeyError(name)
+
     def input(self, name: str) -> Tensor:
         """Any of a network's inputs, such as "context" or "observation", on the batch's device."""
         if name not in self._inputs:
@@ -79,7 +83,7 @@ class TensorBatch:
 
 
 def log_softmax(table: Tensor) -> Tensor:
-    """Over each row of a table."""
+    """The log-probabilities of each row of a table of logits."""
     return table.T.log_softmax(0).T
 
 
@@ -102,6 +106,8 @@ class NetworkOutput(NamedTuple):
 
 
 class HeadWeights(Protocol):
+    """The weights of the two heads' losses, as an algorithm's settings have them."""
+
     @property
     def value_weight(self) -> float: ...
     @property
@@ -139,7 +145,7 @@ class ActorCritic(nn.Module):
         return (SparseActorCritic if shape.sparse else ActorCritic)(shape, features, for_margin)
 
     def _add_heads(self, features: int) -> tuple[str, int]:
-        """Gives the critic's own input, and the width of its last layer."""
+        """Make the heads. Returns the name of the critic's own input, and its last width."""
         move = feature_layouts(features)[1].size if "features" in self._policy_inputs else 0
         summary = int(self.policy.summary_size)  # type: ignore[arg-type]
         self.heads = nn.ModuleDict(linear_layers(self.shape.head_layers(summary, move)))
@@ -159,7 +165,12 @@ class ActorCritic(nn.Module):
         return batch.padded(self.run_policy(batch.input)[0])
 
     def forward(self, batch: TensorBatch, oracle: bool = True) -> NetworkOutput:
-        """The policy and the critic. `oracle` is whether the critic is shown the hidden cards."""
+        """Run the policy and the critic.
+
+        Args:
+            batch: The decisions.
+            oracle: Whether the critic is shown the hidden cards.
+        """
         logits, summary = self.run_policy(batch.input)
         log_policy = log_softmax(batch.padded(logits))
         rows, margin = self._critic(batch, summary, log_policy.detach(), oracle)
@@ -187,6 +198,7 @@ class ActorCritic(nn.Module):
         return np.ones(len(plays), bool)
 
     def critic_sees_hands(self, rules: Rules) -> bool:
+        """Whether the critic's inputs tell who holds which cards."""
         return True
 
     def belief_loss(self, summary: Tensor, batch: TensorBatch) -> Tensor | None:
@@ -197,7 +209,11 @@ class ActorCritic(nn.Module):
         return -per_card.mean()  # type: ignore[no-any-return]
 
     def head_losses(
-        self, output: NetworkOutput, batch: Any, target: Tensor, weights: HeadWeights | None = None
+        self,
+        output: NetworkOutput,
+        batch: TensorBatch,
+        target: Tensor,
+        weights: HeadWeights | None = None,
     ) -> tuple[Tensor, dict[str, Tensor]]:
         """The losses of the critic and of the belief.
 
@@ -320,7 +336,7 @@ class TorchModel(NetworkModel):
         return logits[0].numpy()
 
     def traced(self, opset: int) -> tuple[bytes, list[str]]:
-        """The policy as an ONNX model for one decision, and the names of the inputs that it takes."""
+        """The policy as an ONNX model for one decision, and the names of the model's inputs."""
         context, move = feature_layouts(self.agent.features)
         shapes = {"context": (1, context.size), "features": (3, move.size)}
         known = shapes | {"plays": (1, CARDS, PLAY_SIZE), "play_mask": (1, 1, CARDS)}

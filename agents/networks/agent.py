@@ -24,7 +24,7 @@ class OtherGame(InputError):
 
 
 def untrained_heads(section: str, settings: Mapping[str, Any]) -> dict[str, str]:
-    """`Agent.untrained`, from an algorithm's settings."""
+    """The heads that an algorithm's settings leave untrained, as `Agent.untrained` has them."""
     switches = (
         ("critic", "value_weight", "0"),
         ("oracle", "oracle", "false"),
@@ -35,7 +35,17 @@ def untrained_heads(section: str, settings: Mapping[str, Any]) -> dict[str, str]
 
 @dataclass(frozen=True)
 class Agent(Pickled):
-    """A trained network with all that is needed to play it: what an agent's file holds."""
+    """A trained network with all that is needed to play it: what an agent's file holds.
+
+    Attributes:
+        rules: The rules that it was trained for.
+        architecture: The network's settings.
+        weights: Its arrays, by name.
+        origin: How it was trained: the run's settings, seed and progress.
+        features: The feature version.
+        mixed: Whether it draws its moves, instead of making the best.
+        sees_score: Whether it was trained in matches, and so is shown the score.
+    """
 
     public_name = "agents.players.Agent"
 
@@ -43,9 +53,9 @@ class Agent(Pickled):
     architecture: Architecture
     weights: Tensors
     origin: dict[str, Any]
-    features: int = 1  # the feature version
-    mixed: bool = False  # it draws its moves, instead of making the best
-    sees_score: bool = False  # it was trained in matches
+    features: int = 1
+    mixed: bool = False
+    sees_score: bool = False
 
     def to_data(self) -> Data:
         return super().to_data() | {"architecture": self.architecture.model_dump()}
@@ -57,7 +67,7 @@ class Agent(Pickled):
 
     @property
     def untrained(self) -> dict[str, str]:
-        """Those of "critic", "oracle" and "belief" that training left out, with the setting why."""
+        """Which of "critic", "oracle" and "belief" training left out, and by which setting."""
         if isinstance(stated := self.origin.get("untrained"), dict):
             return stated
         try:  # Format 1 knew only PPO.

@@ -125,6 +125,8 @@ class NetworkModel(Pickled, Model):
 
 
 class DenseModel(NetworkModel):
+    """The dense network in NumPy."""
+
     def __init__(self, agent: Agent) -> None:
         super().__init__(agent)
         self._policy = dense.transposed_weights(agent.weights, "policy")
@@ -160,7 +162,7 @@ class DenseModel(NetworkModel):
 
 
 class SparseModel(NetworkModel):
-    """Its methods for `Positions` take games that are all at the same play of their deals."""
+    """The sparse network in NumPy. Games that it values must all be at the same play."""
 
     batch_size, heavy = 2048, False
 
@@ -187,7 +189,7 @@ class SparseModel(NetworkModel):
         return np.asarray(scope_lead(games).astype(np.float32) + seen_from(games.to_move, ahead))
 
     def outcomes(self, games: Positions) -> Floats:
-        """Side 0's margin in the deal: the policy plays on until the critic or the solver judges."""
+        """Side 0's margin in the deal, if the policy plays until the critic or solver can judge."""
         rules, games = games.rules, games.copy()
         for ply in range(games.plays[0], solved_from(rules)):
             if critic_judges(rules, ply):

@@ -8,7 +8,7 @@
 | `cards` | `[decisions, 40, 10]` | for each card, `scopa_env.CARD_FACTS` |
 | `history` | `[decisions, 40, 85]` | the deal's plays, as `scopa_env.HISTORY` |
 | `move_card`, `move_taken` | `[moves]`, `[moves, 40]` | the card played, and the cards taken |
-| `plays`, `play_mask` | `[decisions, t, 38]`, `[decisions, 1, t]` | the plays by rank, newest first |
+| `plays`, `play_mask` | `[decisions, t, 38]`, `[decisions, 1, t]` | the plays, newest first |
 | `picks` | `[moves, 47]` | the rows of a sparse policy's first layer |
 """
 

@@ -68,7 +68,8 @@ class SparseLayers(nn.Module):
 
     def __init__(self, rows: int, width: int) -> None:
         super().__init__()
-        # Rows that no position picks stay zero, and a file leaves them out. Each picks one of `turn`.
+        # Rows that no position picks stay zero, and a file leaves them out. Every position picks
+        # one row of the table `turn`, so those rows start as the layer's bias.
         table, (first, sizes) = torch.zeros(rows, width), AT.turn
         table[first : first + np.prod(sizes)] = 0.03 + 0.05 * torch.randn(width)
         self.table = nn.EmbeddingBag.from_pretrained(table, freeze=False, mode="sum")

@@ -97,7 +97,7 @@ def all_rows(weights: Tensors, part: str) -> NDArray[np.int16]:
 class SparseLayers:
     """The "policy" or the "critic" of a sparse agent: a function from picks to points.
 
-    If it `wraps`, it adds its rows in 16 bits, which can overflow. The second levels are defined so.
+    If it `wraps`, it adds its rows in 16 bits, which can overflow. `hard@2` is defined so.
     """
 
     def __init__(self, weights: Tensors, part: str, wraps: bool = False) -> None:

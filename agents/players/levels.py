@@ -125,11 +125,12 @@ def _shipped_models(rules: Rules) -> Models:
 
 
 def _is_quick(agent: Agent) -> bool:
+    """Whether a search can ask its policy and its critic thousands of times for a move."""
     return agent.architecture.sparse > 0 and "critic" not in agent.untrained
 
 
 def _models_others(name: PlayerName, rules: Rules) -> bool:
-    """Not where that would be too slow, or where no quick network knows the game."""
+    """Whether a second level can model the other seats, for which it needs a quick network."""
     if name.inner is None:
         return has_usual_sizes(rules)
     is_file = name.inner.kind == "file"
@@ -137,7 +138,7 @@ def _models_others(name: PlayerName, rules: Rules) -> bool:
 
 
 def _second_level(name: PlayerName, rules: Rules, preset: Preset, first: Preset) -> SearchPlayer:
-    """With the `first` level's preset, where it cannot model the other seats."""
+    """A search by `preset`, or by the `first` level's where it cannot model the other seats."""
     if not _models_others(name, rules):
         # A bare level keeps to its limit of work under every house rule.
         first = first if name.inner else replace(first, steps=preset.steps)
@@ -165,7 +166,7 @@ def load_master_2(argument: str | None, rules: Rules) -> SearchPlayer:
 
 
 def hard_on(agent: Agent) -> SearchPlayer:
-    """What hard:FILE is for this agent's file."""
+    """The player that hard:FILE would be, if the agent were written to FILE."""
     if _is_quick(agent):
         own = NetworkModel.of(agent)
         return SearchPlayer(Models.with_usual_opponents(own, own), presets.hard_2(agent.rules))

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from agents.search.model import GreedyModel, Model
 from agents.search.opponents import OpponentModel
 from scopa_env import Rules
+from scopa_env.arrays import Ints
 from scopa_env.pickling import Pickled
 
+Plays = TypeVar("Plays", int, Ints)
 _FEW_WORLDS = 4
 # About a second's work.
 USUAL_STEPS = 8_000_000
@@ -19,7 +21,8 @@ class Models(Pickled):
     """What a search thinks with.
 
     Attributes:
-        prior: Moves where nothing is searched, ranks the moves, guesses the cards, and is the critic.
+        prior: Ranks the moves, guesses the hidden cards and is the critic. Where nothing is
+            searched, its best move is made.
         rollout_policy: Plays our own seat in rollouts. None is the prior.
         opponents: How the other side may play. With none, the search does not model the others:
             it draws its worlds from the prior's belief, and the rollout policy plays every seat.
@@ -69,15 +72,12 @@ class Models(Pickled):
 
 @dataclass(frozen=True)
 class Preset(Pickled):
-    """How much a search does, and when. Every limit is a count, so a seed repeats a game.
-
-    A setting that ends in `_from` is a number of plays left, from which on something is done.
-    """
+    """How much a search does, and when. Every limit is a count, so a seed repeats a game."""
 
     public_name = "agents.search.Preset"
 
     by_round: bool = True
-    """Whether the plays left are those of the round, at whose end the search stops. Else the deal's."""
+    """Whether the search stops at the round's end, and counts the plays left up to there."""
     for_match: bool = False
     """Whether, in a match, it plays for the probability of winning instead of for points."""
     steps: int = USUAL_STEPS
@@ -90,21 +90,22 @@ class Preset(Pickled):
     listed_worlds: int = 40_000
     """Up to so many possible worlds, the posterior is exact."""
     walkers: int = 128
-    """Beyond that, so many worlds make a Metropolis walk..."""
+    """The worlds that make a Metropolis walk, if there are too many to list."""
     swaps: int = 12
-    """...of so many steps."""
+    """The steps of that walk."""
     read_closely_from: int = 0
-    """From here on, past plays are weighed by the opponent models' closer forms."""
+    """From so many plays left, past plays are weighed by the opponent models' closer forms."""
     foresee_closely: bool = False
-    """Whether the replies to come are too."""
+    """Whether the replies to come are predicted by the closer forms too."""
     known_replies: bool = False
     """Whether the opponent models are the other side itself, so that no solver plays for it."""
     greedy_share: float = 0.0
-    """Without opponent models and with two seats: how likely the solver takes greedy replies to be."""
+    """The weight of greedy replies in the solver's value, with two seats and no opponent models."""
 
     tree_from: int = 12
-    """Expectimax, which needs opponent models."""
+    """From so many plays left, moves are valued by expectimax. That needs opponent models."""
     tree_worlds: int = 128
+    """The worlds of expectimax."""
     unlikely_reply: float = 0.06
     """The tree leaves out a move of another seat that is less likely than this."""
     tree_share: float = 0.5
@@ -113,13 +114,16 @@ class Preset(Pickled):
     """Whether a last round of six cards is solved for each way to deal it, instead of judged."""
 
     solve_from: int = 12
-    """Solving each world, which is perfect-information Monte Carlo (PIMC)."""
+    """From so many plays left, each world is solved: perfect-information Monte Carlo (PIMC)."""
     solver_worlds: int = 128
+    """The worlds that are solved."""
     deep_solver_worlds: int = 32
-    """The worlds with more than 12 plays left."""
+    """The worlds that are solved with more than 12 plays left."""
 
     rollout_from: int = 16
+    """From so many plays left, moves are valued by rollouts, unless one of the above applies."""
     rollout_worlds: int = 256
+    """The worlds of the rollouts."""
     horizon: int = 8
     """The plays after which the critic judges a rollout."""
     handover: int = 8
@@ -138,8 +142,8 @@ class Preset(Pickled):
     far_prior: float = 0.04
     """The same, in rollouts."""
 
-    def plays_left(self, rules: Rules, plays: Any) -> Any:
-        """For a number of plays made, or an array of them."""
+    def plays_left(self, rules: Rules, plays: Plays) -> Plays:
+        """How many plays the search looks at, after a number of plays or an array of them."""
         if self.by_round:
             return rules.round_length - plays % rules.round_length
         return rules.deal_length - plays
@@ -176,7 +180,7 @@ ONE_PLY = replace(HARD_1, solve_from=0, handover=0)
 
 
 def master_1(rules: Rules, worlds: int | None = None) -> Preset:
-    """With cards still to be dealt, short rollouts in many worlds do best."""
+    """`master@1`. With cards still to be dealt, short rollouts in many worlds do best."""
     preset = replace(HARD_1, for_match=True, batch_size=2, rollout_from=32, horizon=8)
     preset = replace(preset, solver_worlds=256)
     if rules.game == "scopa":
@@ -188,12 +192,14 @@ def master_1(rules: Rules, worlds: int | None = None) -> Preset:
 
 
 def hard_2(rules: Rules) -> Preset:
+    """`hard@2`: expectimax in every round of Scopa, and a search of Scopone's last 16 plays."""
     if rules.seats == 2:
         return Preset(tree_worlds=300, unlikely_reply=0.15, near_prior=0, read_closely_from=12)
     return Preset()
 
 
 def master_2(rules: Rules, worlds: int | None = None) -> Preset:
+    """`master@2`: `hard@2` with more worlds or from earlier on, playing for the match."""
     preset = replace(hard_2(rules), for_match=True, batch_size=2)
     if rules.seats == 2:
         preset = replace(preset, tree_worlds=600, unlikely_reply=0.1, foresee_closely=True)

@@ -202,7 +202,7 @@ class Search:
         return min(float(self.posterior.weights @ shares @ greedy) for shares in by_seat)
 
     def _over_last_hands(self, games: Positions) -> Doubles:
-        """For two seats that have just got the last cards: the mean over all their possible hands."""
+        """The mean solved value over all ways to deal the last round to two seats."""
         facts = np.column_stack([games.table, games.piles, games.scope, games.last_taker])
         _, first, which = np.unique(facts, axis=0, return_index=True, return_inverse=True)
         games = games[first]

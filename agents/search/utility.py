@@ -40,7 +40,12 @@ FOR_POINTS = Utility(_MARGINS, _FORECASTS, 1.0)
 
 
 class MatchOdds:
-    """The probability of winning from any score, if deals end like these [leader, dealer] points."""
+    """The probability of winning a match from any score.
+
+    Args:
+        endings: `[deals, 2]`: a sample of the points that the leader and the dealer get in a deal.
+        target: The score that wins.
+    """
 
     def __init__(self, endings: NDArray[np.int64], target: int) -> None:
         self._endings, counts = np.unique(endings, axis=0, return_counts=True)
@@ -60,7 +65,7 @@ class MatchOdds:
         self._utilities: dict[tuple[int, int, bool], Utility] = {}
 
     def winning(self, own: NDArray[np.int64], other: NDArray[np.int64], leads: bool) -> Doubles:
-        """The probability of winning from these totals. `leads` is whether we lead the next deal."""
+        """The probability of winning from these totals. We play first next deal if `leads`."""
         if not leads:
             return 1 - self.winning(other, own, True)
         last = self._target - 1

@@ -8,7 +8,7 @@ from agents.players.levels import LEVELS
 from agents.runtime.formats import CHECKPOINT, CHECKPOINT_FILE, Tensors, all_finite
 from agents.runtime.migrations import first_levels, stored_levels, with_sparse_tables
 from agents.training.config import Progress
-from agents.training.learner import Inputs, Learner, Machine
+from agents.training.learner import InputHashes, Learner, Machine
 from scopa_env import InputError
 from scopa_env.players import Levels
 
@@ -21,7 +21,7 @@ class Checkpoint:
     tensors: Tensors
     levels: Levels  # what the players' bare levels stand for
     # Releases before 0.3.0 stored neither.
-    inputs: Inputs
+    inputs: InputHashes
     machine: Machine | None
 
     @classmethod

@@ -72,13 +72,18 @@ class Episodes:
             ) from None
 
     def deal_again(self) -> bool:
-        """Start the next deal of each match that goes on. Gives whether there is any."""
+        """Start the next deal of each match that goes on. Returns whether there is any."""
         if goes_on := bool((self.running & ~self.games.done).any()):
             self.games = self.games.next_deal()
         return goes_on
 
     def collect(self, decide: Callable[[Positions, Columns], Columns]) -> Experience:
-        """Play to the end. `decide` takes games and their columns, and gives more, with "choice"."""
+        """Play to the end, and return the learner's decisions.
+
+        Args:
+            decide: Takes the games in which the learner is to move, and their columns. It
+                returns more columns, of which "choice" has the index of each move.
+        """
         deals = [self._collect_deal(decide)]
         while self.deal_again():
             deals.append(self._collect_deal(decide))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
 from time import perf_counter
-from typing import Any
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 import torch
@@ -30,6 +30,14 @@ Actor = Callable[[Decisions], Mapping[str, Tensor]]
 _ROWS_ON_A_CPU, _ROWS_ELSEWHERE = 1024, 32_768
 # About what the leading side of a match scores in a deal.
 _POINTS_A_DEAL = 2.5
+
+
+class OptimizerKeys(TypedDict, total=False):
+    """The settings of `Descent` that an optimiser reads."""
+
+    optimizer: Literal["muon", "adam"]
+    weight_decay: float
+    max_grad_norm: float
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,7 @@ class Setup:
         return network.to(self.encoder.device)
 
     def optimizer(
-        self, model: nn.Module, settings: Descent | None = None, **keys: Any
+        self, model: nn.Module, settings: Descent | None = None, **keys: Unpack[OptimizerKeys]
     ) -> Optimizer:
         """The trainer's optimiser for a module.
 
@@ -66,7 +74,7 @@ class Setup:
             settings: A built-in algorithm's settings.
             **keys: Instead of those: `optimizer`, `weight_decay` and `max_grad_norm`.
         """
-        return Optimizer(model, settings or Descent.parse(keys), self.encoder)
+        return Optimizer(model, settings or Descent.parse(dict(keys)), self.encoder)
 
 
 @dataclass
@@ -157,7 +165,12 @@ class Iteration:
         return data
 
     def branch(self, games: Positions, episodes: Ints) -> Episodes:
-        """Games to play on from, with the players who sat in these episodes of the latest `play`."""
+        """Seat the players of the latest `play` at other games, to play on from there.
+
+        Args:
+            games: The games. Playing changes them.
+            episodes: `[games]`: the episode whose seating each game gets.
+        """
         if self._seating is None:
             raise InputError("branch needs the seats of some episodes. Call play first.")
         return Episodes(games, self._seating.seated[episodes], self._seating.players)
@@ -168,18 +181,28 @@ class Iteration:
 
     @torch.no_grad()
     def infer(self, function: Callable[[Decisions], Tensor], data: Experience) -> Floats:
-        """A function's answers for all the rows, a batch at a time and without gradients."""
+        """Apply a function to all the rows, a batch at a time and without gradients.
+
+        Returns:
+            The tensors that it gave, joined into one NumPy array.
+        """
         rows = np.arange(len(data))
         size = _ROWS_ON_A_CPU if self.encoder.device.type == "cpu" else _ROWS_ELSEWHERE
         parts = map(data.take, np.split(rows, rows[size::size]))
         return torch.cat([function(self.decisions(part)) for part in parts]).cpu().numpy()
 
     def mean(self, number: float) -> float:
-        """The mean of a number over the run's processes, so that all keep the same state."""
+        """The mean of a number over the run's processes. Each must call it equally often."""
         return fmean(current_group().gather(float(number)))
 
     def minibatches(self, data: Experience, size: int, epochs: int = 1) -> Iterator[Experience]:
-        """The rows in random order, `epochs` times, about `size` at a time over all processes."""
+        """Split the rows at random into minibatches.
+
+        Args:
+            data: What `play` returned.
+            size: About how many rows a minibatch has, over all processes together.
+            epochs: How many times each row is used.
+        """
         # Every process takes part in every step, so they agree on the number of steps.
         rows = current_group().gather(len(data))
         steps = min(max(sum(rows) // size, 1), *rows)

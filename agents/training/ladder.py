@@ -71,10 +71,22 @@ def export_levels(
     deals: int = 4000,
     progress: bool = True,
 ) -> dict[str, dict[str, Any]]:
-    """Write the three levels, if each beats the one below. Gives those pairings' figures.
+    """Write easy, medium and hard opponents for a run's game.
 
-    `hard` is the run's agent. The others are small networks trained now, with the run's rules and
-    seed, just up to their strength. `deals` decks go into each measurement.
+    `hard` is the run's agent. The others are small networks that are trained now, with the run's
+    rules and seed, just up to their strength.
+
+    Args:
+        run: A finished run's folder, or an agent's file.
+        out: The folder for the three files. By default, `levels` in the run's folder.
+        deals: The duplicate decks in each measurement.
+        progress: Whether to show a bar and the results.
+
+    Returns:
+        By level, its figures against the level below, as a pairing has them in results.json.
+
+    Raises:
+        InputError: If `out` holds levels already, or a level does not surely beat the one below.
     """
     whole_number("deals", deals, 2, 10**6)
     hard = read_standard_agent(os.fspath(run))

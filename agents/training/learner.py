@@ -1,4 +1,4 @@
-"""An algorithm at work: its budget, seeds, seats and machine, and the agent that it has learned."""
+"""Runs an algorithm one iteration at a time, with its budget, seeds and opponents."""
 
 import platform
 import time
@@ -40,7 +40,7 @@ _PAST = "run.past"
 
 # By a setting's key, a hash of the weights, records and code that it named. Code that was edited
 # before a resume has a hash for each of its versions.
-Inputs = dict[str, list[str]]
+InputHashes = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,8 @@ def hardware(device: torch.device, processes: int, threads: int) -> dict[str, An
     }
 
 
-def inputs_of(config: TrainConfig, seats: Seats, sources: list[str]) -> Inputs:
-    """`sources` are the hashes of the files that the algorithm has read."""
+def input_hashes(config: TrainConfig, seats: Seats, sources: list[str]) -> InputHashes:
+    """Identifies what a run learns from. `sources` are hashes of files that its algorithm read."""
 
     def hashes_of(shares: dict[str, float]) -> list[str]:
         found = {
@@ -87,17 +87,9 @@ def inputs_of(config: TrainConfig, seats: Seats, sources: list[str]) -> Inputs:
         if len(hashes := [digest for some in found.values() for digest in some]) < 2:
             return hashes
         # It then matters which file has which share, and which place in a name.
+        numbered = {name: PlayerName.parse(name).with_levels(seats.levels) for name in shares}
         return [
-            repr(
-                (
-                    shares[name],
-                    [
-                        member.recipe
-                        for member in PlayerName.parse(name).with_levels(seats.levels).members
-                    ],
-                    some,
-                )
-            )
+            repr((shares[name], [member.recipe for member in numbered[name].members], some))
             for name, some in found.items()
             if some
         ]
@@ -124,7 +116,10 @@ def passes_mark(before: float, after: float, marks: int) -> bool:
 
 
 class Learner:
-    """Each iteration's randomness follows from the seed and its number, so resuming is exact."""
+    """Trains an algorithm. `iterate` makes one iteration, and `agent` exports what it has learned.
+
+    Each iteration's randomness follows from the seed and its number, so resuming is exact.
+    """
 
     def __init__(
         self, run: TrainConfig, kept_levels: Levels | None = None, progress: Progress | None = None
@@ -146,7 +141,7 @@ class Learner:
             self.close()
             raise
         self.sources = self.seats.weights() + setup.sources
-        self.inputs = inputs_of(config, self.seats, setup.sources)
+        self.inputs = input_hashes(config, self.seats, setup.sources)
         self._levels_used = levels_used(
             self.seats.named, config.resolved_rules(), self.seats.levels
         )
@@ -205,7 +200,7 @@ class Learner:
 
     @property
     def is_done(self) -> bool:
-        """With its stage."""
+        """Whether its stage of the run is over."""
         return self.share_used >= 1 or self.run.stage_at(self.progress) is not self.stage
 
     def _shares(self) -> list[int]:
@@ -225,7 +220,7 @@ class Learner:
         return Iteration(share_used, deals, generator, *parts, first_turn)
 
     def iterate(self) -> dict[str, float]:
-        """Play one batch of episodes and learn from it. Gives the metrics."""
+        """Play one batch of episodes and learn from it. Returns the metrics."""
         started, before = time.perf_counter(), self.share_used
         progress, group, seats, model = self.progress, self.group, self.seats, self.algorithm.model
         if seats.wants_past and not seats.past:

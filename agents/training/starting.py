@@ -15,7 +15,7 @@ from agents.runtime.resuming import refuse_missing_files, refuse_unnamed_code, s
 from agents.runtime.settings import refuse_other_settings, user_path
 from agents.training.checkpoint import Checkpoint, read_checkpoint
 from agents.training.config import OPTIONS, ROLES, TAUGHT, Stage, TrainConfig, weights_in
-from agents.training.learner import Inputs, Learner, Machine
+from agents.training.learner import InputHashes, Learner, Machine
 from agents.training.metrics import METRICS_FILE, logged
 from agents.training.run_files import complete, read_config, read_result, written_by_a_run
 from scopa_env import InputError
@@ -69,6 +69,7 @@ def _new_config(settings: dict[str, Any]) -> tuple[TrainConfig, Agent | None]:
 
 
 def start(settings: dict[str, Any], stack: ExitStack) -> Learner:
+    """The learner of a new run. The stack closes it."""
     config, init = _new_config(settings)
     if config.out:
         folder = user_path(config.out)
@@ -87,13 +88,13 @@ def start(settings: dict[str, Any], stack: ExitStack) -> Learner:
 
 
 def holds_run(folder: Path) -> bool:
-    """A finished run can do without its checkpoint."""
+    """Whether a folder has a checkpoint, or a finished run whose checkpoint was deleted."""
     finished = (folder / AGENT_FILE).is_file() and read_config(folder) and read_result(folder)
     return (folder / CHECKPOINT_FILE).is_file() or bool(finished)
 
 
 def again(settings: dict[str, Any], stack: ExitStack) -> Learner | None:
-    """For the command that started the run in its out= folder. None if that run has finished."""
+    """Go on with the run in `out=`, if these settings started it. None if it has finished."""
     (config, init), folder = _new_config(settings), user_path(settings["out"])
     result = read_result(folder) or {}
     checkpoint = read_checkpoint(folder) if (folder / CHECKPOINT_FILE).is_file() else None
@@ -125,7 +126,7 @@ def again(settings: dict[str, Any], stack: ExitStack) -> Learner | None:
     if checkpoint is None:
         refuse_if_used(config.out, () if finished else FILES)
         return None
-    _go_on(learner, checkpoint, folder)
+    _restore(learner, checkpoint, folder)
     return None if finished else learner
 
 
@@ -138,7 +139,7 @@ def _earlier_budgets(config: TrainConfig) -> list[dict[str, Any]]:
     return [config.during(stage).budget for stage in config.changes_of_budget()]
 
 
-def _changed(stored: Inputs, inputs: Inputs) -> str:
+def _changed(stored: InputHashes, inputs: InputHashes) -> str:
     return " and ".join(
         key for key in stored if inputs.get(key, stored[key])[-1] != stored[key][-1]
     )
@@ -154,6 +155,7 @@ def _refuse_too_many_selves(learner: Learner) -> None:
 
 
 def resume(settings: dict[str, Any], stack: ExitStack) -> Learner:
+    """The learner of the run in `resume=`, with whatever settings may change on resuming."""
     folder, given = user_path(settings["resume"]), _flat(settings)
     checkpoint = read_checkpoint(folder)
     stored = checkpoint.config
@@ -181,7 +183,7 @@ def resume(settings: dict[str, Any], stack: ExitStack) -> Learner:
         )
     learner = stack.enter_context(closing(Learner(config, checkpoint.levels, progress)))
     changed = _changed(checkpoint.inputs, learner.inputs)
-    _go_on(learner, checkpoint, folder)
+    _restore(learner, checkpoint, folder)
     if changed and _has_finished(folder, config):
         raise InputError(
             f"{folder} has finished, and the code of its {changed} has changed since. To train on "
@@ -196,7 +198,7 @@ def resume(settings: dict[str, Any], stack: ExitStack) -> Learner:
     return learner
 
 
-def _go_on(learner: Learner, checkpoint: Checkpoint, folder: Path) -> None:
+def _restore(learner: Learner, checkpoint: Checkpoint, folder: Path) -> None:
     """Restore the learner. If the budget or the machine is another, what went before is a stage."""
     checkpoint.restore(learner)
     before, progress = TrainConfig.of_stored(checkpoint.config), checkpoint.progress

@@ -3,23 +3,21 @@
 import hashlib
 import json
 
-import numpy as np
 import pytest
 
 import agents
-from agents.networks.sparse_inputs import pick_moves, pick_positions
-from scopa_env import GAMES, Rules, Views
-from scopa_env.game.move_list import list_moves
+from agents.networks.inputs import Inputs
+from scopa_env import GAMES, Positions, Rules, Views
 from tests.helpers import SAMPLES, random_positions, some_views
 
 FOLDER = SAMPLES / "sparse_v1"
 
 
 def inputs_digest(game):
-    positions = [one for seed in range(5) for one in random_positions(Rules(game), seed)]
-    games = np.concatenate([one._games for one in positions if not one.done])
-    picks = pick_moves(games, *list_moves(games)), pick_positions(games, game != "scopa")
-    return hashlib.sha256(b"".join(map(np.ndarray.tobytes, picks))).hexdigest()
+    deals = (random_positions(Rules(game), seed) for seed in range(5))
+    inputs = Inputs(Positions.of(position for deal in deals for position in deal), features=1)
+    picks = inputs["picks"].tobytes() + inputs["position_picks"].tobytes()
+    return hashlib.sha256(picks).hexdigest()
 
 
 def probabilities():

@@ -131,7 +131,7 @@ def exact_feedback(config: TrainConfig) -> "ExactFeedback | None":
 
 
 class ExactFeedback:
-    """Exact advantages, in a game so small that the policy can be read in every information state."""
+    """Exact advantages, in a game so small that the policy is read in every information state."""
 
     def __init__(self, rules: Rules) -> None:
         subgames = Subgames(rules)

@@ -1,9 +1,10 @@
 """Policy iteration by rollouts (Tesauro and Galperin, 1996).
 
-An iteration plays a batch of episodes. At some of the decisions it tries every move, lets the policy
-play on to the next decision that the critic can judge, and so gets a value for each move with the
-same hidden cards. The policy's scores learn those values less their mean, which leaves out most of
-the cards' luck. With a teacher, they learn its probabilities instead. The critic learns by TD(lambda).
+An iteration plays a batch of episodes. At some of the decisions it tries every move, and lets the
+policy play on to the next decision that the critic can judge. That gives a value for each move with
+the same hidden cards. The policy's scores learn those values less their mean, which leaves out most
+of the cards' luck. With a teacher, they learn its probabilities instead. The critic learns by
+TD(lambda).
 """
 
 import numpy as np
@@ -82,7 +83,7 @@ class RolloutIteration(Algorithm):
         return np.asarray((targets + gained * (1 - 2 * (data["seat"] % 2))) / 2)
 
     def policy_loss(self, batch: Decisions, log_policy: Tensor) -> Tensor:
-        """For each decision."""
+        """`[decisions]`: the divergence from the teacher, or the values' weighted squared error."""
         targets, legal = batch["move_targets"][:, : batch.width], batch.legal
         if self.teacher is not None:
             taught = log_softmax(targets.masked_fill(~legal, -1e9))

@@ -5,16 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from agents.training.custom import TorchPlayer
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import agents
-import scopa_env
+from agents.networks.actor_critic import TorchModel
 from agents.networks.agent import read_agent, write_agent
 from agents.training.config import TrainConfig
 from agents.training.learner import Learner
-from scopa_env import InputError, Rules
+from scopa_env import InputError, Positions, Rules
 from tests.helpers import SAMPLES, play_beside_the_reference, python
 
 SAMPLE = SAMPLES / "run_v1" / "agent.safetensors"
@@ -28,16 +27,16 @@ def test_the_exported_file_chooses_as_the_trained_network(network):
     learner = Learner(TrainConfig.parse(settings))
     learner.iterate()
     write_agent(Path("agent.safetensors"), learner.agent())
-    exported, trained = agents.load("agent.safetensors", "scopone"), TorchPlayer(learner.agent())
-    games = scopa_env.batch("scopone", 20, seed=0)
-    games.reset()
+    exported, trained = agents.load("agent.safetensors", "scopone"), TorchModel(learner.agent())
+    games = Positions.deal("scopone", 20, seed=0)
     for _ in range(40):
         views = games.views()
-        ours, theirs = (one.read(views._games, views.rules).scores for one in (exported, trained))
-        assert np.allclose(ours, theirs, atol=2e-5)
-        choices = trained.choose_batch(views)
+        assert np.allclose(exported.model.logits(views), trained.logits(views), atol=2e-5)
+        assert np.allclose(exported.model.values(games), trained.values(games), atol=2e-5)
+        assert np.allclose(exported.model.belief(views[0]), trained.belief(views[0]), atol=2e-5)
+        choices = trained.best_moves(views)
         assert exported.choose(views[0]) == views[0].legal_moves[choices[0]]
-        games.step_moves(choices)
+        games = games.play(choices)
 
 
 def test_the_stored_agent_plays_as_ever_without_pytorch():

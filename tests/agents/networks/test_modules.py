@@ -6,54 +6,45 @@ import numpy as np
 import pytest
 import torch
 
+from agents.networks.modules import MoveScorer
 from agents.training.optimizer import orthogonalised
 from scopa_env import Rules, Views
 from tests.agents.training.runs import OWN, iteration_of, learner, played
 from tests.helpers import random_positions
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [{}, {"reward": "win"}, {"network": {"gate": False, "scorer": [7], "blocks": 1}},
-     {"network": "history", "ppo": {"oracle": False}}],
-    ids=str,
-)  # fmt: skip
-def test_the_gradients_by_hand_are_those_of_autograd(settings):
-    one = learner(game="scopone", **settings)
-    one.iterate()
-    batch, model = iteration_of(one).decisions(played(one)), one.algorithm.model
+def test_training_goes_through_the_dense_networks_forward(monkeypatch):
+    def trained():
+        run = learner()
+        run.iterate()
+        return run.agent().digest()
 
-    def results():
-        judged = model(batch, one.config.ppo.oracle)
-        heads = model.head_losses(judged, batch, batch["outcome"], one.config.ppo)[0]
-        first = heads + judged.entropy + (batch.chosen(judged.log_policy) * batch["margin"]).mean()
-        second = batch.chosen(model.scores(batch)).square().mean()
-        weights = list(model.parameters())
-        slopes = [torch.autograd.grad(x, weights, materialize_grads=True) for x in (first, second)]
-        return [*judged, *slopes[0], *slopes[1]]
+    before, forward = trained(), MoveScorer.forward
+    assert trained() == before
 
-    by_hand = results()
-    assert model.by_hand
-    model.by_hand = False
-    for ours, theirs in zip(by_hand, results(), strict=True):
-        torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-4)
+    def halved(self, *inputs):
+        logits, summary = forward(self, *inputs)
+        return logits / 2, summary
+
+    monkeypatch.setattr(MoveScorer, "forward", halved)
+    assert trained() != before
 
 
 def test_a_users_algorithm_has_all_of_autograd():
-    one = learner(algorithm=OWN)
+    run = learner(algorithm=OWN)
     batch, weight = (
-        iteration_of(one).decisions(played(one)),
-        one.algorithm.model.policy["gate"].bias,
+        iteration_of(run).decisions(played(run)),
+        run.algorithm.model.policy["gate"].bias,
     )
-    [slope] = torch.autograd.grad(one.algorithm.model(batch).entropy, weight, create_graph=True)
-    assert torch.autograd.grad(slope.sum(), weight)[0].any()
+    [gradient] = torch.autograd.grad(run.algorithm.model(batch).entropy, weight, create_graph=True)
+    assert torch.autograd.grad(gradient.sum(), weight)[0].any()
 
 
 def test_a_copy_of_a_network_plays_with_its_own_weights():
-    one = learner()
-    batch, model = iteration_of(one).decisions(played(one)), one.algorithm.model
+    run = learner()
+    batch, model = iteration_of(run).decisions(played(run)), run.algorithm.model
     twin = copy.deepcopy(model)
-    one.iterate()
+    run.iterate()
     twin.load_state_dict(model.state_dict())
     assert torch.equal(twin.scores(batch), model.scores(batch))
 
@@ -61,30 +52,30 @@ def test_a_copy_of_a_network_plays_with_its_own_weights():
 @pytest.mark.parametrize(("network", "heeds"), [("history", True), ({}, False)])
 def test_only_a_history_network_heeds_the_order_of_earlier_plays(network, heeds):
     position = list(random_positions(Rules(), 0))[24]
-    games = Views.of([position.view(0)])._games
-    other = games.copy()
-    other["history"][0, :6] = games["history"][0, :6][::-1]
-    player = learner(network=network).player()
-    assert np.array_equal(*(player.read(one, Rules()).scores for one in (games, other))) != heeds
+    views = Views.of(position.view(0))
+    other = views.copy()
+    other.raw["history"][0, :6] = views.raw["history"][0, :6][::-1]
+    model = learner(network=network).player().model
+    assert np.array_equal(model.logits(views), model.logits(other)) != heeds
 
 
 @pytest.mark.parametrize("kind", ["adam", "muon"])
 def test_the_optimiser_steps_as_pytorchs_adam_and_as_muon(kind):
     decay = 0.1 if kind == "muon" else 0.0
-    one = learner(ppo={"optimizer": kind, "max_grad_norm": 0.5, "weight_decay": decay})
-    data, model = played(one), one.algorithm.model
-    twin, batch = copy.deepcopy(model), iteration_of(one).decisions(data)
+    run = learner(ppo={"optimizer": kind, "max_grad_norm": 0.5, "weight_decay": decay})
+    data, model = played(run), run.algorithm.model
+    twin, batch = copy.deepcopy(model), iteration_of(run).decisions(data)
     matrices = [w for w in twin.parameters() if kind == "muon" and min(w.shape) > 1 < w.ndim]
     momenta = dict.fromkeys(matrices, 0)
     adam = torch.optim.Adam([w for w in twin.parameters() if w not in momenta], 0.01)
 
     def loss(network, batch):
-        judged = network(batch)
+        output = network(batch)
         return (
-            network.head_losses(judged, batch, batch["outcome"], one.config.ppo)[0] + judged.entropy
+            network.head_losses(output, batch, batch["outcome"], run.config.ppo)[0] + output.entropy
         )
 
-    one.algorithm.optimizer.descend(lambda batch: (loss(model, batch), {}), [data] * 2, 0.01)
+    run.algorithm.optimizer.descend(lambda batch: (loss(model, batch), {}), [data] * 2, 0.01)
     for _ in range(2):
         twin.zero_grad()
         loss(twin, batch).backward()

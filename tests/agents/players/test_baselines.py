@@ -9,8 +9,7 @@ from agents.lockstep import Decks
 from scopa_env import GAMES, Rules
 from scopa_env.engine.policies import random_move
 from scopa_env.engine.rules.randomness import fold
-from scopa_env.game.cards import pack_move
-from scopa_env.players.built_in import GreedyPlayer
+from scopa_env.players import GreedyPlayer
 from tests.helpers import (
     HOUSE,
     minimax,
@@ -41,7 +40,7 @@ class Peeker(GreedyPlayer):
     looks = finds = 0
 
     def choose_batch(self, views):
-        for game in views._games:
+        for game in views.raw:
             others = np.delete(game["hands"], game["seat"])
             self.looks += 1
             self.finds += bool(others.any() or game["deck"].any() or game["seed"])
@@ -60,7 +59,7 @@ def test_no_hidden_card_or_seed_reaches_a_player(game):
     measure(Decks(Rules(game), 1), 2, in_evaluation, in_evaluation)
     for peeker in (in_env, in_batch, in_evaluation):
         assert peeker.looks > peeker.finds == 0
-    shown_all.choose_batch(scopa_env.Views(games._games, games.rules))
+    shown_all.choose_batch(scopa_env.Views(scopa_env.Positions.deal(game, 2, 1).raw, games.rules))
     assert shown_all.finds == 2
 
 
@@ -85,8 +84,8 @@ def test_a_playouts_random_moves_are_the_legal_ones():
     beside_a_pair = staged("2D 2C 6S", ["9B 6C 3S", "1D 5C 7S"])
     others = [position for rules in HOUSE for position in random_positions(rules, 0)]
     for position in [beside_a_pair, *others]:
-        drawn = {draw(position._games, key) for key in range(40 * len(position.legal_moves))}
-        assert drawn == set(map(pack_move, position.legal_moves))
+        drawn = {draw(position.raw, key) for key in range(40 * len(position.legal_moves))}
+        assert drawn == {move.code for move in position.legal_moves}
 
 
 def test_ismcts_finds_the_best_move_of_a_short_open_ending():

@@ -31,16 +31,19 @@ LEANING = "py:tests.agents.bots.Leaning"
 )
 def test_over_many_draws_the_moves_match_the_probabilities(name):
     player, views, draws = agents.load(name, "scopone"), some_views(Rules("scopone"), 1, 7), 1500
-    chances = player.probabilities(Views.of(views))
+    probabilities = player.probabilities(Views.of(views))
     offsets, repeated = (
         Views.of(views).moves().offsets,
         Views.of(views)[np.tile(range(len(views)), draws)],
     )
     made = player.choose_batch(repeated) + np.tile(offsets[:-1], draws)
     shares = np.bincount(made, minlength=offsets[-1]) / draws
-    assert np.add.reduceat(chances, offsets[:-1]) == pytest.approx(1, abs=1e-12)
-    assert (abs(shares - chances) <= 4 * np.sqrt(chances * (1 - chances) / draws) + 1e-3).all()
-    assert (chances % 1).any() == (name not in ("greedy", "easy"))
+    assert np.add.reduceat(probabilities, offsets[:-1]) == pytest.approx(1, abs=1e-12)
+    assert (
+        abs(shares - probabilities)
+        <= 4 * np.sqrt(probabilities * (1 - probabilities) / draws) + 1e-3
+    ).all()
+    assert (probabilities % 1).any() == (name not in ("greedy", "easy"))
 
 
 def test_a_sampler_is_seeded_and_its_likeliest_move_is_the_networks():
@@ -48,9 +51,11 @@ def test_a_sampler_is_seeded_and_its_likeliest_move_is_the_networks():
     moves = [agents.load("sample:easy", "scopone", seed).choose_batch(views) for seed in (0, 0, 1)]
     assert (moves[0] == moves[1]).all()
     assert (moves[0] != moves[2]).any()
-    chances = agents.load("sample:easy", "scopone").probabilities(views)
+    probabilities = agents.load("sample:easy", "scopone").probabilities(views)
     offsets, best = views.moves().offsets[:-1], agents.load("easy", "scopone").choose_batch(views)
-    assert chances[offsets + best] == pytest.approx(np.maximum.reduceat(chances, offsets), rel=1e-3)
+    assert probabilities[offsets + best] == pytest.approx(
+        np.maximum.reduceat(probabilities, offsets), rel=1e-3
+    )
 
 
 def reshuffled(position, generator):
@@ -73,9 +78,9 @@ def test_hidden_cards_change_no_opinion_and_beliefs_add_up(name):
         player, generator = agents.load(name, rules.game, rules=rules), random.Random(0)
         for position in list(random_positions(rules, 2))[5::14]:
             opinions, other = [], reshuffled(position, generator)
-            for one in (position, other):
+            for world in (position, other):
                 games = scopa_env.batch(rules.game, 1, rules=rules)
-                games.reset(positions=[one])
+                games.reset(positions=[world])
                 player.reseed(3)
                 [view] = views = games.views()
                 opinions.append(
@@ -127,11 +132,11 @@ def test_values_are_the_deals_margin_or_the_chance_to_win_the_match(name):
         [minimax(position.play(move), 0) for move in position.legal_moves],
     )
     assert list(values.values()) == pytest.approx(exact, abs=1.5)
-    chances = [
+    probabilities = [
         player.values(typed(f"match; score {score}; {line}").view(0))[position.legal_moves[0]]
         for score in ("10-0", "0-10")
     ]
-    assert chances == pytest.approx([1, 0], abs=0.1)
+    assert probabilities == pytest.approx([1, 0], abs=0.1)
 
 
 def test_a_critic_sees_that_a_scopa_with_the_settebello_is_best():

@@ -7,8 +7,7 @@ import agents
 from agents.evaluation.quick import measure
 from agents.lockstep import Decks
 from agents.players.levels import WEIGHTS
-from scopa_env import GAMES, InputError, Rules, feature_layouts
-from scopa_env.game.move_list import Moves
+from scopa_env import GAMES, InputError, Rules, Views, feature_layouts
 from tests.helpers import SAMPLES, deck_with, minimax, python, random_positions
 
 
@@ -38,17 +37,18 @@ def test_the_shipped_weights_are_small():
 @pytest.mark.parametrize("game", GAMES)
 def test_easy_has_no_memory_of_cards_gone(game):
     easy, position = agents.load("easy", game), list(random_positions(Rules(game), 0))[24]
-    forgetful = position._games.copy()
-    forgetful["piles"] = forgetful["history"] = forgetful["played"] = 0
-    moves, other = Moves.of(position._games, features=1), Moves.of(forgetful, features=1)
-    assert (moves.context != other.context)[:, feature_layouts(1)[0]["unseen"]].any()
-    assert np.array_equal(*(easy.think(forgetful, one)[0] for one in (moves, other)))
+    views = Views.of(position.view(0))
+    forgetful = views.copy()
+    forgetful.raw["piles"] = forgetful.raw["history"] = forgetful.raw["played"] = 0
+    context, other = (batch.moves(features=1).context for batch in (views, forgetful))
+    assert (context != other)[:, feature_layouts(1)[0]["unseen"]].any()
+    assert np.array_equal(easy.model.logits(views), easy.model.logits(forgetful))
 
 
 def test_a_users_own_network_plays_as_hard_and_as_master():
     path = SAMPLES / "run_v1" / "agent.safetensors"
     bare, hard, master = (agents.load(name) for name in (path, f"hard:{path}", f"master:9:{path}"))
-    assert master.search.rolled_worlds == 9
+    assert master.preset.rollout_worlds == 9
     deals = [list(random_positions(Rules(), seed)) for seed in range(12)]
 
     def openings(player):
@@ -77,7 +77,7 @@ def test_levels_are_not_exported_unless_each_beats_the_one_below(monkeypatch):
 @pytest.mark.slow
 def test_exported_levels_beat_the_one_below_and_medium_is_level_with_expert():
     figures = agents.export_levels(WEIGHTS / "scopa/hard.safetensors", "ours", deals=600)
-    assert all(one["margin_ci"][0] > 0 for one in figures.values())
+    assert all(level["margin_ci"][0] > 0 for level in figures.values())
     [pairing] = agents.evaluate(["ours/medium.safetensors", "expert"], deals=4000)["pairings"]
     assert abs(pairing["margin"]) < 0.2
     with pytest.raises(InputError, match="already holds levels"):
@@ -86,7 +86,7 @@ def test_exported_levels_beat_the_one_below_and_medium_is_level_with_expert():
 
 @pytest.mark.parametrize("name", ["master@1:3", "master:3@1", " MASTER@1:3"])
 def test_a_numbered_level_takes_its_argument(name):
-    assert agents.load(name).search.rolled_worlds == 3
+    assert agents.load(name).preset.rollout_worlds == 3
 
 
 def test_a_level_of_a_later_release_is_refused():

@@ -10,7 +10,7 @@ import pytest
 
 import agents
 from scopa_env import InputError, Rules, read_records
-from scopa_env.players import names
+from scopa_env.players import PlayerName, names
 from scopa_table.bots.roster import Bots
 from scopa_table.play.limits import Limits
 from scopa_table.play.table import Table
@@ -24,7 +24,7 @@ def upgrade(monkeypatch):
     """To a release with a second easy, which is today's medium."""
 
     def upgrade():
-        entry = EntryPoint("", "agents.levels:load_medium", names.GROUP)
+        entry = EntryPoint("", "agents.players.levels:load_medium", names.GROUP)
         plugins = names._plugins() | {"easy": entry, "easy@2": entry}
         monkeypatch.setattr(names, "_plugins", lambda: plugins)
 
@@ -44,7 +44,8 @@ def upgrade(monkeypatch):
     ],
 )
 def test_numbers_go_to_every_bare_level_in_a_name(name, numbered):
-    assert names.with_levels(name, names.first_levels(["hard", "master", "easy"])) == numbered
+    levels = {level: f"{level}@1" for level in ("hard", "master", "easy")}
+    assert PlayerName.parse(name).with_levels(levels).text == numbered
 
 
 @pytest.mark.parametrize("stored", [True, False])
@@ -87,9 +88,9 @@ def test_a_run_resumes_against_the_level_that_it_began_with(upgrade):
 
 def test_a_running_match_keeps_its_opponent(upgrade):
     stored = json.loads(encode(Table.empty("daily", "scopa", "easy")))
-    first = {key: one for key, one in stored.items() if key != "level"}
+    first = {key: value for key, value in stored.items() if key != "level"}
     upgrade()
-    tables = [decode(json.dumps(one)) for one in (stored, first)]
+    tables = [decode(json.dumps(table)) for table in (stored, first)]
     tables.append(Table.empty("daily", "scopa", "easy"))
     assert [table.level for table in tables] == ["easy@1", "easy@1", "easy@2"]
     views, bots = some_views(Rules(), step=1), Bots()

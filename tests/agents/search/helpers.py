@@ -1,22 +1,25 @@
+from dataclasses import replace
 from functools import cache
 
-import numpy as np
-from agents.search.planning.inquiry import Inquiry
-
 import agents
-from agents.search.solver import Effort
+from agents.search.search import Search
+from agents.search.solver import Budget, solve
 from agents.search.utility import FOR_POINTS
-from scopa_env import Rules
+from scopa_env import Positions, Rules
 from tests.helpers import random_positions
 
 
 @cache
-def planner(level, game):
+def second_level(level, game):
     return agents.load(level if level == "hard" else "master:16", game)
 
 
-def inquiry(view, models, plan):
-    return Inquiry(view, models, plan, FOR_POINTS, np.random.default_rng(0), Effort(10**9))
+def search_of(view, models, preset):
+    return Search(view, models, replace(preset, steps=10**9), FOR_POINTS, 0)
+
+
+def solved(positions, side, payoffs=FOR_POINTS.payoffs, greedy_replies=False):
+    return solve(Positions.of(positions), side, payoffs, Budget(10**9), greedy_replies).tolist()
 
 
 def well_played(game, plays, seed=2):

@@ -1,18 +1,22 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import agents
-from agents.old_pickles import Hard, Master
-from agents.search.model import PlayerModel
-from agents.search.search import Search
+from agents.search import Models, PlayerModel, SearchPlayer
+from agents.search.presets import HARD_1
 from scopa_env import InputError, Move, Rules, View
 from tests.agents.bots import First, Leaning
 from tests.helpers import SAMPLES, minimax, random_positions
 
 SCOPA = View.from_cards("scopa", "1D 5C 10S", "7D 1C 1S 1B")
+
+
+def search_on(player, **settings):
+    return SearchPlayer(Models(PlayerModel(player)), replace(HARD_1, **settings))
 
 
 @pytest.mark.parametrize("name", ["hard:random", "master:2:py:tests.agents.bots.First"])
@@ -27,9 +31,9 @@ def test_a_search_on_any_player_is_perfect_where_nothing_is_hidden(name):
 
 
 def test_hard_follows_the_player_until_the_endgame_and_master_tries_all_its_other_moves():
-    assert Hard(PlayerModel(Leaning())).choose(SCOPA) == SCOPA.legal_moves[-1]
-    assert Hard(PlayerModel(First())).choose(SCOPA) == SCOPA.legal_moves[0]
-    master = Master(PlayerModel(First()), Search(rolled_worlds=12, roll_from=40))
+    assert search_on(Leaning()).choose(SCOPA) == SCOPA.legal_moves[-1]
+    assert search_on(First()).choose(SCOPA) == SCOPA.legal_moves[0]
+    master = search_on(First(), rollout_worlds=12, rollout_from=40, horizon=8, candidates=40)
     assert master.choose(SCOPA) == Move("10S", "7D 1C 1S 1B") == SCOPA.legal_moves[4]
 
 
@@ -42,12 +46,12 @@ def test_the_search_uses_the_players_values_and_belief():
             assert (view.episode, view.score) == ("deal", (0, 0))
             return dict.fromkeys(view.legal_moves, 3)
 
-    player = Hard(PlayerModel(Sure()))
+    player = search_on(Sure())
     assert list(player.values(SCOPA).values()) == pytest.approx([-3] * 5)
     assert np.mean([card in SCOPA.unseen[:3] for hand in hands for card in hand]) > 0.7
     assert player.belief(SCOPA)[list(SCOPA.unseen[:3]), 1] == pytest.approx(0.9, abs=0.02)
-    chances = player.values(View.parse(f"{SCOPA}; match; score 1-1"))
-    assert max(chances.values()) < 0.4
+    probabilities = player.values(View.parse(f"{SCOPA}; match; score 1-1"))
+    assert max(probabilities.values()) < 0.4
 
 
 @pytest.mark.parametrize(
@@ -63,13 +67,13 @@ def test_the_search_uses_the_players_values_and_belief():
 def test_an_answer_that_makes_no_sense_is_refused(method, answer, message):
     broken = type("Broken", (Leaning,), {method: lambda self, view: answer})
     with pytest.raises(InputError, match=f"Broken.{method}.*{message}") as refusal:
-        Hard(PlayerModel(broken())).values(SCOPA)
+        search_on(broken()).values(SCOPA)
     assert method != "probabilities" or "<scopa, seat 0" in str(refusal.value)
 
 
 def test_the_search_closes_its_player():
     closed = []
-    Hard(PlayerModel(type("Closing", (First,), {"close": lambda self: closed.append(1)})())).close()
+    search_on(type("Closing", (First,), {"close": lambda self: closed.append(1)})()).close()
     assert closed == [1]
 
 

@@ -2,25 +2,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from agents.search.endgame import solve
 
 import agents
-from agents.networks.inputs import PLACES
 from agents.search.determinization import sample_worlds
-from agents.search.utility import FOR_POINTS, POINTS, MatchOdds
-from scopa_env import GAMES, Position, Rules
+from agents.search.utility import POINTS, MatchOdds
+from scopa_env import GAMES, Rules
+from tests.agents.search.helpers import solved
 from tests.helpers import HOUSE, STANDARD, minimax, random_positions
-
-
-@pytest.mark.parametrize("rules", STANDARD + HOUSE[1::2], ids=str)
-def test_the_endgame_solver_agrees_with_brute_force(rules):
-    for seed in range(12):
-        # In Scopa, eight plays from the end reach back over the last dealing of hands.
-        position = list(random_positions(rules, seed))[-(1 + seed * 3 % 10)]
-        for side in (0, 1):
-            assert solve(position._games, side, FOR_POINTS.payoffs, False) == [
-                minimax(position, side)
-            ]
 
 
 def against_greedy(position, side):
@@ -39,8 +27,7 @@ def test_among_perfect_moves_hard_sets_the_best_trap(name):
     for seed in range(30):
         position = list(random_positions(Rules(), seed))[-6 + seed % 2]
         side = position.to_move
-        casual = solve(position._games, side, FOR_POINTS.payoffs, True)
-        assert casual == [against_greedy(position, side)]
+        assert solved(position, side, greedy_replies=True) == [against_greedy(position, side)]
         values = {
             move: (minimax(position.play(move), side), against_greedy(position.play(move), side))
             for move in position.legal_moves
@@ -66,9 +53,8 @@ def test_sampled_worlds_fit_the_view_whatever_the_belief(rules):
     generator = np.random.default_rng(0)
     for number, position in enumerate(random_positions(rules, 0)):
         view = position.view(position.to_move)
-        belief = generator.dirichlet([0.05] * PLACES, 40).T.astype(np.float32).copy()
-        for world in sample_worlds(view._games, belief, 1.0, 4, number):
-            sample = Position(np.array([world]), rules)
+        belief = generator.dirichlet([0.05] * (rules.seats + 1), 40).astype(np.float32)
+        for sample in sample_worlds(view, belief, 1.0, 4, number):
             assert sample.view(view.seat) == view
             assert list(map(len, sample.hands)) == list(map(len, position.hands))
             dealt = [card for cards in (*sample.hands, sample.pack) for card in cards]
@@ -78,9 +64,9 @@ def test_sampled_worlds_fit_the_view_whatever_the_belief(rules):
 @pytest.mark.parametrize(("trust", "share"), [(0.0, 1 / 3), (1.0, 0.9)])
 def test_sampled_worlds_follow_the_belief_as_far_as_it_is_trusted(trust, share):
     view = next(random_positions(Rules("scopone"), 0)).view(0)
-    card, belief = view.unseen[0], np.full((PLACES, 40), 1 / 3, np.float32)
-    belief[:, card] = 0.05, 0.9, 0.05, 0
-    hands = sample_worlds(view._games, belief, trust, 3000, 0)["hands"]
+    card, belief = view.unseen[0], np.tile(np.float32([0, 1, 1, 1, 0]) / 3, (40, 1))
+    belief[card] = 0, 0.05, 0.9, 0.05, 0
+    hands = sample_worlds(view, belief, trust, 3000, 0).hands
     assert (hands[:, 2] >> card & 1).mean() == pytest.approx(share, abs=0.04)
 
 
@@ -107,11 +93,11 @@ def test_master_plays_to_win_the_match(level):
     points = np.arange(POINTS)
     for seed, score in {75: 9, 418: 9, 437: 8, 469: 9, 561: 10, 657: 8}.items():
         position = list(random_positions(Rules(), seed))[-6]
-        position._games["match"], position._games["score"] = True, (score, 5)
+        position.raw["match"], position.raw["score"] = True, (score, 5)
         own, other = score + points[:, None], 5 + points
         wins = ((own >= 11) & (own > other)) - 0.5
         won = [
-            solve(position.play(player.choose(position.view(0)))._games, 0, wins, False)[0] > 0
+            solved(position.play(player.choose(position.view(0))), 0, wins)[0] > 0
             for player in (master, hard)
         ]
         assert won[0]
@@ -132,21 +118,3 @@ def test_master_values_every_legal_move(name, game):
     side = last.to_move % 2
     expected = {move: minimax(last.play(move), side) for move in last.legal_moves}
     assert master.values(last.view(last.to_move)) == expected
-
-
-@pytest.mark.parametrize("limit", ["_STEPS", "_STEPS_A_CHUNK"])
-def test_worlds_too_large_to_solve_are_all_played_greedily(limit, monkeypatch):
-    positions = [list(random_positions(Rules("scopone"), seed))[-12] for seed in range(6)]
-    worlds, greedy, expected = (
-        np.array([one._games[0] for one in positions]),
-        agents.load("greedy"),
-        [],
-    )
-    for position in positions:
-        while not position.done:
-            position = position.play(greedy.choose(position.view(position.to_move)))
-        expected.append(position.score[0] - position.score[1])
-    assert solve(worlds, 0, FOR_POINTS.payoffs, False).tolist() != expected
-    for name, number in {limit: 200, "_STEPS_A_WORLD": 0, "_CHUNK": 2}.items():
-        monkeypatch.setattr(f"agents.search.endgame.{name}", number)
-    assert solve(worlds, 0, FOR_POINTS.payoffs, False).tolist() == expected

@@ -9,15 +9,17 @@ import torch
 
 import agents
 from agents.networks.agent import read_agent
+from agents.training.config import ALGORITHMS
 from agents.training.learner import Learner
 from agents.training.optimizer import orthogonalised
 from scopa_env import InputError
-from tests.agents.training.runs import DENSE, OWN, digest, stopped_after, train
+from tests.agents.training.runs import OWN, digest, stopped_after, train
 from tests.agents.training.stand_in import GPU, aten, state
 
 DEVICE = str(GPU)
 RUNS = [
-    *({"algorithm": name} for name in (*DENSE, OWN)),
+    *({"algorithm": name} for name in (*ALGORITHMS, OWN)),
+    {"algorithm": "rollouts", "network": {"sparse": 64}},
     {"algorithm": "mmd", "game": "scopa_tiny"},
     {"network": {"history": 8, "blocks": 1}, "episode": "match", "rules": {"target": 3}},
     {"network": {"custom": "tests.agents.networks.Bilinear"}, "opponent": ["past", "greedy"]},

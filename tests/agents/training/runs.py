@@ -14,8 +14,6 @@ from agents.training.interface import Iteration
 from agents.training.learner import Learner
 
 QUICK = {"threads": 1, "evaluations": 0, "evaluation_deals": 20, "progress": False}
-# Those that train a dense network, with every kind of seat and objective.
-DENSE = [name for name in ALGORITHMS if name != "rollouts"]
 OWN = "examples.reinforce.Reinforce"
 
 
@@ -50,10 +48,12 @@ def digest(folder):
     return read_agent(Path(folder)).digest()
 
 
-def iteration_of(one, deals=8):
+def iteration_of(trainee, deals=8):
     generator = np.random.default_rng(0)
-    return Iteration(0.0, deals, generator, one.config, one.encoder, one.seats, one.player, 0)
+    return Iteration(
+        0.0, deals, generator, trainee.config, trainee.encoder, trainee.seats, trainee.player, 0
+    )
 
 
-def played(one, deals=8):
-    return iteration_of(one, deals).play(one.algorithm.act)
+def played(trainee, deals=8):
+    return iteration_of(trainee, deals).play(trainee.algorithm.act)

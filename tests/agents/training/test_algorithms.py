@@ -14,11 +14,10 @@ import scopa_env
 from agents.networks.agent import read_agent
 from agents.training.algorithms.nfsp import transitions
 from agents.training.checkpoint import read_checkpoint, save_checkpoint
+from agents.training.config import ALGORITHMS
 from agents.training.memory import Memory, RecordedDeals
 from scopa_env import InputError, Rules, Views
-from scopa_env.game.snapshot import known_to
 from tests.agents.training.runs import (
-    DENSE,
     OWN,
     QUICK,
     digest,
@@ -29,7 +28,7 @@ from tests.agents.training.runs import (
 )
 from tests.helpers import ROOT, SAMPLES, some_views
 
-EVERY = [*DENSE, OWN]
+EVERY = [*ALGORITHMS, OWN]
 every_algorithm = pytest.mark.parametrize("algorithm", EVERY)
 SMALL_MEMORIES = {"nfsp": {"replay": 500, "reservoir": 50}, "imitation": {"memory": 300}}
 
@@ -69,8 +68,8 @@ def test_it_resumes_to_the_weights_of_an_unbroken_run_in_any_combination(algorit
 @every_algorithm
 def test_only_a_method_that_needs_mixed_play_is_exported_to_play_so(algorithm):
     player = agents.load(train(algorithm=algorithm, deals=8).agent)
-    chances = player.probabilities(Views.of(some_views(Rules())))
-    assert ((chances > 0) & (chances < 1)).any() == (algorithm in ("mmd", "nfsp"))
+    probabilities = player.probabilities(Views.of(some_views(Rules())))
+    assert ((probabilities > 0) & (probabilities < 1)).any() == (algorithm in ("mmd", "nfsp"))
 
 
 @every_algorithm
@@ -101,30 +100,32 @@ def test_each_term_of_mirror_descent_holds_the_policy_near_where_it_began(holdin
 
 
 def test_the_magnet_follows_the_policy_with_its_lag():
-    one = learner(algorithm="mmd", mmd={"lag": 0.5}, deals=16)
+    trainee = learner(algorithm="mmd", mmd={"lag": 0.5}, deals=16)
 
     def bias(network):
         return network.policy["scorer0"].bias.detach().clone()
 
-    start = bias(one.algorithm.model)
-    one.iterate()
-    moved = bias(one.algorithm.model) - start
-    one.iterate()
-    assert torch.allclose(bias(one.algorithm.magnet) - start, moved * (1 - np.exp(-1)), atol=1e-6)
+    start = bias(trainee.algorithm.model)
+    trainee.iterate()
+    moved = bias(trainee.algorithm.model) - start
+    trainee.iterate()
+    assert torch.allclose(
+        bias(trainee.algorithm.magnet) - start, moved * (1 - np.exp(-1)), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("game", ["scopa_tiny", "scopone_tiny"])
 def test_exact_advantages_are_the_means_of_the_sampled_ones(game):
-    one = learner(algorithm="mmd", game=game)
-    iteration = iteration_of(one, 20_000)
+    trainee = learner(algorithm="mmd", game=game)
+    iteration = iteration_of(trainee, 20_000)
 
     def uniform(batch):
         return (batch.padded(torch.ones(len(batch.owner))) > 0) / batch.counts[:, None]
 
     data = iteration.play(lambda batch: {"choice": batch.sample(uniform(batch).log())})
-    exact = one.algorithm.exact.advantages(iteration, uniform, 0, data)
+    exact = trainee.algorithm.exact.advantages(iteration, uniform, 0, data)
     for ply in range(4):
-        rows = data.games["plays"] == ply
+        rows = data.games.plays == ply
         # What else an outcome holds has nothing to do with the move's advantage.
         assert np.polyfit(exact[rows], data["outcome"][rows], 1)[0] == pytest.approx(1, abs=0.1)
 
@@ -141,10 +142,10 @@ def test_feedback_is_exact_only_in_a_tiny_games_self_play(settings):
 
 @pytest.mark.parametrize("epsilon", [0, 0.5])
 def test_deep_monte_carlo_plays_its_best_move_but_for_epsilon(epsilon):
-    one = learner(algorithm="dmc", dmc={"epsilon": epsilon}, game="scopone")
-    data = played(one, 64)
-    batch = one.encoder.decisions(data.games, data.columns)
-    strayed = (batch.best(one.algorithm.model.scores(batch)) != batch["choice"]).float().mean()
+    trainee = learner(algorithm="dmc", dmc={"epsilon": epsilon}, game="scopone")
+    data = played(trainee, 64)
+    batch = trainee.encoder.decisions(data)
+    strayed = (batch.best(trainee.algorithm.model.scores(batch)) != batch["choice"]).float().mean()
     expected = epsilon * float((1 - 1 / batch.counts).mean())
     assert float(strayed) == pytest.approx(expected, abs=0.03)
 
@@ -155,40 +156,42 @@ def test_a_transition_leads_to_the_same_seats_next_decision():
     assert len(ends) == 8 * 4
     for rows in np.split(np.arange(len(data)), ends[:-1]):
         assert len({*zip(data["episode"][rows], data["seat"][rows], strict=True)}) == 1
-        assert (np.diff(data.games["plays"][rows]) > 0).all()
+        assert (np.diff(data.games.plays[rows]) > 0).all()
         assert data["reward"][rows].sum() == data["outcome"][rows[0]]
 
 
 @pytest.mark.parametrize("anticipation", [0.25, 1])
 def test_the_average_policy_learns_from_best_responses_alone(anticipation):
-    one = learner(algorithm="nfsp", nfsp={"games": 128, "anticipation": anticipation, "epsilon": 0})
-    q = copy.deepcopy(one.algorithm.q)
-    one.iterate()
-    reservoir = one.algorithm.reservoir
-    assert len(reservoir) / len(one.algorithm.replay) == pytest.approx(anticipation, abs=0.06)
+    trainee = learner(
+        algorithm="nfsp", nfsp={"games": 128, "anticipation": anticipation, "epsilon": 0}
+    )
+    q = copy.deepcopy(trainee.algorithm.q)
+    trainee.iterate()
+    reservoir = trainee.algorithm.reservoir
+    assert len(reservoir) / len(trainee.algorithm.replay) == pytest.approx(anticipation, abs=0.06)
     data = reservoir.take(np.arange(len(reservoir)))
-    batch = one.encoder.decisions(data.games, data.columns)
+    batch = trainee.encoder.decisions(data)
     scores = q.scores(batch)
     assert torch.allclose(batch.chosen(scores), scores.amax(1), atol=1e-5)
 
 
 def test_a_memory_gives_back_what_the_network_was_shown():
-    one = learner(game="scopone", episode="match", rules={"napola": True})
-    data, memory = played(one), Memory(one.config, 5000, ["margin"])
+    trainee = learner(game="scopone", episode="match", rules={"napola": True})
+    data, memory = played(trainee), Memory(trainee.config, 5000, ["margin"])
     memory.add(data)
     back = memory.take(np.arange(len(data)))
-    assert data.games["score"].any()
-    old, new = (one.encoder.decisions(two.games, two.columns) for two in (data, back))
+    assert data.games.score.any()
+    old, new = map(trainee.encoder.decisions, (data, back))
     for name in ("context", "features", "hidden"):
-        assert torch.equal(getattr(old, name), getattr(new, name))
+        assert torch.equal(old.input(name), new.input(name))
     assert all(torch.equal(old[name], new[name]) for name in ("choice", "margin"))
 
 
 @pytest.mark.parametrize(("reservoir", "mean"), [(False, 9), (True, 4.5)])
 def test_a_full_memory_keeps_the_latest_or_an_even_sample(reservoir, mean):
-    one = learner()
-    data = played(one, 16).take(np.arange(300))
-    memory = Memory(one.config, 300, ["age"], reservoir)
+    trainee = learner()
+    data = played(trainee, 16).take(np.arange(300))
+    memory = Memory(trainee.config, 300, ["age"], reservoir)
     for age in range(10):
         data["age"] = np.full(300, float(age))
         memory.add(data)
@@ -198,9 +201,9 @@ def test_a_full_memory_keeps_the_latest_or_an_even_sample(reservoir, mean):
 
 @pytest.mark.parametrize(("place", "value"), [(0, 99), (1, -1), (40, 77), (80, 36), (80, -2)])
 def test_damaged_decisions_in_a_checkpoint_are_refused(place, value):
-    one = learner()
-    memory = Memory(one.config, 100)
-    memory.add(played(one))
+    trainee = learner()
+    memory = Memory(trainee.config, 100)
+    memory.add(played(trainee))
     memory.arrays()["lines"][7, place] = value
     with pytest.raises(InputError, match="damaged"):
         memory.take(np.arange(100))
@@ -227,24 +230,24 @@ def test_records_give_their_positions_moves_and_margins(records):
     imitation = {"records": "games", "only": "greedy"}
     config = learner(algorithm="imitation", imitation=imitation, episode="match").config
     data = RecordedDeals(config, "games").draw(30, np.random.default_rng(0))
-    views = Views(known_to(data.games), Rules())
+    views = data.games.views()
     assert np.array_equal(agents.load("greedy").choose_batch(views), data["choice"])
-    assert data.games["score"].any()
+    assert data.games.score.any()
     margins = {}
     for record in records:
         scores = np.array([(0, 0), *(deal.score for deal in record.deals)])
         for deal, gained in zip(record.deals, np.diff(scores, axis=0), strict=True):
             side = record.players.index("greedy")
             margins[tuple(deal.deck), side] = gained[side] - gained[1 - side]
-    for view, deck, margin in zip(views, data.games["deck"], data["margin"], strict=True):
+    for view, deck, margin in zip(views, data.games.decks, data["margin"], strict=True):
         scope = view.scope[view.seat] - view.scope[1 - view.seat]
         assert margin == margins[tuple(deck.tolist()), view.seat] - scope
 
 
 def test_records_are_imitated_and_must_stay_as_they_were(records):
     imitation = {"records": "games", "only": "greedy", "minibatch": 128}
-    one = learner(algorithm="imitation", imitation=imitation, deals=1000)
-    assert [one.iterate()["policy/agreement"] for _ in range(60)][-1] > 0.85
+    trainee = learner(algorithm="imitation", imitation=imitation, deals=1000)
+    assert [trainee.iterate()["policy/agreement"] for _ in range(60)][-1] > 0.85
     train(algorithm="imitation", imitation=imitation, deals=8, out="a")
     Path("games").rename("moved")
     assert agents.train(resume="a", deals=9, imitation={"records": "moved"}).deals == 9
@@ -375,11 +378,11 @@ def test_the_example_is_short():
 
 
 def test_decisions_kept_from_an_earlier_iteration_are_still_read_rightly():
-    one = learner()
-    data = played(one)
-    before = one.encoder.decisions(data.games, data.columns)
-    one.iterate()
-    assert torch.equal(iteration_of(one).decisions(data).features, before.features)
+    trainee = learner()
+    data = played(trainee)
+    before = trainee.encoder.decisions(data).input("features")
+    trainee.iterate()
+    assert torch.equal(iteration_of(trainee).decisions(data).input("features"), before)
 
 
 def test_the_stored_run_of_format_2_plays_as_ever_and_goes_on():

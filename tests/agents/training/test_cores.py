@@ -17,8 +17,7 @@ from agents.training.checkpoint import read_checkpoint
 from agents.training.config import TrainConfig
 from agents.training.devices import processes_and_threads
 from scopa_env import InputError
-from tests.agents.training import helpers
-from tests.agents.training.descending import descended
+from tests.agents.training.in_helper_processes import average_then_fail, averaged, descended
 from tests.agents.training.runs import OWN, digest
 from tests.helpers import ROOT
 
@@ -39,14 +38,14 @@ def test_cores_become_processes_unless_the_run_is_small_or_has_a_users_code(sett
 @pytest.mark.slow
 @pytest.mark.parametrize("size", [2, 3])
 def test_helpers_average_long_vectors_and_report_their_errors(size):
-    with helped_by(helpers.average_then_fail, size - 1):
-        assert helpers.averaged() == [(size - 1) / 2 + turn for turn in range(3)]
+    with helped_by(average_then_fail, size - 1):
+        assert averaged() == [(size - 1) / 2 + turn for turn in range(3)]
         with pytest.raises(InputError, match="Helper 1 gives up"):
             current_group().gather(None)
         with pytest.raises(LostProcess):
             current_group().gather(None)
     assert current_group().size == 1
-    assert not [one for one in psutil.Process().children() if "serve" in str(one.cmdline())]
+    assert not [child for child in psutil.Process().children() if "serve" in str(child.cmdline())]
 
 
 @pytest.mark.slow

@@ -17,7 +17,7 @@ from agents.training.config import TrainConfig
 from agents.training.devices import pick_device
 from scopa_env import InputError
 from tests.agents.training.runs import train
-from tests.helpers import SAMPLES, random_positions
+from tests.helpers import SAMPLES, some_views
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_a_run_that_diverges_says_so_and_stores_nothing_infinite(deals, ppo):
     with pytest.raises(InputError, match="Training diverged"):
         train(deals=deals, ppo=ppo, out="a", checkpoint_seconds=1e-9)
     assert not Path("a/agent.safetensors").exists()
-    assert all(np.isfinite(one).all() for one in load_file("a/checkpoint.safetensors").values())
+    assert all(np.isfinite(array).all() for array in load_file("a/checkpoint.safetensors").values())
 
 
 @pytest.mark.parametrize("key", ["lr", "clip"])
@@ -68,11 +68,9 @@ def test_a_checkpoint_that_cannot_go_on_is_refused(changes, message):
 )  # fmt: skip
 def test_a_search_does_not_ask_a_head_that_was_never_trained(ppo, head, names):
     agent = read_agent(train(game="scopone", deals=8, ppo=ppo, out="a").agent)
-    weights = {k: -50 * one if f"heads.{head}" in k else one for k, one in agent.weights.items()}
+    weights = {k: -50 * w if f"heads.{head}" in k else w for k, w in agent.weights.items()}
     write_agent(Path("other.safetensors"), replace(agent, weights=weights))
-    views = [
-        one.view(one.to_move) for seed in range(2) for one in random_positions(agent.rules, seed)
-    ]
+    views = [view for seed in range(2) for view in some_views(agent.rules, seed, step=1)]
     for name in names:
         with pytest.warns(UserWarning, match=f"ppo.{next(iter(ppo))}="):
             players = [agents.load(name + file, "scopone") for file in ("a", "other.safetensors")]

@@ -1,39 +1,53 @@
+"""Sparse networks and `rollouts`, with each other and with all the rest."""
+
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
-from agents.neural.sparse_player import SparsePlayer
 
 import agents
+from agents.networks.actor_critic import TorchModel
 from agents.networks.agent import read_agent, write_agent
-from agents.networks.sparse import STEP
-from agents.networks.sparse_inputs import pick_moves
-from agents.old_pickles import Part
+from agents.networks.inputs import Inputs
+from agents.networks.sparse import DENSE_ARRAYS, STEP, all_rows
+from agents.players import NetworkModel
 from agents.players.levels import WEIGHTS, hard_on
-from scopa_env import InputError, Rules, Views
-from scopa_env.game.move_list import list_moves
+from agents.training.checkpoint import read_checkpoint
+from agents.training.config import ALGORITHMS
+from scopa_env import InputError, Positions, Rules, Views
 from tests.agents.training.runs import learner, train
-from tests.helpers import SAMPLES, random_positions, some_views
+from tests.helpers import SAMPLES, play_beside_the_reference, some_views
 
 SPARSE = {"algorithm": "rollouts", "network": {"sparse": 64}}
 SHIPPED = WEIGHTS / "scopa/sparse.safetensors"
 
 
-def test_the_gradient_by_hand_is_autograds():
-    torch.manual_seed(0)
-    part, generator = Part(8000, 128), np.random.default_rng(0)
-    part.rows[:] = torch.randint(-300, 300, part.rows.shape)
-    picks = generator.integers(50, size=(20, 9)).astype(np.uint16)
-    part.backward(picks, lambda outputs: 2 * outputs)
-    rows = (part.rows * STEP).requires_grad_()
-    first = rows[picks.astype(int)].sum(1).relu()
-    outputs = (first @ part.hidden + part.hidden_bias).relu() @ part.out + part.out_bias
-    assert part.layers(picks) == pytest.approx(outputs.detach().numpy(), abs=1e-5)
-    expected = torch.autograd.grad(outputs.square().sum(), [rows, *part.parameters()])
-    for found, slopes in zip([part._gradient, *part._slopes], expected, strict=True):
-        assert np.allclose(found, slopes.numpy(), atol=1e-4)
+@pytest.mark.parametrize("game", ["scopa", "scopone"])
+def test_the_sparse_network_is_the_same_in_pytorch_and_in_numpy(game):
+    agent, games = read_agent(WEIGHTS / game / "sparse.safetensors"), Positions.deal(game, 30, 0)
+    playing, training = NetworkModel.of(agent), TorchModel(agent)
+    for _ in range(12):
+        games = games.play(playing.best_moves(games))
+    assert playing.logits(games) == pytest.approx(training.logits(games), abs=1e-3)
+    assert playing.values(games) == pytest.approx(training.values(games), abs=1e-4)
+    assert replace(agent, weights=training.module.exported()).digest() == agent.digest()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [*({"algorithm": name, "network": {"sparse": 64}} for name in ALGORITHMS),
+     SPARSE | {"opponent": ["past", "greedy"], "episode": "match", "rules": {"target": 2}},
+     SPARSE | {"game": "scopone", "partner": "expert", "reward": "win"},
+     {"algorithm": "rollouts", "init": SAMPLES / "run_v1"}, {"init": SHIPPED}],
+    ids=str,
+)  # fmt: skip
+def test_each_combination_learns_and_gives_a_player(settings):
+    before = learner(**settings).agent().digest()
+    agent = read_agent(path := train(**settings, deals=8, evaluation_deals=2).agent)
+    assert agent.digest() not in (before, read_agent(settings.get("init", SHIPPED)).digest())
+    play_beside_the_reference(agents.load(path, agent.rules.game, rules=agent.rules), agent.rules)
 
 
 @pytest.mark.parametrize(
@@ -48,15 +62,15 @@ def test_a_short_run_learns_to_beat_random(game, more):
 
 
 def test_a_restored_learner_goes_on_exactly():
-    one, other = (learner(**SPARSE, deals=64) for _ in range(2))
-    one.iterate()
-    other.compile()
-    other.restore({name: array.copy() for name, array in one.state().items()})
-    other.progress = replace(one.progress)
-    before = one.agent().digest()
-    one.iterate()
-    other.iterate()
-    assert one.agent().digest() == other.agent().digest() != before
+    first, second = (learner(**SPARSE, deals=64) for _ in range(2))
+    first.iterate()
+    second.compile()
+    second.restore({name: array.copy() for name, array in first.state().items()})
+    second.progress = replace(first.progress)
+    before = first.agent().digest()
+    first.iterate()
+    second.iterate()
+    assert first.agent().digest() == second.agent().digest() != before
 
 
 def test_a_run_can_start_from_a_sparse_agent():
@@ -70,15 +84,10 @@ def test_a_run_can_start_from_a_sparse_agent():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"algorithm": "rollouts"}, "Add network=sparse"),
-        ({"network": "sparse"}, "Only algorithm=rollouts"),
-        ({"init": SHIPPED}, "Only algorithm=rollouts"),
-        ({"algorithm": "rollouts", "init": SAMPLES / "run_v1"}, "rollouts.teacher=sample:"),
         (SPARSE | {"network": {"sparse": 64, "trunk": 8}}, "no setting but its width"),
         (SPARSE | {"network": {"sparse": 100}}, "multiple of 64"),
         (SPARSE | {"features": 2}, "Drop features"),
-        (SPARSE | {"opponent": "greedy"}, "Drop opponent"),
-        (SPARSE | {"episode": "match"}, "single deals"),
+        ({"network": "sparse", "ppo": {"oracle": False}}, "a critic of its own"),
     ],
 )
 def test_settings_that_do_not_fit_are_refused(settings, message):
@@ -103,15 +112,25 @@ def test_exported_levels_are_checked_with_the_hard_that_their_file_gives():
 
 
 def test_sums_do_not_wrap_except_in_the_levels_that_are_defined_so():
-    agent = read_agent(SAMPLES / "sparse_v1")
+    agent, games = read_agent(SAMPLES / "sparse_v1"), Positions.deal("scopa", 1, 0)
     weights = agent.weights | {"policy.rows": np.full_like(agent.weights["policy.rows"], 30_000)}
-    layers = SparsePlayer(replace(agent, weights=weights)).network.policy
-    games = next(random_positions(Rules(), 0))._games
-    picks = pick_moves(games, *list_moves(games))
-    exact = layers.rows[picks].sum(axis=1, dtype=np.int64)
+    hidden, hidden_bias, out, out_bias = (weights[f"policy.{name}"] for name in DENSE_ARRAYS)
+    exact = all_rows(weights, "policy")[Inputs(games, 1)["picks"]].sum(axis=1, dtype=np.int64)
     assert exact.min() > 2**16
-    assert np.array_equal(layers.activations(picks)[0], exact * STEP)
+    for wraps, sums in ((False, exact), (True, exact.astype(np.int16))):
+        expected = (sums.clip(0) * STEP @ hidden + hidden_bias).clip(0) @ out + out_bias
+        model = NetworkModel.of(replace(agent, weights=weights), wraps)
+        assert model.points(games) == pytest.approx(expected, rel=1e-3)
+    assert agents.load("hard@2").models.rollout_policy.wraps
+    assert not agents.load(f"hard:{SHIPPED}").models.rollout_policy.wraps
 
-    pinned = agents.load("hard@2").models.quick
-    wrapping = type(pinned.network.policy).of(weights, "policy")
-    assert np.array_equal(wrapping.activations(picks)[0], exact.astype(np.int16).clip(0) * STEP)
+
+@pytest.mark.parametrize("sample", ["sparse_run_v2", "sparse_run_v3"])
+def test_a_stored_sparse_run_keeps_its_weights_and_goes_on(sample):
+    shutil.copytree(SAMPLES / sample, "old")
+    checkpoint, exported = read_checkpoint(Path("old")), read_agent(Path("old"))
+    restored = learner(**SPARSE)
+    restored.restore(checkpoint.tensors)
+    assert restored.agent().digest() == exported.digest()
+    longer = agents.train(resume="old", deals=checkpoint.progress.deals + 8, progress=False)
+    assert read_agent(longer.agent).digest() != exported.digest()

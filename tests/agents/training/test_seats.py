@@ -5,34 +5,31 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from agents.training.playing import play_out
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import agents
-from agents.lockstep import Decks
 from agents.networks.agent import read_agent
 from agents.training.checkpoint import read_checkpoint
-from scopa_env import InputError, Position, Rules, Views
-from scopa_env.engine.learner_kernels import LEARNER
-from scopa_env.game.snapshot import known_to
+from agents.training.episodes import LEARNER, Episodes
+from scopa_env import InputError, Position, Positions, Rules, Views
 from tests.agents.training.runs import iteration_of, learner, played, train
 from tests.helpers import SAMPLES, some_views
 
 
-def chairs_of(episodes=4000, **settings):
+def seating_of(episodes=4000, **settings):
     """By episode and seat, the name of who sits there; and the learner's sides."""
-    one = learner(**settings)
-    one.seats.remember(one.algorithm.model.exported())
-    seating = one.seats.draw(np.arange(episodes), np.random.default_rng(0), one.player)
-    names = {LEARNER: "self"} | {number: one.name for number, one in seating.players.items()}
-    return np.vectorize(names.get, otypes=[object])(seating.chairs), seating.sides
+    trainee = learner(**settings)
+    trainee.seats.remember(trainee.algorithm.model.exported())
+    seating = trainee.seats.draw(np.arange(episodes), np.random.default_rng(0), trainee.player)
+    names = {LEARNER: "self"} | {number: player.name for number, player in seating.players.items()}
+    return np.vectorize(names.get, otypes=[object])(seating.seated), seating.sides
 
 
 @pytest.mark.parametrize("game", ["scopa", "scopone"])
 def test_one_opponent_deals_in_even_games_and_leads_in_odd_ones(game):
-    chairs, _ = chairs_of(4, game=game, opponent="greedy")
+    seated, _ = seating_of(4, game=game, opponent="greedy")
     pairs = Rules(game).seats // 2
-    assert chairs.tolist() == [["self", "greedy"] * pairs, ["greedy", "self"] * pairs] * 2
+    assert seated.tolist() == [["self", "greedy"] * pairs, ["greedy", "self"] * pairs] * 2
 
 
 @pytest.mark.parametrize(
@@ -42,43 +39,43 @@ def test_one_opponent_deals_in_even_games_and_leads_in_odd_ones(game):
     ids=str,
 )  # fmt: skip
 def test_members_are_drawn_by_their_weights(pool):
-    chairs, sides = chairs_of(opponent=pool)
-    names, counts = np.unique(chairs[np.arange(4000), 1 - sides], return_counts=True)
+    seated, sides = seating_of(opponent=pool)
+    names, counts = np.unique(seated[np.arange(4000), 1 - sides], return_counts=True)
     assert names.tolist() == ["greedy", "past", "self"]
     assert counts / 4000 == pytest.approx([0.6, 0.2, 0.2], abs=0.025)
 
 
 def test_the_learner_sits_across_from_its_partner_in_every_seat():
-    chairs, _ = chairs_of(4, game="scopone", partner="expert", opponent="greedy")
+    seated, _ = seating_of(4, game="scopone", partner="expert", opponent="greedy")
     table = ["self", "greedy", "expert", "greedy"]
-    assert chairs.tolist() == [np.roll(table, seat).tolist() for seat in range(4)]
+    assert seated.tolist() == [np.roll(table, seat).tolist() for seat in range(4)]
 
 
 def test_against_itself_the_learner_has_the_same_partner_on_both_sides():
-    chairs, _ = chairs_of(400, game="scopone", partner=["expert", "greedy"])
-    for row in chairs:
+    seated, _ = seating_of(400, game="scopone", partner=["expert", "greedy"])
+    for row in seated:
         assert sorted(row[::2]) == sorted(row[1::2]) in (["expert", "self"], ["greedy", "self"])
-    assert len({tuple(row) for row in chairs}) == 8
+    assert len({tuple(row) for row in seated}) == 8
 
 
 @pytest.mark.parametrize("reward", ["points", "win"])
 @pytest.mark.parametrize("episode", ["deal", "match"])
 def test_each_choice_of_the_learner_comes_with_what_followed(episode, reward):
     rules, greedy = Rules("scopone", target=5), agents.load("greedy")
-    games = Decks(rules, 1, episode == "match").start(range(6))
-    games["reward_wins"] = reward == "win"
-    chairs = np.tile([LEARNER, 0, 0, LEARNER], (6, 1))
-    replays = games.copy()
+    games = Positions.deal(rules, 6, 1, episode=episode, reward=reward)
+    seated = np.tile([LEARNER, 0, 0, LEARNER], (6, 1))
+    first_decks = games.decks
 
     def last_move(games, _):
-        return {"choice": Views(known_to(games), rules).moves().counts - 1}
+        return {"choice": games.move_counts - 1}
 
-    data = play_out(games, chairs, {0: greedy}, last_move, rules)
+    episodes = Episodes(games, seated, {0: greedy})
+    data, games = episodes.collect(last_move), episodes.games
     for index in range(6):
         own = data.take(np.flatnonzero(data["episode"] == index))
         ends, before = [], []
-        for deal in range(games["deal"][index] + 1):
-            deck = own.games["deck"][own.games["deal"] == deal][0]
+        for deal in range(games.deal_number[index] + 1):
+            deck = own.games.decks[own.games.deal_number == deal][0]
             hands = np.roll(deck.reshape(4, 10), deal, axis=0)
             position = Position.from_cards(rules, hands.tolist(), leader=deal % 4)
             while not position.done:
@@ -89,7 +86,7 @@ def test_each_choice_of_the_learner_comes_with_what_followed(episode, reward):
                     view.legal_moves[-1] if seat in (0, 3) else greedy.choose(view)
                 )
             ends.append(position.score[0] - position.score[1])
-        assert own.games["deck"][0].tolist() == replays["deck"][index].tolist()
+        assert own.games.decks[0].tolist() == first_decks[index].tolist()
         assert own["margin"].tolist() == [
             sign * (ends[deal] - so_far) for deal, sign, so_far in before
         ]
@@ -97,32 +94,31 @@ def test_each_choice_of_the_learner_comes_with_what_followed(episode, reward):
             sign * (np.sign(sum(ends)) if reward == "win" else sum(ends[deal:]) - so_far)
             for deal, sign, so_far in before
         ]
-    assert games["deal"].any() == (episode == "match")
+    assert games.deal_number.any() == (episode == "match")
 
 
 def test_a_run_plays_for_the_reward_and_in_the_episodes_that_it_names():
     data = played(learner(episode="match", reward="win"), 16)
     assert set(data["outcome"]) == {-1, 1}
-    assert data.games["score"].max() > 6
+    assert data.games.score.max() > 6
 
 
 @pytest.mark.parametrize("episode", ["deal", "match"])
 def test_only_an_agent_that_was_trained_in_matches_heeds_the_score(episode):
     player = agents.load(f"sample:{train(episode=episode, deals=8).agent}")
-    games = Views.of(some_views(Rules()))._games
-    ahead = games.copy()
-    ahead["match"], ahead["score"] = True, (10, 4)
-    chances = [player.probabilities(Views(one, Rules())) for one in (games, ahead)]
-    assert np.array_equal(*chances) == (episode == "deal")
+    views = Views.of(some_views(Rules()))
+    ahead = views.copy()
+    ahead.raw["match"], ahead.raw["score"] = True, (10, 4)
+    assert np.array_equal(*map(player.probabilities, (views, ahead))) == (episode == "deal")
 
 
 def test_an_agent_trained_to_win_still_has_a_critic_of_points_and_can_start_another_run():
-    one = learner(reward="win", ppo={"games": 64}, game="scopa_tiny", deals=8000)
-    while one.share_used < 1:
-        one.iterate()
-    data, model = played(one, 500), one.algorithm.model
-    judged = model(iteration_of(one).decisions(data))
-    for guess, column in ((judged.margin, "margin"), (judged.value, "outcome")):
+    trainee = learner(reward="win", ppo={"games": 64}, game="scopa_tiny", deals=8000)
+    while trainee.share_used < 1:
+        trainee.iterate()
+    data, model = played(trainee, 500), trainee.algorithm.model
+    output = model(iteration_of(trainee).decisions(data))
+    for guess, column in ((output.margin, "margin"), (output.value, "outcome")):
         assert np.mean((guess.detach().numpy() - data[column]) ** 2) < data[column].var() * 0.7
     train(deals=8, out="points")
     assert train(init="points", episode="match", reward="win", deals=4).deals >= 4
@@ -140,11 +136,11 @@ def test_the_margin_with_each_member_is_logged_and_measured():
 
 
 def test_past_selves_are_the_runs_earlier_networks_and_their_number_is_bounded():
-    one, seen = learner(opponent="past", past_selves=3, deals=48), []
-    while one.share_used < 1:
-        one.iterate()
-        seen.append(one.agent().digest())
-    assert [one.agent(weights).digest() for weights in one.seats.past] == seen[1::2]
+    trainee, seen = learner(opponent="past", past_selves=3, deals=48), []
+    while trainee.share_used < 1:
+        trainee.iterate()
+        seen.append(trainee.agent().digest())
+    assert [trainee.agent(weights).digest() for weights in trainee.seats.past] == seen[1::2]
 
 
 def test_a_folder_that_is_called_past_is_named_as_a_path():

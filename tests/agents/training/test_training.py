@@ -102,22 +102,22 @@ def test_training_against_an_opponent_plays_it_and_learns_to_beat_it():
 
 
 def test_each_iteration_deals_new_training_decks_under_the_runs_rules(monkeypatch):
-    one, seen, play = learner(rules={"napola": True}), [], Iteration.play
+    trainee, seen, play = learner(rules={"napola": True}), [], Iteration.play
     monkeypatch.setattr(Iteration, "play", lambda *both: seen.append(play(*both)) or seen[-1])
-    one.iterate()
-    one.iterate()
+    trainee.iterate()
+    trainee.iterate()
     games = Experience.joined(seen).games
-    assert games["napola"].all()
-    assert len(np.unique(games["deck"], axis=0)) == 16
-    assert games["deck"][0].tolist() == reference.deck(int(games["seed"][0]), domain=1)
+    assert games.rules.napola
+    assert len(np.unique(games.decks, axis=0)) == 16
+    assert games.decks[0].tolist() == reference.deck(int(games.raw["seed"][0]), domain=1)
 
 
 def test_moves_are_sampled_by_their_probabilities():
-    one, chances = learner(game="scopone"), torch.tensor([0.7, 0.2, 0.1, 0])
-    openings = played(one).games[:1].repeat(5000)
-    batch = one.encoder.in_play(openings, {}, np.random.default_rng(0))
-    drawn = batch.sample(chances.log().repeat(5000, 1))
-    assert torch.allclose(drawn.bincount(minlength=4) / 5000, chances, atol=0.02)
+    trainee, probabilities = learner(game="scopone"), torch.tensor([0.7, 0.2, 0.1, 0])
+    openings = played(trainee).games[:1].repeat(5000)
+    batch = trainee.encoder.in_play(openings, {}, np.random.default_rng(0))
+    drawn = batch.sample(probabilities.log().repeat(5000, 1))
+    assert torch.allclose(drawn.bincount(minlength=4) / 5000, probabilities, atol=0.02)
 
 
 @pytest.mark.parametrize(("deals", "marks"), [(256, [64, 128, 192, 256]), (20, [5, 10, 15, 20])])
@@ -146,10 +146,10 @@ def test_a_small_game_logs_its_exact_exploitability_as_it_learns():
 
 
 def test_memory_does_not_grow_with_the_run():
-    one = learner()
+    trainee = learner()
     for _ in range(12):
-        one.iterate()
-    assert len(one.encoder._shelf._context) < 3 * 8 * 36
+        trainee.iterate()
+    assert len(trainee.encoder._buffers["context"].array) < 3 * 8 * 36
 
 
 def test_clipping_holds_the_policy_back_and_the_entropy_bonus_keeps_it_open():
@@ -163,10 +163,10 @@ def test_clipping_holds_the_policy_back_and_the_entropy_bonus_keeps_it_open():
 
 @pytest.mark.parametrize("oracle", [True, False])
 def test_only_an_oracles_critic_learns_from_the_hidden_cards(oracle):
-    one = learner(ppo={"oracle": oracle, "optimizer": "adam"})
-    before = one.agent().weights["heads.critic0.weight"]
-    one.iterate()
-    changed = one.agent().weights["heads.critic0.weight"] != before
+    trainee = learner(ppo={"oracle": oracle, "optimizer": "adam"})
+    before = trainee.agent().weights["heads.critic0.weight"]
+    trainee.iterate()
+    changed = trainee.agent().weights["heads.critic0.weight"] != before
     assert changed[:, -PLACES * CLASSES :].any() == oracle
 
 
@@ -210,16 +210,14 @@ def test_returns_alternate_in_sign_and_keep_to_their_episode():
      ({"options": {"lr": 1}}, "options.lr would"), ({"algorithm": "mdd"}, "Did you mean 'mmd'"),
      ({"algorithm": "imitation", "reward": "win"}, "Drop reward"), ({"episode": "game"}, "'match'"),
      ({"algorithm": "imitation", "imitation": {"only": "a"}}, "in imitation.records"),
-     ({"features": 1, "episode": "match"}, "Drop features=1"), ({"features": 3}, "features is 3"),
-     ({"features": 1, "network": "history"}, "no history"), ({"network": "histroy"}, "'history'"),
-     ({"init": SAMPLES / "run_v1", "reward": "win"}, "start from another agent"),
+     ({"features": 3}, "features is 3"),
+     ({"network": "histroy"}, "'history'"),
      ({"init": SAMPLES / "run_v1", "features": 2}, "brings its own"),
      ({"network": {"custom": "a.B", "history": 8}}, "Drop network.history"),
      ({"network": {"custom": "tests.agents.networks.Bilinear"}, "features": 1}, "feature_layouts"),
-     ({"network": {"inputs": "plain"}, "reward": "win"}, "neither the history nor the score"),
      ({"network": {"trunk": 1500}, "opponent": "past", "past_selves": 256}, "or fewer"),
-     ({"opponent": "expert,greedy"}, "A pool is written"), ({"opponent": {"self": True}}, "number"),
-     ({"deals": 3, "snapshots": 4}, "more snapshots than deals")],
+     ({"opponent": "expert,greedy"}, "A pool is written"),
+     ({"opponent": {"self": True}}, "number")],
 )  # fmt: skip
 def test_bad_settings_are_refused_and_write_nothing(settings, message):
     with pytest.raises(InputError, match=message):

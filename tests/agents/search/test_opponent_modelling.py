@@ -7,14 +7,13 @@ import pytest
 
 import agents
 from agents.evaluation.quick import measure
-from agents.evaluation.starting import Plan
 from agents.lockstep import Decks
-from agents.old_pickles import Hard
-from agents.players.levels import WEIGHTS, HardPlanner, load_hard_planner
-from agents.search import solver as effort
-from scopa_env import GAMES, InputError, Position, Rules, Views
-from scopa_env.game.move_list import list_moves
-from tests.agents.search.helpers import inquiry, planner, well_played
+from agents.players.levels import WEIGHTS
+from agents.search import Preset, SearchPlayer
+from agents.search.presets import USUAL_STEPS
+from agents.search.solver import Budget, OverBudget
+from scopa_env import GAMES, InputError, Position, Positions, Rules, Views
+from tests.agents.search.helpers import search_of, second_level, well_played
 from tests.helpers import (
     HOUSE,
     SMALL,
@@ -31,9 +30,9 @@ LEVELS = pytest.mark.parametrize("level", ["hard", "master"])
 @LEVELS
 @pytest.mark.parametrize("game", GAMES)
 def test_a_move_follows_from_the_view_and_the_seed_alone(level, game):
-    player, positions = planner(level, game), [*random_positions(Rules(game), 0)][-19::3]
+    player, positions = second_level(level, game), [*random_positions(Rules(game), 0)][-19::3]
     player.reseed(1)
-    views = [one.view(one.to_move) for one in positions]
+    views = [position.view(position.to_move) for position in positions]
     choices = player.choose_batch(Views.of(views)).tolist()
     reshuffled = [view.sample(seed).view(view.seat) for seed, view in enumerate(views)]
     assert player.choose_batch(Views.of(reshuffled[::-1])).tolist() == choices[::-1]
@@ -41,24 +40,24 @@ def test_a_move_follows_from_the_view_and_the_seed_alone(level, game):
 
 @pytest.mark.parametrize("game", ["scopa", "scopone"])
 @pytest.mark.parametrize(
-    ("name", "styles"),
+    ("name", "models"),
     [("hard_net", [0, 1]), ("expert", [1, 2, 3]), ("greedy", [3]), ("random", [4])],
 )
-def test_each_kind_of_opponent_is_told_from_its_plays(game, name, styles):
-    player, other, shares = planner("hard", game), agents.load(name, game), []
+def test_each_kind_of_opponent_is_told_from_its_plays(game, name, models):
+    player, other, shares = second_level("hard", game), agents.load(name, game), []
     for seed in range(5):
         position = next(random_positions(Rules(game), seed))
         for _ in range(32):
             position = position.play(other.choose(position.view(position.to_move)))
-        deals = inquiry(position.view(0), player.models, player.plan).deals
-        shares.append((deals.chances @ deals.styles[0])[styles].sum())
+        posterior = search_of(position.view(0), player.models, player.preset).posterior
+        shares.append((posterior.weights @ posterior.opponents[0])[models].sum())
     assert np.mean(shares) > 0.6
 
 
 @pytest.mark.parametrize("game", GAMES)
 def test_values_and_beliefs_are_given_at_every_stage(game):
     for view in some_views(Rules(game), step=7):
-        player, hands = planner("master", game), view.sample(0).hands
+        player, hands = second_level("master", game), view.sample(0).hands
         assert tuple(player.values(view)) == view.legal_moves
         belief = player.belief(view)
         assert belief[[*view.hand, *view.unseen]].sum(axis=1) == pytest.approx(1)
@@ -67,29 +66,42 @@ def test_values_and_beliefs_are_given_at_every_stage(game):
 
 @pytest.mark.parametrize("rules", HOUSE, ids=str)
 def test_hard_plays_legally_under_house_rules(rules):
-    play_beside_the_reference(load_hard_planner(None, rules), rules)
+    play_beside_the_reference(agents.load("hard", rules.game, rules=rules), rules)
 
 
 CROWDED = (
     "scopa quindici; hands 1B 2B 3B / 4B 5B 6B; piles 10D 10C / 10S 10B; last_taker 0"
     "; table 1D 1C 1S 2D 2C 2S 3D 3C 3S 4D 4C 4S 5D 5C 5S 6D 6C 6S; pack ..."
 )
+CROWDED_FOR_FOUR = (
+    "scopa seats=4 quindici; hands 1B 2B 3B / 4B 5B 6B / 7B 8B 9B / 7S 8S 9S; piles 8D 8C / "
+    "10D 10C 10S 10B; last_taker 0; table 1D 1C 1S 2D 2C 2S 3D 3C 3S 4D 4C 4S 5D 5C 5S 6D 6C 6S "
+    "7D 7C 9D 9C"
+)
 
 
-def test_a_crowded_table_is_searched_within_the_steps(monkeypatch):
-    view = typed(CROWDED).view(0)
-    player, listed = load_hard_planner(None, view.rules), []
-    read = effort.Effort.read
+@pytest.mark.parametrize("line", [CROWDED, CROWDED_FOR_FOUR], ids=["two seats", "four seats"])
+@LEVELS
+def test_a_crowded_table_is_searched_within_the_budget(level, line, monkeypatch):
+    """With four seats, Scopa has no quick network, so that the search models no opponent."""
+    view = typed(line).view(0)
+    player, listed, pay = agents.load(level, rules=view.rules), [], Budget.pay_for_look
 
     def counted(self, games):
-        read(self, games)
-        listed.append(list_moves(games)[0][-1])
+        pay(self, games)
+        listed.append(len(games.move_list))
 
-    monkeypatch.setattr(effort.Effort, "read", counted)
+    monkeypatch.setattr(Budget, "pay_for_look", counted)
     assert len(view.legal_moves) > 3000
     assert player.choose(view) in view.legal_moves
     assert np.isfinite([*player.values(view).values()]).all()
-    assert sum(listed) < player.plan.steps
+    assert sum(listed) < player.preset.steps
+
+
+@LEVELS
+@pytest.mark.parametrize("rules", [*HOUSE, Rules("scopone", hand_size=3, table_size=4)], ids=str)
+def test_a_bare_level_has_the_usual_budget_under_every_house_rule(level, rules):
+    assert agents.load(level, rules.game, rules=rules).preset.steps == USUAL_STEPS
 
 
 @LEVELS
@@ -105,35 +117,38 @@ def test_valuing_thousands_of_moves_takes_little_memory(level):
 
 def test_the_last_rounds_deals_count_among_the_positions_held():
     positions = [*random_positions(Rules(), 0)]
-    player = planner("hard", "scopa")
-    judge = inquiry(positions[29].view(1), player.models, player.plan).judge
-    with pytest.raises(effort.Exhausted) as stopped:
-        replace(judge, effort=effort.Effort(300)).over_last_hands(positions[30].view(0)._games)
-    assert stopped.traceback[-1].name == "hold"
+    player = second_level("hard", "scopa")
+    search = search_of(positions[29].view(1), player.models, player.preset)
+    search.budget = Budget(300)
+    with pytest.raises(OverBudget) as stopped:
+        search._over_last_hands(Positions.of(positions[30]))
+    assert stopped.traceback[-1].name == "allow_positions"
 
 
 @pytest.mark.parametrize("closely", [{"read_closely_from": 6}, {"foresee_closely": True}])
 def test_the_large_network_costs_more_steps(closely):
-    view, models = well_played("scopa", 1)[-1].view(1), planner("hard", "scopa").models
-    one, other = (inquiry(view, models, Plan(**more)) for more in ({}, closely))
-    for each in (one, other):
-        each.values(list_moves(view._games)[1])
-    assert 10**9 - other.effort.left > 1.3 * (10**9 - one.effort.left)
+    view, models = well_played("scopa", 1)[-1].view(1), second_level("hard", "scopa").models
+    spent = []
+    for settings in ({}, closely):
+        search = search_of(view, models, Preset(**settings))
+        search.values(np.arange(len(view.legal_moves)))
+        spent.append(10**9 - search.budget.left[0])
+    assert spent[1] > 1.3 * spent[0]
 
 
 def test_without_steps_it_follows_its_network():
-    usual = planner("hard", "scopone")
-    player, net = HardPlanner(usual.models, replace(usual.plan, steps=0)), usual.models.prior
+    usual, network = second_level("hard", "scopone"), agents.load("hard_net@1", "scopone")
+    player = SearchPlayer(usual.models, replace(usual.preset, steps=0))
     for view in some_views(Rules("scopone")):
         values = player.values(view)
-        assert player.choose(view) == net.choose(view)
-        assert values[net.choose(view)] == pytest.approx(max(values.values()), abs=1e-4)
+        assert player.choose(view) == network.choose(view)
+        assert values[network.choose(view)] == pytest.approx(max(values.values()), abs=1e-4)
 
 
-def test_only_a_sparse_network_is_quick_enough_to_plan_with():
-    own = load_hard_planner(str(WEIGHTS / "scopa/sparse.safetensors"), Rules())
-    assert isinstance(own, HardPlanner)
-    assert isinstance(load_hard_planner("expert", Rules()), Hard)
+def test_only_a_sparse_network_is_quick_enough_to_model_opponents():
+    own = agents.load(f"hard:{WEIGHTS / 'scopa/sparse.safetensors'}")
+    assert own.models.opponents
+    assert not agents.load("hard:expert").models.opponents
     view = some_views(Rules())[2]
     assert pickle.loads(pickle.dumps(own)).values(view) == own.values(view)
 
@@ -149,8 +164,8 @@ def test_in_a_small_game_the_responder_is_the_best_response(name):
         if position.done:
             return position.score[seat] - position.score[1 - seat]
         view = position.view(position.to_move)
-        chances = (player if view.seat == seat else other).probabilities([view])
-        moves = zip(view.legal_moves, chances, strict=True)
+        probabilities = (player if view.seat == seat else other).probabilities([view])
+        moves = zip(view.legal_moves, probabilities, strict=True)
         return sum(p * expected(position.play(move), player, seat) for move, p in moves if p)
 
     for seed in range(4):
