@@ -5,10 +5,8 @@ python -m benchmarks.expert
 
 import numpy as np
 
-from agents.evaluation.duplicate import play_duplicate
-from agents.evaluation.statistics import Numbers, ratio_interval
-from agents.evaluation.summary import advantage
-from agents.lockstep import Decks
+from agents.evaluation.duplicate import Decks, advantage, play_duplicate
+from agents.evaluation.statistics.intervals import Numbers, ratio_interval
 from agents.players.expert import WEIGHTS, Expert, Weights
 from scopa_env import GAMES, Rules
 from scopa_env.players import GreedyPlayer

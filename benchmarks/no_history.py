@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import agents
-from agents.evaluation.tables import plus_minus
+from agents.evaluation.reports.tables import plus_minus
 from scopa_env import GAMES, Move, Player, View, Views
 from scopa_env.arrays import Ints
 

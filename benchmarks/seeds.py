@@ -5,7 +5,7 @@ from statistics import fmean
 
 from scipy import stats
 
-from agents.lockstep import Decks
+from agents.evaluation.duplicate import Decks
 from scopa_env import Rules
 
 

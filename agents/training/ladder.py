@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
+from agents.evaluation.duplicate import Decks
 from agents.evaluation.quick import measure
-from agents.evaluation.tables import plus_minus
-from agents.lockstep import Decks
+from agents.evaluation.reports.tables import plus_minus
 from agents.networks.agent import Agent, read_standard_agent, write_agent
 from agents.players.levels import hard_on
 from agents.players.network import NetworkPlayer

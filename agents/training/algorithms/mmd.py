@@ -25,15 +25,14 @@ import torch
 from torch import Tensor
 
 from agents.exact.passes import for_each_move, in_proportion, values_in
-from agents.exact.size import Size
-from agents.exact.tree import Subgames, information_keys
+from agents.exact.tree import Size, Subgames, information_keys
 from agents.networks.actor_critic import log_softmax
 from agents.networks.agent import untrained_heads
 from agents.runtime.formats import Tensors
 from agents.training.batches import Decisions, Experience
 from agents.training.config import TrainConfig
 from agents.training.interface import Algorithm, Iteration, Setup
-from scopa_env import InputError, Positions, Rules
+from scopa_env import InputError, Positions, Rules, Views
 from scopa_env.arrays import Doubles
 
 # By default, the plays of a deal share these.
@@ -138,7 +137,7 @@ class ExactFeedback:
         copies = [copy.deepcopy(subgames[index]) for index in range(len(subgames))]
         self._trees = [subgame.tree for subgame in copies]
         self._states = Experience(
-            Positions.join(Positions(subgame.views, rules) for subgame in copies), {}
+            Positions(Views.join(subgame.states for subgame in copies).raw, rules), {}
         )
         keys = information_keys(self._states.games.raw)
         order = np.argsort(keys)

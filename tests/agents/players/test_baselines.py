@@ -4,8 +4,8 @@ import pytest
 
 import agents
 import scopa_env
+from agents.evaluation.duplicate import Decks
 from agents.evaluation.quick import measure
-from agents.lockstep import Decks
 from scopa_env import GAMES, Rules
 from scopa_env.engine.policies import random_move
 from scopa_env.engine.rules.randomness import fold

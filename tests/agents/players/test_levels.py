@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import agents
+from agents.evaluation.duplicate import Decks
 from agents.evaluation.quick import measure
-from agents.lockstep import Decks
 from agents.players.levels import WEIGHTS
 from scopa_env import GAMES, InputError, Rules, Views, feature_layouts
 from tests.helpers import SAMPLES, deck_with, minimax, python, random_positions

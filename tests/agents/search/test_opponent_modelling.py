@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import agents
+from agents.evaluation.duplicate import Decks
 from agents.evaluation.quick import measure
-from agents.lockstep import Decks
 from agents.players.levels import WEIGHTS
 from agents.search import Preset, SearchPlayer
 from agents.search.presets import USUAL_STEPS

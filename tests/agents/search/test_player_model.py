@@ -67,7 +67,7 @@ def test_the_search_uses_the_players_values_and_belief():
 def test_an_answer_that_makes_no_sense_is_refused(method, answer, message):
     broken = type("Broken", (Leaning,), {method: lambda self, view: answer})
     with pytest.raises(InputError, match=f"Broken.{method}.*{message}") as refusal:
-        search_on(broken()).values(SCOPA)
+        getattr(search_on(broken()), "choose" if method == "probabilities" else "values")(SCOPA)
     assert method != "probabilities" or "<scopa, seat 0" in str(refusal.value)
 
 

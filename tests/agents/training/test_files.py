@@ -10,8 +10,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import agents
 import scopa_env
 from agents.cli import train as command
+from agents.evaluation.duplicate import Decks
 from agents.evaluation.quick import measure
-from agents.lockstep import Decks
 from agents.training.metrics import MetricsFile, logged
 from scopa_env import InputError, Rules
 from tests.agents.training.runs import OWN, digest, train

@@ -1,6 +1,6 @@
 """Sparse networks and `rollouts`, with each other and with all the rest."""
 
-import shutil
+import tarfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -127,7 +127,10 @@ def test_sums_do_not_wrap_except_in_the_levels_that_are_defined_so():
 
 @pytest.mark.parametrize("sample", ["sparse_run_v2", "sparse_run_v3"])
 def test_a_stored_sparse_run_keeps_its_weights_and_goes_on(sample):
-    shutil.copytree(SAMPLES / sample, "old")
+    with tarfile.open(SAMPLES / f"{sample}.tar.xz") as archive:
+        Path("old").mkdir()
+        for member in archive:
+            Path("old", member.name).write_bytes(archive.extractfile(member).read())
     checkpoint, exported = read_checkpoint(Path("old")), read_agent(Path("old"))
     restored = learner(**SPARSE)
     restored.restore(checkpoint.tensors)
