@@ -12,4 +12,6 @@ hydra:
   job:
     name: scopa-train
   help:
-    header: Train an agent by self-play, as in game=scopone minutes=2 out=runs/first
+    header: |-
+      Train an agent by self-play, as in game=scopone minutes=2 out=runs/first
+      recipe=NAME takes all the settings that trained one of the shipped networks.

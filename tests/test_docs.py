@@ -3,8 +3,6 @@ import re
 import pytest
 
 import scopa_env
-from agents.evaluation.config import EvaluateConfig
-from agents.training.config import ALGORITHMS, TrainConfig
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,17 +26,6 @@ def test_a_code_sample_runs(code):
 @pytest.mark.parametrize("layout", ["OBSERVATION", "STATE", "HISTORY"])
 def test_the_layout_tables_are_those_of_the_code(layout):
     assert str(getattr(scopa_env, layout)) in (ROOT / "docs/environments.md").read_text()
-
-
-@pytest.mark.parametrize(
-    ("pages", "config"),
-    [(["training", "algorithms"], TrainConfig), (["evaluation"], EvaluateConfig)],
-)
-def test_every_setting_is_documented(pages, config):
-    text = "".join((ROOT / f"docs/{page}.md").read_text() for page in pages)
-    # What the algorithms have in common is listed once, without their names.
-    keys = (re.sub(f"^({'|'.join(ALGORITHMS)})[.]", r"(\1[.])?", key) for key in config.keys())  # noqa: SIM118
-    assert [key for key in keys if not re.search(f"`{key}[`.]", text)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

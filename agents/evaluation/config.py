@@ -88,7 +88,7 @@ class EvaluateConfig(GameSettings):
     exploitability: bool = True
     """Whether to compute each player's exact exploitability, if the game is small enough."""
     workers: Annotated[Count, Field(le=1024)] | None = None
-    """The cores to use. By default all."""
+    """The cores to use, by default all in the container's quota."""
     time_limit: Seconds = TIME_LIMIT
     """The seconds that a bot of your own may take for a move."""
     start_limit: Seconds = START_LIMIT

@@ -24,7 +24,7 @@ _NUMBER = re.compile(r"(\d+(?:\.\d+)?(?:e-\d+)?)", re.ASCII)
 
 
 def in_natural_order(paths: Iterable[Path]) -> list[Path]:
-    """With numbers by their value: 2 comes before 10, and 1e-05 before 0.003."""
+    """Sort paths with the numbers in them by value: 2 before 10, and 1e-05 before 0.003."""
 
     def key(path: Path) -> list[str | float]:
         parts = _NUMBER.split(str(path))
@@ -34,10 +34,12 @@ def in_natural_order(paths: Iterable[Path]) -> list[Path]:
 
 
 def is_glob(text: str) -> bool:
+    """Whether a text is a pattern with wildcards, rather than the path of an existing file."""
     return glob.has_magic(text) and not os.path.lexists(user_path(text))
 
 
 def matching(pattern: str) -> list[Path]:
+    """The paths that match a glob, in natural order. `**` matches nested folders."""
     return in_natural_order(map(Path, glob.glob(str(user_path(pattern)), recursive=True)))  # noqa: PTH207
 
 
@@ -62,13 +64,14 @@ def _unwritable(folder: Path, error: OSError) -> InputError:
 
 
 def resume_hint(folder: Path | str) -> str:
+    """The sentence that tells a user how to resume the job in a folder, quoted for the shell."""
     word = f"resume={folder}"
     quoted = subprocess.list2cmdline([word]) if sys.platform == "win32" else shlex.quote(word)
     return f"To go on, run the command with {quoted}"
 
 
 def refuse_if_used(out: str | None, names: tuple[str, ...]) -> None:
-    """Refuse a folder that holds a file which the job would write."""
+    """Raise InputError if the folder `out` holds a file of one of these names."""
     for name in names:
         if out and os.path.lexists(user_path(out) / name):
             raise InputError(f"{out} already holds a run ({name}). Choose another out=.")
@@ -76,9 +79,14 @@ def refuse_if_used(out: str | None, names: tuple[str, ...]) -> None:
 
 @contextmanager
 def locked(folder: Path, unused: tuple[str, ...] = ()) -> Iterator[Path]:
-    """Make a folder and keep other jobs out of it. The lock dies with its process.
+    """Make a folder, and keep other jobs out of it. The lock ends with its process.
 
-    Another job may have finished since the folder was last looked at, so `unused` is checked now.
+    Args:
+        folder: The job's folder. Unfinished files that a killed job left in it are removed.
+        unused: Names of files that must not exist in it, checked once the lock is held.
+
+    Raises:
+        InputError: If the folder is locked, cannot be written, or holds an `unused` file.
     """
     lock = FileLock(folder / _LOCK)
     try:

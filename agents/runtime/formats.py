@@ -22,21 +22,35 @@ _KEY = "scopa_env"
 
 @dataclass(frozen=True)
 class Format:
+    """One kind of safetensors file.
+
+    Attributes:
+        kind: Its name in the header, such as "checkpoint".
+        version: The format that is written. Every earlier one can be read too.
+        advice: The sentence that ends each error message about such a file.
+    """
+
     kind: str
     version: int
     advice: str
 
     def write(self, path: Path, header: Mapping[str, Any], tensors: Tensors) -> None:
+        """Write a file atomically. `header` must fit in JSON."""
         text = json.dumps({"kind": self.kind, "format": self.version, **header})
         # Older versions of safetensors store an array's memory as it lies, whatever its strides.
         in_order = {name: np.asarray(array, order="C") for name, array in tensors.items()}
         write_atomically(path, save(in_order, {_KEY: text}))
 
     def refuse(self, path: Path, reason: str) -> InputError:
+        """The error for a file that cannot be used, with a `reason` such as "is a folder"."""
         return InputError(f"{path} {reason}. {self.advice}")
 
     def read(self, path: Path, tensors: bool = True) -> tuple[dict[str, Any], Tensors]:
-        """A file's header and, if wanted, its tensors. Nothing in the file is ever run."""
+        """Read a file's header and, if `tensors` is true, its tensors. No code in it is ever run.
+
+        Raises:
+            InputError: If the file is missing, damaged, too large, of another kind or too new.
+        """
         try:
             if not path.is_file():
                 raise self.refuse(path, "is a folder" if path.is_dir() else "does not exist")
@@ -52,7 +66,7 @@ class Format:
             raise self.refuse(path, f"cannot be read ({error})") from None
 
     def feature_version(self, path: Path, stated: object) -> int:
-        """The version that a header states, if this release has its encoder."""
+        """Check the feature version that a header states. Raises InputError if it is unknown."""
         if type(stated) is int and stated > max(FEATURE_VERSIONS):
             raise too_new(path, "feature version", stated, max(FEATURE_VERSIONS))
         if type(stated) is not int or stated not in FEATURE_VERSIONS:
@@ -78,10 +92,14 @@ CHECKPOINT = Format("checkpoint", 3, "Give the out= folder of a training run as 
 
 
 def all_finite(tensors: Tensors) -> bool:
-    return all(np.isfinite(one).all() for one in tensors.values() if one.dtype.kind not in "iub")
+    """Whether no array holds a NaN or an infinity."""
+    return all(
+        np.isfinite(array).all() for array in tensors.values() if array.dtype.kind not in "iub"
+    )
 
 
 def too_new(path: Path, what: str, version: int, known: int) -> InputError:
+    """The error for a file whose `version` of `what` is above the highest `known` one."""
     return InputError(
         f"{path} comes from a newer scopa-env: it has {what} {version}, and this release reads "
         f"up to {known}. Upgrade scopa-env."
@@ -89,12 +107,12 @@ def too_new(path: Path, what: str, version: int, known: int) -> InputError:
 
 
 def prefixed(parts: Mapping[str, Tensors]) -> Tensors:
-    """The arrays of several parts in one dict, under keys such as "part/name"."""
+    """Join the arrays of several parts in one dict, under keys such as "part/name"."""
     return {f"{part}/{name}": array for part in parts for name, array in parts[part].items()}
 
 
 def under(part: str, arrays: Tensors) -> Tensors:
-    """The arrays of one part of what `prefixed` gave."""
+    """Take one part's arrays back out of the result of `prefixed`."""
     start = f"{part}/"
     return {
         key.removeprefix(start): array for key, array in arrays.items() if key.startswith(start)

@@ -28,6 +28,7 @@ class _StillWorking:
 
 @contextmanager
 def _in_touch() -> Iterator[None]:
+    """Turn the error of a broken connection into LostProcess."""
     try:
         yield
     except RuntimeError as error:
@@ -35,6 +36,12 @@ def _in_touch() -> Iterator[None]:
 
 
 class GlooGroup(ProcessGroup):
+    """The processes that torchrun started.
+
+    Raises:
+        InputError: If they cannot connect.
+    """
+
     def __init__(self) -> None:
         if os.environ.get("MASTER_ADDR") in ("127.0.0.1", "localhost") and sys.platform == "linux":
             # Gloo would listen on the machine's public address even so.

@@ -9,7 +9,11 @@ from scopa_env import InputError
 
 
 def import_class(path: str) -> Any:
-    """The object called "module.Class". The module may lie in the current folder."""
+    """Import the class or function "module.Class". The module may lie in the current folder.
+
+    Raises:
+        InputError: If the import fails in any way, or what it gives cannot be called.
+    """
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:

@@ -1,4 +1,4 @@
-"""CSV files and HTML pages in which a user's text stays text."""
+"""Write CSV and HTML safely: a user's text never becomes a formula or a tag."""
 
 import csv
 import io
@@ -14,7 +14,16 @@ MOST_LETTERS = 200
 
 
 def check_labels(labels: Sequence[str], labelled: Sequence[str], key: str) -> None:
-    """There must be a different label, of one line, for each of the things that are `labelled`."""
+    """Check the labels that a user gave for players or groups of runs.
+
+    Args:
+        labels: The labels.
+        labelled: What they stand for, in the same order.
+        key: The setting or flag that gave them, for the message.
+
+    Raises:
+        InputError: Unless each has a label of its own, of one printable line.
+    """
     if len(labels) != len(labelled):
         raise InputError(
             f"{key} has {len(labels)}, and needs {len(labelled)}: one for each of "
@@ -30,18 +39,20 @@ def check_labels(labels: Sequence[str], labelled: Sequence[str], key: str) -> No
 
 
 def as_cell(value: Any) -> Any:
-    """A spreadsheet would run some texts as formulas."""
+    """A value for a CSV cell. A text that a spreadsheet would run as a formula gets a quote."""
     formula = isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@")
     return f"'{value}" if formula else value
 
 
 def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    """The content of a CSV file, with every value passed through `as_cell`."""
     text = io.StringIO()
     csv.writer(text).writerows(map(as_cell, row) for row in rows)
     return text.getvalue()
 
 
 def render_page(package: str, template: str, /, **values: Any) -> str:
+    """Fill in a Jinja template that lies in a package's folder. The values are HTML-escaped."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(package, "."),
         autoescape=True,

@@ -26,6 +26,8 @@ T = TypeVar("T")
 
 
 class LostProcess(InputError):
+    """Raised when another process of the group has died."""
+
     def __init__(self, *_: object) -> None:
         super().__init__(
             "Another process has stopped; its own message, if it left one, says why. "
@@ -34,20 +36,31 @@ class LostProcess(InputError):
 
 
 class ProcessGroup:
-    """A group of one. Process 0 alone reads and writes the job's folder, and prints."""
+    """The processes that work on one job. This base class is a group of a single process.
+
+    Only process 0 reads and writes the job's folder, and prints. Every process must make the same
+    calls of `gather`, `share`, `average` and `align`, in the same order.
+
+    Args:
+        local_index: This process's number among all on its machine, whatever their job.
+        local_size: The number of those processes, which share the machine's cores and GPUs.
+
+    Attributes:
+        index: This process's rank in the group.
+        size: The number of processes in the group.
+    """
 
     index, size = 0, 1
 
     def __init__(self, local_index: int = 0, local_size: int = 1) -> None:
-        """The process's place among those that share its machine, for any job."""
         self.local_index, self.local_size = local_index, local_size
 
     def gather(self, value: T) -> list[T]:
-        """Every process's value, in every process."""
+        """All-gather: return every process's value, in the order of their ranks."""
         return [value]
 
     def share(self, value: T | None) -> T:
-        """Process 0's value."""
+        """Broadcast: return process 0's value, which must not be None."""
         shared = self.gather(None if self.index else value)[0]
         assert shared is not None
         return shared
@@ -60,14 +73,14 @@ class ProcessGroup:
 
     @contextmanager
     def kept_waiting(self) -> Iterator[None]:
-        """Around long work of process 0 alone, which the others must not take for silence."""
+        """Keep the other processes from timing out while process 0 works alone."""
         yield
 
     def leave(self) -> None:
-        """Part from the other processes."""
+        """Close the connection to the other processes."""
 
     def cores(self) -> int:
-        """This process's share of its machine."""
+        """The number of cores that this process may use."""
         return max(cores() // self.local_size, 1)
 
 
@@ -76,11 +89,13 @@ _group = ContextVar("group", default=_ALONE)
 
 
 def current_group() -> ProcessGroup:
+    """The group that `working_in` has set, or else a group of this process alone."""
     return _group.get()
 
 
 @contextmanager
 def working_in(group: ProcessGroup) -> Iterator[None]:
+    """Make a group the `current_group`, and leave it at the end."""
     token = _group.set(group)
     try:
         yield
@@ -89,7 +104,7 @@ def working_in(group: ProcessGroup) -> Iterator[None]:
         group.leave()
 
 
-# The numbers that a process can hand over at once.
+# How many floats a process can hand over in one exchange.
 _SLOT = 2**18
 _SERVE = f"import sys; from {__name__} import serve; serve(*sys.argv[1:])"
 
@@ -101,7 +116,7 @@ class _Failed:
 
 @dataclass(frozen=True)
 class _Link:
-    """To a process of the same job, whose pickles are as trusted as our own."""
+    """A pair of pipes to a process of the same job, so its pickles can be trusted."""
 
     reader: IO[bytes]
     writer: IO[bytes]
@@ -123,7 +138,10 @@ class _Link:
 
 
 class LocalGroup(ProcessGroup):
-    """Process 0 has a link to each of the others. Tensors go through a file that all map."""
+    """Processes on one machine, without torch.distributed.
+
+    Process 0 has a link to each of the others. Tensors go through a memory-mapped file.
+    """
 
     def __init__(self, index: int, size: int, links: list[_Link], path: Path) -> None:
         self.index = self.local_index = index
@@ -154,7 +172,7 @@ class LocalGroup(ProcessGroup):
                     part += slot
 
     def _meet(self) -> None:
-        """Wait until all are here. Two need not pass the word through process 0 and back."""
+        """A barrier. Two processes signal each other directly, which saves a round trip."""
         if self.size > 2:
             self.gather(None)
         else:
@@ -166,7 +184,12 @@ class LocalGroup(ProcessGroup):
 
 @contextmanager
 def helped_by(work: Callable[[], None], helpers: int) -> Iterator[None]:
-    """Work in a group with so many new processes, each of which calls a module's function."""
+    """Start helper processes, and work in a group with them. They are killed at the end.
+
+    Args:
+        work: A module-level function, which each helper calls.
+        helpers: The number of processes to start.
+    """
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         path, links = Path(folder, "slots"), list[_Link]()
@@ -195,13 +218,14 @@ def helped_by(work: Callable[[], None], helpers: int) -> Iterator[None]:
 
 
 def _end(helper: "subprocess.Popen[bytes]") -> None:
-    """A helper holds nothing that needs saving."""
+    """Kill a helper. It holds nothing that needs saving."""
     helper.kill()
     with suppress(OSError), helper:
         pass
 
 
 def serve(work: str, index: str, size: str, path: str) -> None:
+    """The entry point of a helper process: join the group, and call the function named `work`."""
     link = _Link(sys.stdin.buffer, os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)  # What a library prints must not be taken for a message.
     try:

@@ -1,4 +1,4 @@
-"""The players of a job that is resumed: their code may not be trusted, and their files may move."""
+"""Checks on the players that a resumed job finds named in its folder."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +10,13 @@ from scopa_env.players import PlayerName
 
 
 def refuse_unnamed_code(players: Iterable[str], key: str, settings: Mapping[str, Any]) -> None:
-    """A folder may have come from anyone, so resuming runs no code that only the folder names."""
+    """Refuse to run a player's code that only the folder names: it may have come from anyone.
+
+    Args:
+        players: The names stored in the folder.
+        key: The setting that holds them.
+        settings: What the user gave on resuming. Giving `key` again shows trust.
+    """
     for name in players:
         if PlayerName.parse(name).runs_code and key not in settings:
             raise InputError(
@@ -20,7 +26,7 @@ def refuse_unnamed_code(players: Iterable[str], key: str, settings: Mapping[str,
 
 
 def refuse_missing_files(players: Iterable[str], key: str, settings: Mapping[str, Any]) -> None:
-    """Say how to go on if a stored player's file is gone, unless the players were given again."""
+    """Raise InputError if a stored player's file is gone and `key` was not given again."""
     for name in players if key not in settings else ():
         for file in (member.file for member in PlayerName.parse(name).members):
             if file and not os.path.exists(user_path(file)):  # noqa: PTH110 (never raises)
@@ -30,7 +36,7 @@ def refuse_missing_files(players: Iterable[str], key: str, settings: Mapping[str
 
 
 def same_but_for_files(old: Sequence[Any], new: Any) -> bool:
-    """Whether two lists name the same players, if their files turn out to hold the same weights."""
+    """Whether two lists of players' names differ at most in the paths of their files."""
     if not isinstance(new, list | tuple) or len(old) != len(new):
         return False
     if not all(isinstance(name, str | os.PathLike) for name in new):

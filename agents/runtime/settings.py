@@ -14,6 +14,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypedDict, Union, ge
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic.fields import FieldInfo
 
 from scopa_env import GameLike, InputError, Rules, RulesLike, house_rules, resolve_rules
 from scopa_env.errors import is_integer, unknown
@@ -22,6 +23,8 @@ from scopa_env.seeds import MAX_SEED
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the configs inside the package; a checkout has them beside it.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+# pydantic's bounds, in words.
+_BOUNDS = {"gt": "> {}", "ge": ">= {}", "le": "<= {}", "max_length": "at most {} items"}
 
 
 def _whole(value: Any) -> Any:
@@ -72,11 +75,13 @@ class Setting:
         default: Its default. That of a section, such as `ppo`, is a `Settings`.
         description: Its docstring.
         types: The types that it takes besides None, by name, as in `{"str", "list[str]"}`.
+        limits: The values that it takes, in words, as in `("> 0", "<= 256")`.
     """
 
     default: object
     description: str
     types: frozenset[str]
+    limits: tuple[str, ...]
 
 
 def _type_names(annotation: Any) -> frozenset[str]:
@@ -88,6 +93,22 @@ def _type_names(annotation: Any) -> frozenset[str]:
     if origin is list:
         return frozenset(f"list[{name}]" for name in _type_names(arguments[0]))
     return frozenset({"Literal" if origin is Literal else (origin or annotation).__name__})
+
+
+def _limits(part: object) -> Iterator[str]:
+    """The bounds or the choices in a field, or in a part of its annotation."""
+    if isinstance(part, FieldInfo):
+        inner = (part.annotation, *part.metadata)
+    elif get_origin(part) is Literal:
+        inner = ()
+        yield " or ".join(get_args(part))
+    else:
+        inner = get_args(part)
+        for name, sign in _BOUNDS.items():
+            if (bound := getattr(part, name, None)) is not None:
+                yield sign.format(f"{bound:,}" if isinstance(bound, int) else f"{bound:g}")
+    for item in inner:
+        yield from _limits(item)
 
 
 class Settings(BaseModel):
@@ -112,7 +133,8 @@ class Settings(BaseModel):
             bases = (base.model_fields for base in cls.__mro__ if issubclass(base, Settings))
             texts = (fields[name].description for fields in bases if name in fields)
             description = " ".join(next(filter(None, texts), "").split())
-            found[name] = Setting(field.default, description, _type_names(field.annotation))
+            types, limits = _type_names(field.annotation), tuple(_limits(field))
+            found[name] = Setting(field.default, description, types, limits)
             if isinstance(field.default, Settings):
                 found |= {f"{name}.{key}": inner for key, inner in field.default.describe().items()}
         return found
@@ -124,7 +146,7 @@ class Settings(BaseModel):
 
     @classmethod
     def help(cls) -> str:
-        """Every setting with its default and its description, as `--help` prints them."""
+        """Every setting with its default, description and limits, as `--help` prints them."""
         lines = []
         for key, setting in cls.describe().items():
             if isinstance(setting.default, Settings):
@@ -133,9 +155,10 @@ class Settings(BaseModel):
             else:
                 default = yaml.safe_dump([setting.default], default_flow_style=True).strip()[1:-1]
                 head = f"{key}={default.replace(', ', ',')}"
-            line = f"{head:<29} {setting.description}"
+            limits = "; ".join(setting.limits).replace(" ", "\0")  # Keep them on one line.
+            line = f"{head:<29} {setting.description}" + f" [{limits}]" * bool(limits)
             lines.append(textwrap.fill(line, 100, subsequent_indent=" " * 30))
-        return "\n".join(lines)
+        return "\n".join(lines).replace("\0", " ")
 
     def idle(self) -> list[Idle]:
         """The rules that say which settings have no effect. A section's key covers all in it."""
@@ -227,7 +250,7 @@ class GameSettings(Settings):
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0
     """The seed of the decks and of every other random choice."""
     out: Text | None = None
-    """The folder to write; by default a dated one. The same command goes on with the job in it."""
+    """The folder to write, by default a dated one. Repeating a command goes on with its job."""
     resume: Text | None = None
     """The folder of a stopped job to go on with. Its settings need not be given again."""
     progress: bool = True

@@ -11,13 +11,13 @@ from tqdm import tqdm
 
 
 class ProgressBar(tqdm):  # type: ignore[type-arg]
-    """tqdm's own lock comes from `multiprocessing`, and making it fixes the start method."""
+    """tqdm's bar with a thread lock. Its own would fix multiprocessing's start method."""
 
 
 ProgressBar.set_lock(RLock())
 
 
-# The second comes when a terminal closes. Windows has none.
+# SIGHUP comes when a terminal closes. Windows does not have it.
 _ENDINGS = [signal.Signals[name] for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -34,7 +34,7 @@ def _handling(numbers: Iterable[int], handler: Callable[[int, Any], object]) -> 
 
 @contextmanager
 def stopping_like_ctrl_c() -> Iterator[None]:
-    """Signals that would end the process at once raise KeyboardInterrupt. `nohup` still holds."""
+    """Make SIGTERM and SIGHUP raise KeyboardInterrupt, unless they are ignored or handled."""
     fatal = [number for number in _ENDINGS if signal.getsignal(number) == signal.SIG_DFL]
     with _handling(fatal, signal.default_int_handler):
         yield
@@ -42,7 +42,10 @@ def stopping_like_ctrl_c() -> Iterator[None]:
 
 @contextmanager
 def deferred_stop() -> Iterator[threading.Event]:
-    """The first request to stop only sets a flag, so that nothing is left half done."""
+    """Yield an event that a first Ctrl-C, SIGTERM or SIGHUP sets, so that work can end cleanly.
+
+    A second signal raises KeyboardInterrupt at once.
+    """
     asked = threading.Event()
 
     def ask(*_: object) -> None:

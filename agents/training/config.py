@@ -184,7 +184,7 @@ class TrainConfig(GameSettings):
     device: str = "auto"
     """A PyTorch device. auto takes a CUDA GPU only if the steps are large enough to gain by it."""
     threads: Threads | None = None
-    """The cores to use. By default all; give 1 to runs that you start side by side."""
+    """The cores to use, by default all in the container's quota. Give 1 to runs side by side."""
     checkpoint_seconds: Positive = 15.0
     """The seconds between checkpoints."""
     evaluations: Annotated[Whole, Field(ge=0, le=1000)] = 10
@@ -194,7 +194,7 @@ class TrainConfig(GameSettings):
     features: Annotated[Count, Field(le=max(FEATURE_VERSIONS))] | None = None
     """The feature version. By default the newest, or that of init."""
     network: Annotated[Architecture, BeforeValidator(_network)] = Architecture()
-    """The network's settings, or one of the presets large, history and sparse."""
+    """The network's settings, or a preset: large (the shape of hard_net), history or sparse."""
     ppo: PPO = PPO()
     """The settings of algorithm=ppo."""
     mmd: MMD = MMD()

@@ -83,7 +83,11 @@ class MMD(Descent, Heads):
     epsilon: Share | None = None
     """The share of uniform moves in training. By default 0.02, or 0.3 with exact feedback."""
     feedback: Literal["sampled", "exact"] | None = None
-    """Whether advantages come from outcomes or from the game tree. By default exact if possible."""
+    """Whether advantages come from outcomes and the critic, or from the game tree.
+
+    By default exact where that is possible: in self-play for a deal's points, in a game of up to
+    50,000 information states (scopa_tiny, scopone_tiny).
+    """
 
     def idle(self) -> list[Idle]:
         return [*super().idle(), ("lag", self.pull == 0, "with mmd.pull=0 there is no magnet")]
@@ -119,9 +123,12 @@ class Imitation(Descent, Heads):
 
     games: Deals = 64
     teacher: Text | None = None
-    """The player to imitate, by default expert. It plays the learner's seats."""
+    """The player to imitate, by default expert. For a slow one, lower imitation.games."""
     records: Text | None = None
-    """Instead of a teacher: a file of records or a folder of them, with up to a million deals."""
+    """Instead of a teacher: a file of records or a folder of them, of the run's game and rules.
+
+    They may hold up to a million deals, which are drawn with replacement.
+    """
     only: str | None = None
     """Learn only the moves of the seats that have this name in the records."""
     memory: Capacity = 200_000
@@ -153,7 +160,7 @@ class Rollouts(Descent):
     td_lambda: Share = 0.0
     """The lambda of the critic's TD(lambda) targets. Give 0.7 in Scopone."""
     teacher: Text | None = None
-    """A player whose probabilities are learned instead of rollouts. It plays the learner's seats."""
+    """A player to distil, instead of learning from rollouts. It plays the learner's seats."""
 
     def idle(self) -> list[Idle]:
         return [*super().idle(), ("temperature", self.teacher, "rollouts.teacher makes the moves")]

@@ -135,7 +135,9 @@ def _choice(group: str, value: str, options: list[str]) -> str:
     if re.match(r"\w+\(", value):
         [swept] = parse_overrides([f"{group}={value}"])
         found = swept.value()
-        names = found.filter(options) if isinstance(found, Glob) else swept.sweep_string_iterator()
+        names = (
+            found.filter(options) if isinstance(found, Glob) else [*swept.sweep_string_iterator()]
+        )
     else:
         names = [match_option(group, item.strip("'\""), options) for item in value.split(",")]
     plain = re.compile(r"[a-zA-Z_][\w/.-]*", re.ASCII)

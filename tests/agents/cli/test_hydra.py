@@ -157,6 +157,8 @@ def test_help_prints_every_setting_with_its_description(run, capsys, command, sc
     text = " ".join(capsys.readouterr().out.split())
     assert "game: scopa, scopa_small" in text
     assert "seed=0 The seed" in text
+    assert "[> 0; <= 1,024]" in text
+    assert ("[deal or match]" in text) == (command is train)
     for key, setting in schema.describe().items():
         assert setting.description
         assert re.search(rf" {re.escape(key)}(=\S+)? {re.escape(setting.description)}", text)

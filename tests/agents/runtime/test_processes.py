@@ -21,22 +21,22 @@ pytestmark = pytest.mark.slow
 TRAIN = [ROOT / "train.py", "deals=4001", "ppo.games=257", "evaluations=1", "evaluation_deals=50"]
 DIGESTS = """
 import hashlib, pathlib
-from agents.jobs.gloo import GlooGroup
-from agents.jobs.processes import working_in
+from agents.runtime.gloo import GlooGroup
+from agents.runtime.processes import working_in
 from agents.training.checkpoint import Checkpoint
-from tests.agents.training.runs import DENSE
+from agents.training.config import ALGORITHMS
 from tests.agents.training.runs import OWN, learner
 
 with working_in(group := GlooGroup()):
     state = hashlib.md5()
-    for algorithm in (*DENSE, OWN):
+    for algorithm in (*ALGORITHMS, OWN):
         own = {} if algorithm == OWN else {algorithm: {"games": 33, "minibatch": 100}}
-        one = learner(algorithm=algorithm, opponent=["self", "past"], deals=99, **own)
-        while one.share_used < 1:
-            one.iterate()
-        for array in Checkpoint.of(one).tensors.values():
+        trained = learner(algorithm=algorithm, opponent=["self", "past"], deals=99, **own)
+        while trained.share_used < 1:
+            trained.iterate()
+        for array in Checkpoint.of(trained).tensors.values():
             state.update(array.tobytes())
-    dealt = hashlib.md5(one.feeder._shelf._context[:9]).hexdigest()
+    dealt = hashlib.md5(trained.encoder._buffers["context"].array[:9]).hexdigest()
 threads = [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]
 report = f"{state.hexdigest()}|{dealt}|{threads}"
 pathlib.Path(f"rank{group.index}").write_text(report)
@@ -84,9 +84,9 @@ def test_a_killed_rank_ends_the_job_and_it_resumes_to_the_same_weights():
     job = torchrun(*TRAIN, "checkpoint_seconds=0.01", "out=broken")
     wait_for_deals(job, 200)
     ranks = psutil.Process(job.pid).children()
-    next(one for one in ranks if one.environ()["RANK"] == "1").kill()
+    next(rank for rank in ranks if rank.environ()["RANK"] == "1").kill()
     finish(job, fails=True)
-    assert not any(one.is_running() for one in ranks)
+    assert not any(rank.is_running() for rank in ranks)
     stopped = read_checkpoint(Path("broken")).progress.deals
     assert stopped < 2000
 
@@ -111,8 +111,8 @@ def test_a_sharded_sweep_equals_single_processes():
         alone = agents.evaluate(players, **settings, sequential=sequential, out=f"one/{job}")
         sharded = json.loads(Path(f"two/{job}/results.json").read_text())
         assert (sharded["pairings"], sharded["ratings"]) == (alone["pairings"], alone["ratings"])
-        one, two = (Path(f"{n}/{job}/records/0-1.jsonl").read_bytes() for n in ("one", "two"))
-        assert one == two
+        single, shared = (Path(f"{n}/{job}/records/0-1.jsonl").read_bytes() for n in ("one", "two"))
+        assert single == shared
 
 
 def test_a_player_that_fails_on_another_rank_is_named():
@@ -120,14 +120,14 @@ def test_a_player_that_fails_on_another_rank_is_named():
     output = finish(torchrun(ROOT / "evaluate.py", players, "deals=4", "out=out"), fails=True)
     assert "AwayFromHome failed at" in output
     results = json.loads(Path("out/results.json").read_text())
-    assert [(one["a"], one["deals"]) for one in results["pairings"]] == [("greedy", 4)]
+    assert [(pairing["a"], pairing["deals"]) for pairing in results["pairings"]] == [("greedy", 4)]
 
 
 SLOW_TABLE = """
 import datetime, time
 import torch.distributed
 from agents.cli.train import main
-from agents.jobs import gloo
+from agents.runtime import gloo
 from agents.training import run
 
 def slowly(*arguments, measure=run.strength_of):
@@ -146,8 +146,8 @@ main()
 MIXED = """
 import os
 import tests.agents.training.stand_in
-from agents.jobs.gloo import GlooGroup
-from agents.jobs.processes import working_in
+from agents.runtime.gloo import GlooGroup
+from agents.runtime.processes import working_in
 from agents.training.config import TrainConfig
 from agents.training.learner import Learner
 
