@@ -15,7 +15,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import agents
-from agents.export.onnx.graph.inputs import inputs_of
+from agents.export.onnx.knowledge import inputs_of
 from agents.export.onnx.model import session_of
 from agents.players.levels import WEIGHTS
 from agents.players.network import NetworkPlayer

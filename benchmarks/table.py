@@ -24,7 +24,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Origin
 
 from scopa_table.play.table import LEVELS, new_token
-from scopa_table.web.sockets import COOKIE
+from scopa_table.web.app import COOKIE
 
 # The game, the bots' level and the number of people, for each ten tables.
 MIX = [

@@ -22,6 +22,7 @@ from scopa_env.game.cards import Card, Move, Play, card_set, cards_in, format_ca
 from scopa_env.game.game_batch import GameBatch
 from scopa_env.game.move_list import MoveList, Moves, feature_layouts
 from scopa_env.game.notation import read_house_rules, write_house_rules
+from scopa_env.game.partial_view import PartialView
 from scopa_env.game.position import Position, View, require_turn
 from scopa_env.game.records import DealRecord, Record, read_records, write_records
 from scopa_env.game.rules import (
@@ -69,6 +70,7 @@ __all__ = [
     "Move",
     "MoveList",
     "Moves",
+    "PartialView",
     "Play",
     "Player",
     "PolicyPlayer",

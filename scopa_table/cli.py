@@ -1,4 +1,4 @@
-"""scopa-table"""
+"""The command scopa-table: serve the browser table, or export its matches."""
 
 import argparse
 from importlib.util import find_spec
@@ -7,7 +7,7 @@ from agents.cli.exits import clean_exit
 from agents.runtime.settings import user_path
 from scopa_env import InputError
 from scopa_env.errors import whole_number
-from scopa_table.storage.export import export
+from scopa_table.storage.database import export
 
 _EXTRA = ("starlette", "uvicorn", "websockets")
 

@@ -1,4 +1,4 @@
-"""Asking any player for its opinion, and the words for its numbers."""
+"""Asks a player for the values of moves, and formats them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ MAX_MOVES = 200
 
 @contextmanager
 def consulting(player: PlayerLike | None, rules: Rules) -> Iterator[tuple[str, Player]]:
-    """A player and its name. It is blamed for its faults, and closed if it was loaded here."""
+    """Yield a player's name and the player. Any failure of it becomes a `PlayerError`."""
     if player is None:
         player = ANALYST if rules.game in GAMES else SMALL_ANALYST
     # The matrices are too small for a second thread to help.
@@ -36,7 +36,7 @@ def consulting(player: PlayerLike | None, rules: Rules) -> Iterator[tuple[str, P
             raise PlayerError(f"The player {name} failed. {describe(error)}") from error
 
 
-def look(player: Player, view: View, seed: int) -> Doubles:
+def estimate_values(player: Player, view: View, seed: int) -> Doubles:
     """One estimate of the legal moves' values. Another seed gives an independent one."""
     if len(view.legal_moves) > MAX_MOVES:
         raise InputError(
@@ -49,7 +49,7 @@ def look(player: Player, view: View, seed: int) -> Doubles:
 
 @dataclass(frozen=True)
 class Unit:
-    """How values read in one kind of episode."""
+    """How values are printed in one kind of episode."""
 
     meaning: str
     mistake: float  # the least loss that counts as one
@@ -60,7 +60,7 @@ class Unit:
 
     @property
     def tie(self) -> float:
-        """A smaller gap would print as 0."""
+        """The smallest difference that does not print as 0."""
         return 0.5 * 0.1**self.digits / self.scale
 
     def value(self, number: float) -> str:
@@ -77,5 +77,5 @@ UNITS = {
 
 
 def printable(text: str) -> str:
-    """A name's control codes must not reach the terminal."""
+    """The text with its control codes escaped, so that a name cannot act on the terminal."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

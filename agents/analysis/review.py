@@ -7,58 +7,84 @@ from statistics import fmean
 
 import numpy as np
 
-from agents.analysis.asking import UNITS, consulting, look, printable
-from agents.evaluation.tables import columns
+from agents.analysis.asking import UNITS, consulting, estimate_values, printable
+from agents.evaluation.reports.tables import columns
 from agents.runtime.markup import render_page
 from agents.runtime.terminal import ProgressBar
-from scopa_env import InputError, Move, Player, Position, Record, View
-from scopa_env.engine.rules.bits import CARDS
+from scopa_env import CARDS, InputError, Move, Player, Position, Record, View
 from scopa_env.errors import whole_number
-from scopa_env.game.facts import read_seat
-from scopa_env.pictures.svg import card_svg
+from scopa_env.pickling import Pickled
+from scopa_env.pictures import card_svg
 from scopa_env.players import PlayerLike
 from scopa_env.seeds import MAX_SEED, sub_seed
 
-# A loss of this share of a mistake is looked at more closely, so many times.
+# A loss of at least this share of a mistake is measured by several estimates, and not by verdict.
 _SUSPECT, _CLOSE_LOOKS = 0.6, 3
 
 
 @dataclass(frozen=True)
-class Turn:
-    deal: int  # from 1
-    play: int  # from 1, within the deal
-    position: Position  # before the move
+class Turn(Pickled):
+    """One move of a record.
+
+    Attributes:
+        deal: The deal's number, from 1.
+        play: The move's number within the deal, from 1.
+        position: The position before the move.
+        move: The move that was made.
+    """
+
+    public_name = "agents.analysis.Turn"
+
+    deal: int
+    play: int
+    position: Position
     move: Move
 
     @property
     def seat(self) -> int:
+        """The seat that moved."""
         return self.position.to_move or 0
 
     @property
     def view(self) -> View:
+        """What that seat knew."""
         return self.position.view(self.seat)
 
     @property
     def forced(self) -> bool:
+        """Whether it had no other move."""
         return len(self.position.legal_moves) == 1
 
 
 @dataclass(frozen=True)
 class Verdict(Turn):
+    """A turn as a player judged it.
+
+    Attributes:
+        best: The best move. It is the move made, unless another is measurably better.
+        value: The value of the move made.
+        best_value: The value of the best move.
+    """
+
+    public_name = "agents.analysis.Verdict"
+
     best: Move
     value: float
     best_value: float
 
     @property
     def loss(self) -> float:
+        """How much value the move gave up."""
         return self.best_value - self.value
 
     @property
     def mistake(self) -> bool:
+        """Whether it lost half a point, or in a match 5% of the probability of winning."""
         return self.loss >= UNITS[self.position.episode].mistake
 
 
 def turns(record: Record) -> Iterator[Turn]:
+    """Yield every move of a record, checked against the rules."""
     positions = record.positions()
     for number, deal in enumerate(record.deals, 1):
         position = next(positions)
@@ -69,23 +95,40 @@ def turns(record: Record) -> Iterator[Turn]:
 
 
 def judge(player: Player, turn: Turn, seed: int = 0) -> Verdict:
-    """The best of several noisy estimates flatters itself, so fresh ones measure the loss."""
+    """Find a turn's best move, and what the move made lost against it.
+
+    The maximum of noisy estimates is biased upwards. So one estimate picks the best move, and
+    fresh ones measure the loss.
+    """
     view, known = turn.view, (turn.deal, turn.play, turn.position, turn.move)
     played, unit = view.index_of(turn.move), UNITS[view.episode]
     seeds = (sub_seed(seed, turn.deal, turn.play, number) for number in itertools.count())
-    values = look(player, view, next(seeds))
+    values = estimate_values(player, view, next(seeds))
     best = int(values.argmax())
     if values[best] > values[played]:
         suspect = values[best] - values[played] >= _SUSPECT * unit.mistake
-        looks = [look(player, view, next(seeds)) for _ in range(_CLOSE_LOOKS if suspect else 1)]
+        looks = [
+            estimate_values(player, view, next(seeds))
+            for _ in range(_CLOSE_LOOKS if suspect else 1)
+        ]
         values = np.mean(looks, axis=0)
     best = best if values[best] > values[played] + unit.tie else played
     return Verdict(*known, view.legal_moves[best], float(values[played]), float(values[best]))
 
 
 @dataclass(frozen=True)
-class SeatReview:
-    """Only moves with a choice count."""
+class SeatReview(Pickled):
+    """One seat's part of a review. Forced moves do not count.
+
+    Attributes:
+        seat: The seat.
+        name: Its player's name in the record, or "".
+        choices: How many of its moves were not forced.
+        mistakes: The verdicts on its mistakes.
+        mean_loss: The mean loss over its choices.
+    """
+
+    public_name = "agents.analysis.SeatReview"
 
     seat: int
     name: str
@@ -95,7 +138,18 @@ class SeatReview:
 
 
 @dataclass(frozen=True)
-class Review:
+class Review(Pickled):
+    """What `review` found. It prints as a table.
+
+    Attributes:
+        player: The name of the player that judged.
+        record: The game.
+        moves: A verdict on each move, in order.
+        seats: A summary for each seat that was judged.
+    """
+
+    public_name = "agents.analysis.Review"
+
     player: str
     record: Record
     moves: tuple[Verdict, ...]
@@ -105,23 +159,23 @@ class Review:
         unit = UNITS[self.record.episode]
         moves = [
             [
-                *map(str, (one.deal, one.play, one.seat, one.move)),
-                unit.value(one.value),
-                "forced" if one.forced else unit.gap(one.loss),
-                "" if one.best == one.move else str(one.best),
-                "mistake" if one.mistake else "",
+                *map(str, (verdict.deal, verdict.play, verdict.seat, verdict.move)),
+                unit.value(verdict.value),
+                "forced" if verdict.forced else unit.gap(verdict.loss),
+                "" if verdict.best == verdict.move else str(verdict.best),
+                "mistake" if verdict.mistake else "",
             ]
-            for one in self.moves
+            for verdict in self.moves
         ]
         seats = [
             [
-                str(one.seat),
-                printable(one.name),
-                str(one.choices),
-                str(len(one.mistakes)),
-                unit.gap(one.mean_loss),
+                str(seat.seat),
+                printable(seat.name),
+                str(seat.choices),
+                str(len(seat.mistakes)),
+                unit.gap(seat.mean_loss),
             ]
-            for one in self.seats
+            for seat in self.seats
         ]
         return "\n".join(
             [
@@ -140,7 +194,7 @@ class Review:
         )
 
     def html(self) -> str:
-        """One page that needs no other file, with every position drawn."""
+        """The review as one self-contained web page, with every position drawn."""
         cards = {card: card_svg(card) for card in range(CARDS)}
         unit = UNITS[self.record.episode]
         return render_page("agents.analysis", "review.html", review=self, unit=unit, cards=cards)
@@ -149,25 +203,40 @@ class Review:
 def review(
     record: Record, player: PlayerLike | None = None, *, seat: int | None = None, seed: int = 0
 ) -> Review:
-    """Judge every move of a record, or those of one seat."""
+    """Judge the moves of a recorded game, each on what its seat could see.
+
+    Args:
+        record: The game.
+        player: Who judges: a name, or an object that has `values`. By default, `master`.
+        seat: Judge only this seat. By default, all.
+        seed: Seeds the player.
+
+    Returns:
+        A verdict on each move, and a summary for each seat.
+
+    Raises:
+        InputError: If the record breaks the rules, or the player has no values.
+        PlayerError: If the player fails.
+    """
     if not isinstance(record, Record):
         raise InputError(
             f"review needs one Record, not a {type(record).__name__}. "
             "Take one from scopa_env.read_records."
         )
     whole_number("seed", seed, 0, MAX_SEED)
-    seats = range(record.rules.seats) if seat is None else [read_seat("seat", seat, record.rules)]
+    last = record.rules.seats - 1
+    seats = range(last + 1) if seat is None else [whole_number("seat", seat, 0, last)]
     wanted = [turn for turn in turns(record) if turn.seat in seats]
     with consulting(player, record.rules) as (name, analyst):
         bar = ProgressBar(wanted, "Reviewing", unit="move", leave=False, disable=None, delay=1)
         moves = tuple(judge(analyst, turn, seed) for turn in bar)
-    return Review(name, record, moves, tuple(_of_seat(record, moves, one) for one in seats))
+    return Review(name, record, moves, tuple(_of_seat(record, moves, number) for number in seats))
 
 
 def _of_seat(record: Record, moves: Sequence[Verdict], seat: int) -> SeatReview:
-    choices = [one for one in moves if one.seat == seat and not one.forced]
+    choices = [verdict for verdict in moves if verdict.seat == seat and not verdict.forced]
     name = record.players[seat] if seat < len(record.players) else ""
-    mistakes = tuple(one for one in choices if one.mistake)
+    mistakes = tuple(verdict for verdict in choices if verdict.mistake)
     return SeatReview(
-        seat, name, len(choices), mistakes, fmean([one.loss for one in choices] or [0])
+        seat, name, len(choices), mistakes, fmean([verdict.loss for verdict in choices] or [0])
     )

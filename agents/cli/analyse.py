@@ -1,4 +1,4 @@
-"""scopa-analyse"""
+"""The command scopa-analyse: advise on a position, or review a recorded game."""
 
 import argparse
 import os
@@ -10,9 +10,8 @@ from agents.analysis.asking import ANALYST, SMALL_ANALYST
 from agents.analysis.review import review
 from agents.cli.exits import clean_exit
 from agents.runtime.settings import user_path
-from scopa_env import InputError
+from scopa_env import InputError, Record
 from scopa_env.files import creating
-from scopa_env.game.records import nth_record
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -53,7 +52,7 @@ def _review(arguments: argparse.Namespace) -> None:
     if arguments.looks is not None:
         raise InputError("--looks is for a position. For a surer review, use --player master:2000.")
     number = 1 if arguments.record is None else arguments.record
-    record = nth_record(user_path(arguments.subject), number)
+    record = Record.read(user_path(arguments.subject), number)
     with ExitStack() as stack:
         # Opened first, so that a bad path costs no review.
         page = (

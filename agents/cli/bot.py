@@ -1,11 +1,11 @@
-"""scopa-bot"""
+"""The command scopa-bot: serve a player as JSON lines."""
 
 import argparse
 import os
 import sys
 
 from agents.cli.exits import clean_exit
-from agents.players.outside.serving import serve
+from agents.players.outside.protocol import serve
 
 
 def main() -> None:

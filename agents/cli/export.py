@@ -1,4 +1,4 @@
-"""scopa-export"""
+"""The command scopa-export: write games as a data set, or a network as ONNX."""
 
 import argparse
 from pathlib import Path
@@ -9,8 +9,7 @@ from agents.export.datasets.config import DEFAULT_DEALS
 from agents.export.datasets.export import export_dataset
 from agents.export.onnx.export import export_onnx
 from agents.players.outside.program import TIME_LIMIT
-from scopa_env import InputError, resolve_rules
-from scopa_env.game.notation import read_house_rules
+from scopa_env import InputError, read_house_rules, resolve_rules
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,35 +1,17 @@
-"""scopa-replay"""
+"""The command scopa-replay: check recorded games, and show them as text or as a GIF."""
 
 import argparse
-from collections.abc import Iterator
 
 from agents.cli.exits import clean_exit
 from agents.runtime.settings import user_path
-from scopa_env import InputError, Record, format_cards, read_records
-from scopa_env.game.records import nth_record
-from scopa_env.game.text import breakdown, render
+from scopa_env import InputError, Record, read_records
 from scopa_env.pictures import save_gif
-
-
-def _narrate(record: Record) -> Iterator[str]:
-    if record.players:
-        # repr keeps a name's control codes from reaching the terminal.
-        yield "players  " + ", ".join(map(repr, record.players))
-    for position in record.positions():
-        if position is record.start or not position.history:
-            yield render(position)
-            continue
-        play = str(position.history[-1])
-        yield f"{position.plays:4}. {play:44} table {format_cards(position.table)}"
-        if position.to_move is None:
-            for side, points in enumerate(position.points):
-                yield f"side {side} has {position.score[side]}: {breakdown(points)}"
 
 
 def _animate(file: str, wanted: int | None, out: str, seat: int | None) -> None:
     if wanted is None:
         raise InputError("A GIF shows one record. Choose it with --record, as in --record 1.")
-    save_gif(nth_record(user_path(file), wanted), user_path(out) if out else out, seat=seat)
+    save_gif(Record.read(user_path(file), wanted), user_path(out) if out else out, seat=seat)
     print(f"Wrote record {wanted} to {out}")
 
 
@@ -52,7 +34,7 @@ def main() -> None:
         number = 0
         for number, record in enumerate(read_records(user_path(arguments.file)), 1):
             if not arguments.quiet and arguments.record in (None, number):
-                print(f"Record {number}", *_narrate(record), "", sep="\n")
+                print(f"Record {number}", record.narrate(), "", sep="\n")
             if number == arguments.record:
                 break
         if not number or arguments.record not in (None, number):

@@ -7,7 +7,6 @@ from typing import Any
 from gymnasium import logger
 
 from scopa_env.errors import InputError, one_of, whole_number
-from scopa_env.game import text
 from scopa_env.game.position import Position
 from scopa_env.game.rules import Rules
 
@@ -55,7 +54,7 @@ class Screen:
             return None
         seat = self.seat if isinstance(self.seat, int) else {OWN_SEAT: own}.get(self.seat)
         if self.mode == "ansi":
-            return text.render(position, seat)
+            return position.render(seat)
         if self._renderer is None:
             # Most runs draw nothing, and need not wait for Pillow.
             from scopa_env.pictures.renderer import Renderer

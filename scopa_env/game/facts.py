@@ -1,10 +1,11 @@
-"""What people say about a position, read and checked item by item."""
+"""The facts that a user gives about a position, each read and checked on its own."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from scopa_env.engine.rules.record import CATEGORIES
 from scopa_env.engine.rules.sizes import plays_made
 from scopa_env.errors import InputError, one_of, whole_number
 from scopa_env.game.cards import Card, Move, format_cards, parse_cards
@@ -16,6 +17,7 @@ MAX_POINTS = 10_000
 
 
 def read_cards(place: str, cards: Any) -> Cards:
+    """Cards from a text or a list. "-" is no card. `place` names them in an error."""
     try:
         return () if isinstance(cards, str) and cards.strip() == "-" else parse_cards(cards)
     except InputError as error:
@@ -23,7 +25,7 @@ def read_cards(place: str, cards: Any) -> Cards:
 
 
 def read_lists(name: str, given: Any, number: int, owner: str) -> tuple[Cards, ...]:
-    """The hands or the piles. In one text, a slash parts them, or brackets as Python prints."""
+    """The hands or the piles. In one text they are parted by slashes, or by Python's brackets."""
     lists = re.split(r"/|[)\]]\s*,\s*[(\[]", given) if isinstance(given, str) else given
     if not isinstance(lists, Iterable) or len(lists := list(lists)) != number:
         found = len(lists) if isinstance(lists, list) else repr(given)
@@ -41,6 +43,17 @@ def read_pair(name: str, given: Any) -> tuple[int, ...]:
         whole_number(f"Side {side}'s {name}", number, 0, MAX_POINTS)
         for side, number in enumerate(numbers)
     )
+
+
+def read_points(given: Any) -> list[list[int]]:
+    """Each side's points in the order of CATEGORIES, from a mapping for each side."""
+    sides = list(given) if isinstance(given, Iterable) else []
+    if len(sides) != 2 or not all(isinstance(side, Mapping) for side in sides):
+        raise InputError("'points' needs an entry for each of the two sides.")
+    return [
+        [whole_number("points", side.get(name, 0), 0, MAX_POINTS) for name in CATEGORIES]
+        for side in sides
+    ]
 
 
 def read_seat(name: str, given: Any, rules: Rules) -> int:
@@ -72,7 +85,7 @@ def check_places(rules: Rules, places: Mapping[str, Sequence[Card]]) -> None:
 
 @dataclass(frozen=True)
 class Facts:
-    """All that every seat knows. `setup` checks that the items fit together."""
+    """What every seat knows of a position. `setup` checks that the facts fit together."""
 
     rules: Rules
     table: Cards
@@ -115,6 +128,7 @@ class Facts:
 
     @property
     def places(self) -> dict[str, Cards]:
+        """The cards face up, by the name of their place in a message."""
         piles = {f"side {side}'s pile": pile for side, pile in enumerate(self.piles)}
         return {"the table": self.table} | piles
 

@@ -22,8 +22,13 @@ def lists(groups: Iterable[Iterable[Card]]) -> str:
     return " / ".join(map(format_cards, groups))
 
 
+def describe_points(points: Mapping[str, int]) -> str:
+    """One side's points by category, as in "cards 1, scope 2"."""
+    return ", ".join(f"{name} {value}" for name, value in points.items() if value) or "nothing"
+
+
 def write_line(snapshot: Snapshot, hands: Mapping[str, object], pack: str = "") -> str:
-    """Parts that hold their default are left out."""
+    """A position's or a view's line. Parts that have their default value are left out."""
     rules, table, piles = snapshot.rules, snapshot.table, snapshot.piles
     if snapshot.to_move is None:
         # The history can only be taken back from the table as its last play left it.
@@ -50,7 +55,7 @@ def write_line(snapshot: Snapshot, hands: Mapping[str, object], pack: str = "") 
 
 
 def read_line(line: Any, *own: str) -> dict[str, Any]:
-    """The keywords of `Facts.read`, and those of the parts `own` that are there."""
+    """A line's parts: the keywords of `Facts.read`, and any of the further parts named in `own`."""
     if not isinstance(line, str):
         raise InputError(f"A position is a line of text such as {_EXAMPLE}, not {line!r:.80}.")
     if len(line) > MAX_LENGTH:
@@ -102,11 +107,12 @@ def _read_part(word: str, text: str, own: tuple[str, ...]) -> tuple[str, Any]:
 
 
 def _number(text: str) -> int | str:
-    """What is no number is left for the check that knows the limits."""
+    """An integer, or else the text itself, which a later check refuses with the allowed range."""
     return int(text) if re.fullmatch(r"-?\d+", text) else text
 
 
 def write_house_rules(rules: Rules) -> list[str]:
+    """The rules that differ from the game's preset, as words such as "napola=true"."""
     return [
         f"{key}={value.replace(' ', ',') if key == 'pack' else str(value).lower()}"
         for key, value in house_rules(rules).items()
@@ -114,7 +120,14 @@ def write_house_rules(rules: Rules) -> list[str]:
 
 
 def read_house_rules(text: str) -> dict[str, Any]:
-    """From words such as "napola target=21 pack=1D,7D,1C,7C". They are checked by `Rules`."""
+    """House rules from words such as "napola target=21 pack=1D,7D,1C,7C".
+
+    Returns:
+        The keywords for `Rules`, which checks them.
+
+    Raises:
+        InputError: If a rule is given twice.
+    """
     changes: dict[str, Any] = {}
     for word in re.findall(r"[^\s,()\[\]]+", re.sub(r"\s*=[\s\[]*", "=", text.lower())):
         key, equals, value = word.partition("=")
@@ -129,6 +142,7 @@ def read_house_rules(text: str) -> dict[str, Any]:
 
 
 def required(parts: dict[str, Any], key: str) -> Any:
+    """Remove and return a part that the line must have."""
     if key not in parts:
         raise InputError(f"The line has no part {key!r}. Add it.")
     return parts.pop(key)

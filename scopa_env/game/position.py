@@ -1,15 +1,17 @@
-"""What one seat knows, and whole positions to search on."""
+"""One game at a time: a `Position` with every card known, and a `View` of what one seat knows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from scopa_env.engine import kernels
+from scopa_env.engine import kernels, learner_kernels
 from scopa_env.engine.encoding.versions import DEFAULT_FEATURES
+from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.record import Games
-from scopa_env.errors import InputError, one_of
+from scopa_env.errors import InputError, is_integer, one_of
 from scopa_env.game.cards import (
     Card,
     Move,
@@ -18,9 +20,9 @@ from scopa_env.game.cards import (
     pack_move,
     parse_deck,
 )
-from scopa_env.game.facts import CardsLike, Facts, read_seat
-from scopa_env.game.move_list import Moves
-from scopa_env.game.notation import lists, read_line, required, write_line
+from scopa_env.game.facts import CardsLike, Facts, read_pair, read_points, read_seat
+from scopa_env.game.move_list import Moves, describe_illegal, not_an_action
+from scopa_env.game.notation import describe_points, lists, read_line, required, write_line
 from scopa_env.game.rules import Rules, decks_of, new_games
 from scopa_env.game.setup import set_up_position, set_up_view
 from scopa_env.game.snapshot import EPISODES, Cards, Snapshot, known_to, observe
@@ -29,7 +31,14 @@ from scopa_env.seeds import to_key
 
 
 class View(Snapshot):
-    """An immutable snapshot of one seat's knowledge. It holds no hidden card and no seed."""
+    """What one seat knows of a game. It cannot be changed, and holds no hidden card and no seed.
+
+    Get one from `Position.view`, an environment's `view`, `View.parse` or `View.from_cards`.
+
+    Attributes:
+        rules: The rules of the game.
+        seat: The seat whose view this is.
+    """
 
     public_name = "scopa_env.View"
     seat: int
@@ -49,20 +58,47 @@ class View(Snapshot):
         table: CardsLike = (),
         piles: str | Sequence[CardsLike] = ((), ()),
         *,
-        scope: Sequence[int] = (0, 0),
+        scope: Sequence[int] | None = None,
         score: Sequence[int] = (0, 0),
         last_taker: int | None = None,
         leader: int = 0,
         episode: str = "deal",
+        history: Sequence[Move] = (),
+        touched: CardsLike = (),
     ) -> Self:
-        """The view of the seat to move, which the cards tell. Its history is empty."""
-        facts = Facts.read(rules, table, piles, scope, score, last_taker, leader, episode)
+        """The view of the seat to move. The number of cards face up tells which seat that is.
+
+        Cards are given as a text such as "7D 1C", or as a list of ids or names.
+
+        Args:
+            rules: `Rules`, or the name of a game.
+            hand: The cards of the seat to move.
+            table: The cards face up.
+            piles: The cards that each side has taken. In one text, a slash parts them.
+            scope: Each side's scope in this deal. By default, those that `history` shows.
+            score: Each side's points from the episode's finished deals.
+            last_taker: The seat that captured last.
+            leader: The seat that played first in this deal.
+            episode: "deal" or "match".
+            history: The latest plays, the oldest first. Their captures must be in `piles`.
+            touched: In mid-move, the card being played and then the table cards touched.
+
+        Raises:
+            InputError: If the facts contradict each other or the rules.
+        """
+        facts = Facts.read(
+            rules, table, piles, scope, score, last_taker, leader, episode, history, touched
+        )
         games, seat = set_up_view(facts, hand)
         return cls(games, facts.rules, seat)
 
     @classmethod
     def parse(cls, line: str) -> Self:
-        """A view as it prints."""
+        """Read a view as it prints: "scopa; hand 7D 1C 3S; table 4D 3B 9S 10C".
+
+        Raises:
+            InputError: If the line cannot be read, or its facts contradict each other.
+        """
         parts = read_line(line, "seat", "hand")
         hand, given = required(parts, "hand"), parts.pop("seat", None)
         games, seat = set_up_view(Facts.read(**parts), hand, given)
@@ -70,6 +106,7 @@ class View(Snapshot):
 
     @cached_property
     def hand(self) -> Cards:
+        """This seat's cards, by id."""
         return cards_in(self._field("hands")[self.seat])
 
     @cached_property
@@ -80,7 +117,7 @@ class View(Snapshot):
 
     @property
     def pending(self) -> Card | None:
-        """The card that this seat is playing, while it has still to say what that takes."""
+        """In mid-move, the card that this seat is playing. Otherwise None."""
         cards = cards_in(self._field("touched") & ~self._field("table"))
         return cards[0] if cards else None
 
@@ -89,23 +126,56 @@ class View(Snapshot):
         """The table cards touched for the pending card."""
         return cards_in(self._field("touched") & self._field("table"))
 
-    def observation(self, *, history: bool = False) -> dict[str, Any]:
-        """The same arrays as the environment's `observe` gives this seat."""
+    def observation(self, *, history: bool = False) -> dict[str, NDArray[np.number]]:
+        """The "observation" and the "action_mask" that an environment gives this seat.
+
+        Args:
+            history: Whether to add the deal's plays, as the environments' option does.
+        """
         [row], [mask] = observe(self._games, np.array([self.seat]), history)
         return {"observation": row, "action_mask": mask}
 
     def moves(self, *, features: int = DEFAULT_FEATURES) -> Moves:
-        """The legal moves with their features, as a batch of one."""
+        """The legal moves with their features, as a batch of one game.
+
+        Args:
+            features: The feature version.
+
+        Raises:
+            InputError: If this seat is not to move.
+        """
         require_turn(self)
         return Moves.of(self._games, features=features)
 
     def sample(self, seed: int | np.random.Generator | None = None) -> "Position":
-        """A position that fits this view, with the unseen cards dealt uniformly."""
+        """A determinization: a position that fits this view, with the unseen cards dealt uniformly.
+
+        Args:
+            seed: An integer or a NumPy generator. None draws one from the operating system.
+        """
         if isinstance(seed, np.random.Generator):
             seed = int(seed.integers(2**63))
         games = self._games.copy()
         kernels.deal_unseen(games, self.seat, to_key(seed))
         return Position(games, self.rules)
+
+    def with_score(
+        self, score: Sequence[int], points: Sequence[Mapping[str, int]] | None = None
+    ) -> Self:
+        """The same view with another score, even one at which a match would be over.
+
+        Args:
+            score: Each side's points from the episode's finished deals.
+            points: Each side's points by category. A missing category is 0. None keeps them.
+
+        Raises:
+            InputError: If there is not an entry for each side, or a number is out of range.
+        """
+        games = self._games.copy()
+        games["score"] = read_pair("score", score)
+        if points is not None:
+            games["points"] = read_points(points)
+        return type(self)(games, self.rules, self.seat)
 
     def _key(self) -> tuple[object, ...]:
         return (*super()._key(), self.seat, self.hand, self.pending, self.touched)
@@ -121,6 +191,7 @@ class View(Snapshot):
 
 
 def require_turn(view: View) -> None:
+    """Raise an `InputError` unless this is the `View` of a seat that is to move."""
     if not isinstance(view, View):
         raise InputError(
             f"A player needs a View, not a {type(view).__name__}. "
@@ -135,13 +206,28 @@ def require_turn(view: View) -> None:
 
 
 class Position(Snapshot):
-    """An immutable deal with every card known. `play` gives the next position."""
+    """The state of a game with every card known. It cannot be changed: `play` gives the next.
+
+    Get one from `from_deck`, `from_cards`, `parse`, a `Record` or a batch of `Positions`.
+
+    Attributes:
+        rules: The rules of the game.
+    """
 
     public_name = "scopa_env.Position"
 
     @classmethod
-    def from_deck(cls, deck: Any, rules: Rules, episode: str = "deal") -> Self:
-        """The start of an episode, dealt from the front of a deck of all the game's cards."""
+    def from_deck(cls, deck: CardsLike, rules: Rules, episode: str = "deal") -> Self:
+        """The start of an episode.
+
+        Args:
+            deck: All the game's cards, in the order of dealing.
+            rules: The rules of the game.
+            episode: "deal", or "match" to play on to the rules' target.
+
+        Raises:
+            InputError: If the deck does not hold each of the game's cards once.
+        """
         games = new_games(rules, 1, match=one_of("episode", episode, EPISODES) == "match")
         return cls._dealt(games, rules, deck)
 
@@ -160,28 +246,48 @@ class Position(Snapshot):
         leader: int = 0,
         episode: str = "deal",
     ) -> Self:
-        """Any point of a deal. The cards tell whose turn it is, and the history is empty.
+        """Any point of a deal, with an empty history. The cards tell whose turn it is.
 
-        `pack` is in dealing order; by default it is the other cards, by id.
+        Cards are given as a text such as "7D 1C", or as a list of ids or names.
+
+        Args:
+            rules: `Rules`, or the name of a game.
+            hands: Each seat's cards. In one text, a slash parts them.
+            table: The cards face up.
+            piles: The cards that each side has taken. In one text, a slash parts them.
+            pack: The cards still to be dealt, in order. By default, all the others, by id.
+            scope: Each side's scope in this deal.
+            score: Each side's points from the episode's finished deals.
+            last_taker: The seat that captured last.
+            leader: The seat that played first in this deal.
+            episode: "deal" or "match".
+
+        Raises:
+            InputError: If the facts contradict each other or the rules.
         """
         facts = Facts.read(rules, table, piles, scope, score, last_taker, leader, episode)
         return cls(set_up_position(facts, hands, pack), facts.rules)
 
     @classmethod
     def parse(cls, line: str) -> Self:
-        """A position as it prints."""
+        """Read a position as it prints: "scopa; hands 7D 1C 3S / 2B 5C 9D; table 4D 3B 9S 10C".
+
+        Raises:
+            InputError: If the line cannot be read, or its facts contradict each other.
+        """
         parts = read_line(line, "hands", "pack")
         hands, pack = required(parts, "hands"), parts.pop("pack", None)
         return cls(set_up_position(Facts.read(**parts), hands, pack), parts["rules"])
 
     @classmethod
-    def _dealt(cls, games: Games, rules: Rules, deck: Any) -> Self:
+    def _dealt(cls, games: Games, rules: Rules, deck: CardsLike) -> Self:
         decks_of(games)[:] = parse_deck(deck, rules.pack)
         kernels.deal_given_decks(games)
         return cls(games, rules)
 
     @cached_property
     def hands(self) -> tuple[Cards, ...]:
+        """Each seat's cards, by id."""
         return tuple(cards_in(hand) for hand in self._field("hands")[: self.rules.seats])
 
     @property
@@ -206,19 +312,85 @@ class Position(Snapshot):
         return f"Position.parse({str(self)!r})"
 
     def view(self, seat: int) -> View:
+        """What one seat knows of this position.
+
+        Raises:
+            InputError: If there is no such seat.
+        """
         return View(self._games, self.rules, read_seat("seat", seat, self.rules))
 
     def play(self, move: Move) -> Self:
+        """The position after a move. After a deal's last card, that deal is scored.
+
+        Raises:
+            InputError: If the move is not one of `legal_moves`.
+        """
         self.index_of(move)
         games = self._games.copy()
         kernels.play_moves(games, np.array([pack_move(move)]))
         return type(self)(games, self.rules)
 
-    def next_deal(self, deck: Any) -> Self:
-        """The start of a match's next deal."""
+    def touch(self, card: int) -> Self:
+        """The position after one action of an environment, which may leave a move unfinished.
+
+        Args:
+            card: A card of the hand, or in mid-move a table card that tells the captures apart.
+
+        Raises:
+            InputError: If the action mask does not allow that card.
+        """
+        if not is_integer(card) or not 0 <= card < CARDS:
+            raise not_an_action(card)
+        games = self._games.copy()
+        if self.to_move is None or not kernels.touchable_cards(games) >> int(card) & 1:
+            raise InputError(f"In this position, {describe_illegal(games, int(card))}")
+        learner_kernels.touch_views(
+            games, self._games, np.array([int(card)]), index := np.array([0])
+        )
+        return (
+            type(self)(games, self.rules) if index[0] < 0 else self.play(self.legal_moves[index[0]])
+        )
+
+    def next_deal(self, deck: CardsLike) -> Self:
+        """The start of a match's next deal.
+
+        Args:
+            deck: All the game's cards, in the order of dealing.
+
+        Raises:
+            InputError: If this deal is not finished, the episode is over, or the deck is wrong.
+        """
         if self.done or self.to_move is not None:
             reason = "the episode is over" if self.done else "this deal is not finished"
             raise InputError(f"There is no next deal: {reason}.")
         games = self._games.copy()
         games["deal"] += 1
         return self._dealt(games, self.rules, deck)
+
+    def render(self, seat: int | None = None) -> str:
+        """The position as several lines of text, as `render_mode="ansi"` shows it.
+
+        Args:
+            seat: Show only this seat's hand. None shows every hand.
+        """
+        lines = [f"{self.rules}: {self.plays} played, {len(self.pack)} in the pack"]
+        if self.history:
+            lines.append(f"last     {self.history[-1]}")
+        lines.append(f"table    {format_cards(self.table)}")
+        for holder, hand in enumerate(self.hands):
+            mark = ">" if holder == self.to_move else " "
+            view = self.view(holder)
+            pending = "" if view.pending is None else f"  (playing {view.pending}"
+            pending += f", touched {format_cards(view.touched)})" if pending else ""
+            cards = (
+                f"{format_cards(hand)}{pending}"
+                if seat in (None, holder)
+                else f"{len(hand)} hidden"
+            )
+            lines.append(f"seat {holder} {mark} {cards}")
+        for side, (pile, points) in enumerate(zip(self.piles, self.points, strict=True)):
+            lines.append(
+                f"side {side}   {len(pile)} cards taken; "
+                f"{sum(points.values())} points ({describe_points(points)})"
+            )
+        return "\n".join(lines)

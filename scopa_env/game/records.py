@@ -11,9 +11,11 @@ from typing import Any, Self
 from scopa_env.errors import InputError, not_utf8, one_of
 from scopa_env.files import creating
 from scopa_env.game.cards import Card, Move, format_cards, parse_deck
+from scopa_env.game.notation import describe_points
 from scopa_env.game.position import Position
 from scopa_env.game.rules import Rules, house_rules, resolve_rules
 from scopa_env.game.snapshot import EPISODES
+from scopa_env.pickling import Pickled
 
 # Format 2 adds `start` and `unfinished`. A record with neither is written in format 1.
 FORMAT = 2
@@ -21,8 +23,16 @@ MAX_LINE = 2**20
 
 
 @dataclass(frozen=True)
-class DealRecord:
-    """A deck and the moves made. `score`, if given, is the episode's by side after the deal."""
+class DealRecord(Pickled):
+    """One deal of a `Record`.
+
+    Attributes:
+        deck: The game's cards, in the order of dealing.
+        moves: The moves made, in order.
+        score: If given, each side's points in the episode after this deal. It is checked.
+    """
+
+    public_name = "scopa_env.DealRecord"
 
     deck: Sequence[Card]
     moves: Sequence[Move]
@@ -30,13 +40,20 @@ class DealRecord:
 
 
 @dataclass(frozen=True)
-class Record:
-    """One episode, or its first deals if it was given up. `players` names who sat in each seat.
+class Record(Pickled):
+    """One episode, or its first deals if it was given up.
 
-    `levels` are the numbered levels that the bare ones among them stood for, such as "hard@2".
-    With a `start`, the first deal goes on from that position, and has no deck. The last deal must
-    be played to its end, unless the record is `unfinished`.
+    Attributes:
+        rules: The rules of the game.
+        deals: Each deal's deck and moves.
+        episode: "deal" or "match".
+        players: The name of each seat's player, if known.
+        levels: The numbered levels that bare names among them stood for, such as "hard@2".
+        start: A position from which the first deal goes on. That deal then has no deck.
+        unfinished: Whether the last deal may stop before its end.
     """
+
+    public_name = "scopa_env.Record"
 
     rules: Rules
     deals: Sequence[DealRecord]
@@ -50,14 +67,40 @@ class Record:
     def starting_at(
         cls, start: Position, moves: Iterable[Move], players: Sequence[str] = ()
     ) -> Self:
-        """The record of some moves from any position. They may stop before the deal's end."""
+        """The record of some moves from any position. They may stop before the deal's end.
+
+        Raises:
+            InputError: If a move is illegal.
+        """
         deal = DealRecord((), tuple(moves))
         record = cls(start.rules, (deal,), start.episode, tuple(players), (), start, True)
         *_, end = record.positions()
         return replace(record, unfinished=end.to_move is not None)
 
+    @staticmethod
+    def read(path: str | os.PathLike[str], number: int = 1) -> "Record":
+        """One record of a file. `read_records` gives them all.
+
+        Args:
+            path: A file with a record on each line.
+            number: Which record, counting from 1.
+
+        Raises:
+            InputError: If the file cannot be read, or has no such record.
+        """
+        count = 0
+        for count, record in enumerate(read_records(path) if number > 0 else (), 1):
+            if count == number:
+                return record
+        held = f"{path} holds {count} records" if number > 0 else "Records count from 1"
+        raise InputError(f"{held}, so there is no record {number}.")
+
     def positions(self) -> Iterator[Position]:
-        """Each deal's start and the position after each move, all checked against the rules."""
+        """Replay the game: yield each deal's start, and the position after each move.
+
+        Raises:
+            InputError: At the first deck, move or score that breaks the rules.
+        """
         if not self.deals:
             raise InputError("deal 1, move 1: the record holds no deal.")
         position: Position | None = None
@@ -95,7 +138,25 @@ class Record:
             raise InputError("the record has both a start and a first deck. Drop one.")
         return self.start
 
+    def narrate(self) -> str:
+        """The game as text: each deal's cards, a line for each play, and the points."""
+        # repr keeps a name's control codes from reaching the terminal.
+        lines = ["players  " + ", ".join(map(repr, self.players))] if self.players else []
+        for position in self.positions():
+            if position is self.start or not position.history:
+                lines.append(position.render())
+                continue
+            play = str(position.history[-1])
+            lines.append(f"{position.plays:4}. {play:44} table {format_cards(position.table)}")
+            if position.to_move is None:
+                lines += (
+                    f"side {side} has {position.score[side]}: {describe_points(points)}"
+                    for side, points in enumerate(position.points)
+                )
+        return "\n".join(lines)
+
     def to_json(self) -> str:
+        """The record as one line of JSON, in the oldest format that can hold it."""
         deals = [
             ({"deck": format_cards(map(Card, deal.deck))} if len(deal.deck) else {})
             | {"moves": [str(move) for move in deal.moves]}
@@ -119,7 +180,11 @@ class Record:
 
     @classmethod
     def from_json(cls, line: str) -> Self:
-        """Parse one line and check it against the rules."""
+        """Read one line of JSON, and check every move against the rules.
+
+        Raises:
+            InputError: If the line is no record, or breaks the rules. The message names the move.
+        """
         try:
             data = json.loads(line)
         except (ValueError, RecursionError) as error:
@@ -185,7 +250,11 @@ def _describe_broken(line: str, error: Exception) -> str:
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
-    """The records in a file, each checked against the rules."""
+    """Yield the records in a file, each checked against the rules.
+
+    Raises:
+        InputError: If the file cannot be read, or a record is wrong. The message names the line.
+    """
     number = 0
     try:
         with Path(path).open(encoding="utf-8") as file:
@@ -205,17 +274,11 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
 
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> None:
-    """Write records to a new file."""
+    """Write records to a new file, one on each line.
+
+    Raises:
+        InputError: If the file exists or cannot be written.
+    """
     with creating(Path(path)) as file:
         for record in records:
             file.write(f"{record.to_json()}\n".encode())
-
-
-def nth_record(path: str | os.PathLike[str], wanted: int) -> Record:
-    """Counting from 1."""
-    number = 0
-    for number, record in enumerate(read_records(path) if wanted > 0 else (), 1):
-        if number == wanted:
-            return record
-    held = f"{path} holds {number} records" if wanted > 0 else "Records count from 1"
-    raise InputError(f"{held}, so there is no record {wanted}.")

@@ -1,6 +1,6 @@
-"""The engine's record of a position that is given by its cards.
+"""Builds the engine's record of a position from its cards.
 
-What contradicts itself is refused. Whether some play could have led there is not proved.
+Facts that contradict each other are refused. It is not checked that legal play could lead there.
 """
 
 import warnings
@@ -30,6 +30,7 @@ from scopa_env.game.snapshot import Cards
 
 
 def set_up_position(facts: Facts, hands: Any, pack: Any) -> Games:
+    """The record with every hand. Without a `pack`, the other cards make it, by id."""
     rules = facts.rules
     held = read_lists("hand", hands, rules.seats, "seat")
     places = {f"seat {seat}'s hand": hand for seat, hand in enumerate(held)} | facts.places
@@ -50,7 +51,7 @@ def set_up_position(facts: Facts, hands: Any, pack: Any) -> Games:
 
 
 def set_up_view(facts: Facts, hand: Any, seat: Any = None) -> tuple[Games, int]:
-    """The record with one hand, and whose that is: by default, the seat's that is to move."""
+    """The record with one hand, and the seat that holds it: by default, the seat to move."""
     rules, held = facts.rules, read_cards("the hand", hand)
     mover = seat_after(rules, facts.leader, facts.plays)
     owner = mover if seat is None else read_seat("seat", seat, rules)
@@ -104,7 +105,7 @@ def _laid_out(facts: Facts, hands: dict[int, Cards]) -> Games:
 
 
 def _write_history(facts: Facts, games: Games) -> None:
-    """Take the plays back one by one, the latest first."""
+    """Check and store the history by undoing its plays, the latest first."""
     game, first = games[0], facts.plays - len(facts.history)
     if first < 0:
         raise InputError(
@@ -177,7 +178,7 @@ def _write_scope(facts: Facts, games: Games) -> None:
 
 
 def _write_score(facts: Facts, games: Games) -> None:
-    """After the last card the score includes this deal. Left at 0-0, it is just this deal's."""
+    """After the last card, a score must include this deal. One of 0-0 becomes this deal's."""
     before, finished = facts.score, facts.plays == deal_length(facts.rules)
     if finished:
         kernels.finish_deals(alone := games.copy())

@@ -1,4 +1,4 @@
-"""What a view and a position have in common: all that lies face up."""
+"""What a `View` and a `Position` have in common: all that lies face up."""
 
 from functools import cached_property
 from typing import Any, Self
@@ -8,6 +8,7 @@ import numpy as np
 from scopa_env.arrays import Flags, Floats, Ints
 from scopa_env.engine import kernels, learner_kernels
 from scopa_env.engine.encoding.history import append_histories, observation_size
+from scopa_env.engine.encoding.worth import move_worth
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.record import CATEGORIES, GAME, NOBODY, Games
 from scopa_env.engine.rules.sizes import deal_length, seat_after
@@ -22,7 +23,7 @@ EPISODES = ("deal", "match")
 
 
 class Snapshot(Pickled):
-    """What lies face up. Pairs are by side: even seats are side 0, odd seats side 1."""
+    """What every seat knows of a game. Pairs are by side, and the even seats are side 0."""
 
     _games: Games
     rules: Rules
@@ -77,10 +78,12 @@ class Snapshot(Pickled):
 
     @cached_property
     def table(self) -> Cards:
+        """The cards face up on the table, by id."""
         return cards_in(self._field("table"))
 
     @cached_property
     def piles(self) -> tuple[Cards, ...]:
+        """The cards that each side has taken in this deal, by id."""
         return tuple(cards_in(pile) for pile in self._field("piles"))
 
     @property
@@ -100,7 +103,7 @@ class Snapshot(Pickled):
 
     @property
     def primiera(self) -> tuple[int, ...]:
-        """Each pile's primiera total. One that lacks a suit has 0, but for `partial_primiera`."""
+        """Each pile's primiera total. It is 0 if a suit is missing, unless `partial_primiera`."""
         return kernels.primiera_totals(self._games)
 
     @property
@@ -110,10 +113,12 @@ class Snapshot(Pickled):
 
     @property
     def leader(self) -> int:
+        """The seat that plays first in this deal."""
         return int(self._field("leader"))
 
     @property
     def last_taker(self) -> int | None:
+        """The seat that captured last in this deal, or None."""
         seat: int = self._field("last_taker")
         return None if seat == NOBODY else seat
 
@@ -125,7 +130,7 @@ class Snapshot(Pickled):
 
     @cached_property
     def history(self) -> tuple[Play, ...]:
-        """The plays of this deal, in order: of one set up from its cards, those made since."""
+        """This deal's plays, the oldest first. A game that was set up may lack the earliest."""
         scope, leader, plays = kernels.scopa_plays(self._games), self.leader, self._field("plays")
         first = plays - sum(cards.bit_count() for cards in self._field("played"))
         moves = map(unpack_move, self._field("history")[first:plays])
@@ -136,8 +141,19 @@ class Snapshot(Pickled):
 
     @cached_property
     def legal_moves(self) -> tuple[Move, ...]:
-        """By card, then by cards taken. Narrowed in mid-move, and empty out of turn."""
+        """The legal moves, ordered by the card played and then by the cards taken.
+
+        In mid-move, only those that fit the cards touched. A seat that is not to move has none.
+        """
         return tuple(map(unpack_move, list_moves(self._games)[1].tolist()))
+
+    @cached_property
+    def moves_by_worth(self) -> tuple[Move, ...]:
+        """The legal moves, from the richest capture to the most costly card to lay down.
+
+        A card is worth its primiera value, 10 more as a coin, and 100 more as the settebello.
+        """
+        return tuple(sorted(self.legal_moves, key=lambda move: -move_worth(move.code)))
 
     def index_of(self, move: object) -> int:
         """A move's place in `legal_moves`.

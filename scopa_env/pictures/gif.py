@@ -12,8 +12,7 @@ from PIL import GifImagePlugin, Image
 from scopa_env.errors import InputError
 from scopa_env.files import creating
 from scopa_env.game.records import Record
-from scopa_env.pictures.frame import SIZE, draw_frame
-from scopa_env.pictures.scene import Scene
+from scopa_env.pictures.frame import SIZE, Scene, draw_frame
 
 # Browsers slow down any frame that is shorter.
 _MIN_SECONDS = 0.02
@@ -76,7 +75,17 @@ def _encode(record: Record, seat: int | None, seconds: float) -> Iterator[bytes]
 def save_gif(
     record: Record, path: str | os.PathLike[str], *, seat: int | None = None, seconds: float = 1.0
 ) -> None:
-    """Write a record to a new file, with `seconds` for each play. Seat None shows all hands."""
+    """Write a record as an animated GIF of 960 x 640 pixels.
+
+    Args:
+        record: The game.
+        path: The file to write.
+        seat: Show only what this seat knows. None shows every hand.
+        seconds: The time for each play, from 0.02 to 60.
+
+    Raises:
+        InputError: If an argument is wrong, or the file exists or cannot be written.
+    """
     if not isinstance(record, Record):
         raise InputError(
             f"save_gif needs one Record, not a {type(record).__name__}. "

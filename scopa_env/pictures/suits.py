@@ -1,4 +1,4 @@
-"""The four suit signs and the ornaments that go with them, each drawn about the origin."""
+"""The suit signs with their ornaments, and the cards from 1 to 7. Each is centred on the origin."""
 
 from scopa_env.pictures import palette as ink
 from scopa_env.pictures.shapes import (
@@ -11,6 +11,7 @@ from scopa_env.pictures.shapes import (
     line,
     oval,
     paired,
+    panel,
     place,
     star,
     symmetric,
@@ -116,3 +117,134 @@ def cudgel(wood: str = ink.GREEN, light: str = ink.PALE_GREEN) -> Drawing:
 
 def sign(suit: int) -> Drawing:
     return (coin, cup, sword, cudgel)[suit]()
+
+
+# The aces
+
+
+def _laurel() -> Drawing:
+    """Two branches that rise from the origin."""
+    branch = line("M-5 5 C18 -4 34 -18 37 -48", ink.DARK_BROWN, 1.5)
+    for x, y, turn in ((10, -2, 58), (20, -10, 46), (28, -20, 32), (34, -33, 16)):
+        branch += place(leaf(), x, y, 0.85, turn + 32)
+        branch += place(leaf(ink.PALE_GREEN), x, y, 0.85, turn - 38)
+    return paired(branch + place(leaf(), 36.6, -45, 0.9, 4))
+
+
+def _ace_of_denari() -> Drawing:
+    return (
+        place(_laurel(), 0, 70, 0.86)
+        + place(flower(), 0, 72, 1.2)
+        + place(crown(), 0, -43, 1.6)
+        + disc(0, -1, 39, ink.GOLD, width=1.3)
+        + place(around(dot(0, -35.3, 1.6, ink.OCHRE), 28), 0, -1)
+        + place(sun(), 0, -1, 1.98)
+    )
+
+
+def _ace_of_coppe() -> Drawing:
+    handle = cord("M28 -18 C50 -34 54 -2 34 8 C26 13 28 22 35 19", ink.GOLD, 3.2)
+    flutes = line("M8 4 Q7 20 3 28 M19 3 Q16 19 7 27", width=0.8)
+    ribs = line("M2 -62 Q10 -52 11 -36 M4 -62 Q20 -54 22 -36", ink.PALE_GOLD, 1.3)
+    return (
+        paired(handle + place(leaf(), 4, 57, 1.3, 58))
+        + symmetric("M0 24 L5 24 L4 52 Q8 68 26 72 L26 78", ink.GOLD, width=1.2)
+        + symmetric("M0 71 L27 71 L29 80", ink.RED, width=1.2)
+        + paired(dot(10, 75.5, 1.7, ink.PALE_GOLD) + dot(20, 75.5, 1.7, ink.PALE_GOLD))
+        + dot(0, 75.5, 1.7, ink.PALE_GOLD)
+        + paired(line("M2 55 Q4 66 11 70", ink.OCHRE))
+        + oval(0, 41, 11, 6.5, ink.GREEN)
+        + oval(0, 41, 4, 6.5, ink.PALE_GREEN, width=0.7)
+        + symmetric("M0 -30 L33 -30 C34 4 26 25 0 30", ink.RED, width=1.2)
+        + symmetric("M0 4 Q18 4 30.4 0 Q23 26 0 30", ink.GOLD)
+        + paired(flutes + place(leaf(ink.PALE_GREEN), 11, -12, 1, 90))
+        + place(coin(), 0, -12, 0.72)
+        + symmetric("M0 -64 C16 -62 29 -50 30 -34", ink.BLUE, width=1.2)
+        + paired(ribs)
+        + line("M0 -62 L0 -36", ink.PALE_GOLD, 1.3)
+        + cord("M-33 -32 L33 -32", ink.GOLD, 5.5)
+        + symmetric("M0 -85 Q3 -79 5 -76 Q8 -70 2.5 -66 L8 -62", ink.GOLD)
+        + dot(0, -73, 2, ink.RED)
+    )
+
+
+def _ace_of_spade() -> Drawing:
+    return (
+        place(_laurel(), 0, 32, 1.05)
+        + place(sword(), 0, 1, 2.35)
+        + place(crown(), 0, -22, 1.4)
+        + paired(cord("M19 38 C28 28 34 42 26 45", ink.GOLD, 2.6))
+        + place(flower(), 0, 45.7, 1.15)
+    )
+
+
+def _ace_of_bastoni() -> Drawing:
+    foliage: Drawing = ()
+    for x, y, turn in ((20, -30, 50), (-14, 2, -48), (8, 40, 62), (-16, -42, -40)):
+        for spread, colour in ((-38, ink.PALE_GREEN), (38, ink.PALE_GREEN), (0, ink.GREEN)):
+            foliage += place(leaf(colour), x, y, 1.15 if spread else 1.5, turn + spread)
+    ribbon = area(
+        "M-10 14 Q0 14 10 6 L9 15 Q0 23 -9 23 M-8 30 Q0 30 8.6 23 L8 31 Q0 38 -7.6 38 "
+        "M-7.6 32 C-24 32 -18 50 -34 54 L-29 57 L-31 63 C-12 58 -20 40 -7.6 38",
+        ink.RED,
+    )
+    return place(foliage + place(cudgel(ink.BROWN, ink.TAN), scale=2.25) + ribbon, turn=7)
+
+
+def ace(suit: int) -> Drawing:
+    return (_ace_of_denari, _ace_of_coppe, _ace_of_spade, _ace_of_bastoni)[suit]()
+
+
+# The cards from 2 to 7
+
+
+# By rank: the scale, then each pip's centre.
+_ROUND: dict[int, tuple[float, list[tuple[float, float]]]] = {
+    2: (1.7, [(0, -46), (0, 46)]),
+    3: (1.35, [(0, -58), (0, 0), (0, 58)]),
+    4: (1.08, [(x, y) for y in (-42, 42) for x in (-19, 19)]),
+    5: (1.06, [(0, 0), *((x, y) for y in (-52, 52) for x in (-18.5, 18.5))]),
+    6: (1.06, [(x, y) for y in (-54, 0, 54) for x in (-18, 18)]),
+    7: (1.0, [(0, -25), *((x, y) for y in (-68, 19, 66) for x in (-18, 18))]),
+}
+# By rank: the scale, then each pip's centre and turn.
+_LONG = {
+    2: (1.95, [(-16, 0, 0), (18, 0, 180)]),
+    3: (1.5, [(-29, 26, -3), (0, -28, 0), (29, 26, 3)]),
+    4: (1.08, [(x, y, 0) for y in (-47, 47) for x in (-19, 19)]),
+    5: (1.0, [(0, 0, 90), *((x, y, 0) for y in (-50, 50) for x in (-17, 17))]),
+    6: (1.04, [(x, y, 0) for y in (-45, 45) for x in (-22, 0, 22)]),
+    7: (1.0, [(0, 0, 90), *((x, y, 0) for y in (-51, 51) for x in (-22, 0, 22))]),
+}
+
+
+def _sprig() -> Drawing:
+    return paired(place(leaf(), 4, 0, turn=90)) + flower()
+
+
+def settebello() -> Drawing:
+    """Seven coins on a field of gold, with a sun among them."""
+    _, (middle, *others) = _ROUND[7]
+    coins = tuple(shape for x, y in others for shape in place(coin(), x, y))
+    return (
+        panel(58.2, 98.2, 9, ink.PALE_GOLD, ink.DARK_GOLD, 3)
+        + place(star(24, 56, 22, ink.WHITE) + star(16, 33, 18, ink.DARK_GOLD), *middle)
+        + place(paired(place(_sprig(), 44, 0, 0.9, 90)), 0, 42)
+        + coins
+        + place(sun(), *middle, 1.35)
+    )
+
+
+def pips(suit: int, rank: int) -> Drawing:
+    drawing: Drawing = ()
+    if suit in (DENARI, COPPE):
+        scale, centres = _ROUND[rank]
+        for x, y in centres:
+            drawing += place(sign(suit), x, y, scale)
+        return drawing + (_sprig() if rank in (2, 4) else ())
+    scale, poses = _LONG[rank]
+    for number, (x, y, turn) in enumerate(poses):
+        brown = suit == BASTONI and number % 2
+        pip = cudgel(ink.BROWN, ink.TAN) if brown else sign(suit)
+        drawing += place(pip, x, y, scale, turn)
+    return drawing + {3: place(_sprig(), 0, 58, 1, 90), 4: _sprig()}.get(rank, ())

@@ -1,6 +1,6 @@
-"""A level that searches, in a process of its own.
+"""Moves, hints and reviews from a level that searches, in a process of its own.
 
-Its search runs so much Python that on a thread it would keep the interpreter from the event loop.
+A search runs so much Python that on a thread it would hold the GIL against the event loop.
 The process ends when its input closes, so it never outlives the server.
 """
 
@@ -12,16 +12,18 @@ import sys
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache, partial
-from typing import cast
+from typing import Any, cast
 
 from threadpoolctl import threadpool_limits
 
-from agents.analysis.review import Turn, Verdict, judge
+from agents.analysis.review import Turn, Verdict, judge, turns
 from scopa_env import Move, View
 from scopa_env.errors import PlayerError
 from scopa_env.players import load
-from scopa_table.bots.worker import Worker
+from scopa_table.bots.worker import Worker, twice
 from scopa_table.play.clock import now
+from scopa_table.play.display import card_names, describe_move
+from scopa_table.play.table import Table
 
 # More time for a process's first question about a level and a game, which may have to compile.
 _START_SECONDS = 180
@@ -101,6 +103,31 @@ class Adviser:
         if process:
             with suppress(OSError), process:
                 process.kill()
+
+
+def _shown(verdict: Verdict) -> dict[str, Any]:
+    return {
+        "deal": verdict.deal,
+        "play": verdict.play,
+        "hand": card_names(verdict.view.hand),
+        "table": card_names(verdict.view.table),
+        "played": describe_move(verdict.move) | {"chance": verdict.value},
+        "better": describe_move(verdict.best) | {"chance": verdict.best_value},
+    }
+
+
+async def review(adviser: Adviser, table: Table, seat: int) -> dict[str, Any]:
+    """One seat's mistakes in a match. Moves are sent one by one, so that reviews take turns."""
+    covered = table.seat(seat).covered
+    verdicts = [
+        await twice(adviser.name, partial(adviser.judge, turn), None)
+        for number, turn in enumerate(turns(table.record()))
+        if turn.seat == seat and not turn.forced and number not in covered
+    ]
+    return {
+        "choices": len(verdicts),
+        "moves": [_shown(verdict) for verdict in verdicts if verdict.mistake],
+    }
 
 
 def _answer_questions(niceness: int) -> None:

@@ -37,7 +37,7 @@ def invite(name: str) -> list[Guest]:
             guests.append(Guest(rules.game, _label(name, player), player))
     if not guests:
         # That an agent was trained for another game is only the reason if there is no other.
-        raise next((one for one in errors if not isinstance(one, OtherGame)), errors[0])
+        raise next((error for error in errors if not isinstance(error, OtherGame)), errors[0])
     return guests
 
 
@@ -85,6 +85,4 @@ def _words(name: PlayerName) -> str:
         command = split_command(argument, windows=os.name == "nt")
         script = command[1:] and os.path.isfile(user_path(command[1]))  # noqa: PTH113
         return Path(command[1] if script else command[0]).stem
-    if kind in ("py", "net"):
-        return argument.partition(":")[0].rpartition(".")[2]
-    return kind
+    return kind if name.class_path is None else name.class_path.rpartition(".")[2]

@@ -11,14 +11,11 @@ from scopa_env.errors import PlayerError
 from scopa_env.players import load, numbered_levels
 from scopa_table.bots.adviser import Adviser
 from scopa_table.bots.guests import invite
-from scopa_table.bots.tries import twice
-from scopa_table.bots.worker import Worker
+from scopa_table.bots.worker import Worker, twice
 from scopa_table.play.dealer import random_deck
-from scopa_table.play.limits import Limits
-from scopa_table.play.log import log
-from scopa_table.play.match import Match
-from scopa_table.play.scene import best_first, scene
-from scopa_table.play.table import LEVELS, Table
+from scopa_table.play.display import scene
+from scopa_table.play.limits import Limits, log
+from scopa_table.play.table import LEVELS, Match, Table
 
 _SEARCHING = ("hard", "master")
 _QUICK = [level for level in LEVELS if level not in _SEARCHING]
@@ -61,7 +58,7 @@ class Bots:
                 except PlayerError as error:
                     other = "The simplest rule" if name == HOUSE_BOT else HOUSE_BOT
                     log.error("%s %s makes this move instead.", error, other)
-        return best_first(view.legal_moves)[0], False
+        return view.moves_by_worth[0], False
 
     async def hint(self, view: View, seed: int, limits: Limits) -> Move:
         """Raises PlayerError if there is none."""

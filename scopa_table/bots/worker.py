@@ -1,8 +1,8 @@
-"""A thread that does one job at a time, and is not waited for when a job hangs."""
+"""Waiting for bots that may hang or fail: a thread with deadlines, and a second try."""
 
 import asyncio
 import math
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from itertools import count
 from queue import PriorityQueue
@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from scopa_env.errors import PlayerError
 from scopa_table.play.clock import now
+from scopa_table.play.limits import log
 
 _LOOK_SECONDS = 0.25
 _PARTING_SECONDS = 1
@@ -19,7 +20,10 @@ _Job = tuple[Callable[[], Any], float, Future[Any]]
 
 
 class Worker:
-    """A job past its time is ended by `interrupt`. Without that, all fail until it returns."""
+    """A thread that does one job at a time.
+
+    `interrupt` ends a job that is over its time. Without one, every `ask` fails until it returns.
+    """
 
     def __init__(self, name: str, interrupt: Callable[[], None] | None = None) -> None:
         self._name, self._interrupt = name, interrupt
@@ -70,3 +74,16 @@ class Worker:
                 else:
                     self.deadline = math.inf
                     future.set_result(result)
+
+
+async def twice(name: str, ask: Callable[[], Awaitable[T]], seconds: float | None) -> T:
+    """Ask, and after a failure ask again. Raises `PlayerError` if both fail or time runs out."""
+    try:
+        async with asyncio.timeout(seconds):
+            try:
+                return await ask()
+            except PlayerError as error:
+                log.error("%s It is asked again.", error)
+                return await ask()
+    except TimeoutError:
+        raise PlayerError(f"The player {name} gave no answer within {seconds:g} s.") from None

@@ -4,35 +4,29 @@ import hmac
 import secrets
 from dataclasses import replace
 
-from scopa_env import Card, Rules, parse_cards
-from scopa_env.engine import kernels
-from scopa_env.engine.rules.bits import CARDS, KINGS, holds
-from scopa_env.game.rules import new_games
-from scopa_env.seeds import to_key
-from scopa_table.play.match import Match
-from scopa_table.play.table import Seat, Table
+from scopa_env import CARDS, Card, Positions, Rules, parse_cards
+from scopa_table.play.table import Match, Seat, Table
 
 Deck = tuple[Card, ...]
+_KING = 10
 
 
 def random_deck(rules: Rules) -> Deck:
-    """A deck that the rules would not deal again.
+    """A cryptographically random deck that the rules accept.
 
-    The engine judges that only while it shuffles, and its keys are not cryptographic. So its deck
-    gives no more than the places of the kings, and every card is then drawn afresh.
+    Some games deal again if too many kings lie on the table. The engine applies that rule, but
+    its generator is not cryptographic. So its deck only says where the kings lie, and every card
+    is then drawn afresh.
     """
-    games = new_games(rules, 1)
-    games["seed"] = to_key(None)
-    kernels.start_next_episodes(games)
-    cards = secrets.SystemRandom().sample(range(CARDS), CARDS)
-    kings = [card for card in cards if holds(KINGS, card)]
+    cards = secrets.SystemRandom().sample(rules.pack, len(rules.pack))
+    kings = [card for card in cards if card.rank == _KING]
     others = [card for card in cards if card not in kings]
-    places = games["deck"][0].tolist()
-    return parse_cards((kings if holds(KINGS, card) else others).pop() for card in places)
+    places = Positions.deal(rules, 1).decks[0].tolist()
+    return tuple((kings if Card(card).rank == _KING else others).pop() for card in places)
 
 
 class Dealer:
-    """`day` is that of a daily match, and None for any other."""
+    """Gives decks and seeds. With a `day` they follow from the secret, and else they are random."""
 
     def __init__(self, secret: bytes) -> None:
         self._secret = secret

@@ -1,12 +1,86 @@
-"""What a page is told of a table, apart from its cards."""
+"""What a page is told: one seat's view of a match, and the table around it."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from scopa_env.engine.rules.sizes import side_of
-from scopa_table.play.party import Party
-from scopa_table.play.room import Room
-from scopa_table.play.scene import scene
-from scopa_table.play.table import Table
+from scopa_env import PRIMIERA_VALUES, SUITS, Card, Move, View
+from scopa_table.play.room import Party, Room
+from scopa_table.play.table import Match, Table
+
+
+def card_names(cards: Iterable[Card]) -> list[str]:
+    return [str(card) for card in cards]
+
+
+def describe_move(move: Move) -> dict[str, Any]:
+    return {"card": str(move.card), "taken": card_names(move.taken)}
+
+
+def ways(view: View) -> dict[str, list[list[str]]]:
+    """For each card that may be played, what it can take: the way of most worth first."""
+    found: dict[str, list[list[str]]] = {str(move.card): [] for move in view.legal_moves}
+    for move in view.moves_by_worth:
+        found[str(move.card)].append(card_names(move.taken))
+    return found
+
+
+def _primiera_cards(pile: tuple[Card, ...]) -> list[dict[str, Any] | None]:
+    """The best card of each suit with its value, or None where a suit is missing."""
+    found: list[dict[str, Any] | None] = []
+    for suit in range(SUITS):
+        values = {card: int(PRIMIERA_VALUES[card.rank - 1]) for card in pile if card.suit == suit}
+        best = max(values, key=values.__getitem__, default=None)
+        found.append(None if best is None else {"card": str(best), "value": values[best]})
+    return found
+
+
+def scoresheet(match: Match) -> list[dict[str, Any]]:
+    """Each side's points from a finished deal, and what they were given for."""
+    start, end = match.opening, match.position
+    return [
+        {
+            "points": {key: n - start.points[side][key] for key, n in end.points[side].items()},
+            "total": end.score[side] - start.score[side],
+            "cards": len(pile),
+            "coins": sum(card.suit == 0 for card in pile),
+            "primiera": end.primiera[side],
+            "primiera_cards": _primiera_cards(pile),
+        }
+        for side, pile in enumerate(end.piles)
+    ]
+
+
+def scene(match: Match, seat: int) -> dict[str, Any]:
+    """What one seat is shown of a match. Every card in it comes from that seat's view."""
+    position, seats = match.position, match.position.rules.seats
+    view = position.view(seat)
+    shown: dict[str, Any] = {
+        "turn": match.turn,
+        "deal": len(match.deals),
+        "target": view.rules.target,
+        "dealer": (view.leader - 1) % seats,
+        "to_move": view.to_move,
+        "hand": card_names(sorted(view.hand, key=lambda card: card.rank)),
+        "table": card_names(view.table),
+        "ways": ways(view),
+        "held": [len(hand) for hand in position.hands],
+        "pack": len(view.unseen) + len(view.hand) - sum(map(len, position.hands)),
+        "piles": [len(pile) for pile in view.piles],
+        "scope": view.scope,
+        "score": view.score,
+        "plays": [
+            describe_move(play.move) | {"seat": play.seat, "scopa": play.scopa}
+            for play in position.history[-seats:]
+        ],
+    }
+    if view.to_move is None:
+        last = position.history[-1]
+        left = {*match.before.table} ^ {*(last.taken or [last.card])}
+        shown["leftover"] = {"seat": view.last_taker, "cards": card_names(sorted(left))}
+        shown["scoresheet"] = scoresheet(match)
+    if position.done:
+        shown["winner"] = match.winner
+    return shown
 
 
 def _kind(table: Table) -> dict[str, Any]:
@@ -30,6 +104,7 @@ def _cost_of_leaving(table: Table, party: Party) -> str | None:
 
 
 def shown_to(room: Room, seat: int, party: Party) -> dict[str, Any]:
+    """All that one seat's page is told of its table."""
     table, attentive = room.table, room.attentive()
     shown: dict[str, Any] = _kind(table) | {
         "stage": table.stage,
@@ -70,6 +145,6 @@ def summary(table: Table, browser: str) -> dict[str, Any]:
     score = None
     if table.match and seat is not None:
         position = table.match.position
-        side = side_of(seat)
+        side = seat % 2
         score = position.score[side], position.score[1 - side]
     return _kind(table) | {"others": others, "score": score}

@@ -1,5 +1,7 @@
-"""What the server allows, and how it says no."""
+"""What the server allows, how it refuses the rest, and where it logs its own failures."""
 
+import logging
+import sqlite3
 from dataclasses import dataclass
 
 from scopa_table.play.clock import now
@@ -49,3 +51,13 @@ class Allowance:
         before, self._time = self._time, now()
         self._left = min(self._burst, self._left + (self._time - before) * self._rate) - 1
         return self._left >= 0
+
+
+log = logging.getLogger("scopa_table")
+
+
+def log_failure(deed: str, error: Exception) -> None:
+    if isinstance(error, sqlite3.Error):
+        log.error("Cannot %s (%s). Check the data folder's disk.", deed, error)
+    else:
+        log.error("Cannot %s. This is a fault of scopa-table.", deed, exc_info=error)

@@ -1,12 +1,57 @@
-"""A table as it is stored. It never changes: each step gives a new one."""
+"""A table and its match, as immutable values."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
-from scopa_env import Record, Rules
+from scopa_env import Card, DealRecord, Move, Position, Record, Rules
 from scopa_env.players import numbered_levels
-from scopa_table.play.match import Match
+
+
+@dataclass(frozen=True)
+class Match:
+    """A match so far: its decks and moves, and the position that they lead to."""
+
+    deals: tuple[DealRecord, ...]
+    opening: Position  # of the current deal
+    before: Position  # the latest play
+    position: Position
+    movers: tuple[int | None, ...] = ()  # the seat that made each move, in all deals
+
+    @classmethod
+    def start(cls, rules: Rules, deck: Sequence[Card]) -> Self:
+        position = Position.from_deck(deck, rules, "match")
+        return cls((DealRecord(deck, ()),), position, position, position)
+
+    def next_deal(self, deck: Sequence[Card]) -> Self:
+        position = self.position.next_deal(deck)
+        deals = (*self.deals, DealRecord(deck, ()))
+        return type(self)(deals, position, position, position, self.movers)
+
+    def play(self, move: Move) -> Self:
+        *earlier, deal = self.deals
+        position = self.position.play(move)
+        score = position.score if position.to_move is None else None
+        deals = (*earlier, DealRecord(deal.deck, (*deal.moves, move), score))
+        movers = (*self.movers, self.position.to_move)
+        return replace(self, deals=deals, before=self.position, position=position, movers=movers)
+
+    @property
+    def turn(self) -> int:
+        """How many moves have been made, in all deals."""
+        return len(self.movers)
+
+    @property
+    def winner(self) -> int:
+        """The side that won a finished match."""
+        return self.position.score.index(max(self.position.score))
+
+    def score_against_computer(self, side: int) -> int:
+        own, other = self.position.score[side], self.position.score[1 - side]
+        short = max(self.position.rules.target - other, 0)
+        return 10 * own + 10 * short + 100 * (self.winner == side)
+
 
 LEVELS = ("easy", "medium", "hard", "master")
 Mode = Literal["solo", "daily", "online", "private"]
@@ -29,6 +74,8 @@ class Seat:
 
 @dataclass(frozen=True)
 class Table:
+    """A table as it is stored: its seats and its match. Each change gives a new one."""
+
     mode: Mode
     game: str
     bot: str  # fills the empty seats, and stands in
@@ -60,12 +107,12 @@ class Table:
 
     @property
     def players(self) -> dict[str, int]:
-        """Those of them that have not left."""
+        """The seat of each browser that has not left the match."""
         return {who: n for who, n in self.browsers.items() if not self.seat(n).left}
 
     @property
     def people(self) -> dict[str, int]:
-        """Those of them that sit here. A browser sits at one table at most."""
+        """The seat of each browser that sits here now. A browser sits at one table at most."""
         return {who: n for who, n in self.players.items() if not self.seat(n).away}
 
     @property
@@ -89,7 +136,7 @@ class Table:
         return self.with_seat(number, replace(self.seat(number), **changes))
 
     def reopened(self) -> Self:
-        """After it was put away, each player comes back by their own choice."""
+        """The table after it was put away: everyone is away until they choose to come back."""
         table = self
         for number in self.people.values():
             table = table.changing_seat(number, away=True)
@@ -106,7 +153,7 @@ class Table:
         return self.with_seat(number, Seat(name, browser, covered=tuple(played)))
 
     def record(self) -> Record:
-        """Of a finished match."""
+        """The record of a finished match."""
         assert self.match
         players = [self._player(self.seat(number)) for number in range(len(self.seats))]
         played = any(seat and (seat.covered or not seat.browser) for seat in self.seats)

@@ -6,10 +6,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from scopa_env import DealRecord, Move, Rules, format_cards
-from scopa_env.game.cards import parse_deck
-from scopa_table.play.match import Match
-from scopa_table.play.table import LEVELS, Seat, Table
+from scopa_env import DealRecord, Move, Rules, format_cards, parse_cards
+from scopa_table.play.table import LEVELS, Match, Seat, Table
 
 _SEATS = TypeAdapter(tuple[Seat | None, ...])
 
@@ -32,7 +30,7 @@ def decode(text: str) -> Table:
     fields: dict[str, Any] = json.loads(text)
     match = None
     for deal in fields.pop("deals"):
-        deck = parse_deck(deal["deck"])
+        deck = parse_cards(deal["deck"])
         match = match.next_deal(deck) if match else Match.start(Rules(fields["game"]), deck)
         for move in deal["moves"]:
             match = match.play(Move.parse(move))

@@ -1,4 +1,4 @@
-"""The data folder and its SQLite file: making, checking and locking them."""
+"""The data folder and its SQLite file: making, checking, locking, upgrading and exporting it."""
 
 import itertools
 import os
@@ -7,13 +7,16 @@ import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from scopa_env import InputError
+from agents.runtime.terminal import ProgressBar
+from scopa_env import InputError, Record, write_records
 from scopa_env.files import replacing
-from scopa_table.storage.upgrade import VERSION, upgrade
+from scopa_table.play.clock import timestamp
+from scopa_table.storage.store import Store, shelve
 
 FILE = "table.sqlite"
 _APPLICATION = b"Scop"
@@ -143,3 +146,58 @@ def _unwritable(path: Path, cause: object) -> InputError:
     return InputError(
         f"Cannot write to {path} ({cause}). Put that right, or choose another --data."
     )
+
+
+VERSION = 3
+# Version 2 changed only what a row of `tables` holds, and the codec reads both kinds.
+_ADDED_IN_3 = (
+    "ALTER TABLE tables ADD COLUMN closed REAL",
+    "ALTER TABLE tables ADD COLUMN invite TEXT",
+    "DROP INDEX open_tables",
+    "CREATE INDEX open_tables ON tables (open, finished, closed)",
+    "CREATE INDEX invites ON tables (invite, open, finished) WHERE invite NOT NULL",
+    """CREATE TABLE shelf (
+        browser TEXT NOT NULL, table_id TEXT NOT NULL REFERENCES tables ON DELETE CASCADE,
+        summary TEXT NOT NULL, PRIMARY KEY (browser, table_id)
+    )""",
+    "CREATE INDEX shelved_tables ON shelf (table_id)",
+)
+
+
+def upgrade(database: sqlite3.Connection) -> None:
+    """Bring a database up to this release's version, in one transaction."""
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        if database.execute("PRAGMA user_version").fetchone()[0] < 3:
+            for statement in _ADDED_IN_3:
+                database.execute(statement)
+            database.execute("UPDATE tables SET closed = ? WHERE open = 0", [timestamp()])
+            tables = Store(database).closed_tables()
+            for table in ProgressBar(tables, "Upgrading the database", unit=" matches", delay=2):
+                shelve(database, table)
+        # This also tells whether writing works.
+        database.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def export(folder: Path, file: Path) -> int:
+    """Write all finished matches to a new file of records, and return their number."""
+    count = 0
+
+    def counted(records: Iterator[Record]) -> Iterator[Record]:
+        nonlocal count
+        for record in records:
+            count += 1
+            yield record
+
+    with reading(folder) as connection:
+        records = Store(connection).records()
+        first = next(records, None)
+        if first is None:
+            raise InputError(f"{folder} holds no finished match yet. Play one, or check --data.")
+        try:
+            write_records(file, counted(chain([first], records)))
+        except OSError as error:
+            raise InputError(
+                f"Cannot write {file} ({error.strerror}). Choose another file."
+            ) from None
+    return count

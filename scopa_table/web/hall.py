@@ -12,17 +12,14 @@ from dataclasses import replace
 from secrets import compare_digest
 
 from scopa_table.bots.roster import Bots
-from scopa_table.play.clock import DAY_SECONDS, utc_day
+from scopa_table.play.clock import DAY_SECONDS, now, utc_day
 from scopa_table.play.dealer import Dealer
 from scopa_table.play.display import shown_to, summary
-from scopa_table.play.limits import Limits, Refusal
-from scopa_table.play.log import log_failure
-from scopa_table.play.party import Party
-from scopa_table.play.room import Room
+from scopa_table.play.limits import Limits, Refusal, log_failure
+from scopa_table.play.room import Party, Room
 from scopa_table.play.table import Table
 from scopa_table.storage.store import Store
-from scopa_table.web.audience import Audience
-from scopa_table.web.client import Client
+from scopa_table.web.client import Audience, Client
 
 _RETRY_SECONDS = 2
 
@@ -190,3 +187,41 @@ class Hall:
         if seat.browser:
             room.dozing.add(number)
         self.commit(replace(table, match=match.play(move)))
+
+
+_ROUND_SECONDS = 1
+_FORGETTING_SECONDS = 60
+_HOUR_SECONDS = 3600
+
+
+class Caretaker:
+    """Does what time brings: closes idle tables, deletes old matches, and begins a new day."""
+
+    def __init__(self, hall: Hall) -> None:
+        self._hall, self._day = hall, utc_day()
+        self._forgot = self._hour_began = now()
+
+    async def work(self) -> None:
+        while True:
+            await asyncio.sleep(_ROUND_SECONDS)
+            try:
+                self.do_round()
+            except Exception as error:
+                log_failure("close idle tables", error)
+                await asyncio.sleep(_FORGETTING_SECONDS)
+
+    def do_round(self) -> None:
+        hall = self._hall
+        oldest = now() - hall.limits.idle
+        for room in [room for room in hall.rooms.values() if room.changed < oldest]:
+            hall.close(room, room.table)
+        if now() > self._forgot + _FORGETTING_SECONDS:
+            hall.store.forget_old_matches(hall.limits)
+            self._forgot = now()
+        if now() > self._hour_began + _HOUR_SECONDS:
+            hall.opened_this_hour.clear()
+            self._hour_began = now()
+        if self._day != utc_day():
+            self._day = utc_day()
+            for browser in hall.audience.clients:
+                hall.show_menu(browser)

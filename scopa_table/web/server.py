@@ -1,4 +1,4 @@
-"""Putting the parts together on a port."""
+"""Starts the server: the bots, the database and the application, on one port."""
 
 import errno
 import gc

@@ -7,7 +7,7 @@ from websockets.sync.client import connect
 
 from scopa_env import Record
 from scopa_table.play.table import new_token
-from scopa_table.web.sockets import COOKIE
+from scopa_table.web.app import COOKIE
 from tests.scopa_table.servers import PATIENCE
 
 

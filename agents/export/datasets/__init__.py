@@ -1,1 +1,1 @@
-"""Games as data sets: a source plays them into logbooks, and a store writes the rows."""
+"""Games as data sets. A source plays them into logbooks, and a store writes the logbooks' rows."""

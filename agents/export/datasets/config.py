@@ -1,20 +1,55 @@
 """The settings of an export, with their defaults."""
 
-from typing import Annotated, Any, Literal, Self
+import os
+from typing import Annotated, Any, Literal, Self, TypedDict
 
 from pydantic import Field, model_validator
 
 from agents.evaluation.config import Seconds
 from agents.players.outside.program import TIME_LIMIT
 from agents.runtime.settings import Count, Settings, Text, Whole
-from scopa_env import InputError, Rules, resolve_rules
+from scopa_env import InputError, Rules, RulesLike, resolve_rules
 from scopa_env.seeds import MAX_SEED
 
 DEFAULT_DEALS = 1000
 Episodes = Annotated[Count, Field(le=10**9)]
 
 
+class ExportSettings(TypedDict, total=False):
+    """The keywords of `export_dataset`.
+
+    Attributes:
+        numpy: A new folder, for an .npy file of each column.
+        minari: A new Minari id, such as "scopa/greedy-v0".
+        game: The game to play, by default "scopa". For records, keep only those of this game.
+        rules: House rules, such as `{"napola": True}`.
+        reward: "points" by default, or "win".
+        history: Whether observations include the deal's plays.
+        progress: Whether to show a progress bar. It is shown by default.
+        deals: For players, how many deals to play. The default is 1,000.
+        matches: For players, how many matches to play in place of deals.
+        seed: For players, chooses the decks and seeds the players. The default is 0.
+        time_limit: For players, the seconds that an outside program has for a move.
+        episode: For records, keep only those of a "deal" or of a "match".
+    """
+
+    numpy: str | os.PathLike[str] | None
+    minari: str | None
+    game: str | None
+    rules: RulesLike
+    reward: Literal["points", "win"]
+    history: bool
+    progress: bool
+    deals: int | None
+    matches: int | None
+    seed: int
+    time_limit: float
+    episode: Literal["deal", "match"] | None
+
+
 class ExportConfig(Settings):
+    """`ExportSettings`, checked and with their defaults."""
+
     numpy: Text | None = None
     minari: Text | None = None
     game: str | None = None

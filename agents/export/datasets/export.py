@@ -1,33 +1,41 @@
-"""An export, from its settings to its files."""
+"""`export_dataset`: plays or replays games, and writes their rows."""
 
 import os
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from threadpoolctl import threadpool_limits
 
-from agents.export.datasets.config import ExportConfig
-from agents.export.datasets.numpy_store import NumpyStore
-from agents.export.datasets.played import Played
-from agents.export.datasets.recorded import Recorded
-from agents.export.datasets.rows import blocks, columns
-from agents.export.datasets.source import Source, records_file
-from agents.export.datasets.store import Store, drafted, require_room
+from agents.export.datasets.config import ExportConfig, ExportSettings
+from agents.export.datasets.rows import columns
+from agents.export.datasets.sources import Played, Recorded, Source, records_file
+from agents.export.datasets.stores import NumpyStore, Store, drafted, require_room
 from agents.runtime.terminal import ProgressBar, stopping_like_ctrl_c
 from scopa_env import ENVIRONMENT_VERSION, InputError, Record, __version__, house_rules
-from scopa_env.engine.rules.sizes import deal_length
 from scopa_env.files import refuse_existing
+from scopa_env.players import PlayerLike
 
 FORMAT = 1
+SourceLike = PlayerLike | Record
 
 
-def export_dataset(sources: Any, **settings: Any) -> dict[str, Any]:
-    """Write games to the folder `numpy=` or the Minari id `minari=`, and describe the result.
+def export_dataset(
+    sources: SourceLike | Iterable[SourceLike], **settings: Unpack[ExportSettings]
+) -> dict[str, Any]:
+    """Write games as a data set for offline RL or imitation, in NumPy's format or Minari's.
 
-    The sources are one player or two, by name or as objects; or else records, as files or as
-    objects. The settings are those of the command. Gives dataset.json's content, and `path`.
+    Args:
+        sources: One player or two, as names or objects. Or records, as files or `Record` objects.
+        **settings: Those of `ExportSettings`. Give either `numpy` or `minari`.
+
+    Returns:
+        The content of dataset.json, and the data set's `path`.
+
+    Raises:
+        InputError: If a source or a setting is wrong, or the data set exists or cannot be written.
+        PlayerError: If a player fails.
     """
     config = ExportConfig.parse(settings)
     store = _store(config)
@@ -54,8 +62,8 @@ def _source(sources: Any, config: ExportConfig, stack: ExitStack) -> Source:
     given = list(sources) if several else [sources]
     if not given:
         raise InputError("There is no source. Name a player such as greedy, or a file of records.")
-    found = [one if isinstance(one, Record) else records_file(one) for one in given]
-    if not (records := [one for one in found if one is not None]):
+    found = [source if isinstance(source, Record) else records_file(source) for source in given]
+    if not (records := [source for source in found if source is not None]):
         return Played(given, config, stack)
     if len(records) < len(given):
         raise InputError(
@@ -67,7 +75,7 @@ def _source(sources: Any, config: ExportConfig, stack: ExitStack) -> Source:
 
 def _write(source: Source, store: Store, draft: Path, config: ExportConfig) -> dict[str, Any]:
     row_bytes, episodes, rows = columns(config.history).itemsize, 0, 0
-    moves = (source.planned or 1) * source.usual_deals * deal_length(source.rules)
+    moves = (source.planned or 1) * source.usual_deals * source.rules.deal_length
     require_room(draft, moves * row_bytes)
     unit = " deals" if source.episode == "deal" else " matches"
     with (
@@ -78,12 +86,12 @@ def _write(source: Source, store: Store, draft: Path, config: ExportConfig) -> d
     ):
         store.begin(draft, source, files)
         for logbook in source.logbooks():
-            for block in blocks(logbook, config.history):
+            for block in logbook.blocks(config.history):
                 require_room(draft, int(block.ends[-1]) * row_bytes)
                 store.append(block)
                 rows += int(block.ends[-1])
-            episodes += len(logbook.games)
-            bar.update(len(logbook.games))
+            episodes += len(logbook)
+            bar.update(len(logbook))
         description = {
             "kind": "dataset",
             "format": FORMAT,

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,13 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.export.datasets.references import REFERENCE_EPISODES, reference_scores
+from agents.evaluation.duplicate import Decks, leads, play_duplicate
 from agents.export.datasets.rows import Block
-from agents.export.datasets.source import Source
-from agents.export.datasets.store import Store, undisturbed
-from scopa_env import InputError, house_rules
+from agents.export.datasets.sources import Source
+from agents.export.datasets.stores import Store, undisturbed
+from scopa_env import InputError, Rules, house_rules
 from scopa_env.errors import needs
+from scopa_env.players import Pair, load
 
 with needs("minari"):
     import h5py
@@ -35,9 +37,12 @@ with needs("minari"):
 Arrays = dict[bytes, NDArray[Any]]
 # Room for what HDF5 writes beside the arrays.
 _SPARE_BYTES = 2**20
+REFERENCE_EPISODES = 4000
 
 
 class MinariStore(Store):
+    """A data set in Minari's local store, under an id such as scopa/greedy-v0."""
+
     def __init__(self, name: str, reward: str, history: bool) -> None:
         try:
             self._namespace, _, _ = parse_dataset_id(name)
@@ -80,7 +85,7 @@ class MinariStore(Store):
         # Observations and infos have one more entry than the steps: that after the last card.
         rows, ends = block.rows, block.ends
         observations = np.insert(rows["observation"], ends, block.final_observations, axis=0)
-        masks, hidden, chances = (
+        masks, hidden, probabilities = (
             np.insert(rows[name], ends, 0, axis=0)
             for name in ("action_mask", "hidden", "probabilities")
         )
@@ -93,7 +98,7 @@ class MinariStore(Store):
                         b"observations/action_mask": masks[seen],
                         b"actions": rows["action"][steps],
                         b"rewards": rows["reward"][steps],
-                        b"infos/probabilities": chances[seen],
+                        b"infos/probabilities": probabilities[seen],
                         b"infos/hidden": hidden[seen],
                     },
                     {
@@ -125,7 +130,7 @@ class MinariStore(Store):
 
 
 class _Episodes:
-    """The file, through h5py's low level: types and shapes are made once, not for each array."""
+    """The HDF5 file, written with h5py's low-level API, which can reuse types and shapes."""
 
     def __init__(self, path: Path) -> None:
         # With the order tracked, the episodes' names lie in a tree and not in one growing piece.
@@ -143,7 +148,7 @@ class _Episodes:
     def opened(self, room: int) -> Iterator[None]:
         """Open for one block only: HDF5's memory grows for as long as a file is open."""
         if sys.platform == "linux":
-            # Meet a quota or a limit of file size in a trial. After a failed write, HDF5 crashes.
+            # HDF5 crashes after a failed write, so a trial file runs into any quota first.
             with tempfile.TemporaryFile(dir=self._path.parent) as trial:
                 os.posix_fallocate(trial.fileno(), self._path.stat().st_size, room + _SPARE_BYTES)
         with h5py.File(self._path, "r+") as self._file:
@@ -175,3 +180,25 @@ class _Episodes:
         kind, shape = self._form(array)
         stored = h5py.h5d.create(group, name, kind, shape, self._plain, self._with_groups)
         stored.write(h5py.h5s.ALL, h5py.h5s.ALL, array, kind)
+
+
+@cache
+def reference_scores(rules: Rules, episode: str, reward: str) -> tuple[float, float]:
+    """The returns between which a normalised score runs from 0 to 1, as in D4RL.
+
+    They are the means of `random` and of `expert` in one seat, with `greedy` in all the others. The
+    decks are fixed, so all data sets of one environment have the same two.
+    """
+    decks, greedy = Decks(rules, 0, episode == "match"), load("greedy", rules)
+    samples = range(REFERENCE_EPISODES // rules.seats)
+
+    def mean_return(name: str) -> float:
+        player = load(name, rules)
+        sides = [player] if rules.seats == 2 else [Pair(player, greedy), Pair(greedy, player)]
+        played = [
+            play_duplicate(decks, samples, side.choose_batch, greedy.choose_batch) for side in sides
+        ]
+        margins = leads(np.concatenate(played))
+        return float((np.sign(margins) if reward == "win" else margins).mean())
+
+    return mean_return("random"), mean_return("expert")

@@ -1,4 +1,4 @@
-"""Values as an ONNX model, and that model in a runtime. Only this file needs the extra."""
+"""Writes values as an ONNX model, and runs one. Only this file needs the extra `onnx`."""
 
 import os
 from collections.abc import Hashable, Iterable, Mapping
@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from agents.export.onnx.graph.inputs import INPUTS, Port
-from agents.export.onnx.graph.values import FLOAT, INT32, OPSET, Value
+from agents.export.onnx.knowledge import INPUTS, Port
+from agents.export.onnx.values import FLOAT, INT32, OPSET, Value
 from scopa_env import __version__
 from scopa_env.errors import needs
 
@@ -39,7 +39,7 @@ def _as_key(attribute: Any) -> Hashable:
 
 
 class _Writer:
-    """Writes what was worked out several times in the same way only once."""
+    """Collects the nodes. Equal operations on equal inputs become one node."""
 
     def __init__(self) -> None:
         self.nodes: list[Any] = []
@@ -47,7 +47,7 @@ class _Writer:
         self._names: dict[Hashable, str] = {}
 
     def write(self, value: Value, inputs: list[str]) -> str:
-        """Gives the value's name in the graph."""
+        """Add a value's node, and return its name in the graph."""
         if value.operator == "Input":
             return value.name
         key = value.operator, value.name, *inputs, *map(_as_key, value.attributes.values())
@@ -88,7 +88,7 @@ def serialised(
     """A model from INPUTS to these outputs, which `ports` describes."""
     writer, names = _Writer(), dict[Value, str]()
     for value in _ancestry(outputs.values()):
-        names[value] = writer.write(value, [names[one] for one in value.inputs])
+        names[value] = writer.write(value, [names[source] for source in value.inputs])
     for name, value in outputs.items():
         writer.rename(names[value], name)
     declared = _declared(INPUTS, INT32), _declared(ports, FLOAT)

@@ -1,13 +1,16 @@
-"""Each kind of network's forward pass, from what a seat knows to a column of logits."""
+"""Each kind of network's forward pass, from what a seat knows to a column of logits.
+
+The dense layers come from `networks.dense`, which describes them for PyTorch and NumPy too.
+"""
 
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from agents.export.onnx.features.dense import encode, read_history
-from agents.export.onnx.features.sparse import picks
-from agents.export.onnx.graph.knowledge import Knowledge
-from agents.export.onnx.graph.values import OPSET, Value, gather, stored
+from agents.export.onnx.features import encode, encode_plays
+from agents.export.onnx.knowledge import Knowledge
+from agents.export.onnx.sparse_features import picks
+from agents.export.onnx.values import OPSET, Value, gather, stored
 from agents.networks import dense
 from agents.networks.agent import Agent
 from agents.networks.architecture import QUERIES
@@ -42,7 +45,7 @@ class _OnnxLayers(dense.Layers[Value]):
         return rows  # The one row is broadcast.
 
     def attend_to_history(self, summary: Value) -> Value:
-        plays, mask = read_history(self._known)
+        plays, mask = encode_plays(self._known)
         ages = self._weights["policy.age.weight"].T + self._weights["policy.age.bias"]
         rows = (self.linear("play", plays) + ages).rectified()
         queries = self.linear("query", summary).reshape(QUERIES, self._width)
@@ -61,7 +64,7 @@ def _dense_logits(agent: Agent, known: Knowledge) -> Value:
 
 def _sparse_logits(agent: Agent, known: Knowledge) -> Value:
     """The policy of `networks/sparse.py`. Rows of zeros stay left out, as they are stored."""
-    weights = {name.removeprefix("policy."): one for name, one in agent.weights.items()}
+    weights = {name.removeprefix("policy."): array for name, array in agent.weights.items()}
     rows = np.pad(weights["rows"], ((1, 0), (0, 0)))
     places = (np.cumsum(weights["stored"]) * weights["stored"]).astype(np.uint16)
     sums = gather(stored(rows), gather(stored(places), picks(known))).as_float().sum(1, keep=False)
@@ -70,15 +73,17 @@ def _sparse_logits(agent: Agent, known: Knowledge) -> Value:
 
 
 def _own_logits(agent: Agent, known: Knowledge, model: bytes, names: list[str]) -> Value:
+    """A user's class, which PyTorch has traced into an ONNX model of its own."""
     context, features = encode(known, agent.features, agent.sees_score)
     given = {"context": context, "features": features}
     if names[2:]:
-        plays, mask = read_history(known)
+        plays, mask = encode_plays(known)
         given |= {"plays": plays.reshape(1, CARDS, -1), "play_mask": mask.reshape(1, 1, CARDS)}
     return Value("Model", *(given[name] for name in names), model=model, names=tuple(names))
 
 
 def logits_of(player: NetworkPlayer, known: Knowledge) -> Value:
+    """`[moves, 1]`: the logits of a dense, a sparse or a user's network."""
     agent = player.agent
     if isinstance(player.model, Traceable):
         return _own_logits(agent, known, *player.model.traced(OPSET))

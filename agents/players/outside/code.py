@@ -1,4 +1,4 @@
-"""Hashes of a user's code. A class or a program may be edited, and keep its name."""
+"""Hashes of a user's code, which tell when a class or a program was edited under the same name."""
 
 import ast
 import hashlib
@@ -17,7 +17,7 @@ _LIBRARIES = {"agents", "scopa_env", *sys.stdlib_module_names}
 
 
 def digest_of(texts: Iterable[str]) -> str:
-    """The same in any order."""
+    """A hash of some texts that does not depend on their order."""
     return hashlib.sha256("\0".join(sorted(texts)).encode(errors="replace")).hexdigest()
 
 
@@ -33,9 +33,10 @@ def code_of_player(name: str) -> list[str]:
 
 
 def code_of_class(kind: object) -> list[str]:
-    """Of its module and the user's modules which that imports, without comments or layout.
+    """A hash of a class's module and of the user's modules that it imports, in a list.
 
-    A class that has no file, as in a notebook, has no hash.
+    Comments and layout do not count. For a class without a file, as in a notebook, the list is
+    empty.
     """
     first = getattr(kind, "__module__", "")
     own_file = Path(getattr(sys.modules.get(first), "__file__", None) or "")
@@ -56,7 +57,7 @@ def code_of_class(kind: object) -> list[str]:
 
 
 def _file_of(module: str) -> Path:
-    """Whether or not it has been imported yet, and without importing it."""
+    """A module's file, found without importing it."""
     top, *inner = module.split(".")
     spec = None
     with suppress(ValueError):  # A module such as __main__ was not found by its name.
@@ -69,7 +70,7 @@ def _file_of(module: str) -> Path:
 
 
 def _is_users(module: str, path: Path, first: str) -> bool:
-    """Of installed packages, only that of the first module counts."""
+    """Whether a module is the user's own: not installed, or in the same package as `first`."""
     package = module.partition(".")[0]
     installed = {"site-packages", "dist-packages"} & {*path.parts}
     foreign = package in _LIBRARIES or (installed and package != first.partition(".")[0])
@@ -86,7 +87,7 @@ def _imports(tree: ast.AST, package: str | None) -> Iterator[str]:
 
 
 def _code_of_program(command: str) -> list[str]:
-    """Of the first file among its arguments, as in `node bot.js`, or else of the program."""
+    """A hash of a command's first file argument, as in `node bot.js`, or else of the program."""
     program, *arguments = split_command(command, windows=os.name == "nt")
     for path in map(os.path.expanduser, (*arguments, program)):
         if os.path.isfile(path):  # noqa: PTH113 (never raises)

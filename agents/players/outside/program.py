@@ -1,4 +1,4 @@
-"""A program that speaks the protocol, as a player."""
+"""A program that speaks the protocol as a player, and the name `cmd:`."""
 
 import contextlib
 import json
@@ -17,7 +17,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import IO, Any, cast
+from typing import IO, Any, Self, cast
 
 import numpy as np
 
@@ -29,11 +29,11 @@ from agents.players.outside.protocol import (
     encode_view,
 )
 from agents.players.outside.watched import RAISE_LIMIT, too_slow
-from scopa_env import InputError, Move, Player, Rules, View, Views, require_turn
-from scopa_env.arrays import Doubles
-from scopa_env.engine.rules.bits import CARDS
+from scopa_env import CARDS, InputError, Move, Player, Rules, View, Views, require_turn
+from scopa_env.arrays import Doubles, Ints
 from scopa_env.errors import PlayerError
-from scopa_env.players import not_offered
+from scopa_env.pickling import Data
+from scopa_env.players import PickledPlayer, not_offered
 
 TIME_LIMIT = 10.0
 START_LIMIT = 30.0
@@ -66,7 +66,7 @@ class _Running:
         Thread(target=self._converse, daemon=True).start()
 
     def disown(self) -> None:
-        """After a fork the program is the parent's, and must see its input end when that closes."""
+        """In a forked child, let go of the pipes, so that the parent alone can close them."""
         self.inherited = True
         with Path(os.devnull).open("r+b") as nothing:
             for pipe in (self.process.stdin, self.process.stdout):
@@ -145,9 +145,22 @@ if sys.platform != "win32":
     os.register_at_fork(after_in_child=_disown_all)
 
 
-class Program(Player):
-    """The program starts with the first request, and again after a failure, `close` or a fork."""
+class Program(PickledPlayer):
+    """A player that asks a program for its moves, in JSON lines on its standard input and output.
 
+    The program starts with the first request, and again after a failure, `close` or a fork. A
+    copy of this player starts a process of its own.
+
+    Args:
+        command: The program and its arguments.
+        environment: Its environment variables. By default, those of this process.
+
+    Attributes:
+        time_limit: The seconds for one answer.
+        start_limit: Further seconds for the first.
+    """
+
+    public_name = "agents.players.outside.Program"
     batch_size = 1
     if_too_slow = RAISE_LIMIT
     _running: _Running
@@ -159,9 +172,17 @@ class Program(Player):
         self._environment = environment
         self._stop: weakref.finalize[..., Any] | None = None
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy starts a process of its own."""
-        return vars(self) | {"_stop": None, "_running": None}
+    def keywords(self) -> Data:
+        return {"command": self.command, "environment": self._environment}
+
+    def to_data(self) -> Data:
+        return super().to_data() | {"limits": (self.time_limit, self.start_limit)}
+
+    @classmethod
+    def from_data(cls, data: Data, version: int) -> Self:
+        program = super().from_data(data, version)
+        program.time_limit, program.start_limit = data["limits"]
+        return program
 
     def _ask(self, request: dict[str, Any]) -> Any:
         limit = self.time_limit
@@ -184,7 +205,7 @@ class Program(Player):
         return reply
 
     def end_input(self) -> None:
-        """Start the program's time to exit. Several then use it together, before their `close`."""
+        """Close the program's input without waiting, so that several can exit at the same time."""
         if self._stop is not None and not self._running.inherited:
             self._running.end_input()
 
@@ -204,15 +225,18 @@ class Program(Player):
     def choose(self, view: View) -> Move:
         return view.legal_moves[self._consult(view)[0]]
 
+    def choose_batch(self, views: Views) -> Ints:
+        return Player.choose_batch(self, views)
+
     def probabilities(self, views: Views) -> Doubles:
         parts = [np.empty(0)]
         for view in Views.of(views):
             choice, answer = self._consult(view, "probabilities")
-            chances = decode_numbers(answer, "probabilities", (len(view.legal_moves),))
-            if chances is None or answer.get("sampled"):
+            stated = decode_numbers(answer, "probabilities", (len(view.legal_moves),))
+            if stated is None or answer.get("sampled"):
                 self._states_probabilities = False
             parts.append(
-                1.0 * (np.arange(len(view.legal_moves)) == choice) if chances is None else chances
+                1.0 * (np.arange(len(view.legal_moves)) == choice) if stated is None else stated
             )
         return np.concatenate(parts)
 
@@ -246,6 +270,8 @@ class Program(Player):
 class Hosted(Program):
     """A named player in a Python process of its own, where its crash or hang harms nothing."""
 
+    public_name = Program.public_name
+
     def __init__(self, name: str, rules: Rules) -> None:
         path = os.pathsep.join(folder or str(Path.cwd()) for folder in sys.path)
         command = [sys.executable, "-P", "-m", "agents.cli.bot", name, "--game", rules.game]
@@ -253,6 +279,7 @@ class Hosted(Program):
 
 
 def split_command(text: str, *, windows: bool) -> list[str]:
+    """A command line as its words, by the quoting rules of a POSIX shell or of Windows."""
     lexer = shlex.shlex(text, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     if windows:
@@ -263,6 +290,7 @@ def split_command(text: str, *, windows: bool) -> list[str]:
 
 
 def load_program(argument: str | None, rules: Rules) -> Program:
+    """The entry point of `cmd:COMMAND`. Raises `InputError` if there is no such program."""
     try:
         command = split_command(argument or "", windows=os.name == "nt")
     except ValueError as error:

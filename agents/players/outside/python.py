@@ -1,8 +1,8 @@
-"""A user's Python class, as a player."""
+"""A user's Python class or object as a player, and the name `py:`."""
 
 import inspect
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,15 +11,31 @@ import numpy as np
 from agents.players.outside.watched import close_or_warn, describe
 from agents.runtime.imports import import_class
 from scopa_env import InputError, Move, Player, Rules, View, Views
-from scopa_env.arrays import Doubles
-from scopa_env.players import PlayerLike, PlayerName, load, not_offered, values_in_order
+from scopa_env.arrays import Doubles, Ints
+from scopa_env.pickling import Data
+from scopa_env.players import (
+    PickledPlayer,
+    PlayerLike,
+    PlayerName,
+    load,
+    not_offered,
+    values_in_order,
+)
 
 
-class _Adopted(Player):
-    """Any object with a `choose` method."""
+class AdoptedPlayer(PickledPlayer):
+    """Makes a `Player` of any object that has `choose(view)`. Its other methods are used too."""
+
+    public_name = "agents.players.outside.AdoptedPlayer"
 
     def __init__(self, bot: Any) -> None:
         self._bot = bot
+
+    def keywords(self) -> Data:
+        return {"bot": self._bot}
+
+    def choose_batch(self, views: Views) -> Ints:
+        return Player.choose_batch(self, views)
 
     def choose(self, view: View) -> Move:
         move: Move = self._bot.choose(view)
@@ -30,8 +46,8 @@ class _Adopted(Player):
         return method if callable(method) else None
 
     def probabilities(self, views: Views) -> Doubles:
-        chances: Doubles = (self._own("probabilities") or super().probabilities)(views)
-        return chances
+        probabilities: Doubles = (self._own("probabilities") or super().probabilities)(views)
+        return probabilities
 
     def probabilities_are_exact(self) -> bool:
         return self._own("probabilities") is not None
@@ -54,16 +70,17 @@ class _Adopted(Player):
             self._bot.close()
 
 
-def as_player(bot: Any) -> Player:
+def as_player(bot: object) -> Player:
+    """An object as a `Player`. Raises `InputError` if it has no `choose`."""
     if isinstance(bot, Player):
         return bot
     if isinstance(bot, type) or not callable(getattr(bot, "choose", None)):
         raise InputError(f"{bot!r} is no player. Give a name, or an object with choose(view).")
-    return _Adopted(bot)
+    return AdoptedPlayer(bot)
 
 
-def name_of(player: Any) -> str:
-    """Of a name, a path or an object."""
+def name_of(player: object) -> str:
+    """What results and messages call a player that is given as a name, a path or an object."""
     if isinstance(player, str | os.PathLike):
         return player if isinstance(player, str) else PlayerName.parse(player).text
     return str(getattr(player, "name", type(player).__name__))
@@ -71,7 +88,7 @@ def name_of(player: Any) -> str:
 
 @contextmanager
 def opened(player: PlayerLike, rules: Rules) -> Iterator[Player]:
-    """An object as it is, or a name that is loaded here, and so closed here."""
+    """Yield a player. One that is given by name is loaded here, and closed afterwards."""
     if not isinstance(player, str | os.PathLike):
         yield as_player(player)
         return
@@ -82,21 +99,25 @@ def opened(player: PlayerLike, rules: Rules) -> Iterator[Player]:
         close_or_warn(name_of(player), loaded)
 
 
-def decides_in_batches(kind: Any) -> bool:
-    is_player = isinstance(kind, type) and issubclass(kind, Player)
-    return is_player and kind.choose_batch is not Player.choose_batch
+def decides_in_batches(kind: object) -> bool:
+    """Whether a class is a `Player` with a `choose_batch` of its own."""
+    if not (isinstance(kind, type) and issubclass(kind, Player)):
+        return False
+    return kind.choose_batch is not Player.choose_batch
 
 
-def find_class(path: str | None) -> Any:
+def find_class(path: str | None) -> Callable[[], object]:
+    """Import a player's class from `module.Class`. Raises `InputError` if it is none."""
     if not path:
         raise InputError("Name the class, as in py:my_module.MyBot.")
-    make = import_class(path)
+    make: Callable[[], object] = import_class(path)
     if isinstance(make, type) and (inspect.isabstract(make) or not hasattr(make, "choose")):
         raise InputError(f"{path} is no player. Give it a method choose(self, view).")
     return make
 
 
 def load_class(argument: str | None, rules: Rules) -> Player:
+    """The entry point of `py:module.Class`, which makes the class without arguments."""
     make = find_class(argument)
     try:
         bot = make()

@@ -14,7 +14,6 @@ import numpy as np
 
 from scopa_env import InputError, Player, Views
 from scopa_env.arrays import Doubles, Ints
-from scopa_env.engine import kernels
 from scopa_env.errors import PlayerError
 from scopa_env.players import BatchPlayer, NoDistribution, checked_probabilities
 
@@ -32,11 +31,12 @@ def describe(error: BaseException) -> str:
 
 
 def too_slow(seconds: float, way_out: str = RAISE_LIMIT) -> str:
+    """The message for a player that ran out of time."""
     return f"It gave no answer within {seconds:g} s. {way_out}"
 
 
 def close_or_warn(name: str, player: Player) -> None:
-    """One player's failure to close must cost neither the results nor the others' turn to close."""
+    """Close a player. A failure only warns, so that results are kept and the others close."""
     try:
         player.close()
     except (Exception, SystemExit) as error:
@@ -49,11 +49,23 @@ T = TypeVar("T")
 
 
 class Stopped(Exception):
-    """Ends a worker's games once nobody wants them."""
+    """Raised in place of a move once `Watched.stop` is set, to end games that nobody needs."""
 
 
 class Watched(BatchPlayer):
-    """Times a player, and blames it by name and position for whatever it does wrong."""
+    """Wraps a player: times it, checks its answers, and turns its errors into a `Failure`.
+
+    Args:
+        name: What messages call the player.
+        player: The player.
+        limit: The seconds for a move, which `check_clock` enforces.
+        start_limit: Further seconds for the first call.
+
+    Attributes:
+        seconds: The time spent choosing, without the first call.
+        moves: The number of moves chosen in that time.
+        stop: Once this event is set, every call raises `Stopped`.
+    """
 
     def __init__(
         self, name: str, player: Player, limit: float = math.inf, start_limit: float = 0
@@ -82,9 +94,9 @@ class Watched(BatchPlayer):
             self._asked = None
 
     def probabilities(self, views: Views) -> Doubles:
-        chances = self._ask(partial(checked_probabilities, self.player), Views.of(views))
+        probabilities = self._ask(partial(checked_probabilities, self.player), Views.of(views))
         self._warm = True
-        return chances
+        return probabilities
 
     def probabilities_are_exact(self) -> bool:
         return self.player.probabilities_are_exact()
@@ -100,12 +112,13 @@ class Watched(BatchPlayer):
         if choices.shape != (len(views),) or choices.dtype.kind not in "iu":
             raise self._blame(views, "Its choose_batch must give one integer for each view.")
         choices = choices.astype(np.int64)
-        if (index := kernels.find_moves(views.raw, choices, np.empty_like(choices))) >= 0:
+        if (wrong := (choices < 0) | (choices >= views.move_counts)).any():
+            index = int(wrong.argmax())
             raise self._blame(views[index:][:1], f"There is no move of index {choices[index]}.")
         return choices
 
     def check_clock(self) -> None:
-        """Raise, in the caller's thread, if the player is stuck in its own."""
+        """Raise a `Failure` if the player is over its time. Call it from another thread."""
         if asked := self._asked:
             views, started, allowed = asked
             if time.perf_counter() - started > allowed:
@@ -128,11 +141,13 @@ class Watched(BatchPlayer):
 
 
 class Failure(PlayerError):
+    """A watched player failed. `culprit` is its wrapper, and `details` is what results record."""
+
     def __init__(self, culprit: Watched, position: str, reason: str) -> None:
         super().__init__(f"The player {culprit.name} failed at {position}. {reason}")
         self.culprit = culprit
         self.details = {"player": culprit.name, "position": position, "reason": reason}
 
     def __reduce__(self) -> tuple[type[PlayerError], tuple[str]]:
-        """The culprit stays in its own process."""
+        """In another process it is a plain `PlayerError`, since the culprit cannot go there."""
         return PlayerError, (str(self),)

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import agents
-from agents.analysis.recollection import Recollection
-from scopa_env import InputError, Move, View, parse_cards
+from scopa_env import InputError, Move, PartialView, View, parse_cards
 from tests.agents.bots import First
 from tests.helpers import HOUSE, STANDARD, minimax, random_positions
 
@@ -61,13 +60,13 @@ def test_whatever_is_forgotten_is_filled_in_to_fit_the_rest(rules):
         view = position.view(position.to_move)
         known = [" ".join(map(str, pile[:2])) for pile in view.piles]
         taken = view.piles[0][2:3] + view.piles[1][2:4]
-        memory = Recollection.parse(
+        memory = PartialView.parse(
             f"{rules}; seat {view.seat}; hand {' '.join(map(str, view.hand))}; "
             f"table {' '.join(map(str, view.table))}; piles {'/'.join(known)}; "
             f"taken {' '.join(map(str, taken))}; in_pack {len(position.pack)}; "
             "scope {}-{}".format(*view.scope)
         )
-        filled = memory.view(generator)
+        filled = memory.sample(generator)
         assert (filled.seat, filled.legal_moves, filled.scope) == (
             view.seat,
             view.legal_moves,
@@ -95,9 +94,9 @@ def test_whatever_is_forgotten_is_filled_in_to_fit_the_rest(rules):
      ("hand 7d 1c; table 4d 9s 10c; piles 3c 3b /; history 3c takes 3b", 3)],
 )  # fmt: skip
 def test_the_earliest_play_leaves_time_for_what_each_side_has_taken(line, plays):
-    memory = Recollection.parse(line)
+    memory = PartialView.parse(line)
     for seed in range(8):
-        assert f"play {plays + 1}:" in repr(memory.view(np.random.default_rng(seed)))
+        assert f"play {plays + 1}:" in repr(memory.sample(np.random.default_rng(seed)))
 
 
 def test_the_answer_says_what_it_assumed_and_a_forgotten_card_may_be_gone():

@@ -1,3 +1,4 @@
+import pickle
 import re
 from pathlib import Path
 
@@ -6,7 +7,16 @@ import pytest
 
 import agents
 from agents.cli import analyse
-from scopa_env import DealRecord, InputError, Move, Position, Record, Rules, write_records
+from scopa_env import (
+    DealRecord,
+    InputError,
+    Move,
+    PartialView,
+    Position,
+    Record,
+    Rules,
+    write_records,
+)
 from tests.agents.bots import First
 from tests.helpers import deck_with, minimax
 
@@ -117,3 +127,16 @@ def test_a_match_that_was_given_up_and_a_game_from_a_position_are_reviewed():
     start = list(given_up.positions())[30]
     review = agents.review(Record.starting_at(start, match.deals[0].moves[30:34]), "easy")
     assert [verdict.play for verdict in review.moves] == [31, 32, 33, 34]
+
+
+def test_results_pickle_under_their_public_names():
+    start = Position.parse("scopa_tiny; hands 1D 3D 7C / 4D 7D 1C; table 3C")
+    record = Record.starting_at(start, start.legal_moves[:1])
+    line = "scopa_tiny; hand 1D 3D 7C; table 3C"
+    reviewed, advice = agents.review(record), agents.advise(line, looks=2)
+    things = reviewed, advice, PartialView.parse(line)
+    stored = pickle.dumps(things)
+    assert not re.search(rb"analysis\.(review|advice)|game\.(records|partial_view|facts)", stored)
+    review_again, advice_again, partial = pickle.loads(stored)
+    assert (review_again, partial) == (reviewed, things[2])
+    assert (advice_again.moves, str(advice_again)) == (advice.moves, str(advice))

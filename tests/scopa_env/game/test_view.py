@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import scopa_env
-from scopa_env import OBSERVATION, Rules
+from scopa_env import OBSERVATION, Card, InputError, Move, Position, Rules, View
 from scopa_env.game.move_list import Moves
 from tests import reference
 from tests.helpers import HOUSE, SMALL, STANDARD, random_positions, random_touches, reshuffled
@@ -103,3 +103,34 @@ def test_each_touch_shows_what_its_best_way_would_do(rules):
         row = view.observation()["observation"]
         for name, values in expected.items():
             assert np.allclose(row[OBSERVATION[name]], values), (name, view)
+
+
+def test_touches_narrow_a_move_until_it_is_made():
+    position = Position.parse("scopa; hands 9B 1C 2C / 3B 6B 7B; table 4D 4C 5D 5S")
+    begun = position.touch(Card("9B")).touch(Card("4C"))
+    assert begun.legal_moves == (Move("9B", "4C 5D"), Move("9B", "4C 5S"))
+    assert begun.view(0).pending == Card("9B")
+    assert position.view(0).pending is None
+    assert begun.touch(Card("5S")) == position.play(Move("9B", "4C 5S"))
+    assert position.touch(Card("1C")) == position.play(Move("1C"))
+    for wrong, message in (
+        (Card("1C"), "cannot touch 1C"),
+        (40, "from 0 to 39"),
+        ("5S", "not '5S'"),
+    ):
+        with pytest.raises(InputError, match=message):
+            begun.touch(wrong)
+
+
+def test_moves_by_worth_begin_with_the_richest_capture_and_end_with_the_dearest_card():
+    view = View.parse("scopa; hand 7D 10C 2B; table 10D 10S 9C 8B")
+    assert [*map(str, view.moves_by_worth)] == ["10C takes 10D", "10C takes 10S", "2B", "7D"]
+
+
+def test_a_view_takes_any_score_and_stays_as_it_was():
+    view = View.parse("scopa; match; hand 7D 1C 3S; table 4D 3B 9S 10C")
+    late = view.with_score((15, 2), [{"cards": 15}, {"scope": 2}])
+    assert (late.score, late.points[0]["cards"], late.points[1]["scope"]) == ((15, 2), 15, 2)
+    assert view.score == (0, 0)
+    with pytest.raises(InputError, match="each of the two sides"):
+        view.with_score((0, 0), [{}])

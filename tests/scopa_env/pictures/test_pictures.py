@@ -18,10 +18,9 @@ from PIL import Image, ImageSequence
 import scopa_env
 from agents.cli import replay
 from scopa_env import Card, DealRecord, InputError, Record, Rules, write_records
-from scopa_env.pictures import card_svg, save_gif, window
-from scopa_env.pictures.canvas import Canvas
-from scopa_env.pictures.raster import card_image
-from scopa_env.pictures.renderer import Renderer
+from scopa_env.pictures import card_svg, save_gif
+from scopa_env.pictures.canvas import Canvas, card_image
+from scopa_env.pictures.renderer import Renderer, Window
 from tests.helpers import STANDARD, deck_with, random_positions, staged
 
 
@@ -198,7 +197,7 @@ def test_the_window_keeps_its_pace_and_stays_shut_once_dismissed(pygame):
 )  # fmt: skip
 def test_the_window_takes_its_pace_from_the_metadata(pygame, monkeypatch, make):
     paces = []
-    monkeypatch.setattr(window.Window, "show", lambda _, __, seconds: paces.append(seconds))
+    monkeypatch.setattr(Window, "show", lambda _, __, seconds: paces.append(seconds))
     env = make(render_mode="human")
     env.metadata["render_fps"] = 8
     env.reset(seed=0)

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scopa_env import read_records
-from scopa_table.web.sockets import COOKIE
+from scopa_table.web.app import COOKIE
 from tests.scopa_table.servers import until
 from tests.scopa_table.visitors import Visitor
 

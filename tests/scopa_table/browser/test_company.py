@@ -35,7 +35,7 @@ def test_a_finished_match_keeps_its_review_and_record(
     async def review(_, table, seat):
         return {"choices": table.match.turn, "moves": []}
 
-    monkeypatch.setattr("scopa_table.web.results.find_better_moves", review)
+    monkeypatch.setattr("scopa_table.web.answers.find_better_moves", review)
     ada, other = visit(server), visit(server)
     other.ask("online", game="scopa", name=MARKUP)
     ada.ask("online", game="scopa", name="Ada")

@@ -8,7 +8,7 @@ import pytest
 
 from scopa_env import InputError, read_records
 from scopa_table.storage import database
-from scopa_table.storage.export import export
+from scopa_table.storage.database import export
 from tests.helpers import SAMPLES
 from tests.scopa_table.servers import DAY, stored
 from tests.scopa_table.visitors import seat_friends

@@ -116,7 +116,7 @@ def test_a_browser_lists_its_own_finished_matches_with_their_records(server, vis
         assert ada.refused(kind, id=alone["id"]) == "not_now"
         assert bruno.refused(kind, id=running["id"]) == "not_now"
 
-    for module in ("storage.store", "web.results"):
+    for module in ("storage.store", "web.answers"):
         monkeypatch.setattr(f"scopa_table.{module}.SHELF_ROWS", 1)
     pages = [bruno.matches(skip=skip) for skip in (0, 1)]
     assert [(page["rows"], page["more"]) for page in pages] == [([newer], True), ([older], False)]

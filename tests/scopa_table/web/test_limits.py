@@ -8,8 +8,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from scopa_table.play import limits
 from scopa_table.play.limits import MESSAGE_BYTES, NICKNAME_LETTERS, Limits
 from scopa_table.play.table import new_token
+from scopa_table.web.app import COOKIE
 from scopa_table.web.client import Client
-from scopa_table.web.sockets import COOKIE
 from tests.helpers import ROOT
 from tests.scopa_table.servers import HOUR, PATIENCE, stored, until
 from tests.scopa_table.visitors import open_socket

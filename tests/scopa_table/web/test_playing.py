@@ -7,15 +7,12 @@ import pytest
 import agents
 from agents.analysis.review import Verdict
 from scopa_env import GAMES, Move, Rules, parse_cards
-from scopa_table.bots.review import review as find_better_moves
+from scopa_table.bots.adviser import review as find_better_moves
 from scopa_table.bots.roster import Bots
-from scopa_table.play.display import shown_to
+from scopa_table.play.display import scene, shown_to
 from scopa_table.play.limits import Limits
-from scopa_table.play.match import Match
-from scopa_table.play.party import Party
-from scopa_table.play.room import Room
-from scopa_table.play.scene import scene
-from scopa_table.play.table import Seat, Table
+from scopa_table.play.room import Party, Room
+from scopa_table.play.table import Match, Seat, Table
 from tests import reference
 from tests.scopa_table.servers import PATIENCE, TWO_WAYS, stored
 from tests.scopa_table.visitors import play_deal, seat_friends

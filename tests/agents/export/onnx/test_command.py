@@ -11,7 +11,7 @@ import pytest
 
 import agents
 from agents.cli import export
-from agents.export.onnx import choosing
+from agents.export.onnx import export as onnx_export
 from scopa_env import HOUSE_RULES, InputError, Rules
 from tests.helpers import SAMPLES
 
@@ -34,9 +34,9 @@ def test_a_run_is_exported_for_its_own_game_and_rules(run):
 
 def test_given_rules_change_those_of_the_training():
     trained = Rules("scopone", re_bello=True)
-    assert choosing.rules_for(trained, {"napola": True}) == Rules("scopone", 11, 4, True, True)
-    assert choosing.rules_for(trained, {"re_bello": False}) == Rules("scopone")
-    assert choosing.rules_for(trained, Rules("scopone")) == Rules("scopone")
+    assert onnx_export.rules_for(trained, {"napola": True}) == Rules("scopone", 11, 4, True, True)
+    assert onnx_export.rules_for(trained, {"re_bello": False}) == Rules("scopone")
+    assert onnx_export.rules_for(trained, Rules("scopone")) == Rules("scopone")
 
 
 @pytest.mark.parametrize(
@@ -92,14 +92,14 @@ def test_a_search_is_refused_with_the_name_of_its_network(search, network):
         agents.export_onnx(search, "bot.onnx", game="scopone")
     named = re.findall(r"(?:its network|sparse one), (.*?)\.(?: It|$)", str(refusal.value))
     assert named[0] == network
-    hashes = {choosing.load_network(name, "scopone").network_hashes()[0] for name in named}
+    hashes = {onnx_export.load_network(name, "scopone").network_hashes()[0] for name in named}
     if search == "hard":
         assert hashes == set(agents.load(search, "scopone").network_hashes())
 
 
 def test_a_rule_that_the_graph_has_not_been_taught_is_refused(monkeypatch):
-    assert set(HOUSE_RULES) == choosing.EXPRESSED
-    monkeypatch.setattr(choosing, "EXPRESSED", choosing.EXPRESSED - {"re_bello"})
+    assert set(HOUSE_RULES) == onnx_export.EXPRESSED
+    monkeypatch.setattr(onnx_export, "EXPRESSED", onnx_export.EXPRESSED - {"re_bello"})
     with pytest.raises(InputError, match="cannot express the rule re_bello"):
         agents.export_onnx(Path("run"), "bot.onnx")
 

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import agents
-from agents.export.onnx.graph.inputs import INPUTS, inputs_of
+from agents.export.onnx.knowledge import INPUTS, inputs_of
 from agents.export.onnx.model import session_of
 from agents.networks.actor_critic import ActorCritic
 from agents.networks.agent import Agent, read_agent, write_agent
@@ -36,7 +36,7 @@ def untrained(rules, features=2, sees_score=False, **architecture):
     shape = Architecture(**architecture)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        weights = ActorCritic(shape, features).exported()
+        weights = ActorCritic.of(shape, features).exported()
     agent = Agent(rules, shape, weights, {}, features, sees_score=sees_score)
     write_agent(Path("agent.safetensors"), agent)
     return f"net:{shape.custom}:agent.safetensors" if shape.custom else "agent.safetensors"

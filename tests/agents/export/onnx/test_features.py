@@ -4,20 +4,20 @@ from functools import cache
 
 import numpy as np
 import pytest
-from agents.neural import history
 
-from agents.export.onnx.features import dense, sparse
-from agents.export.onnx.graph.inputs import Port, checked_knowledge, inputs_of
-from agents.export.onnx.graph.values import constant
-from agents.export.onnx.graph.ways import Ways
+from agents.export.onnx import features, knowledge, sparse_features
+from agents.export.onnx.knowledge import Port, checked_knowledge, inputs_of
 from agents.export.onnx.model import serialised, session_of
-from agents.networks.sparse_inputs import pick_moves
+from agents.export.onnx.rules import GRADE_VALUES, Ways
+from agents.export.onnx.values import constant
+from agents.networks.inputs import Inputs
 from benchmarks.onnx_agreement import varied_views
 from scopa_env import Rules, View, Views, feature_layouts, parse_cards
+from scopa_env.engine.encoding import knowledge as engine_knowledge
+from scopa_env.engine.encoding import worth
 from scopa_env.engine.encoding.features_v2 import MOST_WAYS
 from scopa_env.engine.encoding.history import PLAY
 from scopa_env.engine.encoding.versions import ENCODERS
-from scopa_env.game.move_list import list_moves
 from tests.helpers import SMALL, staged
 
 QUICK = [
@@ -35,11 +35,11 @@ OTHERS = [
 @cache
 def graph_of(rules):
     known = checked_knowledge(rules)
-    outputs = dict(zip(("plays", "hiding"), dense.read_history(known), strict=True))
+    outputs = dict(zip(("plays", "hiding"), features.encode_plays(known), strict=True))
     for version in ENCODERS:
-        encoded = dense.encode(known, version, sees_score=True)
+        encoded = features.encode(known, version, sees_score=True)
         outputs |= dict(zip((f"context{version}", f"features{version}"), encoded, strict=True))
-    outputs["picks"] = sparse.picks(known)
+    outputs["picks"] = sparse_features.picks(known)
     ports = {name: Port((f"{name}_rows", f"{name}_columns"), "") for name in outputs}
     session = session_of(serialised(outputs, ports, {}))
     return lambda view: dict(zip(outputs, session.run(None, inputs_of(view)), strict=True))
@@ -52,14 +52,14 @@ def differing(layout, ours, theirs):
 
 
 def assert_equal_features(views):
-    results, games = list(map(graph_of(views[0].rules), views)), Views.of(views).raw
-    found = {name: np.concatenate([one[name] for one in results]) for name in results[0]}
+    results, inputs = list(map(graph_of(views[0].rules), views)), Inputs(Views.of(views), 2)
+    found = {name: np.concatenate([result[name] for result in results]) for name in results[0]}
     for version in ENCODERS:
         moves, (context, move) = Views.of(views).moves(features=version), feature_layouts(version)
         assert differing(context, found[f"context{version}"], moves.context) == []
         assert differing(move, found[f"features{version}"], moves.features) == []
-    assert (np.sort(found["picks"]) == np.sort(pick_moves(games, *list_moves(games)))).all()
-    plays, hiding = history.read_history(games)
+    assert (np.sort(found["picks"]) == np.sort(inputs["picks"])).all()
+    plays, hiding = inputs["plays"], inputs["play_mask"]
     length, our_plays = plays.shape[1], found["plays"].reshape(len(views), -1, PLAY.size)
     assert differing(PLAY, our_plays[:, :length], plays) == []
     assert (found["hiding"][:, :length] == hiding[:, 0]).all()
@@ -75,6 +75,13 @@ def test_the_graph_computes_the_kernels_features(rules):
 @pytest.mark.parametrize("rules", OTHERS, ids=str)
 def test_it_does_so_in_other_games_and_under_other_rules(rules):
     assert_equal_features(varied_views(rules, 200, seed=1))
+
+
+def test_the_graph_has_the_tables_and_the_limit_of_the_kernels():
+    assert np.array_equal(knowledge.HOLDING, engine_knowledge._CHANCE)
+    assert np.array_equal(features.majority_table(), worth._MAJORITY)
+    assert np.array_equal(features.best_card_table(), worth._BEST[:, GRADE_VALUES])
+    assert features.MOST_WAYS == MOST_WAYS
 
 
 def test_on_a_crowded_table_it_gives_up_on_a_rank_where_the_kernels_do():
@@ -100,7 +107,9 @@ def test_only_the_first_ways_count(rules, most):
     for index, table in enumerate(tables):
         moves = staged(cards[table], [cards[30:], ""], plays=0, **rules).legal_moves
         for rank in range(10):
-            first = [set(one.taken) for one in moves if one.card == 30 + rank and one.taken][:most]
+            first = [set(move.taken) for move in moves if move.card == 30 + rank and move.taken][
+                :most
+            ]
             assert set(cards[reach[index, rank] == 1]) == set().union(*first)
             assert avoid[index, rank] == any(way.isdisjoint(cards[shunned]) for way in first)
 

@@ -1,3 +1,4 @@
+import copy
 import io
 import json
 import multiprocessing
@@ -14,9 +15,10 @@ import pytest
 
 import agents
 import scopa_env
-from agents.players.outside.program import split_command
-from agents.players.outside.protocol import decode_view, encode_view
-from agents.players.outside.serving import serve
+from agents.players.outside.program import Hosted, Program, split_command
+from agents.players.outside.protocol import decode_view, encode_view, serve
+from agents.players.outside.python import as_player
+from scopa_env import Rules, View
 from tests.helpers import HOUSE, ROOT, SMALL, STANDARD, from_its_cards, random_positions
 
 REQUEST = {"hand": ["7c", "9B", "KB"], "table": ["1D", "6C", "3S", "4B"], "history": []}
@@ -244,3 +246,22 @@ def test_a_program_that_exits_is_reported_with_its_status_though_its_child_holds
     view = next(random_positions(STANDARD[0], 0)).view(0)
     with pytest.raises(agents.PlayerError, match="exit status 7"):
         agents.load(f"cmd:{sys.executable} bot.py").choose(view)
+
+
+class Last:
+    def choose(self, view):
+        return view.legal_moves[-1]
+
+
+def test_a_copy_of_an_outside_player_plays_on_with_its_own_process():
+    view = View.parse("scopa; hand 7D 1C 3S; table 4D 3B 9S 10C")
+    program = Program([sys.executable, str(ROOT / "examples" / "bot.py")])
+    program.time_limit = 77
+    with closing(program):
+        move = program.choose(view)
+        with closing(pickle.loads(pickle.dumps(program))) as twin:
+            assert (twin.time_limit, twin.roll()) == (77, program.roll())
+            program.close()
+            assert twin.choose(view) == move
+    assert type(copy.copy(Hosted("greedy", Rules()))) is Program
+    assert pickle.loads(pickle.dumps(as_player(Last()))).choose(view) == view.legal_moves[-1]

@@ -1,4 +1,4 @@
-"""What someone at a real table remembers, and whole views that fit it."""
+"""A view with gaps: what a person at a real table remembers, and whole views that fit it."""
 
 import operator
 from collections.abc import Iterator
@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from scopa_env import Card, InputError, View, card_set, cards_in
 from scopa_env.engine.rules.bits import won_by
 from scopa_env.engine.rules.sizes import (
     cards_dealt,
@@ -18,17 +17,31 @@ from scopa_env.engine.rules.sizes import (
     seat_after,
     side_of,
 )
-from scopa_env.game.cards import pack_move
+from scopa_env.errors import InputError
+from scopa_env.game.cards import Card, card_set, cards_in, pack_move
 from scopa_env.game.facts import Facts, check_places, read_cards, read_seat
 from scopa_env.game.notation import read_line, required
+from scopa_env.game.position import View
 from scopa_env.game.setup import set_up_view
+from scopa_env.pickling import Data, Pickled
 
 
 @dataclass(frozen=True)
-class Recollection:
-    """The piles of `facts` may lack cards. Those of `taken` lie in one pile or the other."""
+class PartialView(Pickled):
+    """The view of the seat to move, in which some of the cards taken may be forgotten.
 
-    facts: Facts
+    Attributes:
+        line: The text that `parse` read.
+        hand: The cards of the seat to move.
+        taken: Cards that are known to be taken, but not by which side.
+        plays: How many cards have been played: the fewest that fit the line.
+        assumed: A sentence for each gap, which says how `sample` fills it.
+    """
+
+    public_name = "scopa_env.PartialView"
+
+    line: str
+    facts: Facts  # Its piles may lack cards.
     hand: tuple[Card, ...]
     taken: tuple[Card, ...]
     plays: int
@@ -36,6 +49,14 @@ class Recollection:
 
     @classmethod
     def parse(cls, line: str) -> Self:
+        """Read a line such as "scopa; hand 7D 1C; table 4D 3B; taken 2C 2S; in_pack 12".
+
+        It has the parts of `View.parse`, and may have two more: `taken` lists cards of either
+        pile, and `in_pack` is the number of cards that have not been dealt.
+
+        Raises:
+            InputError: If the line cannot be read, or no point of a deal fits it.
+        """
         parts = read_line(line, "seat", "hand", "taken", "in_pack")
         hand = read_cards("the hand", required(parts, "hand"))
         taken = read_cards("taken", parts.pop("taken", ()))
@@ -47,27 +68,35 @@ class Recollection:
         fitting, errors = [], []
         for plays in _fitting_plays(facts, len(hand), taken, seat, in_pack):
             known = _with_captures(facts, plays)
-            memory = cls(known, hand, _of_no_pile(taken, known), plays, ())
+            partial = cls(line, known, hand, _of_no_pile(taken, known), plays, ())
             try:
                 # The history's plays may fall to seats that contradict the other facts.
-                memory.view(np.random.default_rng(0))
+                partial.sample(0)
             except InputError as error:
                 errors.append(error)
             else:
-                fitting.append(memory)
+                fitting.append(partial)
         if not fitting:
             raise errors[0]
         first, *later = fitting
-        return replace(first, assumed=tuple(cls._assumptions(first, [one.plays for one in later])))
+        return replace(first, assumed=tuple(first._assumptions([other.plays for other in later])))
+
+    def to_data(self) -> Data:
+        return {"line": self.line}
+
+    @classmethod
+    def from_data(cls, data: Data, version: int) -> Self:
+        return cls.parse(data["line"])
 
     @property
     def unplaced(self) -> tuple[Card, ...]:
-        """The cards that may be anywhere out of sight, or in a pile if some are forgotten."""
+        """The cards that the line does not name: in other hands, in the pack, or forgotten."""
         known = chain(self.hand, self.taken, *self.facts.places.values())
         return cards_in(card_set(self.facts.rules.pack) & ~card_set(known))
 
     @property
     def forgotten(self) -> int:
+        """How many cards have been taken that the line does not name."""
         return self.plays - self.facts.plays - len(self.taken)
 
     @property
@@ -102,16 +131,20 @@ class Recollection:
                 + ", so nothing is read from it."
             )
 
-    def view(self, generator: np.random.Generator) -> View:
-        """One way to fill the gaps."""
-        facts, rules = self.facts, self.facts.rules
+    def sample(self, seed: int | np.random.Generator | None = None) -> View:
+        """A whole view that fits, with the gaps filled at random.
+
+        Args:
+            seed: An integer or a NumPy generator. None draws one from the operating system.
+        """
+        facts, rules, generator = self.facts, self.facts.rules, np.random.default_rng(seed)
         cards = [*self.taken, *generator.permutation(self.unplaced)[: self.forgotten].tolist()]
         piles, least = [list(pile) for pile in facts.piles], _least_piles(facts)
         sides = sorted({side_of(facts.leader + ply) for ply in range(self.plays)})
         order = generator.permutation(cards).tolist()
         while order:
             room = [side for side in generator.permutation(sides) if piles[side] or order[1:]]
-            side = min(room, key=lambda one: (len(piles[one]) >= least[one], len(piles[one])))
+            side = min(room, key=lambda side: (len(piles[side]) >= least[side], len(piles[side])))
             piles[side].append(Card(order.pop()))
             least[side] = max(least[side], 2)
         last_taker = facts.last_taker
@@ -128,7 +161,7 @@ def _counted(cards: int) -> str:
 
 
 def _with_captures(facts: Facts, plays: int) -> Facts:
-    """The piles with what the history took, if that ended after so many plays."""
+    """The facts with the history's captures added to the piles, if it ended after `plays`."""
     piles = [card_set(pile) for pile in facts.piles]
     for ply, move in enumerate(facts.history, plays - len(facts.history)):
         piles[side_of(facts.leader + ply)] |= won_by(pack_move(move))
@@ -140,7 +173,7 @@ def _of_no_pile(cards: tuple[Card, ...], facts: Facts) -> tuple[Card, ...]:
 
 
 def _least_piles(facts: Facts) -> list[int]:
-    """The fewest cards of each pile: every capture, and so every scopa, wins two or more."""
+    """The fewest cards that each pile can hold. Every capture, and so every scopa, wins two."""
     took = [facts.last_taker is not None and side_of(facts.last_taker) == side for side in (0, 1)]
     return [
         max(len(pile), 2 * max(scope, bool(pile), last))
@@ -149,7 +182,7 @@ def _least_piles(facts: Facts) -> list[int]:
 
 
 def _has_had_time(facts: Facts, plays: int) -> bool:
-    """Whether those who are said to have taken have played often enough."""
+    """Whether each side has had enough turns for the captures that the facts give it."""
     seats = [seat_after(facts.rules, facts.leader, ply) for ply in range(plays)]
     turns = [sum(side_of(seat) == side for seat in seats) for side in range(2)]
     needs = map(max, facts.scope or (0, 0), map(bool, facts.piles))

@@ -1,11 +1,19 @@
-"""The rows that each move picks in a sparse policy: `neural/sparse/` for a graph."""
+"""The rows that each move picks in a sparse policy: `networks.sparse_inputs` in ONNX operators."""
 
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
-from agents.export.onnx.graph.captures import is_scopa, seven_takers, sweep_rank, sweepers, takers
-from agents.export.onnx.graph.cards import (
+from agents.export.onnx.knowledge import (
+    CAPTURED_WITH,
+    HOLDING,
+    LAID,
+    MAX_SEATS,
+    PASSED_CAPTURE,
+    PASSED_SCOPA,
+    Knowledge,
+)
+from agents.export.onnx.rules import (
     ASSI,
     COINS,
     EACH_RANK,
@@ -17,32 +25,38 @@ from agents.export.onnx.graph.cards import (
     coins_in,
     copies,
     count,
+    grades,
     highest_rank,
     in_every_suit,
+    is_scopa,
     lowest_rank,
     odd_ranks,
+    primiera_sum,
     ranks_in,
+    seven_takers,
     some,
+    sweep_rank,
+    sweepers,
+    takers,
     total,
 )
-from agents.export.onnx.graph.knowledge import Knowledge
-from agents.export.onnx.graph.scoring import grades, primiera_sum
-from agents.export.onnx.graph.values import Like, Value, constant, join, one_hot, where
+from agents.export.onnx.values import Like, Value, constant, join, one_hot, where
 from agents.networks import sparse_inputs as facts
 from agents.networks.sparse_inputs import MOVE_AT, ODDS, SCOPA_HAUL, Table
-from scopa_env.engine.encoding import knowledge as evidence
-from scopa_env.engine.encoding.knowledge import _CHANCE
-from scopa_env.engine.rules.bits import RANKS, SUITS
-from scopa_env.engine.rules.record import MAX_SEATS
+from scopa_env import RANKS, SUITS, Rules
 
-_ODDS_STEPS = np.ceil(_CHANCE.astype(np.float64) * (ODDS - 1)).astype(np.int64)
+_ODDS_STEPS = np.ceil(HOLDING.astype(np.float64) * (ODDS - 1)).astype(np.int64)
 
 
-def _row(table: Table, *told: Like) -> Value:
+def _stage(rules: Rules, plays: int) -> int:
+    return plays * facts.STAGES // rules.deal_length
+
+
+def _row(table: Table, *values: Like) -> Value:
     """The row of these facts. One beyond its range counts as the nearest within it."""
     first, sizes = table
     place = constant(0)
-    for fact, size in zip(told, sizes, strict=True):
+    for fact, size in zip(values, sizes, strict=True):
         place = place * size + Value("Clip", fact, 0, size - 1)
     return first + place
 
@@ -50,10 +64,10 @@ def _row(table: Table, *told: Like) -> Value:
 def _signs(known: Knowledge) -> Value:
     """[step, rank]: what each seat has shown."""
     kinds = {
-        facts.USED: evidence.CAPTURED_WITH,
-        facts.OFFERED: evidence.LAID,
-        facts.PASSED: evidence.PASSED_CAPTURE,
-        facts.LACKING: evidence.PASSED_SCOPA,
+        facts.USED: CAPTURED_WITH,
+        facts.OFFERED: LAID,
+        facts.PASSED: PASSED_CAPTURE,
+        facts.LACKING: PASSED_SCOPA,
     }
     shown = (ranks_in(known.evidence[kind]) * sign for sign, kind in kinds.items())
     return reduce(Value.at_least, shown)
@@ -62,7 +76,7 @@ def _signs(known: Knowledge) -> Value:
 def _standing(known: Knowledge) -> list[Value]:
     """The race for each point, and the table."""
     own, other, table, held = known.own | known.moves.won, known.other, known.left, known.kept
-    live, stage = known.pack & ~(own | other), known.by_ply(facts.stage)
+    live, stage = known.pack & ~(own | other), known.by_ply(partial(_stage, known.rules))
     spots = own + 2 * other + 3 * table + 4 * held
     is_coins = np.arange(SUITS) == 0
     honours = (spots.at(slice(kind.argmax(), None, RANKS)) for kind in (SEVENS, SIXES, ASSI))
@@ -118,7 +132,7 @@ def _each_rank(known: Knowledge, others: list[Value]) -> list[Value]:
 
 def _the_card(known: Knowledge, signs: list[Value]) -> list[Value]:
     moves, won, rank = known.moves, known.moves.won, total(known.moves.card)
-    shown = [among_ranks(one, rank) for one in signs]
+    shown = [among_ranks(sign, rank) for sign in signs]
     copies_left = [among_ranks(copies(cards), rank) for cards in (known.kept, known.unseen)]
     scopa = is_scopa(known.rules, known.table, moves, known.plays)
     haul = where(scopa, SCOPA_HAUL, count(won).at_most(SCOPA_HAUL - 1))
@@ -140,8 +154,11 @@ def _replies(known: Knowledge, others: list[Value]) -> list[Value]:
         seven_takers(rules, table),
     )
     coins = able & (in_every_suit(coins_in(table)) | COINS)
-    stage, sure = known.by_ply(facts.stage), kept & ~in_every_suit(ranks_in(hidden))
-    shown = (among_ranks(one, sweep_rank(rules, table).at_least(1)) for one in others)
+    stage, sure = (
+        known.by_ply(partial(_stage, known.rules)),
+        kept & ~in_every_suit(ranks_in(hidden)),
+    )
+    shown = (among_ranks(sign, sweep_rank(rules, table).at_least(1)) for sign in others)
     feared = some(sweeping & hidden & ~known.passed_sweepers)
     at_stake = count(table & SETTEBELLO), count(kept & sevens), count(hidden & SETTEBELLO)
 
@@ -158,7 +175,7 @@ def _replies(known: Knowledge, others: list[Value]) -> list[Value]:
 
 
 def picks(known: Knowledge) -> Value:
-    """[move, pick], in an order of its own: the rows are only ever added up."""
+    """A network's input `picks`, as `[move, pick]`, in another order. The rows are only summed."""
     signs = [_signs(known).row(step) for step in range(MAX_SEATS)]
     return join(
         *_standing(known),

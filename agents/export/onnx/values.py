@@ -1,11 +1,10 @@
-"""Arithmetic that is written down, not done: each result stands for a node of an ONNX graph.
+"""A small graph builder: arithmetic on a `Value` adds a node to an ONNX graph.
 
-Every value is float32, which is exact for the game's whole numbers. A truth is 0 or 1. The last
+Every value is float32, which is exact for the game's whole numbers. A boolean is 0 or 1. The last
 axis holds the content, such as 40 cards or one number. The first is over moves or plays, and has
 length 1 for a fact of the position, so that the two broadcast.
 """
 
-from functools import reduce
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -22,13 +21,13 @@ Like: TypeAlias = "Value | NDArray[Any] | float"
 
 
 class Value:
-    """An operator's result. On truths, `&`, `|` and `~` are those of logic and of sets."""
+    """An operator's result. On booleans, `&`, `|` and `~` are those of logic and of sets."""
 
     __array_ufunc__ = None  # so that an array on the left gives way
 
     def __init__(self, operator: str, *inputs: Like, name: str = "", **attributes: Any) -> None:
         self.operator, self.name, self.attributes = operator, name, attributes
-        self.inputs = tuple(one if isinstance(one, Value) else constant(one) for one in inputs)
+        self.inputs = tuple(item if isinstance(item, Value) else constant(item) for item in inputs)
         self.serial = next(_serials)
 
     def __bool__(self) -> bool:
@@ -50,7 +49,7 @@ class Value:
         return Value("Div", self, other)
 
     def __floordiv__(self, divisor: int) -> "Value":
-        """Of whole numbers. The half keeps it right where a runtime multiplies by the inverse."""
+        """For whole numbers. The half keeps it right if a runtime multiplies by the inverse."""
         return Value("Floor", (self + 0.5) / divisor)
 
     def __mod__(self, divisor: int) -> "Value":
@@ -144,7 +143,7 @@ def _numbers(*numbers: int) -> Value:
 
 
 def constant(numbers: NDArray[Any] | float) -> Value:
-    """A large table of small whole numbers takes less room in the file as bytes."""
+    """A float32 constant. A large table of small whole numbers is stored as bytes."""
     array = np.asarray(numbers)
     if array.size > 64 and array.dtype.kind in "biu" and 0 <= array.min() <= array.max() < 256:
         return stored(array.astype(np.uint8)).as_float()
@@ -159,12 +158,8 @@ def stack(*rows: Like) -> Value:
     return join(*rows, axis=0)
 
 
-def added(*parts: Value) -> Value:
-    return reduce(Value.__add__, parts)
-
-
-def where(truth: Value, then: Like, otherwise: Like) -> Value:
-    return truth * then + ~truth * otherwise
+def where(condition: Value, then: Like, otherwise: Like) -> Value:
+    return condition * then + ~condition * otherwise
 
 
 def one_hot(number: Value, size: int, first: int = 0) -> Value:
@@ -172,8 +167,9 @@ def one_hot(number: Value, size: int, first: int = 0) -> Value:
     return number.equals(np.arange(first, first + size))
 
 
-def first_of(truths: Value, axis: int = -1) -> Value:
-    return truths & truths.running_sum(axis).equals(1)
+def first_of(booleans: Value, axis: int = -1) -> Value:
+    """Keep only the first 1 along an axis."""
+    return booleans & booleans.running_sum(axis).equals(1)
 
 
 def gather(table: Like, indices: Value, name: str = "") -> Value:

@@ -1,1 +1,0 @@
-"""What each kind of network is shown, in ONNX operators. Tests hold it equal to the kernels'."""
