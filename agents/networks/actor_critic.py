@@ -174,8 +174,14 @@ class ActorCritic(nn.Module):
         logits, summary = self.run_policy(batch.input)
         log_policy = log_softmax(batch.padded(logits))
         rows, margin = self._critic(batch, summary, log_policy.detach(), oracle)
-        value = margin if self.objective is None else self.objective(rows).squeeze(1)
-        return NetworkOutput(log_policy, value, margin, summary)
+        return NetworkOutput(log_policy, self._value_of(rows, margin), margin, summary)
+
+    def value(self, batch: TensorBatch) -> Tensor:
+        """`[decisions]`: the critic's value alone."""
+        return self.forward(batch).value
+
+    def _value_of(self, rows: Tensor, margin: Tensor) -> Tensor:
+        return margin if self.objective is None else self.objective(rows).squeeze(1)
 
     def _critic(
         self, batch: TensorBatch, summary: Tensor, log_policy: Tensor, oracle: bool
@@ -263,8 +269,10 @@ class SparseActorCritic(ActorCritic):
     def _critic(
         self, batch: TensorBatch, summary: Tensor, log_policy: Tensor, oracle: bool
     ) -> tuple[Tensor, Tensor]:
-        rows = self.critic.last_layer(batch.input("position_picks"))
-        return rows, self.critic.points(rows)
+        return self.critic.run(batch.input("position_picks"))
+
+    def value(self, batch: TensorBatch) -> Tensor:
+        return self._value_of(*self.critic.run(batch.input("position_picks")))
 
     def critic_judges(self, rules: Rules, plays: Ints) -> Bools:
         return np.asarray(sparse.critic_judges(rules, plays))

@@ -1,6 +1,7 @@
 """The networks in PyTorch: the dense one, the sparse one, and a user's own class."""
 
 import inspect
+from typing import Any
 
 import numpy as np
 import torch
@@ -63,6 +64,21 @@ class MoveScorer(nn.ModuleDict):
         return dense.score_moves(layers, self.shape, summary, features).squeeze(1), summary
 
 
+class _SumOfRows(torch.autograd.Function):
+    """`EmbeddingBag` on a CPU, where PyTorch's own gradient first sorts all the indices."""
+
+    @staticmethod
+    def forward(context: Any, table: Tensor, picks: Tensor) -> Tensor:
+        context.picks, context.shape = picks, table.shape
+        return nn.functional.embedding_bag(picks, table.detach(), mode="sum")
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        by_row = torch.zeros(context.shape)
+        sparse.add_to_rows(by_row.numpy(), context.picks.numpy(), gradients[0].contiguous().numpy())
+        return by_row, None
+
+
 class SparseLayers(nn.Module):
     """A sum of rows, a small dense layer and one output: `sparse.SparseLayers` in floats."""
 
@@ -78,11 +94,11 @@ class SparseLayers(nn.Module):
         self.out = nn.Parameter(torch.randn(sparse.HIDDEN) * 0.5 / sparse.HIDDEN**0.5)
         self.out_bias = nn.Parameter(torch.zeros(1))
 
-    def last_layer(self, picks: Tensor) -> Tensor:
-        return torch.addmm(self.hidden_bias, self.table(picks).relu(), self.hidden).relu_()
-
-    def points(self, last_layer: Tensor) -> Tensor:
-        return last_layer @ self.out + self.out_bias
+    def run(self, picks: Tensor) -> tuple[Tensor, Tensor]:
+        """The last hidden layer, and the output in points."""
+        sums = _SumOfRows.apply(self.table.weight, picks) if picks.is_cpu else self.table(picks)
+        last_layer = torch.addmm(self.hidden_bias, sums.relu(), self.hidden).relu_()
+        return last_layer, last_layer @ self.out + self.out_bias
 
     def exported(self, part: str) -> Tensors:
         """The weights as an agent's file holds them, with the rows rounded to 16 bits."""
@@ -103,7 +119,7 @@ class SparseScorer(SparseLayers):
     summary_size = 0
 
     def forward(self, picks: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
-        logits = self.points(self.last_layer(picks)) / POINTS_A_LOGIT
+        logits = self.run(picks)[1] / POINTS_A_LOGIT
         return logits, logits.new_empty(int(owner[-1]) + 1, 0)
 
 

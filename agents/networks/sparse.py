@@ -86,6 +86,17 @@ def _last_layer(hidden: Floats, bias: Floats, weights: Floats, outputs: Floats) 
         outputs[index] += total
 
 
+@kernel
+def add_to_rows(table: Floats, picks: NDArray[np.int32], addends: Floats) -> None:
+    """Add each addend to all the rows of the table that its line of `picks` names."""
+    for index in range(len(picks)):
+        addend = addends[index]
+        for pick in picks[index]:
+            row = table[pick]
+            for unit in range(len(addend)):
+                row[unit] += addend[unit]
+
+
 def all_rows(weights: Tensors, part: str) -> NDArray[np.int16]:
     """The first layer of "policy" or "critic", with the rows of zeros that a file leaves out."""
     stored, rows = weights[f"{part}.stored"], weights[f"{part}.rows"]

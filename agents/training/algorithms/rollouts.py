@@ -45,9 +45,7 @@ class RolloutIteration(Algorithm):
             judged = self.model.critic_judges(self.rules, games.plays) & (skip < 0)
             if judged.any():
                 leaves = games[judged]
-                ahead = iteration.infer(
-                    lambda batch: self.model(batch).value, Experience(leaves, {})
-                )
+                ahead = iteration.infer(self.model.value, Experience(leaves, {}))
                 returns[rows[judged]] = leaves.returns[:, 0] + ahead * (
                     1 - 2 * (leaves.to_move % 2)
                 )
@@ -71,7 +69,7 @@ class RolloutIteration(Algorithm):
         return table
 
     def critic_targets(self, iteration: Iteration, data: Experience) -> Floats:
-        values = iteration.infer(lambda batch: self.model(batch).value, data)
+        values = iteration.infer(self.model.value, data)
         targets = data.lambda_returns(values, self.settings.td_lambda)
         if self.model.critic_sees_hands(self.rules):
             return targets

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import agents
 from agents.networks.actor_critic import TorchModel
 from agents.networks.agent import read_agent, write_agent
 from agents.networks.inputs import Inputs
+from agents.networks.modules import SparseLayers
 from agents.networks.sparse import DENSE_ARRAYS, STEP, all_rows
 from agents.players import NetworkModel
 from agents.players.levels import WEIGHTS, hard_on
@@ -22,6 +24,17 @@ from tests.helpers import SAMPLES, play_beside_the_reference, some_views
 
 SPARSE = {"algorithm": "rollouts", "network": {"sparse": 64}}
 SHIPPED = WEIGHTS / "scopa/sparse.safetensors"
+
+
+def test_the_tables_gradient_is_that_of_plain_indexing():
+    torch.manual_seed(0)
+    layers, picks = SparseLayers(8000, 64), torch.randint(50, (20, 9), dtype=torch.int32)
+    table = torch.nn.init.normal_(layers.table.weight, std=0.1)
+    plain = (table[picks].sum(1).relu() @ layers.hidden + layers.hidden_bias).relu()
+    outputs = layers.run(picks)[0], plain
+    found, expected = (torch.autograd.grad(rows.square().sum(), table)[0] for rows in outputs)
+    assert expected.any()
+    torch.testing.assert_close(found, expected)
 
 
 @pytest.mark.parametrize("game", ["scopa", "scopone"])
