@@ -51,7 +51,7 @@ def main() -> None:
         for size in (3, 6, 10, 30):
             shares = coverage(draw, size, 2000).values()
             rows.append(
-                [name, str(size), *("-" if one is None else f"{one:.0%}" for one in shares)]
+                [name, str(size), *("-" if share is None else f"{share:.0%}" for share in shares)]
             )
     print(columns(rows))
 

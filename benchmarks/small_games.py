@@ -16,8 +16,8 @@ PLAYERS = ("random", "greedy", "expert", "ismcts", "nash")
 def figures(game: str) -> dict[str, str]:
     subgames = Subgames(Rules(game))
     sizes = [
-        (one.deals, len(one.keys), len(one.tree.margins), one.nodes)
-        for one in map(subgames.__getitem__, range(len(subgames)))
+        (subgame.deals, len(subgame.keys), len(subgame.tree.margins), subgame.nodes)
+        for subgame in map(subgames.__getitem__, range(len(subgames)))
     ]
     names = ("deals", "information states", "endings", "nodes")
     found = {name: f"{sum(n):,}" for name, n in zip(names, zip(*sizes, strict=True), strict=True)}

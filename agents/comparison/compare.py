@@ -45,9 +45,27 @@ def compare(
     ignore: str | Sequence[str] = (),
     progress: bool = True,
 ) -> Comparison:
-    """Group runs by the settings that differ, and write their tables and learning curves to `out`.
+    """Group training runs by the settings that differ, and write tables and learning curves.
 
-    Each of `runs` is a run, a folder of runs or a glob. The first group is the default `baseline`.
+    Runs that differ only by their seeds form a group, and all intervals are over those seeds.
+
+    Args:
+        runs: Runs, folders with runs anywhere inside, or globs. All must be of one game.
+        out: The folder to write to. By default, a dated one in results/.
+        metric: Any tag that the runs logged, such as "strength/expert".
+        baseline: The name of the group that the others are held against. By default, the first.
+        names: A label for each group, in the table's order.
+        ignore: Settings not to group by.
+        progress: Whether to show a bar and print the table.
+
+    Returns:
+        "game", "metric", "settings", "baseline", "groups", "notes" and "folder". A group has its
+        "name", "settings", "seeds", "unfinished" and "runs", and the estimates "mean", "iqm",
+        "difference" and "improvement", each with its 95% interval as "NAME_ci", or None.
+
+    Raises:
+        InputError: If no finished run has the metric, the runs are of different games, an
+            argument is wrong, or `out` already holds one of the files.
     """
     for name in (*_TABLES, *reports.CURVE_FILES) if out is not None else ():
         refuse_existing(user_path(out or "") / name)
@@ -120,11 +138,11 @@ def _refuse_what_does_not_compare(runs: list[Run], metric: str, ignored: Sequenc
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:
+    """Write all the files or none, so that a failure leaves nothing in the way of the next try."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write to {folder} ({error.strerror}). Choose another.") from None
-    # If one cannot be written, those before it must not stand in the way of the next try.
     with deferred_stop(), ExitStack() as undo:
         for name, content in files.items():
             with creating(folder / name) as file:

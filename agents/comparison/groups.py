@@ -1,4 +1,4 @@
-"""Runs that differ only by their seeds belong together."""
+"""Groups the runs that differ only by their seeds, and names each group by its settings."""
 
 import json
 from collections import Counter
@@ -6,12 +6,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from agents.comparison.runs import Run, Used, settings_of
+from agents.comparison.runs import Run, UsedSettings, settings_of
 from agents.training.config import TrainConfig
 
 # These change nothing that is learned.
 _BOOKKEEPING = ("seed", "checkpoint_seconds", "evaluations", "evaluation_deals")
-# These change only how fast.
+# These change only how fast it is learned.
 _MACHINE = ("threads", "device")
 # With more keys than this, a name lists only those that are not at their defaults.
 _MOST_IN_FULL = 2
@@ -19,15 +19,25 @@ _MOST_IN_FULL = 2
 
 @dataclass(frozen=True)
 class Group:
+    """Runs that differ only by their seeds.
+
+    Attributes:
+        name: Made from its settings.
+        settings: Its values of the settings that differ between groups.
+        runs: The finished runs, one for each seed.
+        unfinished: The runs that have not finished.
+        repeats: Finished runs that repeat a seed, and so are no new evidence.
+    """
+
     name: str
-    settings: dict[str, Any]  # those that differ between groups
-    runs: list[Run]  # finished, and one for each seed
+    settings: dict[str, Any]
+    runs: list[Run]
     unfinished: list[Run]
-    repeats: list[Run]  # of those seeds, so they are no new evidence
+    repeats: list[Run]
 
 
-def as_typed(value: Any) -> str:
-    """Much as on the command line."""
+def as_typed(value: object) -> str:
+    """A setting's value, written much as on the command line."""
     if isinstance(value, list):
         return f"[{','.join(map(as_typed, value))}]"
     if isinstance(value, dict):
@@ -45,7 +55,7 @@ def _as_shown(runs: Sequence[Run]) -> list[dict[str, Any]]:
             repr((run.used.meanings.get(key, own.get(key)), run.used.hashes.get(key)))
             for run, own in zip(runs, shown, strict=True)
         ]
-        first: dict[str, Used] = {}
+        first: dict[str, UsedSettings] = {}
         for meaning, run in zip(meant, runs, strict=True):
             first.setdefault(meaning, run.used)
         spellings = Counter(as_typed(used.settings.get(key)) for used in first.values())
@@ -60,6 +70,7 @@ def _as_shown(runs: Sequence[Run]) -> list[dict[str, Any]]:
 
 
 def _name(own: Mapping[str, Any], config: TrainConfig, short: bool) -> str:
+    """A group's name from its settings. A `short` one lists only those not at their defaults."""
     plain = TrainConfig(game=config.game).model_copy(update={"algorithm": config.algorithm})
     usual = settings_of(plain) | {"algorithm": TrainConfig().algorithm} if short else {"stages": []}
     # A budget of the other kind goes without saying.
@@ -72,22 +83,29 @@ def _name(own: Mapping[str, Any], config: TrainConfig, short: bool) -> str:
 
 
 def _differing(runs: Sequence[Run], settings: Sequence[Mapping[str, Any]]) -> list[str]:
-    """An algorithm's own keys count only between the runs that have them."""
+    """The keys whose values differ. An algorithm's own keys count only among its runs."""
     keys = []
-    for key in {key: None for one in settings for key in one}:
+    for key in {key: None for shown in settings for key in shown}:
         section = key.partition(".")[0]
         own = [
-            one for run, one in zip(runs, settings, strict=True) if run.config.section == section
+            shown
+            for run, shown in zip(runs, settings, strict=True)
+            if run.config.section == section
         ]
-        if len({json.dumps(one.get(key)) for one in own or settings}) > 1:
+        if len({json.dumps(shown.get(key)) for shown in own or settings}) > 1:
             keys.append(key)
     return keys
 
 
 def grouped(runs: Sequence[Run], ignored: Collection[str]) -> list[Group]:
-    """In the order of their first runs. Ignoring `network` ignores all its keys.
+    """Group runs. Only finished runs make groups, and decide which settings differ.
 
-    Only finished runs make groups, and decide which settings differ.
+    Args:
+        runs: The runs.
+        ignored: Settings not to group by. Ignoring "network" ignores all its keys.
+
+    Returns:
+        The groups, in the order of their first runs.
     """
     settings = _as_shown(runs)
     finished = [run for run in runs if run.finished]
@@ -95,8 +113,8 @@ def grouped(runs: Sequence[Run], ignored: Collection[str]) -> list[Group]:
     prefixes = tuple(f"{key}." for key in (*ignored, *_BOOKKEEPING))
     keys = [key for key in _differing(runs, settings) if not f"{key}.".startswith(prefixes)]
     named = set(_differing(finished, of_finished))
-    anywhere = _by([key for key in keys if key not in _MACHINE], named, runs, settings)
-    by_machine = _by(keys, named, runs, settings)
+    anywhere = _grouped_by([key for key in keys if key not in _MACHINE], named, runs, settings)
+    by_machine = _grouped_by(keys, named, runs, settings)
     # The machine counts where the budget is time, and where it alone tells some runs apart.
     timed = any(run.config.deals is None for run in finished)
     return by_machine if timed or _repeats(by_machine) < _repeats(anywhere) else anywhere
@@ -106,9 +124,10 @@ def _repeats(groups: list[Group]) -> int:
     return sum(len(group.repeats) for group in groups)
 
 
-def _by(
+def _grouped_by(
     keys: list[str], named: set[str], runs: Sequence[Run], settings: Sequence[Mapping[str, Any]]
 ) -> list[Group]:
+    """Group runs by these keys. Only the `named` ones appear in a group's name and settings."""
     alike: dict[str, tuple[dict[str, Any], list[Run]]] = {}
     for run, all_settings in zip(runs, settings, strict=True):
         own = {key: all_settings[key] for key in keys if key in all_settings}

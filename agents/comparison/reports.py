@@ -56,10 +56,10 @@ def _caption(comparison: Comparison) -> str:
 
 
 def _rows(comparison: Comparison) -> Rows:
-    """The cells after the first hold only figures."""
+    """The table's cells under their heading, without empty columns. Only the first holds names."""
     groups = comparison["groups"]
-    radii = [one["mean_ci"][1] - one["mean"] for one in groups if one["mean_ci"]]
-    largest = max(abs(one["mean"]) for one in groups)
+    radii = [group["mean_ci"][1] - group["mean"] for group in groups if group["mean_ci"]]
+    largest = max(abs(group["mean"]) for group in groups)
     digits = 3 if largest < 0.5 or 0 < min(radii, default=0) < 0.01 else 2
     strength = comparison["metric"].startswith(STRENGTH)
     number = f"+.{digits}f" if strength else ".4g"
@@ -74,8 +74,8 @@ def _rows(comparison: Comparison) -> Rows:
             return f"{group[key]:{form}} ±{interval[1] - group[key]:{form.lstrip('+')}}"
         return f"{group[key]:{form}} [{interval[0]:{form}}, {interval[1]:{form}}]"
 
-    chance = "P(better)" if strength else "P(higher)"
-    rows = [["group", "seeds", "mean", "IQM", "difference", chance, "deals", "minutes"]]
+    probability = "P(better)" if strength else "P(higher)"
+    rows = [["group", "seeds", "mean", "IQM", "difference", probability, "deals", "minutes"]]
     for group in groups:
         deals, seconds = (fmean(run[key] for run in group["runs"]) for key in ("deals", "seconds"))
         seeds = f"{group['seeds']}{UNFINISHED * bool(group['unfinished'])}"
@@ -86,6 +86,7 @@ def _rows(comparison: Comparison) -> Rows:
 
 
 def text_table(comparison: Comparison) -> str:
+    """The table as it is printed, with its caption and its notes."""
     return "\n\n".join([_caption(comparison), columns(_rows(comparison)), *comparison["notes"]])
 
 
@@ -95,6 +96,7 @@ def _markdown(text: str) -> str:
 
 
 def markdown_table(comparison: Comparison) -> str:
+    """The content of table.md."""
     head, *rows = _rows(comparison)
     body = ([_markdown(name), _markdown(seeds), *figures] for name, seeds, *figures in rows)
     lines = [head, ["---", *["--:"] * (len(head) - 1)], *body]
@@ -114,7 +116,7 @@ def _latex_name(name: str, wraps: bool) -> str:
 
 
 def latex_table(comparison: Comparison) -> str:
-    """A tabular for booktabs. The caption and the notes are comments, for the author to word."""
+    """The content of table.tex, for booktabs. The caption and the notes are comments."""
     head, *rows = (row[:-2] for row in _rows(comparison))  # With the budget it would be too wide.
     wraps = max(len(row[0]) for row in rows) > 30
     first = r"p{0.3\linewidth}" if wraps else "l"
@@ -134,13 +136,13 @@ def latex_table(comparison: Comparison) -> str:
 
 
 def csv_table(comparison: Comparison) -> str:
-    """One row for each group, with the figures in full."""
+    """The content of table.csv: a row for each group, with the figures unrounded."""
     keys = comparison["settings"]
     ends = (f"{key}{end}" for key in _ESTIMATES for end in ("", "_low", "_high"))
     rows: list[list[Any]] = [["group", *keys, "seeds", "unfinished", *ends]]
     for group in comparison["groups"]:
         own = (group["settings"].get(key) for key in keys)
-        settings = (as_typed(one) if isinstance(one, list) else one for one in own)
+        settings = (as_typed(value) if isinstance(value, list) else value for value in own)
         figures = (
             n for key in _ESTIMATES for n in (group[key], *(group[f"{key}_ci"] or [None] * 2))
         )
@@ -149,7 +151,10 @@ def csv_table(comparison: Comparison) -> str:
 
 
 def csv_of_runs(comparison: Comparison) -> str:
-    runs = [{"group": one["name"], **run} for one in comparison["groups"] for run in one["runs"]]
+    """The content of runs.csv: a row for each run that counts."""
+    runs = [
+        {"group": group["name"], **run} for group in comparison["groups"] for run in group["runs"]
+    ]
     return csv_text([runs[0].keys(), *(run.values() for run in runs)])
 
 
@@ -177,10 +182,10 @@ _LETTERS_A_LINE, _MOST_POINTS = 84, 200
 _MOST_BANDS, _MOST_NAMES = 12, len(_COLOURS) * len(_MARKERS)
 
 
-def on_one_grid(runs: Sequence[Run], column: int) -> tuple[Numbers, Numbers]:
-    """Places on the clock that all the runs span, and [runs, places] of their values there."""
+def _on_one_grid(runs: Sequence[Run], column: int) -> tuple[Numbers, Numbers]:
+    """`[places]` on the clock that all the runs span, and their values there, `[runs, places]`."""
     clocks = [run.curve[:, column] for run in runs]
-    first, last = max(one[0] for one in clocks), min(one[-1] for one in clocks)
+    first, last = max(clock[0] for clock in clocks), min(clock[-1] for clock in clocks)
     if first > last:  # As when each was measured once, at its own last second.
         ends = np.array([run.curve[-1] for run in runs])
         return ends[:, column].mean(keepdims=True), ends[:, 2:]
@@ -189,6 +194,7 @@ def on_one_grid(runs: Sequence[Run], column: int) -> tuple[Numbers, Numbers]:
 
 
 def _draw(axes: Axes, group: Group, clock: str, style: dict[str, Any], band: bool) -> None:
+    """Draw a group's mean in a band of Student's interval, and its unfinished runs dotted."""
     column, unit, _ = _CLOCKS[clock]
     for run in (run for run in group.unfinished if len(run.curve)):
         dots: dict[str, Any] = {
@@ -199,7 +205,7 @@ def _draw(axes: Axes, group: Group, clock: str, style: dict[str, Any], band: boo
         }
         axes.plot(run.curve[:, column] / unit, run.curve[:, 2], **style | dots)
     if finished := [run for run in group.runs if len(run.curve)]:
-        grid, values = on_one_grid(finished, column)
+        grid, values = _on_one_grid(finished, column)
         middle = values.mean(axis=0)
         axes.plot(grid / unit, middle, markevery=max(len(grid) // 10, 1), **style)
         if band and len(finished) > 1:
@@ -212,7 +218,7 @@ def _draw(axes: Axes, group: Group, clock: str, style: dict[str, Any], band: boo
 
 
 def _keep_to_the_lines(axes: Axes) -> None:
-    """Two seeds give so wide a band that the curves would be flat beside it."""
+    """Fit the y axis to the lines: two seeds' band is so wide that it would flatten them."""
     heights = np.concatenate([np.asarray(line.get_ydata()) for line in axes.lines])
     if room := np.ptp(heights) / 2:
         low, high = axes.get_ylim()
@@ -255,7 +261,7 @@ def _figure(groups: Sequence[Group], names: Sequence[str], clock: str, label: st
 
 
 def curve_files(groups: Sequence[Group], names: Sequence[str], label: str) -> Iterator[bytes]:
-    """The content of each of CURVE_FILES."""
+    """The content of each of `CURVE_FILES`, with `names` as legend and `label` on the y axis."""
     for clock in _CLOCKS:
         with matplotlib.rc_context(_STYLE):
             figure, files = (

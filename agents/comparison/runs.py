@@ -36,9 +36,13 @@ _PATHS = ("init", "imitation.records")
 
 
 def find_runs(places: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """The runs in and under some folders or globs, each once."""
+    """The folders of the runs in and under some folders or globs, each once.
+
+    Raises:
+        InputError: If a place holds no run, or there are more than `MOST_RUNS`.
+    """
     found: dict[Path, Path] = {}
-    for place in (os.fspath(one) for one in places):
+    for place in (os.fspath(given) for given in places):
         folders = matching(place) if is_glob(place) else [user_path(place)]
         runs = [run for folder in folders for run in _runs_under(folder)]
         if not runs:
@@ -65,10 +69,19 @@ def _runs_under(top: Path) -> Iterator[Path]:
 
 
 @dataclass(frozen=True)
-class Used:
-    settings: dict[str, Any]  # by dotted keys, with the device and the threads that were chosen
-    # For the keys that name players, files or code: what they meant, apart from the spelling and
-    # the paths; and the hash of what was read, if the run noted it.
+class UsedSettings:
+    """What a run really used.
+
+    Attributes:
+        settings: By dotted keys, with the device and the threads that were chosen.
+        meanings: For the keys that name players or files: what they meant, whatever the spelling.
+        hashes: For the keys that name players, files or code: the hash of what was read, if the
+            run noted it.
+        processor: Its processor and device, if known.
+        release: Its version of scopa-env, if known.
+    """
+
+    settings: dict[str, Any]
     meanings: dict[str, object]
     hashes: dict[str, str]
     processor: str | None
@@ -78,7 +91,7 @@ class Used:
     def of(
         cls, config: TrainConfig, header: Mapping[str, Any], result: Mapping[str, Any] | None
     ) -> Self:
-        """`header` is that of its checkpoint, or its agent's origin."""
+        """From a run's settings, its checkpoint's header or agent's origin, and its result file."""
         settings, result = settings_of(config), result or {}
         hardware = (header.get("machine") or result).get("hardware")
         if hardware:
@@ -113,29 +126,51 @@ class Used:
 
 @dataclass(frozen=True)
 class Run:
+    """What a run's folder says of one metric.
+
+    Attributes:
+        folder: Where it is.
+        config: Its settings.
+        used: What those stood for.
+        finished: Whether it has used up its budget.
+        deals: How many it has played.
+        seconds: How long it has trained.
+        tags: The names of all its metrics.
+        curve: `[points, 3]`: the deals, the seconds and the metric, each time that was logged.
+        value: The metric in its last table, or else the last that was logged, or None.
+    """
+
     folder: Path
     config: TrainConfig
-    used: Used
+    used: UsedSettings
     finished: bool
     deals: int
     seconds: float
     tags: list[str]
-    curve: Numbers  # [points, 3]: deals, seconds and the metric
-    value: float | None  # at the end, or else the last that was logged
+    curve: Numbers
+    value: float | None
 
     @classmethod
     def read(cls, folder: Path, metric: str) -> Self:
+        """Read a run.
+
+        Raises:
+            InputError: If its settings or its result are missing or damaged.
+        """
         header = _header_of(folder)
         config = _config_of(folder, header)
-        tags, points, reached = dict[str, Any](), [], _End(0, 0.0, {})
+        tags, points, reached = dict[str, Any](), [], _Progress(0, 0.0, {})
         for row in logged(folder):
             tags |= row
-            reached = _End(int(row["deals"]), row["seconds"], {})
+            reached = _Progress(int(row["deals"]), row["seconds"], {})
             if metric in row:
                 points.append([row["deals"], row["seconds"], row[metric]])
         try:
             result = read_result(folder)
-            end, used = _end_of(folder, config, result, metric), Used.of(config, header, result)
+            end, used = (
+                _end_of(folder, config, result, metric),
+                UsedSettings.of(config, header, result),
+            )
         except (KeyError, TypeError, ValueError) as error:
             if isinstance(error, InputError):
                 raise
@@ -157,7 +192,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class _End:
+class _Progress:
     """How far a run has come. The figures are those of its last table, if it has finished."""
 
     deals: int
@@ -166,7 +201,7 @@ class _End:
 
 
 def _header_of(folder: Path) -> dict[str, Any]:
-    """What the checkpoint says of the run, or else the agent. Both may have been left behind."""
+    """What the checkpoint says of the run, or else the agent. Empty if there is neither."""
     if (folder / CHECKPOINT_FILE).exists():
         return CHECKPOINT.read(folder / CHECKPOINT_FILE, tensors=False)[0]
     if not (folder / AGENT_FILE).exists():
@@ -190,17 +225,20 @@ def _config_of(folder: Path, header: Mapping[str, Any]) -> TrainConfig:
 
 def _end_of(
     folder: Path, config: TrainConfig, result: Mapping[str, Any] | None, metric: str
-) -> _End | None:
-    """A run that was resumed with a larger budget still holds the files of its earlier end."""
+) -> _Progress | None:
+    """Where a run ended, or None if it is unfinished.
+
+    A run that is being extended is unfinished, though it still holds its earlier end's files.
+    """
     if result:
         if result["budget"] != config.budget:
             return None
         figures = {
-            STRENGTH + name: float(one["margin"]) for name, one in result["strength"].items()
+            STRENGTH + name: float(figure["margin"]) for name, figure in result["strength"].items()
         }
         if result["exploitability"] is not None:
             figures[EXPLOITABILITY] = float(result["exploitability"])
-        return _End(int(result["used"]["deals"]), float(result["used"]["seconds"]), figures)
+        return _Progress(int(result["used"]["deals"]), float(result["used"]["seconds"]), figures)
     if not (folder / AGENT_FILE).exists():
         return None
     agent, rival = read_agent(folder / AGENT_FILE), metric.removeprefix(STRENGTH)
@@ -208,15 +246,15 @@ def _end_of(
     if config.share_used(deals, seconds) < 1:
         return None
     if rival not in BASELINES or agent.architecture.custom:
-        return _End(deals, seconds, {})
+        return _Progress(deals, seconds, {})
     # Release 0.1.0 only printed its last table. The same decks give the same figure.
     decks, opponent = Decks(agent.rules, config.seed), load(rival, config.game, rules=config.rules)
     margin = measure(decks, config.evaluation_deals, NetworkPlayer(agent), opponent)["margin"]
-    return _End(deals, seconds, {metric: margin})
+    return _Progress(deals, seconds, {metric: margin})
 
 
 def _meaning(name: str, levels: dict[str, str], hashed: bool) -> str:
-    """Without a hash, only its path can tell one file from another."""
+    """A player's name apart from its spelling. Unless it is `hashed`, its path is part of that."""
     if name in (SELF, PAST):
         return name
     members = PlayerName.parse(name).with_levels(levels).members
@@ -224,7 +262,7 @@ def _meaning(name: str, levels: dict[str, str], hashed: bool) -> str:
 
 
 def settings_of(config: TrainConfig) -> dict[str, Any]:
-    """With one way to write what has several."""
+    """A run's settings by dotted keys, with one spelling for whatever has several."""
     preset = Rules(config.game)
     usual = {key: rule for key in HOUSE_RULES if isinstance(rule := getattr(preset, key), int)}
     settings = complete(config) | {"rules": usual | config.rules}

@@ -14,6 +14,7 @@ from agents.comparison.groups import Group
 from agents.comparison.runs import EXPLOITABILITY, STRENGTH
 from agents.evaluation.statistics.intervals import Interval, Numbers, wilson_interval
 
+# A value with its 95% interval, which is None if the seeds are too few.
 Estimate = tuple[float, Interval | None]
 # With fewer, even the range of the seeds misses the median more than once in twenty.
 ENOUGH_SEEDS = 6
@@ -23,11 +24,12 @@ _RESAMPLES = 4000
 
 
 def student_radius(values: Numbers) -> Numbers:
-    """Half the width of the interval for the mean of the first axis."""
+    """Half the width of Student's 95% interval for the mean over the first axis."""
     return np.asarray(special.stdtrit(len(values) - 1, 0.975) * stats.sem(values))
 
 
 def mean(values: Numbers) -> Estimate:
+    """The mean of `[seeds]` values, with Student's interval."""
     middle = float(values.mean())
     if len(values) < 2:
         return middle, None
@@ -40,7 +42,10 @@ def _middle_half(values: Numbers, axis: int = -1) -> Numbers:
 
 
 def interquartile_mean(values: Numbers) -> Estimate:
-    """A percentile bootstrap, widened as Student's interval widens the normal one."""
+    """The mean of the middle half of `[seeds]` values.
+
+    Its interval is a percentile bootstrap, widened as Student's interval widens the normal one.
+    """
     middle, seeds = float(_middle_half(values)), len(values)
     if seeds < ENOUGH_SEEDS:
         return middle, None
@@ -57,11 +62,11 @@ def interquartile_mean(values: Numbers) -> Estimate:
 
 
 def difference(values: Numbers, baseline: Numbers) -> Estimate:
-    """Of the means, with Welch's interval."""
+    """The mean of the values less that of the baseline's, with Welch's interval."""
     middle = float(values.mean() - baseline.mean())
     if min(len(values), len(baseline)) < 2:
         return middle, None
-    shares = np.array([stats.sem(one) ** 2 for one in (values, baseline)])
+    shares = np.array([stats.sem(sample) ** 2 for sample in (values, baseline)])
     if not shares.any():
         return middle, [middle, middle]
     freedom = shares.sum() ** 2 / (shares**2 / [len(values) - 1, len(baseline) - 1]).sum()
@@ -70,21 +75,24 @@ def difference(values: Numbers, baseline: Numbers) -> Estimate:
 
 
 def improvement(values: Numbers, baseline: Numbers) -> Estimate:
-    """The chance that a run is above a run of the baseline, a tie counting a half.
+    """The probability that a run is above a run of the baseline. A tie counts a half.
 
     Whatever the distributions, that varies no more than a share of the smaller group's seeds, which
     gives Wilson's interval. A bootstrap would claim certainty whenever the groups do not overlap.
     """
-    chance = float((1 + np.sign(values[:, None] - baseline)).mean() / 2)
+    probability = float((1 + np.sign(values[:, None] - baseline)).mean() / 2)
     seeds = min(len(values), len(baseline))
-    return chance, wilson_interval(chance, seeds) if seeds >= ENOUGH_SEEDS else None
+    return probability, wilson_interval(probability, seeds) if seeds >= ENOUGH_SEEDS else None
 
 
+# What `compare` returns.
 Comparison = dict[str, Any]
+# Marks a group that has unfinished runs.
 UNFINISHED = "*"
 
 
 def meaning_of(metric: str) -> str:
+    """A metric's tag in words, for a caption or an axis."""
     if metric == EXPLOITABILITY:
         return "exploitability, in points a deal"
     if metric.startswith(STRENGTH):
@@ -97,6 +105,7 @@ def _values(group: Group) -> Numbers:
 
 
 def figures_of(group: Group, name: str, baseline: Group, metric: str) -> dict[str, Any]:
+    """A group's entry in the "groups" that `compare` returns."""
     values, better = _values(group), -1 if metric == EXPLOITABILITY else 1
     estimates: dict[str, tuple[float | None, Any]] = {
         "mean": mean(values),
@@ -119,11 +128,13 @@ def figures_of(group: Group, name: str, baseline: Group, metric: str) -> dict[st
 
 
 def some_of(things: Sequence[object]) -> str:
+    """A list as text. A long one is cut short after three."""
     more = f"; and {len(things) - 3:,} more" * (len(things) > 4)
     return "; ".join(map(str, things[:3] if more else things)) + more
 
 
 def notes_on(groups: Sequence[Group], names: Sequence[str]) -> Iterator[str]:
+    """The caveats on these groups, such as too few seeds, a paragraph at a time."""
     sizes = {name: len(group.runs) for name, group in zip(names, groups, strict=True)}
     if alone := [name for name, size in sizes.items() if size == 1]:
         yield (

@@ -11,11 +11,12 @@ from scopa_env import CATEGORIES, Player, Rules
 from scopa_env.seeds import sub_seed
 
 
-def categories_in_play(rules: Rules) -> list[str]:
+def _categories_in_play(rules: Rules) -> list[str]:
     return [name for name in CATEGORIES if getattr(rules, name, True)]
 
 
-def _figures(margins: Numbers, deals: Numbers, sequential: bool) -> dict[str, Any]:
+def _margin_and_shares(margins: Numbers, deals: Numbers, sequential: bool) -> dict[str, Any]:
+    """Both arrays are `[samples, halves]`."""
     margin, interval = ratio_interval(margins.sum(axis=1), deals.sum(axis=1), sequential)
     return {
         "margin": margin,
@@ -30,10 +31,22 @@ def _figures(margins: Numbers, deals: Numbers, sequential: bool) -> dict[str, An
 def summarise(
     outcomes: Outcomes, rules: Rules, match: bool = False, sequential: bool = False
 ) -> dict[str, Any]:
+    """The figures of a pairing, as results.json has them under "pairings".
+
+    Args:
+        outcomes: What `play_duplicate` gave, for at least two samples.
+        rules: The rules under which they were played.
+        match: Whether the episodes were matches.
+        sequential: Whether a sequential test chose when to stop.
+
+    Returns:
+        The "margin" of `a` in points a deal with its 95% interval "margin_ci", and its shares of
+        "wins", "ties" and "losses". Also the same by side, and the margins by category.
+    """
     margins, deals = leads(outcomes), outcomes["deals"]
     played = deals.sum(axis=1)
     categories = {}
-    for name in categories_in_play(rules):
+    for name in _categories_in_play(rules):
         points = outcomes["points"][..., CATEGORIES.index(name)].sum(axis=1, dtype=np.int32)
         margin, interval = ratio_interval(points[:, 0] - points[:, 1], played, sequential)
         a, b = (points.sum(axis=0) / played.sum()).tolist()
@@ -41,14 +54,25 @@ def summarise(
     return {
         "deals": int(deals.max(axis=1).sum()),
         **({"matches": len(outcomes)} if match else {}),
-        **_figures(margins, deals, sequential),
-        "leading": _figures(margins[:, :1], deals[:, :1], sequential),
-        "dealing": _figures(margins[:, 1:], deals[:, 1:], sequential),
+        **_margin_and_shares(margins, deals, sequential),
+        "leading": _margin_and_shares(margins[:, :1], deals[:, :1], sequential),
+        "dealing": _margin_and_shares(margins[:, 1:], deals[:, 1:], sequential),
         "categories": categories,
     }
 
 
 def measure(decks: Decks, samples: int, a: Player, b: Player) -> dict[str, Any]:
+    """Play `a` against `b` on duplicate deals, in this thread. Both are reseeded first.
+
+    Args:
+        decks: The series of episodes.
+        samples: How many of them to play, each twice.
+        a: The player whose margin is measured.
+        b: Its opponent.
+
+    Returns:
+        The figures of `summarise`.
+    """
     size = min(a.batch_size, b.batch_size)
     for place, player in enumerate((a, b)):
         player.reseed(sub_seed(decks.seed, place))

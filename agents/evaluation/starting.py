@@ -43,37 +43,63 @@ _FREE_ON_RESUME = {
 
 @dataclass(frozen=True)
 class Past:
-    """What the folder holds of the entrants that stay."""
+    """What an evaluation's folder holds of the entrants that stay in it.
+
+    Attributes:
+        config: The stored settings, without the entrants that are dropped.
+        manifest: The stored manifest, without them too.
+        places: Each remaining entrant's place among the entrants from now on.
+        new_stems: If any entrant is dropped: each pairing's new stem by its old one, or None if
+            the pairing is dropped with it.
+        dropped: The names of those that are dropped.
+    """
 
     config: EvaluateConfig
     manifest: Manifest
-    places: list[int]  # of those entrants, from now on
-    # If one is dropped, the pairings' new stems by their old ones.
-    moves: dict[str, str | None] = field(default_factory=dict)
+    places: list[int]
+    new_stems: dict[str, str | None] = field(default_factory=dict)
     dropped: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Plan:
+    """What an evaluation is about to play.
+
+    Attributes:
+        config: Its settings.
+        objects: The entrants that were given as objects, by their places.
+        kept_levels: What the bare levels stood for when it was first started.
+        past: What its folder holds, if it is resumed.
+    """
+
     config: EvaluateConfig
-    objects: dict[int, Any]  # the entrants that were given as objects, by their places
-    kept_levels: Levels  # a bare level stays what it was at the start
+    objects: dict[int, object]
+    kept_levels: Levels
     past: Past | None = None
 
     @property
     def names(self) -> list[str]:
-        """Of the players that are loaded by them."""
+        """The players that are loaded by name, the `agreement` player included."""
         named = [name for n, name in enumerate(self.config.entrants) if n not in self.objects]
         return [*filter(None, [*named, self.config.agreement])]
 
     @property
     def levels(self) -> Levels:
+        """What each bare level stands for here, as in {"hard": "hard@2"}."""
         newest = numbered_levels(self.names)
         return {bare: self.kept_levels.get(bare, level) for bare, level in newest.items()}
 
 
 def plan(settings: dict[str, Any], folder: Path | None) -> Plan:
-    """`folder` holds the evaluation to go on with, if there is one, and is locked."""
+    """Check an evaluation's settings, against those in its folder if it has one. Writes nothing.
+
+    Args:
+        settings: The arguments of `evaluate`.
+        folder: The locked folder of the evaluation to go on with, or None for a new one.
+
+    Raises:
+        InputError: If a setting is wrong, or would pool games of different tournaments.
+    """
     lists = {key: _listed(settings[key]) for key in _LISTS if settings.get(key) is not None}
     if folder is not None and settings.get("resume") is not None:
         return _resumed(settings, lists, folder)
@@ -87,6 +113,7 @@ def plan(settings: dict[str, Any], folder: Path | None) -> Plan:
 
 
 def _what_is_played(config: EvaluateConfig) -> dict[str, Any]:
+    """The settings that must be repeated to go on in the same `out` folder."""
     settings = config.model_dump(exclude={"out", "resume", "progress", *_MACHINE})
     return settings | {"matches" if config.matches else "deals": config.samples}
 
@@ -97,9 +124,9 @@ def _kept_levels(past: Past) -> Levels:
 
 
 def _past(folder: Path, listed: Mapping[str, list[str] | None], asked: bool) -> Past:
-    """An entrant that is no longer listed is dropped, if it has failed or has not yet played.
+    """Read a folder, and drop each entrant that is no longer listed and has failed or not played.
 
-    So is an unfinished one at the end of its list, if that is `asked` for through resume=.
+    With `asked`, which stands for resume=, unfinished entrants at the end of a list go as well.
     """
     manifest = Manifest.read(folder)
     before = EvaluateConfig.of_stored(manifest.settings)
@@ -130,18 +157,18 @@ def _past(folder: Path, listed: Mapping[str, list[str] | None], asked: bool) -> 
         (*(kept[place] for place in pairing.team), kept[pairing.b]): pairing.stem
         for pairing in (pairings_of(after) if after.against or not before.against else ())
     }
-    moves = {old.stem: stems.get((*old.team, old.b)) for old in pairings_of(before)}
+    new_stems = {old.stem: stems.get((*old.team, old.b)) for old in pairings_of(before)}
     manifest = replace(manifest, players=of_kept(manifest.players))
     dropped = [name for place, name in enumerate(before.entrants) if place not in kept]
-    return Past(after, manifest, list(range(len(kept))), moves, dropped)
+    return Past(after, manifest, list(range(len(kept))), new_stems, dropped)
 
 
 def _may_be_dropped(folder: Path, config: EvaluateConfig, place: int, if_unfinished: bool) -> bool:
+    """Whether an entrant has failed, has no stored game, or is unfinished and may go for that."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         failures = json.loads((folder / RESULTS).read_bytes())["failures"]
-        if {failure["player"] for failure in failures} & {
-            *map(str, PlayerName.parse(config.entrants[place]).members)
-        }:
+        failed, name = {failure["player"] for failure in failures}, config.entrants[place]
+        if name in failed or any(part.text in failed for part in PlayerName.parse(name).members):
             return True
     own = [pairing for pairing in pairings_of(config) if place in (*pairing.team, pairing.b)]
     played = [outcomes_in(folder, pairing.stem) for pairing in own]
@@ -149,16 +176,16 @@ def _may_be_dropped(folder: Path, config: EvaluateConfig, place: int, if_unfinis
     return not any(map(len, played)) or (if_unfinished and not finished)
 
 
-def _listed(players: Any) -> list[Any]:
+def _listed(players: object) -> list[object]:
     given = players if isinstance(players, list | tuple | Iterator) else [players]
-    return [one for player in given for one in expanded(player)]
+    return [found for player in given for found in expanded(player)]
 
 
 def _names_in(lists: dict[str, list[Any]]) -> dict[str, list[str]]:
     return {key: list(map(name_of, players)) for key, players in lists.items()}
 
 
-def _objects_in(lists: dict[str, list[Any]], config: EvaluateConfig) -> dict[int, Any]:
+def _objects_in(lists: dict[str, list[Any]], config: EvaluateConfig) -> dict[int, object]:
     return {
         place: player
         for key, first in zip(_LISTS, (0, len(config.players)), strict=True)
@@ -168,6 +195,7 @@ def _objects_in(lists: dict[str, list[Any]], config: EvaluateConfig) -> dict[int
 
 
 def _resumed(settings: dict[str, Any], lists: dict[str, list[Any]], folder: Path) -> Plan:
+    """The plan for resume=. Old entrants keep their order, and newcomers follow them."""
     past = _past(folder, _names_in(lists), asked=True)
     before = past.config
     if "against" in lists and before.against is None:
@@ -177,7 +205,7 @@ def _resumed(settings: dict[str, Any], lists: dict[str, list[Any]], folder: Path
         )
     orders = {key: _old_ones_first(getattr(before, key), lists[key], key) for key in lists}
     lists = {key: [lists[key][place] for place in order] for key, order in orders.items()}
-    given = {key: one for key, one in settings.items() if key not in _LISTS} | _names_in(lists)
+    given = {key: value for key, value in settings.items() if key not in _LISTS} | _names_in(lists)
     moved = same_but_for_files([before.agreement], [given.get("agreement")])
     free = _FREE_ON_RESUME | ({"agreement"} if moved else set())
     config = EvaluateConfig.resumed(past.manifest.settings | {"names": None}, given, free)
@@ -218,7 +246,7 @@ def _with_names_in_order(config: EvaluateConfig, orders: dict[str, list[int]]) -
 
 
 def _with_old_names(config: EvaluateConfig, kept: dict[int, str]) -> EvaluateConfig:
-    """A newcomer goes by its own name."""
+    """The settings with the old entrants' stored labels. A newcomer is labelled by its name."""
     labelled = config.players if max(kept) < len(config.players) else config.entrants
     names = [kept.get(place, name) for place, name in enumerate(labelled)]
     return EvaluateConfig.of_stored(config.model_dump() | {"names": names})
@@ -242,8 +270,14 @@ def _old_ones_first(old: list[str], players: list[Any], key: str) -> list[int]:
     return order + [place for place, name in enumerate(names) if name is not None]
 
 
-def expanded(player: Any) -> list[Any]:
-    """The players that a name stands for. What comes before the path stays, as in sample:runs/*."""
+def expanded(player: object) -> list[object]:
+    """The players that a glob or a folder of snapshots stands for. Any other stands for itself.
+
+    What comes before the path is kept, as in `sample:runs/*`.
+
+    Raises:
+        InputError: If it matches no agent.
+    """
     name = os.fspath(player).strip() if isinstance(player, str | os.PathLike) else ""
     if not (name and (file := PlayerName.parse(name).file)):
         return [player]
@@ -263,15 +297,15 @@ def expanded(player: Any) -> list[Any]:
         found = [match for match in found if runs[match] != run]
     agents: dict[Path, Path] = {}
     for match in found:
-        for one in in_natural_order(match.glob("*")) if _holds_snapshots(match) else [match]:
-            if agent := _agent_in(one):
-                agents.setdefault(agent.resolve(), one)  # ** matches both a run and its file.
+        for candidate in in_natural_order(match.glob("*")) if _holds_snapshots(match) else [match]:
+            if agent := _agent_in(candidate):
+                agents.setdefault(agent.resolve(), candidate)  # ** matches both a run and its file.
     if not agents:
         raise InputError(f"{file} matches no agent. {way_out}")
     for match in found:
         if (match / CHECKPOINT_FILE).is_file() and not _agent_in(match):
             warnings.warn(f"{match} has no agent yet, and is left out.", stacklevel=1)
-    return [name.removesuffix(file) + PlayerName.parse(one).text for one in agents.values()]
+    return [name.removesuffix(file) + PlayerName.parse(found).text for found in agents.values()]
 
 
 def _agent_in(path: Path) -> Path | None:

@@ -7,12 +7,22 @@ from scopa_env import SMALL_GAMES
 
 @dataclass(frozen=True)
 class Suite:
+    """A fixed set of opponents and decks.
+
+    Attributes:
+        seed: Chooses the decks.
+        baselines: The number of decks against each opponent that plays every game.
+        levels: The same for the opponents that play only the full games.
+        small_games: Where a player's exploitability is computed, if it can play them.
+    """
+
     seed: int
-    baselines: dict[str, int]  # the decks against each
-    levels: dict[str, int]  # the same, for the opponents that play only the full games
+    baselines: dict[str, int]
+    levels: dict[str, int]
     small_games: tuple[str, ...]
 
     def decks(self, game: str) -> dict[str, int]:
+        """The number of decks against each opponent in this game."""
         return self.baselines | ({} if game in SMALL_GAMES else self.levels)
 
 

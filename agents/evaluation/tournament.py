@@ -11,12 +11,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from agents.evaluation.config import EvaluateConfig
+from agents.evaluation.config import EvaluateConfig, EvaluateKeywords
 from agents.evaluation.duplicate import Outcomes
 from agents.evaluation.playing.entrants import Entrant, Team
 from agents.evaluation.playing.exploitability import exploitabilities_of, lacks_exploitability
@@ -28,7 +28,7 @@ from agents.evaluation.playing.journal import (
     write_if_changed,
 )
 from agents.evaluation.playing.pairings import (
-    Cast,
+    Lineup,
     Pairing,
     is_finished,
     pairings_of,
@@ -48,38 +48,51 @@ from agents.runtime.settings import user_path
 from agents.runtime.terminal import ProgressBar, deferred_stop, stopping_like_ctrl_c
 from scopa_env import InputError
 from scopa_env.errors import PlayerError
-from scopa_env.players import Levels
+from scopa_env.players import Levels, PlayerLike
 
-# The least samples to play again, with a user's own player and with only ours, which may be slow.
+# The least samples to play again: if a user's own code takes part, and if only our players do.
 _OF_USERS, _OF_OURS = 32, 8
-# Another processor rounds a network's scores differently, which may change a game now and then.
+# The share of samples that may differ, since another processor rounds a network's scores otherwise.
 _ROUNDING = 1 / 8
 
 
-def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
-    """Play a tournament on duplicate deals, write its files, and give results.json's content.
+def evaluate(
+    players: Sequence[PlayerLike] | None = None, **settings: Unpack[EvaluateKeywords]
+) -> Results:
+    """Play a tournament on duplicate deals, and write its results and its report to a folder.
 
-    A player is a name or an object with `choose(view)`. The settings are those of the command.
-    If a player fails, the others play on, the results are written, and PlayerError is raised.
+    Args:
+        players: Names, paths, globs, or objects with `choose(view)`. By default `greedy` and
+            `random`, or on resuming the stored ones.
+        **settings: Those of `scopa-evaluate`, such as `game`, `deals`, `against`, `out` and
+            `resume`. `EvaluateConfig` describes each.
+
+    Returns:
+        The content of results.json. docs/evaluation.md lists its keys.
+
+    Raises:
+        InputError: If a setting is wrong, a player cannot be loaded, or on resuming, a player is
+            no longer the one whose games are stored.
+        PlayerError: If a player failed. The others have played on, and the results are written.
     """
-    settings = settings if players is None else settings | {"players": players}
+    given: dict[str, Any] = {**settings} | ({} if players is None else {"players": players})
     with stopping_like_ctrl_c(), ExitStack() as stack:
-        given = settings.get("resume") or settings.get("out")
-        folder = user_path(given) if isinstance(given, str | os.PathLike) and given else None
+        path = given.get("resume") or given.get("out")
+        folder = user_path(path) if isinstance(path, str | os.PathLike) and path else None
         if folder is not None and (folder / MANIFEST).exists():
-            # What is read from the folder must stay true.
-            planned = plan(settings, stack.enter_context(locked(folder)))
+            # Locked before it is read, so that no other job changes it in between.
+            planned = plan(given, stack.enter_context(locked(folder)))
         else:
-            planned = plan(settings, folder if settings.get("resume") else None)
+            planned = plan(given, folder if given.get("resume") else None)
         config, past = planned.config, planned.past
         _, levels = current_group().share((config, planned.levels))
-        tournament = _enter(config, levels, planned.objects, stack)
+        tournament = _load_players(config, levels, planned.objects, stack)
         folder = folder or dated_folder("results", config.game)
         if past is None:
             stack.enter_context(locked(folder, FILES))
-        tournament.replay(_take_over(tournament, past, folder) if past else [])
-        if past and past.moves:
-            kept = tournament.manifest().write_with_moves(folder, past.moves)
+        tournament.replay(_carry_over(tournament, past, folder) if past else [])
+        if past and past.new_stems:
+            kept = tournament.manifest().write_renaming(folder, past.new_stems)
             warnings.warn(
                 f"Dropped {', '.join(past.dropped)}. Its games are in {kept}.", stacklevel=2
             )
@@ -89,30 +102,37 @@ def evaluate(players: Sequence[Any] | None = None, **settings: Any) -> Results:
 
 
 def help_evaluate() -> None:
-    """What the processes after the first do."""
+    """Play this process's share of the evaluation that process 0 runs with `evaluate`."""
     shared: tuple[EvaluateConfig, Levels] = current_group().share(None)
     config, levels = shared
     with ExitStack() as stack:
-        tournament = _enter(config, levels, {}, stack)
+        tournament = _load_players(config, levels, {}, stack)
         tournament.replay(None)
         tournament.play(dict.fromkeys(pairings_of(config)))
         tournament.add_exploitability(None)
 
 
 @dataclass(frozen=True)
-class Stored:
-    """The end of a pairing's games, in the chunks in which they were played."""
+class _StoredGames:
+    """The last of a pairing's stored samples, to be played again.
+
+    Attributes:
+        starts: The first sample of each chunk, as they were played.
+        points: The "points" of their outcomes.
+    """
 
     starts: range
     points: Numbers
 
     @classmethod
-    def of(cls, config: EvaluateConfig, cast: Cast, outcomes: Outcomes, edited: bool) -> "Stored":
-        """All of them, if a player's code is known to have been edited."""
-        size, finished = cast.chunk_size, is_finished(config, outcomes)
+    def of(
+        cls, config: EvaluateConfig, lineup: Lineup, outcomes: Outcomes, edited: bool
+    ) -> "_StoredGames":
+        """Enough samples to show a change of play, or all if a player's code was `edited`."""
+        size, finished = lineup.chunk_size, is_finished(config, outcomes)
         # A part of a chunk does not count unless it is the last: it is replaced anyway.
         end = len(outcomes) if finished else len(outcomes) - len(outcomes) % size
-        wanted = _OF_USERS if any(player.is_users_code for player in cast.players) else _OF_OURS
+        wanted = _OF_USERS if any(player.is_users_code for player in lineup.players) else _OF_OURS
         first = 0 if edited else max(end - wanted, 0) // size * size
         stop = min(-(-end // size) * size, config.samples)
         # A view would keep all of every pairing's outcomes in memory.
@@ -120,16 +140,18 @@ class Stored:
 
 
 # A pairing, its stored games to play again, and the names of its players whose code was edited.
-_Replay = tuple[Pairing, Stored, list[str]]
+_Replay = tuple[Pairing, _StoredGames, list[str]]
 
 
 @dataclass
 class _Tournament:
+    """The loaded players of an evaluation. Every process has one, and calls the same methods."""
+
     config: EvaluateConfig
     levels: Levels
     entrants: list[Entrant]
     judge: Entrant | None
-    roster: list[dict[str, Any]]  # what the results say of the entrants
+    roster: list[dict[str, Any]]  # what results.json has under "players"
     failures: list[Failure] = field(default_factory=list)
 
     def manifest(self) -> Manifest:
@@ -137,36 +159,40 @@ class _Tournament:
         judge = [*self.judge.weights, *self.judge.code] if self.judge else []
         return Manifest(settings, self.roster, self.levels, judge)
 
-    def cast(self, pairing: Pairing) -> Cast:
+    def lineup(self, pairing: Pairing) -> Lineup:
         team = Team([self.entrants[place] for place in pairing.team])
-        return Cast(team, Team([self.entrants[pairing.b]]), self.judge)
+        return Lineup(team, Team([self.entrants[pairing.b]]), self.judge)
 
     def replay(self, replays: list[_Replay] | None) -> None:
-        """Only process 0 knows which. A player that fails here has failed like any other."""
+        """Play stored games again, and refuse a player whose play has changed.
+
+        Only process 0 knows the `replays`. A failure here is noted like any other.
+        """
         replays = current_group().share(replays)
         hidden = not self.config.progress or current_group().index > 0
         bar = ProgressBar(replays, "Checking stored games", disable=hidden, leave=False, delay=1)
+        # The doubtful are those whose games never repeat, each with whether its code was edited.
         same, doubtful = set[Entrant](), dict[Entrant, bool]()
         for pairing, stored, edited in bar:
-            cast = self.cast(pairing)
-            if any(map(self._failed, cast.players)) or (same >= {*cast.players} and not edited):
+            lineup = self.lineup(pairing)
+            if any(map(self._failed, lineup.players)) or (same >= {*lineup.players} and not edited):
                 continue
             try:
-                if shows_same_play(pairing.config, cast, stored, edited):
-                    same.update(cast.players)
+                if _shows_same_play(pairing.config, lineup, stored, edited):
+                    same.update(lineup.players)
                 else:
-                    doubtful |= {player: player.name in edited for player in cast.players}
+                    doubtful |= {player: player.name in edited for player in lineup.players}
             except Failure as failure:
                 self.failures.append(failure)
                 if edited:
                     raise PlayerError(
                         f"{failure} Its stored games could not be checked, so nothing was changed."
                     ) from failure.__cause__
-        for player in (
-            player for player in doubtful if player.is_users_code and player not in same
-        ):
+        for player in doubtful:
+            if player in same or not player.is_users_code:
+                continue
             if doubtful[player]:
-                raise has_changed(player.name, "its code differs, its games never repeat")
+                raise _has_changed(player.name, "its code differs, its games never repeat")
             warnings.warn(
                 f"The games of {player.name} go differently each time, so only its code shows "
                 "that it is the player whose games are stored.",
@@ -174,7 +200,7 @@ class _Tournament:
             )
 
     def _failed(self, entrant: Entrant) -> bool:
-        return any(entrant.fields(failure.culprit) for failure in self.failures)
+        return any(entrant.owns(failure.culprit) for failure in self.failures)
 
     def play(self, journals: Mapping[Pairing, Journal | None]) -> None:
         """Play every pairing whose players have not failed, and note those that do."""
@@ -184,17 +210,17 @@ class _Tournament:
         hidden = not config.progress or current_group().index > 0
         with ProgressBar(total=total, unit=unit, disable=hidden, leave=False, delay=1) as bar:
             for pairing, journal in journals.items():
-                cast = self.cast(pairing)
-                if not any(map(self._failed, cast.entrants)):
+                lineup = self.lineup(pairing)
+                if not any(map(self._failed, lineup.entrants)):
                     names = (config.labels[place][-20:] for place in (pairing.a, pairing.b))
                     bar.set_description(" v ".join(names), refresh=False)
                     try:
-                        play_pairing(pairing.config, cast, journal, bar.update)
+                        play_pairing(pairing.config, lineup, journal, bar.update)
                     except Failure as failure:
                         self.failures.append(failure)
 
     def add_exploitability(self, folder: Path | None) -> None:
-        """To each player that lacks it, and to no reference. Only process 0 has a folder."""
+        """Compute it for each player that lacks it. Only process 0 has a folder to store it."""
         players = range(len(self.config.players))
         lacking = [n for n in players if lacks_exploitability(self.roster[n], self.config)]
         for place in current_group().share(lacking):
@@ -207,24 +233,26 @@ class _Tournament:
                 self.manifest().write(folder)
 
 
-def _enter(
-    config: EvaluateConfig, levels: Levels, objects: dict[int, Any], stack: ExitStack
+def _load_players(
+    config: EvaluateConfig, levels: Levels, objects: dict[int, object], stack: ExitStack
 ) -> _Tournament:
-    def enter(name: str, given: Any = None) -> Entrant:
+    """Load every entrant and the `agreement` player. The stack closes them."""
+
+    def enter(name: str, given: object = None) -> Entrant:
         return stack.enter_context(closing(Entrant(name, config, levels, given)))
 
     entrants = [enter(name, objects.get(place)) for place, name in enumerate(config.entrants)]
-    for one in entrants[: len(config.players)] if config.crossplay else ():
-        if len(one.member_names) > 1:
+    for entrant in entrants[: len(config.players)] if config.crossplay else ():
+        if len(entrant.member_names) > 1:
             raise InputError(
-                f"{one.name!r} is a pair already. For cross-play, list its two players."
+                f"{entrant.name!r} is a pair already. For cross-play, list its two players."
             )
     judge = enter(config.agreement) if config.agreement else None
     roster = [
-        {"name": label, "weights_sha256": one.weights}
-        | ({} if label == one.name else {"player": one.name})
-        | ({"code_sha256": one.code} if one.code else {})
-        for label, one in zip(config.labels, entrants, strict=True)
+        {"name": label, "weights_sha256": entrant.weights}
+        | ({} if label == entrant.name else {"player": entrant.name})
+        | ({"code_sha256": entrant.code} if entrant.code else {})
+        for label, entrant in zip(config.labels, entrants, strict=True)
     ]
     if any(other != roster for other in current_group().gather(roster)):
         raise InputError("A player's files differ between processes. Give each the same ones.")
@@ -232,8 +260,12 @@ def _enter(
     return _Tournament(config, levels, entrants, judge, roster)
 
 
-def _take_over(tournament: _Tournament, past: Past, folder: Path) -> list[_Replay]:
-    """Keep what is known of the old entrants. Gives the games that show them to be the same."""
+def _carry_over(tournament: _Tournament, past: Past, folder: Path) -> list[_Replay]:
+    """Keep what the folder says of the old entrants, and refuse any whose weights have changed.
+
+    Returns:
+        The stored games to play again, which show whether they still play the same.
+    """
     if past.manifest.judge not in (None, tournament.manifest().judge):
         raise InputError(
             f"The weights or the code of agreement={tournament.config.agreement} have changed "
@@ -250,10 +282,10 @@ def _take_over(tournament: _Tournament, past: Past, folder: Path) -> list[_Repla
             )
         if old.get("code_sha256", new.get("code_sha256")) != new.get("code_sha256"):
             edited.add(place)
-        else:  # It holds the exploitabilities that have been worked out.
+        else:  # The old entry holds the exploitabilities that have been computed.
             tournament.roster[place] = {key: old[key] for key in old if key != "player"} | new
 
-    old_stems = {new: old for old, new in past.moves.items()}
+    old_stems = {new: old for old, new in past.new_stems.items()}
     old_configs = {pairing.stem: pairing.config for pairing in pairings_of(past.config)}
     replays = []
     for pairing in pairings_of(tournament.config):
@@ -261,17 +293,19 @@ def _take_over(tournament: _Tournament, past: Past, folder: Path) -> list[_Repla
         if pairing.stem in old_configs:
             names = [tournament.entrants[place].name for place in sorted(places & edited)]
             outcomes = outcomes_in(folder, old_stems.get(pairing.stem, pairing.stem))
-            cast = tournament.cast(pairing)
-            stored = Stored.of(old_configs[pairing.stem], cast, outcomes, bool(names))
+            lineup = tournament.lineup(pairing)
+            stored = _StoredGames.of(old_configs[pairing.stem], lineup, outcomes, bool(names))
             if len(stored.points):
                 replays.append((pairing, stored, names))
     return replays
 
 
 def _play(tournament: _Tournament, folder: Path, levels: Levels) -> Results:
+    """Play what is missing. The results are written however that ends."""
     config, failures = tournament.config, tournament.failures
     journals = {
-        one: Journal(folder, one.stem, config.records, config.luck) for one in pairings_of(config)
+        pairing: Journal(folder, pairing.stem, config.records, config.luck)
+        for pairing in pairings_of(config)
     }
     stopped = KeyboardInterrupt(f"Stopped. {resume_hint(folder)}")
     try:
@@ -303,32 +337,41 @@ def _play(tournament: _Tournament, folder: Path, levels: Levels) -> Results:
     return results
 
 
-def shows_same_play(config: EvaluateConfig, cast: Cast, stored: Stored, edited: list[str]) -> bool:
-    """Refuses a change. False if these players never repeat a game, so that nothing is shown.
+def _shows_same_play(
+    config: EvaluateConfig, lineup: Lineup, stored: _StoredGames, edited: list[str]
+) -> bool:
+    """Whether the stored games end as before. False if the players never repeat a game at all.
 
-    `edited` names those of them whose code has another hash.
+    `edited` names the players whose code has another hash than when the games were stored.
+
+    Raises:
+        InputError: If the games now end otherwise, and do so each time.
     """
     config = config.model_copy(update={"records": False, "luck": False})
 
     def play() -> Numbers:
-        with closing(play_chunks(config, Cast(cast.a, cast.b, None), stored.starts)) as chunks:
-            return np.concatenate([chunk[0]["points"] for chunk in chunks])[: len(stored.points)]
+        with closing(
+            play_chunks(config, Lineup(lineup.a, lineup.b, None), stored.starts)
+        ) as chunks:
+            return np.concatenate([chunk.outcomes["points"] for chunk in chunks])[
+                : len(stored.points)
+            ]
 
     points = play()
     differ = (points != stored.points).reshape(len(points), -1).any(axis=1)
-    rounds = not edited and any(player.weights for player in cast.players)
-    if differ.mean() <= _ROUNDING * rounds:
+    may_round = not edited and any(player.weights for player in lineup.players)
+    if differ.mean() <= _ROUNDING * may_round:
         return True
-    users = [player.name for player in cast.players if player.is_users_code]
+    users = [player.name for player in lineup.players if player.is_users_code]
     if users and not np.array_equal(play(), points):
         return False
-    raise has_changed(
-        " or ".join(edited or users or [player.name for player in cast.players]),
+    raise _has_changed(
+        " or ".join(edited or users or [player.name for player in lineup.players]),
         f"{differ.sum():,} of {len(differ):,} stored samples now end differently",
     )
 
 
-def has_changed(who: str, evidence: str) -> InputError:
+def _has_changed(who: str, evidence: str) -> InputError:
     return InputError(
         f"{who} has changed since this evaluation was started: {evidence}, and old and new games "
         "would be pooled. Put the old version back, or start afresh in another folder."

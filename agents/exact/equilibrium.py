@@ -1,4 +1,4 @@
-"""Solve a game, and keep the solution for the next time."""
+"""`solve` and the player `nash`: equilibria by CFR, kept in the user's cache folder."""
 
 import hashlib
 import itertools
@@ -30,8 +30,8 @@ from agents.runtime.formats import Format, Tensors
 from agents.runtime.terminal import stopping_like_ctrl_c
 from scopa_env import InputError, Rules, RulesLike
 from scopa_env.arrays import Doubles
-from scopa_env.engine.compiling.cache import personal_cache
 from scopa_env.errors import whole_number
+from scopa_env.files import personal_cache
 from scopa_env.pickling import Data
 from scopa_env.players import PlayerName
 
@@ -46,7 +46,12 @@ _TENSORS = ("keys", "starts", "chances")
 
 
 class Equilibrium(TabularPlayer):
-    """`value` is the leading side's margin in self-play, and `gap` the exploitability left."""
+    """The player that `solve` gives: an approximate Nash equilibrium.
+
+    Attributes:
+        value: The leading side's margin in self-play, in points a deal.
+        gap: Its exploitability, in points a deal.
+    """
 
     public_name = "agents.exact.Equilibrium"
 
@@ -77,10 +82,24 @@ def solve(
     cache: bool = True,
     progress: bool = True,
 ) -> Equilibrium:
-    """A player whose exploitability is at most `gap`, or the best in so many iterations of CFR.
+    """Approximate a small game's Nash equilibrium with predictive CFR+.
 
     With four seats CFR promises no equilibrium, and the gap covers only one seat's deviations, not
-    those of a pair together. The result is kept in the user's cache folder.
+    those of a pair together.
+
+    Args:
+        game: The name of a small game, or whole `Rules`.
+        rules: House rules, with a game's name.
+        gap: The exploitability at which to stop, in points a deal.
+        iterations: The most iterations in each subgame. If they end first, there is a warning.
+        cache: Whether to read and keep the solution in the user's cache folder.
+        progress: Whether to show a bar and print the result.
+
+    Returns:
+        The least exploitable player that was found, with its `value` and its `gap`.
+
+    Raises:
+        InputError: If the game is too large, or an argument is wrong.
     """
     resolved = solvable_rules(game, rules)
     if isinstance(gap, bool) or not isinstance(gap, Real) or not 0 <= float(gap) < math.inf:
@@ -93,12 +112,13 @@ def solve(
 
 
 def load_nash(argument: str | None, rules: Rules) -> Equilibrium:
+    """The entry point of the player `nash`, which is `solve` at its defaults."""
     PlayerName.of("nash", argument).refuse_argument()
     return _cached(solvable_rules(rules, None), GAP, ITERATIONS, True)
 
 
 def _cached(rules: Rules, gap: float, iterations: int, progress: bool) -> Equilibrium:
-    """A file that cannot be read is solved again."""
+    """The stored solution. If there is none that can be read, the game is solved and stored."""
     question = f"{for_one_deal(rules)}, gap={gap}, iterations={iterations}"
     stem = f"{rules.game}-{hashlib.sha256(question.encode()).hexdigest()[:16]}"
     path = personal_cache() / "equilibria" / f"{stem}.safetensors"

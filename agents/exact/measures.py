@@ -45,25 +45,28 @@ def _watching(player: PlayerLike, rules: Rules, progress: bool) -> Iterator[Watc
 def _asking(
     players: Sequence[PlayerLike], subgames: Subgames, seed: int, draws: int, progress: bool
 ) -> Iterator[Iterator[tuple[Subgame, list[Doubles]]]]:
-    """Gives each subgame in turn, with each player's strategy there."""
+    """Load the players, and give each subgame in turn with each player's strategy there."""
     whole_number("draws", draws, 1, MAX_DRAWS)
     with stopping_like_ctrl_c(), threadpool_limits(1, "blas"), ExitStack() as stack:
-        watched = [stack.enter_context(_watching(one, subgames.rules, progress)) for one in players]
-        what = f"Asking {' and '.join(one.name[-20:] for one in watched)}"
+        watched = [
+            stack.enter_context(_watching(player, subgames.rules, progress)) for player in players
+        ]
+        what = f"Asking {' and '.join(player.name[-20:] for player in watched)}"
         advance = stack.enter_context(progress_bar(what, len(subgames) * len(watched), progress))
 
         def ask(index: int) -> tuple[Subgame, list[Doubles]]:
             subgame = subgames[index]
-            for place, one in enumerate(watched):
-                one.reseed(sub_seed(seed, index, place))
+            for place, player in enumerate(watched):
+                player.reseed(sub_seed(seed, index, place))
             return subgame, [
-                strategy_of(one, subgame, one.batch_size, draws, advance) for one in watched
+                strategy_of(player, subgame, player.batch_size, draws, advance)
+                for player in watched
             ]
 
         yield map(ask, range(len(subgames)))
-    for one in watched:
-        if not one.probabilities_are_exact():
-            warnings.warn(what_was_measured(one.name, draws), stacklevel=4)
+    for player in watched:
+        if not player.probabilities_are_exact():
+            warnings.warn(what_was_measured(player.name, draws), stacklevel=4)
 
 
 def exploitability(
@@ -75,11 +78,23 @@ def exploitability(
     draws: int = 1,
     progress: bool = True,
 ) -> float:
-    """Points a deal that a seat gains by its best response, as a mean over the seats.
+    """The points a deal that a seat gains by its best response, as a mean over the seats.
 
-    The other seats, its partner too, play on as the player does. This is NashConv over the number
-    of seats. `seed` and `draws` are for a player whose random numbers are not in its
-    probabilities: each information state gets the mean of so many draws, with a warning.
+    The other seats, its partner too, play on as the player does. This is NashConv divided by the
+    number of seats. A player may use random numbers that its `probabilities` do not show. The
+    figure is then an upper bound, and a warning says so.
+
+    Args:
+        player: A name, a path or an object.
+        game: The name of a small game, or whole `Rules`.
+        rules: House rules, with a game's name.
+        seed: Seeds such a player.
+        draws: How many of such a player's choices are averaged in each information state.
+        progress: Whether to show a bar.
+
+    Raises:
+        InputError: If the game is too large, or an argument is wrong.
+        PlayerError: If a player fails, or its probabilities are no distribution.
     """
     with _asking([player], Subgames(solvable_rules(game, rules)), seed, draws, progress) as asked:
         return fmean(exploitability_in(subgame, strategy) for subgame, [strategy] in asked)
@@ -96,7 +111,22 @@ def expected_margin(
     draws: int = 1,
     progress: bool = True,
 ) -> float:
-    """a's points a deal less b's. `side` is a's: 0 leads, 1 deals, and None takes each in turn."""
+    """The exact mean of a's points less b's in one deal: what an evaluation estimates.
+
+    Args:
+        a: A name, a path or an object.
+        b: Its opponent.
+        game: The name of a small game, or whole `Rules`.
+        rules: House rules, with a game's name.
+        side: That of `a`: 0 leads and 1 deals. None gives the mean of both.
+        seed: As for `exploitability`.
+        draws: As for `exploitability`.
+        progress: Whether to show a bar.
+
+    Raises:
+        InputError: If the game is too large, or an argument is wrong.
+        PlayerError: If a player fails, or its probabilities are no distribution.
+    """
     sides = (0, 1) if side is None else (whole_number("side", side, 0, 1),)
 
     def margin(subgame: Subgame, both: list[Doubles], side: int) -> float:
@@ -117,7 +147,23 @@ def best_response(
     draws: int = 1,
     progress: bool = True,
 ) -> Player:
-    """In each seat, the play that takes most while all other seats play as `player` does."""
+    """The play that gains most in each seat, while all other seats play as `player` does.
+
+    Args:
+        player: A name, a path or an object.
+        game: The name of a small game, or whole `Rules`.
+        rules: House rules, with a game's name.
+        seed: As for `exploitability`.
+        draws: As for `exploitability`.
+        progress: Whether to show a bar.
+
+    Returns:
+        A deterministic player. In a state that `player` never leads to, it makes its first move.
+
+    Raises:
+        InputError: If the game is too large, or an argument is wrong.
+        PlayerError: If a player fails, or its probabilities are no distribution.
+    """
 
     def best(subgame: Subgame, strategy: Doubles) -> Doubles:
         starts, values = subgame.tree.offsets[:-1], respond(subgame.tree, strategy)[1]
@@ -137,7 +183,7 @@ def best_response(
 
 
 def load_best_response(name: str | None, rules: Rules) -> Player:
-    """best_response:NAME"""
+    """The entry point of the player `best_response:NAME`."""
     if not name:
         raise InputError("Name the player to answer, as in best_response:greedy.")
     return best_response(name, rules)
@@ -145,15 +191,23 @@ def load_best_response(name: str | None, rules: Rules) -> Player:
 
 @dataclass(frozen=True)
 class Weakness(Pickled):
-    """An information state in which a player gives points away."""
+    """An information state in which a player gives points away.
+
+    Attributes:
+        view: The state.
+        loss: Its share of the exploitability, in points a deal.
+        chance: The probability that a deal of the player against itself comes here.
+        probabilities: The player's, by move.
+        values: By move, the deal's mean margin if the seat plays its best afterwards.
+    """
 
     public_name = "agents.exact.Weakness"
 
     view: View
-    loss: float  # its share of the exploitability, in points a deal
-    chance: float  # that a deal of the player against itself comes here
+    loss: float
+    chance: float
     probabilities: dict[Move, float]
-    values: dict[Move, float]  # the deal's margin, if the seat plays on at its best
+    values: dict[Move, float]
 
     def __str__(self) -> str:
         moves = (
@@ -174,21 +228,38 @@ def weaknesses(
     draws: int = 1,
     progress: bool = True,
 ) -> list[Weakness]:
-    """Where a player loses most, the worst first. All its losses add up to its exploitability."""
+    """The information states in which a player loses most to a best response.
+
+    Args:
+        player: A name, a path or an object.
+        game: The name of a small game, or whole `Rules`.
+        top: The most states to give.
+        rules: House rules, with a game's name.
+        seed: As for `exploitability`.
+        draws: As for `exploitability`.
+        progress: Whether to show a bar.
+
+    Returns:
+        The worst first. The losses of all states add up to the exploitability.
+
+    Raises:
+        InputError: If the game is too large, or an argument is wrong.
+        PlayerError: If a player fails, or its probabilities are no distribution.
+    """
     top = whole_number("top", top, 1, MAX_WEAKNESSES)
     subgames = Subgames(solvable_rules(game, rules))
     worst: list[Weakness] = []
     with _asking([player], subgames, seed, draws, progress) as asked:
         for subgame, [strategy] in asked:
             found = _weaknesses(subgame, strategy, top, subgame.deals * len(subgames))
-            worst = heapq.nlargest(top, [*worst, *found], key=lambda one: one.loss)
+            worst = heapq.nlargest(top, [*worst, *found], key=lambda weakness: weakness.loss)
     return worst
 
 
 def _weaknesses(subgame: Subgame, strategy: Doubles, top: int, deals: int) -> Iterator[Weakness]:
     tree, starts = subgame.tree, subgame.tree.offsets[:-1]
     values, own_reach = respond(tree, strategy)[1], reach_of(tree, strategy)[tree.parents]
-    # If every ending paid 1, a move's value would be the chance that the others lead to it.
+    # If every ending paid 1, a move's value would be the probability that the others lead to it.
     weights = np.abs(respond(tree._replace(margins=np.ones_like(tree.margins)), strategy)[1])
     regrets = np.maximum.reduceat(values, starts) - np.add.reduceat(strategy * values, starts)
     losses = own_reach * regrets * (regrets > _ROUNDING) / deals / subgame.rules.seats

@@ -19,12 +19,13 @@ from scopa_env.engine.rules.sizes import side_of
 
 @inline
 def moves_of(tree: Tree, state: int) -> range:
+    """The numbers of an information state's moves."""
     return range(tree.offsets[state], tree.offsets[state + 1])
 
 
 @kernel
 def write_reach(tree: Tree, strategy: Doubles, reach: Doubles) -> None:
-    """For each move, the chance that its seat makes it and its own choices before it."""
+    """Write `reach_of` into an array of `[moves + 1]`."""
     reach[NO_CHOICE] = 1
     for state in range(len(tree.seats)):
         before = reach[tree.parents[state]]
@@ -34,9 +35,9 @@ def write_reach(tree: Tree, strategy: Doubles, reach: Doubles) -> None:
 
 @kernel
 def write_outcomes(tree: Tree, reach: Doubles, seat: int, values: Doubles) -> None:
-    """For each move of a seat, the margins of the endings where it is the seat's last choice.
+    """Write for each move of a seat the margins of the endings where it is the seat's last choice.
 
-    Each counts by the chance that the other seats play towards it.
+    Each margin is weighted by the probability that the other seats play towards it.
     """
     for move in range(len(values)):
         values[move] = 0
@@ -51,6 +52,7 @@ def write_outcomes(tree: Tree, reach: Doubles, seat: int, values: Doubles) -> No
 
 @kernel
 def _add_best_play(tree: Tree, seat: int, values: Doubles) -> None:
+    """Back the values up the seat's own states, taking its best move in each."""
     for state in range(len(tree.seats) - 1, -1, -1):
         if tree.seats[state] == seat:
             best = -np.inf
@@ -61,6 +63,7 @@ def _add_best_play(tree: Tree, seat: int, values: Doubles) -> None:
 
 @kernel
 def _add_usual_play(tree: Tree, seat: int, strategy: Doubles, values: Doubles) -> None:
+    """Back the values up the seat's own states, taking the strategy's mean in each."""
     for state in range(len(tree.seats) - 1, -1, -1):
         if tree.seats[state] == seat:
             for move in moves_of(tree, state):
@@ -68,12 +71,21 @@ def _add_usual_play(tree: Tree, seat: int, strategy: Doubles, values: Doubles) -
 
 
 def reach_of(tree: Tree, strategy: Doubles) -> Doubles:
+    """`[moves + 1]`: the probability that a move's seat makes it and its own choices before it.
+
+    This is the realization plan. Its last entry, for `NO_CHOICE`, is 1.
+    """
     write_reach(tree, strategy, reach := np.empty(len(strategy) + 1))
     return reach
 
 
 def respond(tree: Tree, strategy: Doubles) -> tuple[Doubles, Doubles]:
-    """By seat, what the strategy loses to that seat's best response. By move, its value there."""
+    """Each seat's best response, while the other seats keep to the strategy.
+
+    Returns:
+        `[seats]`, what each seat gains by it; and `[moves]`, each move's counterfactual value if
+        its seat plays its best afterwards.
+    """
     reach = reach_of(tree, strategy)
     gains, values, own = np.empty(tree.endings.shape[1]), np.zeros_like(reach), np.empty_like(reach)
     for seat in range(len(gains)):
@@ -86,7 +98,7 @@ def respond(tree: Tree, strategy: Doubles) -> tuple[Doubles, Doubles]:
 
 
 def values_in(tree: Tree, strategy: Doubles) -> Doubles:
-    """By move, the mean margin that follows it, for the seat to move.
+    """`[moves]`: each move's action value, the mean margin that follows for the seat to move.
 
     It is 0 in a state that the other seats never play towards.
     """
@@ -101,27 +113,37 @@ def values_in(tree: Tree, strategy: Doubles) -> Doubles:
 
 
 def exploitability_in(subgame: Subgame, strategy: Doubles) -> float:
+    """The points a deal that a seat gains by its best response, as a mean over the seats."""
     return float(respond(subgame.tree, strategy)[0].mean() / subgame.deals)
 
 
 def leaders_margin(subgame: Subgame, strategy: Doubles) -> float:
+    """Side 0's mean margin in points a deal, if all seats follow the strategy."""
     reach = reach_of(subgame.tree, strategy)
     write_outcomes(subgame.tree, reach, 0, values := np.empty_like(reach))
     return float(values @ reach / subgame.deals)
 
 
 def for_each_move(tree: Tree, by_state: NDArray[Any]) -> NDArray[Any]:
+    """`[moves]`: each state's entry of `by_state`, repeated for each of its moves."""
     return np.repeat(by_state, np.diff(tree.offsets))
 
 
 def in_proportion(tree: Tree, weights: Doubles) -> Doubles:
-    """The strategy that follows these weights, and is uniform where a state has none."""
+    """The strategy in proportion to `[moves]` weights. It is uniform where a state has none."""
     weights = weights + for_each_move(tree, np.add.reduceat(weights, tree.offsets[:-1]) == 0)
     return np.asarray(weights / for_each_move(tree, np.add.reduceat(weights, tree.offsets[:-1])))
 
 
 def average_reaches(tree: Tree) -> Iterator[Doubles]:
-    """After each iteration, the weights that the average strategy is in proportion to."""
+    """Run predictive CFR+ (Farina, Kroer and Sandholm, 2021), without end.
+
+    The seats are updated in turn, and iteration t has the weight t squared in the average.
+
+    Yields:
+        After each iteration, `[moves]` weights from which `in_proportion` makes the average
+        strategy. It is the same array each time.
+    """
     regrets, average = np.zeros((2, tree.offsets[-1]))
     strategy = in_proportion(tree, regrets)
     reach = reach_of(tree, strategy)
@@ -139,7 +161,7 @@ def average_reaches(tree: Tree) -> Iterator[Doubles]:
 def _match_regrets(
     tree: Tree, seat: int, values: Doubles, regrets: Doubles, strategy: Doubles
 ) -> None:
-    """Play by the regrets so far, and by the prediction that the latest ones will come again."""
+    """Update one seat by regret matching+, predicting that the latest regrets will come again."""
     for state in range(len(tree.seats) - 1, -1, -1):
         if tree.seats[state] != seat:
             continue

@@ -17,14 +17,14 @@ from scopa_env.arrays import Doubles, Ints
 from scopa_env.pickling import Data
 from scopa_env.players import PickledPlayer
 
-# Hears of each share of a subgame that is done.
+# Advances a progress bar by a share of one subgame.
 Advance = Callable[[float], object]
 _BARS_WANTED = ContextVar("bars_wanted", default=True)
 
 
 @contextmanager
 def loading(progress: bool) -> Iterator[None]:
-    """A job's own `progress` reaches the players that are worked out as they are loaded."""
+    """Unless `progress` is True, hide the bars of players that are solved as they load."""
     token = _BARS_WANTED.set(progress and _BARS_WANTED.get())
     try:
         yield
@@ -34,6 +34,7 @@ def loading(progress: bool) -> Iterator[None]:
 
 @contextmanager
 def progress_bar(what: str, subgames: int, shown: bool) -> Iterator[Advance]:
+    """A bar called `what` over so many subgames. It gives the function that advances it."""
     form = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     shown = shown and _BARS_WANTED.get()
     with ProgressBar(
@@ -45,9 +46,19 @@ def progress_bar(what: str, subgames: int, shown: bool) -> Iterator[Advance]:
 def strategy_of(
     player: Player, subgame: Subgame, batch_size: int, draws: int, advance: Advance
 ) -> Doubles:
-    """Ask play by play, so as to skip what the player's own earlier moves rule out.
+    """Ask a player for its probabilities in a subgame.
 
-    If its probabilities are only draws of its choice, this is the mean of `draws` of them.
+    It is asked play by play, so that the states which its own earlier moves rule out are skipped.
+
+    Args:
+        player: Plays every seat.
+        subgame: Where it is asked.
+        batch_size: The most views in one question.
+        draws: If its probabilities are only a draw of its choice, how many draws are averaged.
+        advance: Is told each share of the subgame that is done.
+
+    Returns:
+        `[moves]`, its strategy. That is uniform in the states that were skipped.
     """
     tree, plays = subgame.tree, subgame.states.plays
     weights, unasked = np.zeros(tree.offsets[-1]), 1.0
@@ -72,7 +83,7 @@ def _ask(player: Player, views: Views, draws: int) -> Doubles:
 
 
 def what_was_measured(name: str, draws: int = 1) -> str:
-    """For a player whose probabilities are not exact."""
+    """The warning that goes with a figure of a player whose probabilities are not exact."""
     kept = "one draw of its choice" if draws == 1 else f"the mean of {draws} draws of its choice"
     return (
         f"{name} may use random numbers that its probabilities do not show. What was measured is "
@@ -91,12 +102,21 @@ LookupLike = tuple[Ints, Ints, Doubles]
 
 
 class Lookup(NamedTuple):
-    keys: Ints  # of the information states, sorted
-    starts: Ints  # where each one's moves start
+    """A strategy for a whole game, as a table.
+
+    Attributes:
+        keys: `[states]`, the `information_key` of each state with a choice, sorted.
+        starts: `[states]`, where each state's moves start in `probabilities`.
+        probabilities: `[moves]`.
+    """
+
+    keys: Ints
+    starts: Ints
     probabilities: Doubles
 
 
 def lookup_of(strategies: Iterable[tuple[Subgame, Doubles]]) -> Lookup:
+    """One table from the strategies of all a game's subgames."""
     parts = [
         (subgame.keys.copy(), np.diff(subgame.tree.offsets), probabilities)
         for subgame, probabilities in strategies
@@ -112,7 +132,16 @@ def for_one_deal(rules: Rules) -> Rules:
 
 
 class TabularPlayer(PickledPlayer):
-    """It plays for each deal's margin, in a match too."""
+    """A player that looks its probabilities up. It plays for each deal's margin, in a match too.
+
+    It raises `InputError` for a view under other rules, or without the deal's whole history.
+
+    Args:
+        name: What results and messages call it.
+        rules: The rules that its table is for.
+        lookup: The three arrays of a `Lookup`.
+        answered_networks: For a best response, the hash of the network that it responds to.
+    """
 
     public_name = "agents.exact.TabularPlayer"
     draws_as_stated = True

@@ -39,21 +39,29 @@ from scopa_env.engine.rules.scoring import margin
 
 MAX_ENDINGS = 300_000_000
 MAX_BYTES = 2 * 10**9
-# For an information state, with about two moves: in a stored strategy, and in a subgame.
+# Bytes: for an information state of about two moves in a stored strategy and in a subgame, and
+# for an ending.
 _STORED, _IN_SUBGAME = 64, GAME.itemsize + 200
 _AN_ENDING = 48
 
 
 @dataclass(frozen=True)
 class Size:
-    """Of one opening table's subgame, if no card ever has several ways. Those add a little."""
+    """The size of a game's tree, by counting. Cards that can capture in several ways add a little.
+
+    Attributes:
+        tables: The opening tables, each of which is a subgame.
+        endings: The terminal nodes of one subgame.
+        states: Its information states with a choice.
+    """
 
     tables: int
     endings: int
-    states: int  # information states with a choice
+    states: int
 
     @classmethod
     def of(cls, rules: Rules) -> Self:
+        """The size under these rules. Nothing is built, so this is quick for any game."""
         cards, plies = len(rules.pack) - rules.table_size, rules.deal_length
         hands = [rules.hand_after(ply, ply % rules.seats) for ply in range(plies)]
         states = sum(
@@ -62,18 +70,23 @@ class Size:
         return cls(comb(len(rules.pack), rules.table_size), perm(cards, plies), states)
 
     def doubled(self) -> "Size":
+        """A size with at least twice the room in a subgame."""
         return Size(self.tables, 2 * self.endings, 2 * max(self.states, self.endings // 16))
 
     @property
     def memory(self) -> int:
+        """About the bytes needed for a stored strategy and one subgame."""
         return self.states * (self.tables * _STORED + _IN_SUBGAME) + self.endings * _AN_ENDING
 
     @property
     def fits(self) -> bool:
+        """Whether it is within `MAX_ENDINGS` and `MAX_BYTES`."""
         return self.tables * self.endings <= MAX_ENDINGS and self.memory <= MAX_BYTES
 
 
 class TooLarge(InputError):
+    """A game is too large to solve. The message gives its size, and what to do instead."""
+
     def __init__(self, rules: Rules, size: Size) -> None:
         super().__init__(
             f"{rules} is too large for exact figures: it has about "
@@ -94,7 +107,11 @@ def _as_override(key: str, value: object) -> str:
 
 
 def solvable_rules(game: str | Rules, rules: RulesLike) -> Rules:
-    """The rules in force for a game's name or its `Rules`, unless they are too large."""
+    """The rules for a game's name with house rules, or for whole `Rules`.
+
+    Raises:
+        InputError: If there is no such game, or it is too large to solve.
+    """
     if isinstance(game, Rules) and rules is not None:
         raise InputError("Give a Rules alone, or a game's name with rules=.")
     resolved = game if isinstance(game, Rules) else resolve_rules(game, rules)
@@ -103,36 +120,51 @@ def solvable_rules(game: str | Rules, rules: RulesLike) -> Rules:
     return resolved
 
 
-# The moves of all information states are numbered in one list. This stands for "none yet", so
-# arrays that follow that list have one more place, their last.
+# The moves of all information states are numbered in one list. This index stands for "no move yet",
+# von Stengel's empty sequence, so an array of reach probabilities has one more place, its last.
 NO_CHOICE = -1
-_FREE = -1
+_FREE = -1  # an empty slot of the hash table
 # Ctrl-C is heard after about so many endings.
 _ENDINGS_A_CALL = 2**20
 
 
 class Tree(NamedTuple):
-    """An information state comes after those that lead to it."""
+    """A subgame in sequence form. An information state comes after those that lead to it.
 
-    offsets: Ints  # [states + 1]: where each state's moves start
-    seats: Flags  # [states]
-    parents: Points  # [states]: the same seat's choice before
-    endings: Points  # [endings, seat]: each seat's last choice
-    margins: Flags  # [endings]: side 0's points less side 1's
+    Attributes:
+        offsets: `[states + 1]`, where each state's moves start in the list of all moves.
+        seats: `[states]`, the seat to move.
+        parents: `[states]`, the same seat's previous choice, or `NO_CHOICE`.
+        endings: `[endings, seats]`, each seat's last choice.
+        margins: `[endings]`, side 0's points less side 1's.
+    """
+
+    offsets: Ints
+    seats: Flags
+    parents: Points
+    endings: Points
+    margins: Flags
 
 
 @dataclass(frozen=True)
 class Subgame:
+    """All the deals that have one opening table. Seat 0 leads.
+
+    Attributes:
+        rules: The rules of the game.
+        tree: Its tree.
+        states: The view of each information state, in the tree's order.
+        keys: `[states]`, the `information_key` of each.
+        deals: How many ways there are to deal the other cards.
+        nodes: The positions after the dealing, forced ones and endings included.
+    """
+
     rules: Rules
     tree: Tree
     states: Views
-    keys: Ints  # by state: its `information_key`
+    keys: Ints
     deals: int
-    nodes: int  # positions after the dealing, forced ones and endings included
-
-    @property
-    def views(self) -> Games:
-        return self.states.raw
+    nodes: int
 
 
 @inline
@@ -145,12 +177,16 @@ def information_key(game: Game) -> int:
 
 
 class Subgames:
-    """All of a game's subgames, which are equally likely. Each is built when it is asked for."""
+    """The sequence of a game's subgames, which are equally likely.
+
+    Each is built when it is indexed, and is not kept. That raises `TooLarge` if it proves far
+    larger than `Size` counted.
+    """
 
     def __init__(self, rules: Rules) -> None:
         self.rules, self._room = rules, Size.of(rules)
         tables = np.fromiter(map(card_set, combinations(rules.pack, rules.table_size)), np.int64)
-        self._tables = tables[_stand(Positions.deal(rules, 1, 0).raw, tables)]
+        self._tables = tables[_not_redealt(Positions.deal(rules, 1, 0).raw, tables)]
 
     def __len__(self) -> int:
         return len(self._tables)
@@ -182,8 +218,8 @@ class Subgames:
 
 
 @allocating_kernel
-def _stand(games: Games, tables: Ints) -> Bools:
-    """Which opening tables are not dealt again."""
+def _not_redealt(games: Games, tables: Ints) -> Bools:
+    """`[tables]`: whether each opening table stands, under the rules of the one game given."""
     standing = np.empty(len(tables), np.bool_)
     for index in range(len(tables)):
         standing[index] = not must_redeal(games[0], tables[index])
@@ -191,7 +227,7 @@ def _stand(games: Games, tables: Ints) -> Bools:
 
 
 def _build(rules: Rules, decks: Flags, room: Size) -> Subgame | None:
-    """None if there is too little room."""
+    """The subgame of these decks, or None if it does not fit in arrays of the size `room`."""
     tree = Tree(
         np.zeros(room.states + 1, np.int64),
         np.empty(room.states, np.int8),
@@ -296,7 +332,7 @@ def _walk(
 
 @inline
 def _make_view(game: Game) -> None:
-    """As a player gets it in an episode, where the points hold the scope so far."""
+    """Turn a game into the mover's view, as in an episode, whose points hold the scope so far."""
     forget_hidden(game, game.seat)
     for side in range(2):
         game.points[side, SCOPE] = game.scope[side]
@@ -304,7 +340,7 @@ def _make_view(game: Game) -> None:
 
 @allocating_kernel
 def information_keys(games: Games) -> Ints:
-    """The `information_key` of each game."""
+    """`[games]`: the `information_key` of each of a batch's `raw` records."""
     keys = np.empty(len(games), np.int64)
     for index in range(len(games)):
         keys[index] = information_key(games[index])
@@ -315,7 +351,13 @@ def information_keys(games: Games) -> Ints:
 def look_up(
     games: Games, offsets: Ints, keys: Ints, starts: Ints, stored: Doubles, probabilities: Doubles
 ) -> int:
-    """Gives the first game that it cannot find, or -1. In mid-move, the moves left share all."""
+    """Write each game's probabilities from the three arrays of a `Lookup`.
+
+    In the middle of a move, the moves that are still possible share all the probability.
+
+    Returns:
+        The first game that is not in the table, or -1.
+    """
     untouched = np.empty(1, games.dtype)
     for index in range(len(games)):
         game, places = games[index], range(offsets[index], offsets[index + 1])

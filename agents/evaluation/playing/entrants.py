@@ -14,7 +14,7 @@ from copy import copy
 from dataclasses import dataclass
 from queue import SimpleQueue
 from threading import Event, Thread
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from agents.evaluation.config import EvaluateConfig
 from agents.exact.measures import best_response
@@ -30,45 +30,74 @@ from scopa_env import InputError, Player
 from scopa_env.players import Levels, Pair, PlayerName, load
 
 
-class Side:
-    """One copy of an entrant: a player, or the two of a mixed pair."""
+class PlayerCopy:
+    """One worker's copy of what fills a side: a player, or the two of a pair.
+
+    Attributes:
+        members: The watched players.
+        player: The one member, or both as a `Pair`.
+    """
 
     def __init__(self, members: list[Watched]) -> None:
         self.members = members
         self.player = members[0] if len(members) == 1 else Pair(members[0], members[1])
 
     def prepare(self, seed: int, stop: Event) -> None:
+        """Reseed the player and reset its clocks for a task, which ends once `stop` is set."""
         self.player.reseed(seed)
         for member in self.members:
             member.seconds, member.moves, member.stop = 0.0, 0, stop
 
     def seconds_a_move(self) -> float:
+        """The mean time of a move since `prepare`, or NaN if none was timed."""
         moves = sum(member.moves for member in self.members)
         return sum(member.seconds for member in self.members) / moves if moves else math.nan
 
 
-def _can_be_hosted(make: Any) -> bool:
-    """The protocol has no batches, and another process cannot import a notebook's class."""
+def _can_be_hosted(make: type) -> bool:
+    """Whether a user's class can play in a process of its own.
+
+    The protocol has no batches, and another process cannot import a notebook's class.
+    """
     return not decides_in_batches(make) and make.__module__ != "__main__"
 
 
 class Entrant:
-    """A name can be loaded once for each worker. An object cannot, so it plays on one."""
+    """A player in a tournament, with a pool of copies for the workers to borrow.
+
+    Args:
+        name: What it is loaded by, or what the `given` object is called.
+        config: The evaluation's settings.
+        levels: What the bare levels stand for.
+        given: The player itself, if it is an object. It has no copies, so it plays on one worker.
+
+    Attributes:
+        copyable: Whether it is loaded by its name.
+        batch_size: The most games that it is asked about at once.
+        member_names: Its name, or those of a pair's two members.
+        weights: The SHA-256 of each of its networks.
+        code: The hashes of its code, if that is a user's.
+        identity: Is equal for two entries of the same player, however they were spelled.
+        levels: The numbered levels that it uses.
+        is_users_code: Whether it is, or is built on, a user's object, class or program.
+
+    Raises:
+        InputError: If it cannot be loaded for this game.
+    """
 
     def __init__(
-        self, name: str, config: EvaluateConfig, levels: Levels, given: Any = None
+        self, name: str, config: EvaluateConfig, levels: Levels, given: object = None
     ) -> None:
         self.name, self.config, self._levels = name, config, levels
         self.copyable = given is None
         self._given, self._limits = given, (config.time_limit, config.start_limit)
-        self._made: list[Side] = []
+        self._made: list[PlayerCopy] = []
         self._responses: dict[PlayerName, Player] = {}
         self._idle = [self._make()]
         players = [member.player for member in self._made[0].members]
         self.batch_size = min(p.batch_size if decides_in_batches(type(p)) else 1 for p in players)
         self.member_names = [member.name for member in self._made[0].members]
         self.weights = [digest for player in players for digest in player.network_hashes()]
-        # The same for a player that was entered twice.
         named = self.member_names if self.copyable else []
         recipes = [PlayerName.parse(member).with_levels(levels).recipe for member in named]
         self.identity = (recipes or id(given), self.weights)
@@ -76,7 +105,7 @@ class Entrant:
         self.is_users_code = not self.copyable or PlayerName.parse(name).runs_code
         self.code = code_of_player(name) if self.copyable else code_of_class(type(given))
 
-    def _make(self) -> Side:
+    def _make(self) -> PlayerCopy:
         if self._given is not None:
             members = [Watched(self.name, as_player(self._given), *self._limits)]
         else:
@@ -85,8 +114,8 @@ class Entrant:
                 raise InputError(f"{self.name!r} is a pair, but this game has no partners.")
             with loading(self.config.progress):
                 members = [self._load(name) for name in names]
-        self._made.append(side := Side(members))
-        return side
+        self._made.append(instance := PlayerCopy(members))
+        return instance
 
     def _load(self, parsed: PlayerName) -> Watched:
         name, kind, argument = parsed.text, parsed.kind, parsed.argument
@@ -103,7 +132,7 @@ class Entrant:
         return Watched(name, player, *self._limits) if kind == "py" else Watched(name, player)
 
     def _response_to(self, name: PlayerName) -> Player:
-        """Worked out once, of the player as it would play here. All copies share its table."""
+        """The best response to a player as it would play here, computed once for all copies."""
         if name not in self._responses:
             rules = solvable_rules(self.config.resolved_rules(), None)
             with closing(self._load(name)) as answered:
@@ -111,34 +140,41 @@ class Entrant:
         return copy(self._responses[name])
 
     def for_game(self, game: str) -> "Entrant":
+        """The same player, entered for another game. The caller closes it."""
         config = self.config.model_copy(update={"game": game})
         return Entrant(self.name, config, self._levels, self._given)
 
-    def fields(self, member: Watched) -> bool:
-        return any(member in side.members for side in self._made)
+    def owns(self, member: Watched) -> bool:
+        """Whether a watched player belongs to one of this entrant's copies."""
+        return any(member in instance.members for instance in self._made)
 
     def failure(self, player: str, position: str, reason: str) -> Failure:
-        """A failure that another process saw in its copy of a member."""
+        """A failure that another process saw in its copy of a member, as one of this process."""
         return Failure(self._made[0].members[self.member_names.index(player)], position, reason)
 
     @contextmanager
-    def side(self) -> Iterator[Side]:
+    def borrow(self) -> Iterator[PlayerCopy]:
+        """Lend a copy that no other worker is using. A new one is loaded if none is idle."""
         try:
-            side = self._idle.pop()
+            instance = self._idle.pop()
         except IndexError:
-            side = self._make()
+            instance = self._make()
         try:
-            yield side
+            yield instance
         finally:
-            self._idle.append(side)
+            self._idle.append(instance)
 
     def check_clocks(self) -> None:
-        for side in self._made:
-            for member in side.members:
+        """Raise a `Failure` if one of its copies has overrun its time."""
+        for instance in self._made:
+            for member in instance.members:
                 member.check_clock()
 
     def close(self) -> None:
-        members = [member for side in self._made if self.copyable for member in side.members]
+        """Close the copies that were loaded here. A given object stays open for its owner."""
+        members = [
+            member for instance in self._made if self.copyable for member in instance.members
+        ]
         with ExitStack() as stack:
             for member in members:
                 stack.callback(member.close)
@@ -154,17 +190,20 @@ class Team:
 
     @property
     def member_names(self) -> list[str]:
-        return [name for one in self.entrants for name in one.member_names]
+        """The name of its one player, or of each partner."""
+        return [name for entrant in self.entrants for name in entrant.member_names]
 
     @property
     def levels(self) -> list[str]:
-        return [level for one in self.entrants for level in one.levels]
+        """The numbered levels that its entrants use."""
+        return [level for entrant in self.entrants for level in entrant.levels]
 
     @contextmanager
-    def side(self) -> Iterator[Side]:
+    def borrow(self) -> Iterator[PlayerCopy]:
+        """Lend a copy of each entrant, together as one player."""
         with ExitStack() as stack:
-            sides = [stack.enter_context(one.side()) for one in self.entrants]
-            yield Side([member for side in sides for member in side.members])
+            instances = [stack.enter_context(entrant.borrow()) for entrant in self.entrants]
+            yield PlayerCopy([member for instance in instances for member in instance.members])
 
 
 T = TypeVar("T")
@@ -174,16 +213,29 @@ _POLL_SECONDS = 0.1
 def in_order(
     work: Callable[[int, Event], T], tasks: range, entrants: Sequence[Entrant], workers: int | None
 ) -> Generator[T]:
-    """Each task's result, in every process. `work` is given an event that says to stop."""
+    """Share tasks among the threads of all processes, each of which must make this call.
+
+    Args:
+        work: Does one task. Its second argument is set when the result is no longer wanted.
+        tasks: The tasks' numbers.
+        entrants: The players that `work` uses. Their clocks are checked meanwhile.
+        workers: The threads of each process. None takes all its cores.
+
+    Yields:
+        Each task's result, in order and in every process.
+
+    Raises:
+        Failure: In every process, if a player fails in any.
+    """
     group = current_group()
-    workers = (workers or group.cores()) if all(one.copyable for one in entrants) else 1
-    with closing(_here(work, tasks[group.index :: group.size], entrants, workers)) as done:
+    workers = (workers or group.cores()) if all(entrant.copyable for entrant in entrants) else 1
+    with closing(_on_threads(work, tasks[group.index :: group.size], entrants, workers)) as done:
         for _ in range(0, len(tasks), group.size):
             result, fault, failure = None, None, None
             try:
                 result = next(done, None)
             except Failure as caught:
-                owner = [one.fields(caught.culprit) for one in entrants].index(True)
+                owner = [entrant.owns(caught.culprit) for entrant in entrants].index(True)
                 failure, fault = caught, (owner, caught.details)
             for index, (theirs, their_fault) in enumerate(group.gather((result, fault))):
                 if failure is not None and index == group.index:
@@ -195,10 +247,10 @@ def in_order(
                     yield theirs
 
 
-def _here(
+def _on_threads(
     work: Callable[[int, Event], T], tasks: range, entrants: Sequence[Entrant], workers: int
 ) -> Generator[T]:
-    """This process's results in order, while the workers go ahead."""
+    """The results of this process's tasks in order. The threads work a few tasks ahead."""
     stop, unqueued = Event(), iter(tasks)
     waiting: deque[Future[T]] = deque()
     queue: SimpleQueue[tuple[int, Future[T]] | None] = SimpleQueue()

@@ -28,27 +28,40 @@ from scopa_env.players import Levels
 MANIFEST = "tournament.json"
 FORMAT = 2
 _PARTS = ("outcomes/{}.bin", "outcomes/{}.habits", "outcomes/{}.luck", "records/{}.jsonl")
-# Holds the files that are about to replace others. Its manifest is written last.
+# A folder of the files that are about to replace others. An empty one stands for a deletion. Its
+# manifest is written last, and shows that it is complete.
 _NEXT = ".next"
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """What an evaluation was started with."""
+    """The content of tournament.json: what an evaluation was started with.
+
+    Attributes:
+        settings: Its settings.
+        players: Each entrant's entry, as results.json has it.
+        levels: What its bare levels stood for. Release 0.1.0 stored none.
+        judge: The hashes of the `agreement` player's weights and code. Before 0.3.0, None.
+    """
 
     settings: dict[str, Any]
     players: list[dict[str, Any]]
-    levels: Levels | None  # Release 0.1.0 stored none.
-    judge: list[str] | None  # the hashes of its weights and code, since release 0.3.0
+    levels: Levels | None
+    judge: list[str] | None
 
     def write(self, folder: Path) -> None:
+        """Store it in a folder."""
         text = json.dumps({"format": FORMAT, **asdict(self)}, indent=2)
         write_if_changed(folder / MANIFEST, text + "\n")
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        """The folder must be locked."""
-        _take_next(folder)
+        """The manifest of a folder, which must be locked. An interrupted renaming is finished.
+
+        Raises:
+            InputError: If it is missing, damaged, or from a newer release.
+        """
+        _finish_renaming(folder)
         path = folder / MANIFEST
         try:
             stored = json.loads(path.read_bytes())
@@ -63,10 +76,15 @@ class Manifest:
             ) from None
         raise too_new(path, "format", stored["format"], FORMAT)
 
-    def write_with_moves(self, folder: Path, stems: Mapping[str, str | None]) -> Path:
-        """Give each pairing's files a new stem, or put them aside into the folder that this gives.
+    def write_renaming(self, folder: Path, stems: Mapping[str, str | None]) -> Path:
+        """Store it, and rename the pairings' files. An interruption leaves all of this or none.
 
-        A stop leaves all or none of it.
+        Args:
+            folder: The evaluation's folder.
+            stems: Each pairing's new stem by its old one. None puts its files aside.
+
+        Returns:
+            The folder that holds the files that were put aside.
         """
         aside = (
             folder / "dropped" / hashlib.sha256((folder / MANIFEST).read_bytes()).hexdigest()[:8]
@@ -84,11 +102,11 @@ class Manifest:
                     shutil.copy(folder / part.format(old), aside)
         (folder / _NEXT).mkdir(exist_ok=True)
         self.write(folder / _NEXT)
-        _take_next(folder)
+        _finish_renaming(folder)
         return aside
 
 
-def _take_next(folder: Path) -> None:
+def _finish_renaming(folder: Path) -> None:
     staged = folder / _NEXT
     if (staged / MANIFEST).exists():
         for path in staged.glob("*/*"):
@@ -101,19 +119,27 @@ def _take_next(folder: Path) -> None:
 
 
 def write_if_changed(path: Path, text: str) -> None:
-    """So a finished evaluation is left as it is."""
+    """Write a file unless it holds this text already, as in a finished evaluation."""
     if not path.is_file() or path.read_bytes() != text.encode(errors="backslashreplace"):
         write_atomically(path, text)
 
 
 def outcomes_in(folder: Path, stem: str) -> Outcomes:
+    """A pairing's stored outcomes, which may be none. Unlike a `Journal`, this creates no file."""
     path = folder / _PARTS[0].format(stem)
     whole = path.stat().st_size // OUTCOME.itemsize if path.exists() else 0
     return np.fromfile(path, OUTCOME, whole) if whole else np.empty(0, OUTCOME)
 
 
 class Journal:
-    """One pairing's outcomes, habits and, if wanted, luck and records: two lines a sample."""
+    """The files of one pairing. Its length is the number of samples that it holds.
+
+    Args:
+        folder: The evaluation's folder.
+        stem: The pairing's.
+        records: Whether it keeps game records, two lines for each sample.
+        luck: Whether it keeps the luck.
+    """
 
     def __init__(self, folder: Path, stem: str, records: bool, luck: bool = False) -> None:
         self._folder, self._stem = folder, stem
@@ -128,15 +154,16 @@ class Journal:
         return self._outcomes.stat().st_size // OUTCOME.itemsize
 
     def read(self) -> Outcomes:
+        """`[samples]`, of the dtype `OUTCOME`."""
         return outcomes_in(self._folder, self._stem)
 
     def habits(self) -> Habits:
-        """Format 1 has none, so the samples that it played have zeros or are missing."""
+        """The first samples' counts, of the dtype `HABIT`. Format 1's are zeros, or missing."""
         whole = self._habits.stat().st_size // HABIT.itemsize
         return np.fromfile(self._habits, HABIT, min(whole, len(self), COUNTED_SAMPLES))
 
     def luck(self) -> Numbers:
-        """Where it was lost it is zero, which costs precision and brings no bias."""
+        """`[samples, 2]`. Luck that was lost is zero, which costs precision but brings no bias."""
         luck = np.zeros(len(self), LUCK)
         if self._luck is not None:
             whole = min(self._luck.stat().st_size // LUCK.itemsize, len(luck))
@@ -152,7 +179,7 @@ class Journal:
                     yield line, file.tell()
 
     def recorded(self, decks: Decks) -> int:
-        """How many samples have their records, if records are kept. A user may delete some."""
+        """How many samples still have their records. All of them, if records are not kept."""
         if self.records is None:
             return len(self)
         lines, last = 0, b""

@@ -10,6 +10,7 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from threading import Event
+from typing import NamedTuple
 
 from agents.evaluation.config import EvaluateConfig
 from agents.evaluation.duplicate import Decks, Outcomes, PlayedDeals, advantage, play_duplicate
@@ -19,27 +20,40 @@ from agents.evaluation.statistics.habits import COUNTED_SAMPLES, HabitCounter, H
 from agents.evaluation.statistics.intervals import Numbers, SequentialTest
 from agents.evaluation.statistics.luck import LuckMeter
 from agents.runtime.processes import current_group
-from scopa_env import Card, DealRecord, Record
-from scopa_env.game.cards import unpack_move
+from scopa_env import Card, DealRecord, Move, Record
 from scopa_env.seeds import sub_seed
 
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
-    """Entrants by their places. `a` sits beside itself, unless it has a `partner`."""
+    """Two sides that meet. Entrants are given by their places in `config.entrants`.
+
+    Attributes:
+        a: The entrant of the first side.
+        b: That of the second.
+        stem: Names its files, such as "0-1". No newcomer changes it.
+        config: The evaluation's settings, with this pairing's own number of decks.
+        partner: In cross-play, who sits across from `a`. Otherwise `a` takes both seats.
+    """
 
     a: int
     b: int
-    stem: str  # of its files. No newcomer changes it.
-    config: EvaluateConfig  # with this pairing's own number of decks
+    stem: str
+    config: EvaluateConfig
     partner: int | None = None
 
     @property
     def team(self) -> list[int]:
+        """The places of the first side's one or two entrants."""
         return [self.a] if self.partner is None else [self.a, self.partner]
 
 
 def pairings_of(config: EvaluateConfig) -> list[Pairing]:
+    """All of an evaluation's pairings, in the order of play.
+
+    They are a round robin, or each player against each reference. Cross-play adds each ordered pair
+    of players against each reference.
+    """
     players = range(len(config.players))
     if not config.against:
         return [Pairing(a, b, f"{a}-{b}", config) for a, b in itertools.combinations(players, 2)]
@@ -61,7 +75,7 @@ def pairings_of(config: EvaluateConfig) -> list[Pairing]:
 
 
 def sequential_test(config: EvaluateConfig, outcomes: Outcomes) -> SequentialTest:
-    """The test after these outcomes. Outside the sequential mode it never settles."""
+    """The sequential test after these outcomes. Without `config.sequential` it never settles."""
     test = SequentialTest(config.alpha)
     if config.sequential:
         test.add(advantage(outcomes, config.matches is not None))
@@ -69,16 +83,22 @@ def sequential_test(config: EvaluateConfig, outcomes: Outcomes) -> SequentialTes
 
 
 def is_finished(config: EvaluateConfig, outcomes: Outcomes) -> bool:
+    """Whether a pairing has all its samples, or enough to settle its sequential test."""
     return len(outcomes) >= config.samples or sequential_test(config, outcomes).settled
 
 
-# The outcomes of some samples, and if they are wanted their habits, records and luck.
-Chunk = tuple[Outcomes, Habits | None, list[str], Numbers | None]
+class Chunk(NamedTuple):
+    """The result of some consecutive samples. What was not asked for is None or empty."""
+
+    outcomes: Outcomes
+    habits: Habits | None
+    records: list[str]
+    luck: Numbers | None
 
 
 @dataclass(frozen=True)
-class Cast:
-    """Those who take part in a pairing. The judge only says what it would have played."""
+class Lineup:
+    """The loaded entrants of a pairing. The judge only says what it would have played."""
 
     a: Team
     b: Team
@@ -86,14 +106,17 @@ class Cast:
 
     @property
     def players(self) -> list[Entrant]:
+        """The entrants of both sides."""
         return [*self.a.entrants, *self.b.entrants]
 
     @property
     def entrants(self) -> list[Entrant]:
+        """The players, and the judge if there is one."""
         return [*self.players, *filter(None, [self.judge])]
 
     @property
     def chunk_size(self) -> int:
+        """How many samples are played at once."""
         return min(player.batch_size for player in self.players)
 
 
@@ -101,7 +124,7 @@ class _Recorder:
     """Keeps the deals of `play_duplicate`, to write a game record for each episode."""
 
     def __init__(self, decks: Decks, samples: int, a: Team, b: Team) -> None:
-        self._decks, self._entrants = decks, (a, b)
+        self._decks, self._teams = decks, (a, b)
         self._deals: dict[tuple[int, bool], list[DealRecord]] = {
             (row, swapped): [] for row in range(samples) for swapped in (False, True)
         }
@@ -109,46 +132,62 @@ class _Recorder:
     def watch(self, deals: PlayedDeals) -> None:
         columns = deals.rows, deals.end.decks, deals.end.history_codes, deals.end.score
         for row, deck, codes, score in zip(*(column.tolist() for column in columns), strict=True):
-            deal = DealRecord([*map(Card, deck)], [*map(unpack_move, codes)], score)
+            deal = DealRecord([*map(Card, deck)], [*map(Move.from_code, codes)], score)
             self._deals[row, deals.swapped].append(deal)
 
     def lines(self) -> list[str]:
+        """The records as lines of JSON: each sample's first half, and then its second."""
         rules, episode = self._decks.rules, "match" if self._decks.match else "deal"
-        levels = {level: None for team in self._entrants for level in team.levels}
+        levels = {level: None for team in self._teams for level in team.levels}
         lines = []
         for (_, swapped), deals in self._deals.items():
-            sides = [self._entrants[side ^ swapped].member_names for side in range(2)]
+            sides = [self._teams[side ^ swapped].member_names for side in range(2)]
             seats = [sides[seat % 2][0 if seat < 2 else -1] for seat in range(rules.seats)]
             lines.append(Record(rules, deals, episode, seats, [*levels]).to_json())
         return lines
 
 
-def play_chunks(config: EvaluateConfig, cast: Cast, starts: range) -> Generator[Chunk]:
-    """The chunks from each of `starts` to the next, in order and in every process."""
+def play_chunks(config: EvaluateConfig, lineup: Lineup, starts: range) -> Generator[Chunk]:
+    """Play samples on all workers of all processes.
+
+    Args:
+        config: The pairing's settings.
+        lineup: Its entrants.
+        starts: Each chunk's first sample. The step is a chunk's size, and the stop ends the last.
+
+    Yields:
+        Each chunk, in order and in every process.
+    """
     decks = config.decks()
 
     def play_chunk(start: int, stop: Event) -> Chunk:
         samples = range(start, min(start + starts.step, starts.stop))
-        recorder = _Recorder(decks, len(samples), cast.a, cast.b) if config.records else None
+        recorder = _Recorder(decks, len(samples), lineup.a, lineup.b) if config.records else None
         with ExitStack() as stack:
-            sides = [stack.enter_context(one.side()) for one in (cast.a, cast.b, cast.judge) if one]
-            for place, side in enumerate(sides):
-                side.prepare(sub_seed(config.seed, samples.start, place), stop)
-            a, b, *judge = (side.player.choose_batch for side in sides)
+            instances = [
+                stack.enter_context(team.borrow())
+                for team in (lineup.a, lineup.b, lineup.judge)
+                if team
+            ]
+            for place, instance in enumerate(instances):
+                instance.prepare(sub_seed(config.seed, samples.start, place), stop)
+            a, b, *judge = (instance.player.choose_batch for instance in instances)
             counter = HabitCounter(len(samples), *judge) if start < COUNTED_SAMPLES else None
-            teams = [[member.player for member in side.members] for side in sides[:2]]
+            teams = [[member.player for member in instance.members] for instance in instances[:2]]
             meter = LuckMeter(decks.rules, len(samples), teams) if config.luck else None
             watchers = [watcher.watch for watcher in (recorder, meter) if watcher]
             outcomes = play_duplicate(decks, samples, a, b, watchers, counter)
-            outcomes["seconds"] = [side.seconds_a_move() for side in sides[:2]]
+            outcomes["seconds"] = [instance.seconds_a_move() for instance in instances[:2]]
         habits, luck = counter.habits if counter else None, meter.luck if meter else None
-        return outcomes, habits, recorder.lines() if recorder else [], luck
+        return Chunk(outcomes, habits, recorder.lines() if recorder else [], luck)
 
-    return in_order(play_chunk, starts, cast.entrants, config.workers)
+    return in_order(play_chunk, starts, lineup.entrants, config.workers)
 
 
-def _standing(config: EvaluateConfig, journal: Journal, size: int) -> tuple[int, SequentialTest]:
-    """The samples that need not be played again, and the sequential test after them."""
+def _resume_point(
+    config: EvaluateConfig, journal: Journal, size: int
+) -> tuple[int, SequentialTest]:
+    """How many samples need not be played again, and the sequential test after them."""
     journal.keep(len(journal))
     done = journal.recorded(config.decks())
     if done < len(journal):
@@ -165,19 +204,29 @@ def _standing(config: EvaluateConfig, journal: Journal, size: int) -> tuple[int,
 
 def play_pairing(
     config: EvaluateConfig,
-    cast: Cast,
+    lineup: Lineup,
     journal: Journal | None,
     advance: Callable[[int], object],
 ) -> None:
-    """Only process 0 has a journal. `advance` hears of each number of samples done."""
-    size = cast.chunk_size
+    """Play the samples that a pairing lacks, and store them. Every process must make this call.
+
+    Args:
+        config: The pairing's settings.
+        lineup: Its entrants.
+        journal: Where its samples are stored. Only process 0 has one.
+        advance: Is told each number of samples that has been done.
+
+    Raises:
+        Failure: If a player fails. The chunks before that are stored.
+    """
+    size = lineup.chunk_size
     done, test = current_group().share(
-        None if journal is None else _standing(config, journal, size)
+        None if journal is None else _resume_point(config, journal, size)
     )
     advance(done)
     if test.settled:
         return
-    with closing(play_chunks(config, cast, range(done, config.samples, size))) as chunks:
+    with closing(play_chunks(config, lineup, range(done, config.samples, size))) as chunks:
         for outcomes, habits, records, luck in chunks:
             if config.sequential:
                 test.add(advantage(outcomes, config.matches is not None))

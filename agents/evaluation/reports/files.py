@@ -11,6 +11,7 @@ from agents.runtime.markup import csv_text, render_page
 
 
 def _flat(figures: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested figures as columns. An interval becomes two, which end in _low and _high."""
     for key, value in figures.items():
         if isinstance(value, Mapping):
             yield from _flat(value, prefix if key == "categories" else f"{prefix}{key}_")
@@ -22,15 +23,21 @@ def _flat(figures: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 
 
 def csv_table(results: Results) -> str:
-    """One row for each pairing, with the nested figures spread into columns."""
+    """The content of results.csv: a row for each pairing."""
     rows = [
-        dict(_flat({key: one for key, one in pairing.items() if key not in ("between", "partner")}))
+        dict(
+            _flat(
+                {key: value for key, value in pairing.items() if key not in ("between", "partner")}
+            )
+        )
         for pairing in results["pairings"]
     ]
     if results["settings"].get("crossplay"):
         for row, pairing in zip(rows, results["pairings"], strict=True):
             places = pairing["between"][0], pairing.get("partner", pairing["between"][0])
-            row["a_first"], row["a_second"] = (results["players"][one]["name"] for one in places)
+            row["a_first"], row["a_second"] = (
+                results["players"][place]["name"] for place in places
+            )
     if tables.exploitable(results):
         for row, pairing in zip(rows, results["pairings"], strict=True):
             for side, index in zip("ab", pairing["between"], strict=True):
@@ -42,13 +49,14 @@ def csv_table(results: Results) -> str:
 
 
 @dataclass(frozen=True)
-class Axis:
-    """A range that holds zero and some values, and ends on round ticks."""
+class _Axis:
+    """A chart's axis, which holds zero and ends on round ticks."""
 
     ticks: list[float]
 
     @classmethod
     def around(cls, values: Iterable[float], least: float) -> Self:
+        """An axis that holds these values, with ticks fit for a span of at least `least`."""
         values = [0.0, *values]
         low, high = min(values), max(values)
         rough = max(high - low, least) / 5
@@ -58,6 +66,7 @@ class Axis:
         return cls([round(n * step, 10) for n in range(first, max(last, first + 1) + 1)])
 
     def percent(self, value: float) -> float:
+        """How far along the axis a value lies."""
         return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 2)
 
 
@@ -67,6 +76,7 @@ def _from_the_other_side(pairing: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def html_report(results: Results) -> str:
+    """The content of report.html."""
     pairings, ratings = tables.unmixed(results), results["ratings"]
     cells = {}
     for pairing in pairings:
@@ -87,7 +97,11 @@ def html_report(results: Results) -> str:
         rows=rows,
         columns=[index for index in order if index >= entered] or rows,
         cells=cells,
-        elo_axis=Axis.around((end for rating in ratings for end in rating["elo_ci"]), 10),
-        exact_axis=Axis.around((one["exploitability"] for one in tables.exploitable(results)), 0.1),
-        category_axis=Axis.around((end for one in categories for end in one["margin_ci"]), 0.1),
+        elo_axis=_Axis.around((end for rating in ratings for end in rating["elo_ci"]), 10),
+        exact_axis=_Axis.around(
+            (player["exploitability"] for player in tables.exploitable(results)), 0.1
+        ),
+        category_axis=_Axis.around(
+            (end for figures in categories for end in figures["margin_ci"]), 0.1
+        ),
     )

@@ -1,6 +1,7 @@
 """Builds the content of results.json from the journals. docs/evaluation.md lists its keys."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -23,22 +24,23 @@ from agents.evaluation.statistics.intervals import (
 from agents.evaluation.statistics.luck import less_luck
 from agents.evaluation.statistics.rankings import (
     against_the_hardest,
+    elo_ratings,
     hardest_mixture,
-    rate,
     shortest_circle,
 )
-from scopa_env import ENVIRONMENT_VERSION, __version__
-from scopa_env.players import Levels
+from scopa_env import ENVIRONMENT_VERSION, InputError, __version__
+from scopa_env.players import Levels, PlayerName
 
 FORMAT = 1
 Results = dict[str, Any]
 # The settings that decide what is played. The others cannot change a result.
-DECISIVE = {"game", "rules", "seed", "players", "deals", "matches", "sequential", "alpha"}
-# These are listed where they are not at their defaults.
+_DECISIVE = {"game", "rules", "seed", "players", "deals", "matches", "sequential", "alpha"}
+# These settings are listed only where they are not at their defaults.
 _DESIGN = {"against", "crossplay", "names", "benchmark", "agreement", "luck"}
 
 
 def _verdict(test: SequentialTest, a: str, b: str, match: bool) -> dict[str, Any]:
+    """What a sequential test has shown. A match's interval is moved back to the share of wins."""
     low, high = test.interval()
     return {
         "alpha": test.alpha,
@@ -63,14 +65,23 @@ def _figures(pairing: Pairing, outcomes: Outcomes, luck: Numbers) -> dict[str, A
     return figures
 
 
+def is_usual_anchor(name: str) -> bool:
+    """Whether this names the player that ratings count from, if it takes part."""
+    with suppress(InputError):  # An object may be called anything.
+        return PlayerName.parse(name).kind == ANCHOR
+    return False
+
+
 def _ratings(config: EvaluateConfig, wins: Mapping[tuple[int, int], Numbers]) -> dict[str, Any]:
-    names, plain = config.labels, [name.strip().lower() for name in config.entrants]
-    anchor = plain.index(ANCHOR) if ANCHOR in plain else len(names) - 1
+    names, usual = config.labels, [*map(is_usual_anchor, config.entrants)]
+    anchor = usual.index(True) if any(usual) else len(names) - 1
     ratings = [
         {"player": names[index], "index": index, "elo": elo, "elo_ci": interval}
-        for index, (elo, interval) in rate(wins, len(names), anchor, config.sequential).items()
+        for index, (elo, interval) in elo_ratings(
+            wins, len(names), anchor, config.sequential
+        ).items()
     ]
-    return {"anchor": names[anchor], "ratings": sorted(ratings, key=lambda one: -one["elo"])}
+    return {"anchor": names[anchor], "ratings": sorted(ratings, key=lambda rating: -rating["elo"])}
 
 
 def gather(
@@ -81,8 +92,20 @@ def gather(
     failures: list[dict[str, str]],
     levels: Levels,
 ) -> Results:
+    """The content of results.json, from whatever has been played so far.
+
+    Args:
+        config: The evaluation's settings.
+        players: Each entrant's entry.
+        entrants: The entrants themselves.
+        journals: Each pairing's journal. A pairing with under two samples is left out.
+        failures: The details of each failure.
+        levels: What each bare level stood for.
+    """
     figures, wins = {}, {}
-    complete = not any(lacks_exploitability(one, config) for one in players[: len(config.players)])
+    complete = not any(
+        lacks_exploitability(entry, config) for entry in players[: len(config.players)]
+    )
     seconds, timed = np.zeros((2, len(players)))
     for pairing, journal in journals.items():
         outcomes = journal.read()
@@ -96,12 +119,12 @@ def gather(
             seconds[both] += np.nansum(outcomes["seconds"], axis=0, dtype=float)
             timed[both] += np.isfinite(outcomes["seconds"]).sum(axis=0)
 
-    overall = Overall(config, journals, figures)
+    overall = _Overall(config, journals, figures)
     return {
         "format": FORMAT,
         "package": __version__,
         "environment": ENVIRONMENT_VERSION,
-        "settings": config.model_dump(include=DECISIVE)
+        "settings": config.model_dump(include=_DECISIVE)
         | config.model_dump(include=_DESIGN, exclude_defaults=True)
         | {"matches" if config.matches else "deals": config.samples},
         "players": [*map(labelled, players)],
@@ -110,7 +133,7 @@ def gather(
         "failures": failures,
         "pairings": list(figures.values()),
         **_ratings(config, wins),
-        "nash": overall.nash([one.identity for one in entrants]),
+        "nash": overall.nash([entrant.identity for entrant in entrants]),
         "circle": overall.circle(),
         "habits": overall.habits(),
         **({"crossplay": overall.crossplay()} if config.crossplay else {}),
@@ -122,8 +145,8 @@ def gather(
     }
 
 
-class Overall:
-    """Of the pairings that have figures. What needs one that has none is left out."""
+class _Overall:
+    """The figures that span pairings. One that needs a pairing with no figures yet is left out."""
 
     def __init__(
         self,
@@ -135,9 +158,9 @@ class Overall:
         self._players = range(len(config.players))
         self._references = range(len(config.players), len(config.entrants))
         # Each unmixed pairing from both sides, with the sign of its margin from that side.
-        plain = [one for one in figures if one.partner is None]
-        self._met = {(one.a, one.b): (one, 1) for one in plain}
-        self._met |= {(one.b, one.a): (one, -1) for one in plain}
+        plain = [pairing for pairing in figures if pairing.partner is None]
+        self._met = {(pairing.a, pairing.b): (pairing, 1) for pairing in plain}
+        self._met |= {(pairing.b, pairing.a): (pairing, -1) for pairing in plain}
 
     def _who(self, index: int) -> dict[str, Any]:
         return {"player": self._config.labels[index], "index": index}
@@ -153,7 +176,12 @@ class Overall:
         return {"margin": margin, "margin_ci": interval}
 
     def _against(self, player: int, shares: Mapping[int, float]) -> dict[str, Any]:
-        met = ((*self._met[player, one], share) for one, share in shares.items() if one != player)
+        """A player's margin against a mixture of opponents. Against itself it scores zero."""
+        met = (
+            (*self._met[player, opponent], share)
+            for opponent, share in shares.items()
+            if opponent != player
+        )
         return self._sum((pairing, sign * share) for pairing, sign, share in met)
 
     def _margin(self, a: int, b: int) -> float:
@@ -163,9 +191,12 @@ class Overall:
         return float(sign * self._figures[pairing]["margin"])
 
     def nash(self, identities: Sequence[object]) -> dict[str, Any] | None:
-        """A player that was entered again is its first entry: they differ only by their luck."""
+        """The hardest mixture and each player's margin against it, or None if a pairing is missing.
+
+        A player that was entered twice counts by its first entry, as the two differ only by luck.
+        """
         rows, columns = (
-            {one: next(n for n in group if identities[n] == identities[one]) for one in group}
+            {place: next(n for n in group if identities[n] == identities[place]) for place in group}
             for group in (self._players, self._references or self._players)
         )
         mixed = sorted(set(columns.values()))
@@ -182,15 +213,15 @@ class Overall:
         averages = [self._who(player) | figures[first] for player, first in rows.items()]
         return {
             "mixture": [
-                self._who(one) | {"share": shares[first] / [*columns.values()].count(first)}
-                for one, first in columns.items()
+                self._who(place) | {"share": shares[first] / [*columns.values()].count(first)}
+                for place, first in columns.items()
                 if shares[first]
             ],
-            "averages": sorted(averages, key=lambda one: -round(one["margin"], 9)),
+            "averages": sorted(averages, key=lambda average: -round(average["margin"], 9)),
         }
 
     def _resampled_averages(self, rows: list[int], columns: list[int]) -> Numbers:
-        """[resamples, rows]"""
+        """`[resamples, rows]`: the Nash averages under the bootstrap."""
         cells = [self._met.get((a, b)) for a in rows for b in columns]
         places = {cell[0]: None for cell in cells if cell}
         ratios = [*map(self._points_and_deals, places)]
@@ -202,25 +233,31 @@ class Overall:
         return np.array([*map(against_the_hardest, margins.reshape(-1, len(rows), len(columns)))])
 
     def circle(self) -> list[str]:
-        """Only a margin whose whole interval is above zero counts as beating."""
+        """The shortest cycle in which each player beats the next, with the interval above zero."""
         beats = np.zeros((len(self._config.entrants),) * 2, bool)
         for (a, b), (pairing, sign) in self._met.items():
             beats[a, b] = min(sign * end for end in self._figures[pairing]["margin_ci"]) > 0
         return [self._config.labels[index] for index in shortest_circle(beats)]
 
     def crossplay(self) -> list[dict[str, Any]]:
+        """Against each reference: the mean margins of self-play and of cross-play."""
         size, found = len(self._players), []
         for reference in self._references:
-            met = [one for one in self._figures if one.b == reference]
+            met = [pairing for pairing in self._figures if pairing.b == reference]
             if len(met) == size**2:
-                alike = [(one, 1 / size) for one in met if one.partner is None]
-                mixed = [(one, 1 / size / (size - 1)) for one in met if one.partner is not None]
-                less = [(one, -weight) for one, weight in mixed]
+                alike = [(pairing, 1 / size) for pairing in met if pairing.partner is None]
+                mixed = [
+                    (pairing, 1 / size / (size - 1))
+                    for pairing in met
+                    if pairing.partner is not None
+                ]
+                less = [(pairing, -weight) for pairing, weight in mixed]
                 sums = {"self_play": alike, "cross_play": mixed, "difference": alike + less}
                 found.append(self._who(reference) | {k: self._sum(v) for k, v in sums.items()})
         return found
 
     def habits(self) -> list[dict[str, Any]]:
+        """Each entrant's rates over the pairings in which it had no other partner."""
         sides: dict[int, list[tuple[Journal, int]]] = {}
         for (entrant, _), (pairing, sign) in sorted(self._met.items(), key=lambda item: item[0]):
             sides.setdefault(entrant, []).append((self._journals[pairing], int(sign < 0)))

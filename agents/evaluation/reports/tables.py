@@ -1,18 +1,19 @@
 """The results as text: tables, the notes that go with them, and a benchmark's line to cite."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from agents.evaluation.config import ANCHOR, JUDGE
 from agents.evaluation.playing.exploitability import UPPER_BOUND
-from agents.evaluation.reports.results import Results
+from agents.evaluation.reports.results import Results, is_usual_anchor
 from agents.evaluation.statistics.habits import RATES
 from agents.exact.strategies import ONE_SEAT_ONLY, what_was_measured
 from agents.exact.tree import Size, TooLarge
-from scopa_env import SMALL_GAMES, Rules, resolve_rules
-from scopa_env.players import PlayerName
+from scopa_env import SMALL_GAMES, InputError, Rules, resolve_rules
+from scopa_env.players import Levels, PlayerName
 
 Rows = list[list[str]]
 # With more pairings than this, the detail of each is left to the files.
@@ -21,7 +22,7 @@ _AS_SHARES = ("captures_passed_up", "agreement")
 
 
 def columns(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> str:
-    """Rows lined up, with the columns numbered in `left` flush left and the others flush right."""
+    """Rows as aligned text. The columns numbered in `left` are flush left, and the rest right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join(
@@ -33,33 +34,40 @@ def columns(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> str:
 
 
 def plus_minus(figures: Mapping[str, Any]) -> str:
+    """A "margin" with half the width of its "margin_ci", as in "+1.25 ±0.03"."""
     low, high = figures["margin_ci"]
     digits = 3 if 0 < high - low < 0.02 else 2
     return f"{figures['margin']:+.{digits}f} ±{(high - low) / 2:.{digits}f}"
 
 
 def shares(figures: Mapping[str, Any]) -> list[str]:
+    """A pairing's wins, ties and losses as percentages."""
     return [f"{figures[key]:.1%}" for key in ("wins", "ties", "losses")]
 
 
 def milliseconds(value: float | None) -> str:
+    """A time to two significant digits, or a dash if there is none."""
     if value is None:
         return "-"
     return np.format_float_positional(value, precision=2, fractional=False, trim="-")
 
 
 def unmixed(results: Results) -> list[dict[str, Any]]:
-    return [one for one in results["pairings"] if "partner" not in one]
+    """The pairings without cross-play's mixed pairs."""
+    return [pairing for pairing in results["pairings"] if "partner" not in pairing]
 
 
 def partnerships(results: Results, reference: int) -> dict[tuple[int, int], dict[str, Any]]:
     """The pairings against a reference, by the players in the side's first and second seat."""
-    met = (one for one in results["pairings"] if one["between"][1] == reference)
-    return {(one["between"][0], one.get("partner", one["between"][0])): one for one in met}
+    met = (pairing for pairing in results["pairings"] if pairing["between"][1] == reference)
+    return {
+        (pairing["between"][0], pairing.get("partner", pairing["between"][0])): pairing
+        for pairing in met
+    }
 
 
 def nash_averages(results: Results) -> dict[int, str]:
-    """Against a single reference they would only repeat the margins."""
+    """Each player's as text, by its place. With one reference they would repeat the margins."""
     shown = results["nash"] and len(results["settings"].get("against", ())) != 1
     averages = results["nash"]["averages"] if shown else []
     return {
@@ -71,7 +79,8 @@ def nash_averages(results: Results) -> dict[int, str]:
 
 
 def nash_mixture(results: Results) -> str:
-    shares = (f"{one['share']:.0%} {one['player']}" for one in results["nash"]["mixture"])
+    """A sentence that names the hardest mixture."""
+    shares = (f"{member['share']:.0%} {member['player']}" for member in results["nash"]["mixture"])
     return f"A Nash average is the points a deal against the hardest mixture: {', '.join(shares)}."
 
 
@@ -83,18 +92,30 @@ def _rate(habits: Mapping[str, Any], key: str) -> str:
 
 
 def habit_rows(results: Results) -> Rows:
+    """The table of how each player plays, with its heading as the first row."""
     judge = results["settings"].get("agreement", JUDGE)
     keys = [key for key in RATES if judge or key != "agreement"]
     head = [f"agrees with {judge}" if key == "agreement" else key.replace("_", " ") for key in keys]
-    rows = [[one["player"], *(_rate(one, key) for key in keys)] for one in results["habits"]]
+    rows = [
+        [habits["player"], *(_rate(habits, key) for key in keys)] for habits in results["habits"]
+    ]
     return [["player", *head], *rows]
 
 
 def luck_rows(pairings: Sequence[Mapping[str, Any]]) -> Rows:
+    """The table of margins with and without luck, with its heading as the first row."""
     rows = [["a", "b", "margin", "less luck", "share of the decks needed"]]
-    for p in pairings:
-        share = f"{p['less_luck']['share_of_decks']:.0%}"
-        rows.append([p["a"], p["b"], plus_minus(p), plus_minus(p["less_luck"]), share])
+    for pairing in pairings:
+        share = f"{pairing['less_luck']['share_of_decks']:.0%}"
+        rows.append(
+            [
+                pairing["a"],
+                pairing["b"],
+                plus_minus(pairing),
+                plus_minus(pairing["less_luck"]),
+                share,
+            ]
+        )
     return rows
 
 
@@ -103,16 +124,28 @@ def _pairings(pairings: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     count = "matches" if match else "deals"
     head = ["a", "b", count, "margin", "wins", "ties", "losses"]
     rows = [head + (["wins, 95%"] if match else ["leading", "dealing"])]
-    for p in pairings:
-        sides = [f"{p[side]['margin']:+.2f}" for side in ("leading", "dealing")]
-        extra = ["{:.1%} to {:.1%}".format(*p["wins_ci"])] if match else sides
-        rows.append([p["a"], p["b"], f"{p[count]:,}", plus_minus(p), *shares(p), *extra])
+    for pairing in pairings:
+        sides = [f"{pairing[side]['margin']:+.2f}" for side in ("leading", "dealing")]
+        extra = ["{:.1%} to {:.1%}".format(*pairing["wins_ci"])] if match else sides
+        rows.append(
+            [
+                pairing["a"],
+                pairing["b"],
+                f"{pairing[count]:,}",
+                plus_minus(pairing),
+                *shares(pairing),
+                *extra,
+            ]
+        )
     yield "Points a deal, a's less b's, with 95% intervals:\n" + columns(rows, (0, 1))
     if "less_luck" in pairings[0]:
         yield f"The same less luck:\n{columns(luck_rows(pairings), (0, 1))}"
     if len(pairings) <= MOST_IN_DETAIL:
         rows = [["a", "b", *pairings[0]["categories"]]]
-        rows += [[p["a"], p["b"], *map(plus_minus, p["categories"].values())] for p in pairings]
+        rows += [
+            [pairing["a"], pairing["b"], *map(plus_minus, pairing["categories"].values())]
+            for pairing in pairings
+        ]
         yield "The same by category:\n" + columns(rows, (0, 1))
 
 
@@ -144,11 +177,13 @@ def _crossplay(results: Results, figures: Mapping[str, Any]) -> str:
 
 
 def crossplay_sums(figures: Mapping[str, Any]) -> str:
+    """Two sentences on self-play and cross-play against one reference."""
     own, mixed, less = (plus_minus(figures[k]) for k in ("self_play", "cross_play", "difference"))
     return f"Self-play {own}, cross-play {mixed}. Self-play less cross-play: {less}."
 
 
 def text_report(results: Results) -> str:
+    """All that an evaluation prints: its headline, its tables and its notes."""
     parts = [headline(results)]
     if pairings := unmixed(results):
         parts += _pairings(pairings)
@@ -164,7 +199,8 @@ def text_report(results: Results) -> str:
     if players := exploitable(results):
         rows = [["player", "exploitability", ""]]
         rows += [
-            [p["name"], f"{p['exploitability']:.4f}", p["exploitability_kind"]] for p in players
+            [player["name"], f"{player['exploitability']:.4f}", player["exploitability_kind"]]
+            for player in players
         ]
         parts.append("Points a deal that a best response gains:\n" + columns(rows, (0, 2)))
     return "\n\n".join([*parts, *notes(results)])
@@ -175,6 +211,7 @@ def _rules(results: Results) -> Rules:
 
 
 def headline(results: Results) -> str:
+    """One line on what was played."""
     settings, rules = results["settings"], _rules(results)
     unit = f"seeds of matches to {rules.target}" if settings["matches"] else "decks"
     at_most = settings["sequential"] or "benchmark" in settings
@@ -184,6 +221,7 @@ def headline(results: Results) -> str:
 
 
 def notes(results: Results) -> Iterator[str]:
+    """What a reader must know beyond the tables, a paragraph at a time."""
     if not results["complete"]:
         yield "This evaluation is unfinished: some figures rest on fewer samples, or are missing."
     for pairing in results["pairings"]:
@@ -197,8 +235,8 @@ def notes(results: Results) -> Iterator[str]:
             )
     if levels := results.get("levels"):
         yield f"Levels: {', '.join(f'{bare} is {level}' for bare, level in levels.items())}."
-    entered = [one.get("player", one["name"]).strip().lower() for one in results["players"]]
-    if results["ratings"] and ANCHOR not in entered:
+    entered = (player.get("player", player["name"]) for player in results["players"])
+    if results["ratings"] and not any(map(is_usual_anchor, entered)):
         yield f"Ratings count from {results['anchor']}. Add {ANCHOR} for the usual scale."
     if circle := results["circle"]:
         yield (
@@ -218,42 +256,49 @@ def exploitable(results: Results) -> list[dict[str, Any]]:
 def _notes_on_exploitability(results: Results) -> Iterator[str]:
     rules, players = _rules(results), exploitable(results)
     yield from (
-        what_was_measured(one["name"]) for one in players if not one["exploitability_is_exact"]
+        what_was_measured(player["name"])
+        for player in players
+        if not player["exploitability_is_exact"]
     )
     if players and rules.seats > 2:
         yield ONE_SEAT_ONLY
     if rules.game in SMALL_GAMES and not (size := Size.of(rules)).fits:
         yield str(TooLarge(rules, size))
-    refusals = (one.get("exploitability_refused") for one in results["players"])
+    refusals = (player.get("exploitability_refused") for player in results["players"])
     yield from dict.fromkeys(filter(None, refusals))
 
 
 def citations(results: Results) -> list[str]:
-    """One for each player, once a benchmark is complete."""
-    return [_line(results, mean) for mean in results["benchmark"] if results["complete"]]
+    """The line that a paper cites for each player, once the benchmark is complete."""
+    return [_citation(results, mean) for mean in results["benchmark"] if results["complete"]]
 
 
-def _line(results: Results, mean: Mapping[str, Any]) -> str:
+def _levels_in(name: str, used: Levels) -> list[str]:
+    """The numbered levels that the bare ones in a player's name stood for."""
+    with suppress(InputError):  # An object may be called anything.
+        parts = PlayerName.parse(name).walk()
+        found = (used.get(part.text) or used.get(part.entry) for part in parts)
+        return [*dict.fromkeys(filter(None, found))]
+    return []
+
+
+def _citation(results: Results, mean: Mapping[str, Any]) -> str:
     settings, entry = results["settings"], results["players"][mean["index"]]
     name = entry.get("player", entry["name"])
-    used = results["levels"]
-    found = (
-        used.get(single.text) or used.get(single.entry) for single in PlayerName.parse(name).walk()
-    )
-    levels = [*dict.fromkeys(filter(None, found))]
-    facts = [name] * (name != entry["name"]) + levels
+    facts = [name] * (name != entry["name"]) + _levels_in(name, results["levels"])
     facts += [f"weights {digest[:12]}" for digest in entry["weights_sha256"]]
     who = entry["name"] + (f" ({', '.join(facts)})" if facts else "")
+    references, entered = settings["against"], len(settings["players"])
     margins = [
-        f"{settings['against'][one['between'][1] - len(settings['players'])]} {plus_minus(one)}"
-        for one in results["pairings"]
-        if one["between"][0] == mean["index"]
+        f"{references[pairing['between'][1] - entered]} {plus_minus(pairing)}"
+        for pairing in results["pairings"]
+        if pairing["between"][0] == mean["index"]
     ]
     exploitable = [
-        f"{game} {one['exploitability']:.3f}"
-        + f" ({UPPER_BOUND})" * (not one["exploitability_is_exact"])
-        for game, one in entry.get("small_games", {}).items()
-        if "exploitability" in one
+        f"{game} {figures['exploitability']:.3f}"
+        + f" ({UPPER_BOUND})" * (not figures["exploitability_is_exact"])
+        for game, figures in entry.get("small_games", {}).items()
+        if "exploitability" in figures
     ]
     lacking = "unknown: it plays no small game" if "small_games" in entry else "not measured"
     return (

@@ -13,12 +13,12 @@ from scopa_env.arrays import Ints
 # Moves are counted in a pairing's first samples only, so a long evaluation is no slower for it.
 COUNTED_SAMPLES = 1000
 _COUNTS = ("moves", "sevens_laid", "could_take", "passed_up", "judged", "agreed")
-# Of one sample. Each count is by player, and all are 0 if the sample was not counted.
+# One sample's counts, each by player. All are 0 if the sample was not counted.
 HABIT = np.dtype([(name, "<i4", 2) for name in _COUNTS])
 Habits = Numbers
 _IS_SEVEN = np.array([Card(card).rank == 7 for card in range(CARDS)])
 _SCOPE = CATEGORIES.index("scope")
-# Each rate is one count over another.
+# Each rate's numerator and denominator.
 RATES = {
     "scope_made": ("scope_made", "deals"),
     "scope_conceded": ("scope_conceded", "deals"),
@@ -59,7 +59,15 @@ class HabitCounter:
 def rates_of(
     played: Iterable[tuple[Outcomes, Habits, int]], sequential: bool = False
 ) -> dict[str, Any]:
-    """One entrant's rates over its pairings, in each of which it was player 0 or 1."""
+    """One entrant's rates over all its pairings.
+
+    Args:
+        played: For each pairing, its outcomes and habits, and which player the entrant was.
+        sequential: Whether a sequential test chose when to stop.
+
+    Returns:
+        Each of `RATES` that at least two samples bear on, and under "NAME_ci" its 95% interval.
+    """
     totals: dict[str, Numbers] = {}
     for outcomes, habits, player in played:
         scope, deals = outcomes["points"][..., _SCOPE].sum(axis=1), outcomes["deals"].sum(axis=1)

@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 from scipy import special
 
 Numbers = NDArray[Any]
-Interval = list[float]
+Interval = list[float]  # its low end and its high end
 Z95 = float(special.ndtri(0.975))
 # The sequential test rests on the central limit theorem, so it waits for this many samples.
 FIRST_LOOK = 50
 # Its bound is tightest around this many samples, and valid at any number.
 _TUNED_FOR = 500
-# More decks than there are blocks share their weights, which keeps resampling quick.
+# Beyond so many blocks, several decks share a bootstrap weight, which keeps resampling quick.
 _RESAMPLES, _MOST_BLOCKS = 500, 2000
 
 
 def added(first: Numbers, second: Numbers) -> Numbers:
-    """Sample by sample. The shorter has zeros where it has no samples."""
+    """The sum of two arrays by sample. The shorter counts as zeros where it has no samples."""
     total = np.zeros(max(len(first), len(second)))
     total[: len(first)] += first
     total[: len(second)] += second
@@ -31,9 +31,9 @@ def added(first: Numbers, second: Numbers) -> Numbers:
 
 
 def widening(size: int, sequential: bool) -> float:
-    """What a 95% interval's width is multiplied by, if a sequential test chose when to stop."""
+    """The factor by which a 95% interval of so many samples is widened, if a test stopped them."""
     return (
-        float(anytime_radius(size, size**0.5, 0.05) / Z95)
+        float(_anytime_radius(size, size**0.5, 0.05) / Z95)
         if sequential and size >= FIRST_LOOK
         else 1
     )
@@ -42,9 +42,13 @@ def widening(size: int, sequential: bool) -> float:
 def weighted_interval(
     terms: Iterable[tuple[float, Numbers, Numbers]], sequential: bool = False
 ) -> tuple[float, Interval]:
-    """The sum of each weight times sum(totals) / sum(counts), with its 95% interval.
+    """A weighted sum of ratios, with Student's 95% interval by the delta method.
 
-    That is Student's, by the delta method. All terms have the same deck as their sample i.
+    Args:
+        terms: Each is a weight, `[samples]` totals and `[samples]` counts, and stands for
+            `weight * totals.sum() / counts.sum()`. They may differ in length, but sample i is the
+            same deck in all.
+        sequential: Whether a sequential test chose when to stop.
     """
     estimate, errors, sizes = 0.0, np.zeros(0), []
     for weight, totals, counts in terms:
@@ -62,13 +66,15 @@ def weighted_interval(
 def ratio_interval(
     totals: Numbers, counts: Numbers, sequential: bool = False
 ) -> tuple[float, Interval]:
+    """`totals.sum() / counts.sum()`, such as points a deal, with its 95% interval."""
     return weighted_interval([(1, totals, counts)], sequential)
 
 
 def share_interval(shares: Numbers, sequential: bool = False) -> Interval:
-    """Wilson's 95% interval for a mean of shares, at the sample size that their spread implies.
+    """Wilson's 95% interval for the mean of `[samples]` shares, such as of wins.
 
-    Unlike Student's, it keeps a width when a player wins every time.
+    It takes the sample size that their spread implies. Unlike Student's interval, it keeps a width
+    when a player wins every time.
     """
     mean, spread = float(shares.mean()), float(shares.var(ddof=1))
     size = len(shares) * (mean * (1 - mean) / spread if spread > 0 else 1)
@@ -76,24 +82,30 @@ def share_interval(shares: Numbers, sequential: bool = False) -> Interval:
 
 
 def wilson_interval(mean: float, size: float) -> Interval:
+    """Wilson's 95% interval for a share that was `mean` in `size` trials."""
     weight = Z95**2 / size
     centre = (mean + weight / 2) / (1 + weight)
     radius = float(np.sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight))
     return [max(min(centre - radius, mean), 0.0), min(max(centre + radius, mean), 1.0)]
 
 
-def anytime_radius(size: Any, spread: Any, alpha: float) -> Any:
-    """Half the width of an interval that holds at every sample size at once (normal mixture)."""
+def _anytime_radius(size: float | Numbers, spread: float | Numbers, alpha: float) -> Any:
+    """Half the width of a confidence sequence (a normal mixture): it holds at all sizes at once."""
     rate = (np.log(1 - 2 * np.log(alpha)) - 2 * np.log(alpha)) / _TUNED_FOR
     grown = size * rate + 1
     return spread * np.sqrt(2 * grown / (size**2 * rate) * np.log(np.sqrt(grown) / alpha))
 
 
 def resampled_ratios(ratios: Sequence[tuple[Numbers, Numbers]], sequential: bool) -> Numbers:
-    """[resamples, ratios]: each sum(totals) / sum(counts), with the decks given random weights.
+    """The Bayesian bootstrap of some ratios, widened as Student's interval widens the normal one.
 
-    That is the Bayesian bootstrap, widened as Student's interval widens the normal one. All ratios
-    have the same deck as their sample i, and give it the same weight.
+    Args:
+        ratios: The `[samples]` totals and counts of each. Sample i is the same deck in all, and
+            gets the same random weight.
+        sequential: Whether a sequential test chose when to stop.
+
+    Returns:
+        `[resamples, ratios]`.
     """
     blocks = min(max(len(totals) for totals, _ in ratios), _MOST_BLOCKS)
     weights = np.random.default_rng(0).exponential(size=(_RESAMPLES, blocks))
@@ -110,14 +122,20 @@ def resampled_ratios(ratios: Sequence[tuple[Numbers, Numbers]], sequential: bool
 
 
 def percentile_interval(estimate: float, resampled: Numbers) -> Interval:
+    """The middle 95% of `[resamples]` values, stretched if need be to hold the estimate."""
     low, high = np.quantile(resampled, [0.025, 0.975], method="weibull").tolist()
     return [min(low, estimate), max(high, estimate)]
 
 
 class SequentialTest:
-    """Watches samples, in order, until their mean is shown not to be zero.
+    """Takes samples in order, until their mean is shown not to be zero.
 
-    If it is zero, the chance of ever saying otherwise is at most about `alpha`.
+    Args:
+        alpha: If the mean is zero, about the largest probability of ever saying otherwise.
+
+    Attributes:
+        size: How many samples it has taken.
+        settled: Whether it has shown that. It then takes no more.
     """
 
     def __init__(self, alpha: float) -> None:
@@ -141,9 +159,9 @@ class SequentialTest:
 
     def _radius(self, size: Any, total: Any, squares: Any) -> Any:
         variance = np.maximum(squares - total**2 / size, 0) / np.maximum(size - 1, 1)
-        return anytime_radius(size, np.sqrt(variance), self.alpha)
+        return _anytime_radius(size, np.sqrt(variance), self.alpha)
 
     def interval(self) -> Interval:
-        """For the mean, and still valid after stopping early."""
+        """The mean's interval at the level `alpha`. It stays valid after stopping early."""
         mean, radius = self._sum / self.size, self._radius(self.size, self._sum, self._squares)
         return [float(mean - radius), float(mean + radius)]

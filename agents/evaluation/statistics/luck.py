@@ -37,10 +37,11 @@ from scopa_env.players import Pair
 
 # What a sample's luck gave player `a`, in points: by the hands dealt, and by the moves drawn.
 LUCK = np.dtype(("<f8", 2))
-# The other deals with which each hand is compared.
+# How many other deals each hand is compared with.
 _OTHER_DEALS = 24
-# The value expects moves by the softmax of the network's points over this, but no unlikely ones.
-_VAGUENESS, _UNLIKELY = np.float32(0.1), 0.1
+# The value function expects moves by a softmax of the network's points at this temperature, and
+# leaves out those that are unlikely.
+_TEMPERATURE, _UNLIKELY = np.float32(0.1), 0.1
 # The fit starts as if this many samples had shown that all of the luck should be subtracted.
 _PRESUMED_SAMPLES = 10
 _GAMES_AT_ONCE = 32
@@ -48,7 +49,7 @@ _GAMES_AT_ONCE = 32
 
 @allocating_kernel
 def _dealt_again(games: Games, kept: int, number: int) -> Games:
-    """Each game so many times, with other cards for all but a round's first `kept` seats.
+    """`number` copies of each game, in which all but a round's first `kept` seats get other cards.
 
     A shuffle is used again with another cut until each card has had each place in the hands.
     """
@@ -80,21 +81,24 @@ def _by_greedy(games: Positions) -> Doubles:
 
 
 def _by_network(network: SparseModel, games: Positions) -> Doubles:
-    """The mean over the likely ways to play the round out, if another follows."""
+    """Side 0's expected margin by a sparse network.
+
+    If another round follows, that is the critic's mean over the likely ways to play this one out.
+    """
     origins, weights, size = np.arange(len(games)), np.ones(len(games)), len(games)
     rules, ply = games.rules, int(games.plays[0])
     left = rules.round_length - ply % rules.round_length
-    judged = ply < solved_from(rules) and has_rounds(rules)
-    for _ in range(left if judged else 0):
+    by_critic = ply < solved_from(rules) and has_rounds(rules)
+    for _ in range(left if by_critic else 0):
         moves = games.move_list
-        probabilities = softmax(network.points(games) / _VAGUENESS, moves.offsets)
+        probabilities = softmax(network.points(games) / _TEMPERATURE, moves.offsets)
         likely = np.flatnonzero(
             probabilities := without_unlikely(probabilities, moves.offsets, _UNLIKELY)
         )
         rows = moves.owner[likely]
         games, origins = games.children(likely), origins[rows]
         weights = weights[rows] * probabilities[likely]
-    margins = network.forecast(games) if judged else network.outcomes(games)
+    margins = network.forecast(games) if by_critic else network.outcomes(games)
     return np.bincount(origins, weights * margins, size).astype(float)
 
 
@@ -106,14 +110,17 @@ def _network_of(game: str) -> SparseModel:
 
 
 def _value_of(rules: Rules) -> Callable[[Positions], Doubles]:
-    """A forecast of side 0's margin from every card in play. It may play the games on."""
+    """The value function for these rules: side 0's expected margin, with every card known."""
     if rules.game in GAMES and has_usual_sizes(rules):
         return partial(_by_network, _network_of(rules.game))
     return _by_greedy
 
 
 def _mixes_as_stated(player: Player, seat: int) -> bool:
-    """A user's own player might draw otherwise than it says, which would bias the result."""
+    """Whether the player in this seat draws its moves, and promises to do so by its probabilities.
+
+    Drawing otherwise would bias the result, so a player without that promise is left out.
+    """
     if type(player) is Pair:
         return _mixes_as_stated(player.members[seat // 2], seat)
     return player.draws_as_stated and player.plays_mixed()
@@ -132,7 +139,7 @@ class LuckMeter:
     """
 
     def __init__(self, rules: Rules, samples: int, teams: Sequence[Sequence[Player]]) -> None:
-        self.luck = np.zeros(samples, LUCK)
+        self.luck: Numbers = np.zeros(samples, LUCK)
         self._rules, self._teams, self._value = rules, teams, _value_of(rules)
 
     def watch(self, deals: PlayedDeals) -> None:
@@ -179,10 +186,19 @@ class LuckMeter:
 
 
 def less_luck(outcomes: Outcomes, luck: Numbers, sequential: bool = False) -> dict[str, Any]:
-    """The margin without its luck, and the share of the plain figure's decks that it needs.
+    """A pairing's margin with the luck subtracted.
 
     How much of each kind of luck to subtract is fitted by least squares, for each sample on the
-    others alone. So a poor value does no harm, and the fit brings no bias.
+    other samples alone. So a poor value function does no harm, and the fit brings no bias.
+
+    Args:
+        outcomes: `[samples]`, from `play_duplicate`.
+        luck: `[samples, 2]`, from a `LuckMeter`.
+        sequential: Whether a sequential test chose when to stop.
+
+    Returns:
+        The "margin", its 95% interval "margin_ci", and "share_of_decks": the share of the decks
+        with which it would be as precise as the plain margin.
     """
     totals, deals = leads(outcomes).sum(axis=1), outcomes["deals"].sum(axis=1)
     adjusted = totals.astype(float)

@@ -13,16 +13,25 @@ from scipy.sparse import coo_array, csgraph
 from agents.evaluation.statistics.intervals import Z95, Interval, Numbers, widening
 
 _ELO = 400 / np.log(10)
+# The covariance takes so many samples at a time, which bounds its memory.
 _SLICE = 2**13
 
 
-def rate(
+def elo_ratings(
     wins: Mapping[tuple[int, int], Numbers], players: int, anchor: int, sequential: bool = False
 ) -> dict[int, tuple[float, Interval]]:
-    """The rating and 95% interval of each player whom results connect with the anchor.
+    """Bradley-Terry ratings on the Elo scale, with sandwich intervals.
 
-    `wins[a, b][i]` is how many of sample i's two episodes `a` won, a tie counting a half. Each
-    pairing also counts one imaginary tie, which keeps an unbeaten player's rating finite.
+    Each pairing also counts one imaginary tie, which keeps an unbeaten player's rating finite.
+
+    Args:
+        wins: `wins[a, b][i]` is how many of sample i's two episodes `a` won. A tie counts a half.
+        players: How many players there are.
+        anchor: The player whose rating is 0.
+        sequential: Whether a sequential test chose when to stop.
+
+    Returns:
+        The rating and the 95% interval of each player whom the pairings connect with the anchor.
     """
     if not wins:
         return {}
@@ -35,15 +44,15 @@ def rate(
     won = np.array([samples.sum(dtype=float) + 0.5 for samples in wins.values()])
     played = np.array([2 * len(samples) + 1 for samples in wins.values()])
 
-    def slope(strengths: Numbers) -> Numbers:
+    def gradient(strengths: Numbers) -> Numbers:
         return np.asarray(design.T @ (played * special.expit(design @ strengths) - won))
 
-    def curvature(strengths: Numbers) -> Numbers:
-        chances = special.expit(design @ strengths)
-        return np.asarray(design.T * (played * chances * (1 - chances)) @ design)
+    def hessian(strengths: Numbers) -> Numbers:
+        probabilities = special.expit(design @ strengths)
+        return np.asarray(design.T * (played * probabilities * (1 - probabilities)) @ design)
 
-    strengths = optimize.root(slope, np.zeros(len(free)), jac=curvature, method="lm").x
-    inverse = np.linalg.inv(curvature(strengths))
+    strengths = optimize.root(gradient, np.zeros(len(free)), jac=hessian, method="lm").x
+    inverse = np.linalg.inv(hessian(strengths))
     covariance = inverse @ design.T @ _covariance(list(wins.values())) @ design @ inverse
     reach = Z95 * widening(min(map(len, wins.values())), sequential)
     radii = reach * _ELO * np.sqrt(np.diag(covariance))
@@ -54,8 +63,8 @@ def rate(
 
 
 def _covariance(wins: list[Numbers]) -> Numbers:
-    """Of the pairings' win totals. They play the same decks, so they are not independent."""
-    covariance = np.eye(len(wins)) / 4  # the imaginary tie, as doubtful as a coin's toss
+    """The covariance of the pairings' total wins, which play the same decks."""
+    covariance = np.eye(len(wins)) / 4  # the imaginary tie, with a coin toss's variance
     means = [samples.mean(dtype=float) for samples in wins]
     longest = max(map(len, wins))
     for start in range(0, longest, _SLICE):
@@ -68,9 +77,15 @@ def _covariance(wins: list[Numbers]) -> Numbers:
 
 
 def hardest_mixture(margins: Numbers) -> Numbers:
-    """The columns' shares that hold the best row lowest, and of those the most even.
+    """The columns' maximum-entropy equilibrium strategy in a zero-sum matrix game.
 
-    Copies count once, and split their share: more of them would pull the most even one their way.
+    Equal columns count once and split their share, since more copies would pull it their way.
+
+    Args:
+        margins: `[rows, columns]`, what the row wins.
+
+    Returns:
+        `[columns]`: of the mixtures that hold the best row lowest, the most even.
     """
     distinct, kind, copies = np.unique(
         np.unique(margins, axis=0), axis=1, return_inverse=True, return_counts=True
@@ -79,7 +94,10 @@ def hardest_mixture(margins: Numbers) -> Numbers:
 
 
 def against_the_hardest(margins: Numbers) -> Numbers:
-    """Each row's Nash average, quickly. With resampled margins no two mixtures are equally hard."""
+    """`[rows]`: each row's margin against any hardest mixture of the columns.
+
+    This is quicker than `hardest_mixture`, and enough for resampled margins, which have only one.
+    """
     best = margins.max(axis=0)
     if best.min() <= margins.min(axis=1).max():  # One column is as hard as any mixture.
         return np.asarray(margins[:, best.argmin()])
@@ -129,6 +147,7 @@ def _inner_equilibrium(margins: Numbers) -> tuple[Numbers, Numbers, float]:
 
 
 def _most_even(margins: Numbers) -> Numbers:
+    """The columns' equilibrium strategy of the highest entropy."""
     answers, mixture, value = _inner_equilibrium(margins)
     used = mixture > answers @ margins - value
     tight = answers > value - margins @ mixture
@@ -156,7 +175,14 @@ def _most_even(margins: Numbers) -> Numbers:
 
 
 def shortest_circle(beats: Numbers) -> list[int]:
-    """Players of whom each beats the next, and the last the first. None, if there is an order."""
+    """The fewest players of whom each beats the next, and the last the first.
+
+    Args:
+        beats: `[players, players]`, whether the row beats the column.
+
+    Returns:
+        Their indices, or an empty list if there is no such cycle.
+    """
     steps, came_from = csgraph.shortest_path(beats, unweighted=True, return_predecessors=True)
     around = np.where(beats.T, steps, np.inf)
     if not np.isfinite(around).any():

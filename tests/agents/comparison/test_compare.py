@@ -101,7 +101,7 @@ def test_a_setting_can_be_ignored_and_a_repeated_seed_counts_once():
     made("runs/1", init="a")
     made("runs/2", init="b", seed=1)
     comparison = compare(ignore="init")
-    assert [one["folder"] for one in comparison["groups"][0]["runs"]] == ["runs/0", "runs/2"]
+    assert [run["folder"] for run in comparison["groups"][0]["runs"]] == ["runs/0", "runs/2"]
     assert "seed of another: runs/1." in comparison["notes"][-1]
 
 
@@ -149,7 +149,7 @@ def test_an_unfinished_run_is_left_out_and_marked(drawn):
     Path("runs/3/metrics.csv").unlink()
     comparison = compare(out="out")
     [group] = comparison["groups"]
-    assert [one["value"] for one in group["runs"]] == [2]
+    assert [run["value"] for run in group["runs"]] == [2]
     assert (group["mean"], group["unfinished"]) == (2, 3)
     assert "Left out, being unfinished: runs/1; runs/2; runs/3." in comparison["notes"][-1]
     assert "$1^*$" in Path("out/table.tex").read_text()

@@ -1,27 +1,33 @@
+"""References, globs, cross-play, newcomers and the benchmark."""
+
 import csv
+import dataclasses
 import json
 import re
 import shutil
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 import pytest
 
 import agents
+import scopa_env
 from agents.evaluation.playing import pairings
-from agents.evaluation.reports.tables import text_report
+from agents.evaluation.reports.tables import plus_minus, text_report
 from agents.evaluation.starting import expanded
+from agents.evaluation.suites import SUITES, Suite
 from agents.players.levels import WEIGHTS
 from scopa_env import InputError, read_records
 from tests.agents import bots
-from tests.agents.evaluation.test_evaluation import evaluate, timeless
+from tests.agents.evaluation.helpers import evaluate, timeless
 from tests.helpers import SAMPLES
 
 CROSSPLAY = {"game": "scopone", "crossplay": True, "against": ["greedy"]}
 
 
 def met(results):
-    return [(one["a"], one["b"]) for one in results["pairings"]]
+    return [(pairing["a"], pairing["b"]) for pairing in results["pairings"]]
 
 
 def figures(pairing):
@@ -38,9 +44,9 @@ def played(monkeypatch):
     """The pairings in which a deck is played."""
     found, really_play = [], pairings.play_chunks
 
-    def play_chunks(config, cast, starts):
-        found.extend([(cast.a.member_names, cast.b.member_names)] * bool(starts))
-        return really_play(config, cast, starts)
+    def play_chunks(config, lineup, starts):
+        found.extend([(lineup.a.member_names, lineup.b.member_names)] * bool(starts))
+        return really_play(config, lineup, starts)
 
     monkeypatch.setattr(pairings, "play_chunks", play_chunks)
     return found
@@ -112,7 +118,7 @@ def test_crossplay_is_every_ordered_pair_as_if_it_were_typed():
     assert [(row["a_first"][0], row["a_second"][0]) for row in rows] == [
         tuple(pair) for pair in ("ee", "rr", "er", "re")
     ]
-    margins = [one["margin"] for one in results["pairings"]]
+    margins = [pairing["margin"] for pairing in results["pairings"]]
     drawn = re.findall(r'hsl\(.*?\)">(\S+)', Path("out/report.html").read_text(encoding="utf-8"))
     assert drawn == [f"{margins[n]:+.2f}" for n in (0, 2, 3, 1)]
     assert f"2 random {margins[3]:+.2f} {margins[1]:+.2f}" in " ".join(text_report(results).split())
@@ -122,7 +128,9 @@ def test_self_play_less_cross_play_is_paired_by_deck():
     results = evaluate(["expert", "random"], **CROSSPLAY, deals=30, records=True, out="out")
 
     def by_deck(stem):
-        ends = [list(one.positions())[-1] for one in read_records(f"out/records/{stem}-r0.jsonl")]
+        ends = [
+            list(record.positions())[-1] for record in read_records(f"out/records/{stem}-r0.jsonl")
+        ]
         margins = [end.score[n % 2] - end.score[1 - n % 2] for n, end in enumerate(ends)]
         return np.reshape(margins, (30, 2)).mean(axis=1)
 
@@ -177,7 +185,7 @@ def test_newcomers_go_last_and_everyone_keeps_its_label():
     results = evaluate(["expert", "random"], against=["easy", "greedy"], resume="out")
     assert met(results) == [("R", "G"), ("R", "easy"), ("expert", "G"), ("expert", "easy")]
     results = evaluate(["medium", "expert", "random"], names=["M", "E", "R"], resume="out")
-    assert [(one["name"], one.get("player")) for one in results["players"]] == [
+    assert [(player["name"], player.get("player")) for player in results["players"]] == [
         ("R", "random"), ("E", "expert"), ("M", "medium"), ("greedy", None), ("easy", None)
     ]  # fmt: skip
 
@@ -263,3 +271,94 @@ def test_a_bad_design_is_refused_and_writes_nothing(settings, message):
     with pytest.raises(InputError, match=message):
         evaluate(**settings)
     assert list(Path().iterdir()) == []
+
+
+@pytest.fixture
+def short(monkeypatch):
+    suite = Suite(7, {"random": 6, "greedy": 4}, {"easy@1": 5}, ("scopa_tiny", "scopone_tiny"))
+    monkeypatch.setitem(SUITES, "v1", suite)
+
+
+def test_version_1_is_never_edited():
+    assert dataclasses.astuple(SUITES["v1"]) == (
+        1_000_001,
+        {"random": 1000, "greedy": 1000, "expert": 1000, "ismcts": 250},
+        {"easy@1": 1000, "medium@1": 1000, "hard_net@1": 1000, "hard@1": 1000, "master@1": 250},
+        ("scopa_tiny", "scopa_small", "scopone_tiny"),
+    )
+
+
+@pytest.mark.slow
+def test_version_1_gives_the_figures_that_it_gave():
+    [line] = evaluate(["expert"], benchmark="v1", game="scopa_tiny")["citations"]
+    assert line.partition(", environment 0, ")[2] == (
+        "benchmark v1, scopa_tiny: expert scores +0.38 ±0.06 points a deal (random +1.12 ±0.12, "
+        "greedy +0.69 ±0.10, expert +0.00 ±0.00, ismcts -0.28 ±0.17); exploitability "
+        "scopa_tiny 0.605, scopa_small 0.637, scopone_tiny 0.215."
+    )
+
+
+@pytest.mark.usefixtures("short")
+def test_the_line_has_the_versions_the_score_and_what_exploitability_there_is():
+    results = evaluate(["medium", "greedy"], benchmark="V1", names=["mine", "G"], out="out")
+    ours = results["pairings"][:3]
+    assert [(pairing["b"], pairing["deals"]) for pairing in ours] == [
+        ("random", 6),
+        ("greedy", 4),
+        ("easy@1", 5),
+    ]
+    assert (
+        ours[1]["margin"]
+        == evaluate(["medium", "greedy"], deals=4, seed=7)["pairings"][0]["margin"]
+    )
+    assert results["benchmark"][0]["margin"] == pytest.approx(
+        fmean(pairing["margin"] for pairing in ours)
+    )
+    network, baseline = results["citations"]
+    weights, score = (
+        agents.load("medium").network_hashes()[0][:12],
+        plus_minus(results["benchmark"][0]),
+    )
+    assert network.startswith(
+        f"scopa-env {scopa_env.__version__}, environment 0, benchmark v1, scopa: "
+        f"mine (medium, medium@1, weights {weights}) scores {score}"
+    )
+    assert network.endswith("plays no small game.")
+    assert baseline.endswith("exploitability scopa_tiny 1.163, scopone_tiny 0.294.")
+    assert evaluate(["medium", "greedy", "random"], resume="out")["citations"][:2] == [
+        network,
+        baseline,
+    ]
+
+
+@pytest.mark.usefixtures("short")
+def test_an_unfinished_benchmark_has_no_line_to_cite():
+    with pytest.raises(agents.PlayerError):
+        evaluate([bots.Crashing()], benchmark="v1", out="out")
+    assert json.loads(Path("out/results.json").read_text())["citations"] == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"deals": 5}, "fixes deals"),
+        ({"seed": 0}, "fixes seed"),
+        ({"against": ["easy"]}, "fixes against"),
+        ({"rules": {"napola": True}}, "fixes rules"),
+        ({"matches": 5}, "fixes matches"),
+        ({"benchmark": "v2"}, "Choose from: v1"),
+        ({"players": None}, "Name the players"),
+    ],
+)
+def test_what_the_suite_fixes_cannot_be_changed(settings, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(**{"players": ["greedy"], "benchmark": "v1"} | settings)
+
+
+@pytest.mark.usefixtures("short")
+def test_an_object_whose_name_cannot_be_parsed_is_rated_and_cited():
+    player = bots.First()
+    player.name = "search+net+book"
+    results = evaluate([player], benchmark="v1", exploitability=False)
+    assert results["anchor"] == "greedy"
+    assert "scopa: search+net+book scores" in results["citations"][0]

@@ -28,7 +28,7 @@ def deals(rules):
     return list(found)
 
 
-def chances(player, view):
+def policy(player, view):
     return zip(view.legal_moves, player.probabilities(Views.of(view)), strict=True)
 
 
@@ -36,20 +36,20 @@ def value(worlds, players, responder=None):
     """Side 0's margin over {position: weight}. One seat may answer at its best, from its view."""
     first = next(iter(worlds))
     if first.done:
-        return sum(weight * (one.score[0] - one.score[1]) for one, weight in worlds.items())
+        return sum(weight * (world.score[0] - world.score[1]) for world, weight in worlds.items())
     seat, total = first.to_move, 0
     if seat == responder:
         by_view = defaultdict(dict)
-        for one, weight in worlds.items():
-            by_view[one.view(seat)][one] = weight
+        for world, weight in worlds.items():
+            by_view[world.view(seat)][world] = weight
         for view, alike in by_view.items():
-            after = ({one.play(m): w for one, w in alike.items()} for m in view.legal_moves)
+            after = ({world.play(m): w for world, w in alike.items()} for m in view.legal_moves)
             total += (min if seat % 2 else max)(value(some, players, seat) for some in after)
         return total
     after = {
-        one.play(move): weight * chance
-        for one, weight in worlds.items()
-        for move, chance in chances(players[seat % 2], one.view(seat))
+        world.play(move): weight * chance
+        for world, weight in worlds.items()
+        for move, chance in policy(players[seat % 2], world.view(seat))
     }
     return value(after, players, responder)
 

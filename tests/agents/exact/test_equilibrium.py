@@ -1,3 +1,5 @@
+import pickle
+import re
 import shutil
 from dataclasses import replace
 
@@ -95,7 +97,7 @@ def test_in_a_match_it_plays_as_in_a_single_deal_whoever_leads():
     assert len(leaders) > 2
 
 
-def test_in_mid_move_the_ways_that_are_left_share_the_chance():
+def test_in_mid_move_the_ways_that_are_left_share_the_probability():
     best, env = agents.best_response("random", WAYS), scopa_env.env(WAYS.game, rules=WAYS)
     answers = set()
     for start in deals(WAYS):
@@ -117,3 +119,25 @@ def test_it_refuses_what_it_has_not_solved():
         nash.choose(View.parse("scopa_tiny; hand 1D 3D 4D; table 7D 1C"))
     with pytest.raises(InputError, match=r"worked out for scopa_tiny, not scopa_tiny \(pack"):
         nash.choose(Position.from_deck(WAYS.pack, WAYS).view(0))
+
+
+def test_players_and_weaknesses_pickle_under_their_public_names():
+    nash, best = agents.solve(WAYS), agents.best_response("greedy", WAYS)
+    best.answered_networks = ["a hash"]
+    views, weaknesses = (
+        Views.of([start.view(0) for start in deals(WAYS)]),
+        agents.weaknesses("greedy", WAYS),
+    )
+    nash.choose_batch(views)
+    stored = pickle.dumps((nash, best, weaknesses))
+    assert set(re.findall(rb"agents\.exact\.([a-zA-Z]+?)\x94", stored)) == {
+        b"Equilibrium",
+        b"TabularPlayer",
+        b"Weakness",
+    }
+    new_nash, new_best, new_weaknesses = pickle.loads(stored)
+    assert (new_nash.value, new_nash.gap, new_nash.roll()) == (nash.value, nash.gap, nash.roll())
+    assert (new_best.name, new_best.network_hashes()) == ("best_response:greedy", ["a hash"])
+    assert new_weaknesses == weaknesses
+    for new, old in ((new_nash, nash), (new_best, best)):
+        assert (new.probabilities(views) == old.probabilities(views)).all()

@@ -14,10 +14,14 @@ TINY = Rules("scopa_tiny")
 
 def test_scopa_tiny_has_its_known_size_and_random_its_known_exploitability():
     subgames, size = list(Subgames(TINY)), Size.of(TINY)
-    assert len({view for one in subgames[:1] for view in one.states}) == 14_840 // 8
-    assert sum(len(one.keys) for one in subgames) == size.tables * size.states == 14_840
-    assert sum(len(one.tree.margins) for one in subgames) == size.tables * size.endings == 40_320
-    assert sum(one.nodes for one in subgames) == 1120 * (1 + 3 + 9 + 18 + 36 + 36 + 36)
+    assert len({view for subgame in subgames[:1] for view in subgame.states}) == 14_840 // 8
+    assert sum(len(subgame.keys) for subgame in subgames) == size.tables * size.states == 14_840
+    assert (
+        sum(len(subgame.tree.margins) for subgame in subgames)
+        == size.tables * size.endings
+        == 40_320
+    )
+    assert sum(subgame.nodes for subgame in subgames) == 1120 * (1 + 3 + 9 + 18 + 36 + 36 + 36)
     assert round(agents.exploitability("random", "scopa_tiny"), 3) == 1.527
 
 
@@ -56,12 +60,12 @@ def test_a_tree_with_far_more_ways_than_counted_gets_more_room():
         for a, b in [("7S", "7B"), ("7B", "7S")]
     ]
     ends = [
-        one.play(m).play(n)
-        for one in starts
-        for m in one.legal_moves
-        for n in one.play(m).legal_moves
+        start.play(m).play(n)
+        for start in starts
+        for m in start.legal_moves
+        for n in start.play(m).legal_moves
     ]
-    assert sorted(subgame.tree.margins) == sorted(one.score[0] - one.score[1] for one in ends)
+    assert sorted(subgame.tree.margins) == sorted(end.score[0] - end.score[1] for end in ends)
 
 
 def test_what_a_players_own_moves_rule_out_is_not_asked():
@@ -101,15 +105,18 @@ def test_with_four_seats_the_gain_is_the_mean_of_each_seats_own():
 )
 def test_the_weaknesses_add_up_to_the_exploitability(player, rules, hands):
     found = agents.weaknesses(player, rules, 10_000)
-    losses = [one.loss for one in found]
+    losses = [weakness.loss for weakness in found]
     assert losses == sorted(losses, reverse=True)
     assert sum(losses) == pytest.approx(agents.exploitability(player, rules))
     assert agents.weaknesses(player, rules, 3) == found[:3]
-    for one in found:
-        played = sum(one.probabilities[move] * one.values[move] for move in one.view.legal_moves)
-        regret = max(one.values.values()) - played
-        assert one.loss == pytest.approx(one.chance * regret / rules.seats)
-    first = next(one for one in found if not one.view.history)
+    for weakness in found:
+        played = sum(
+            weakness.probabilities[move] * weakness.values[move]
+            for move in weakness.view.legal_moves
+        )
+        regret = max(weakness.values.values()) - played
+        assert weakness.loss == pytest.approx(weakness.chance * regret / rules.seats)
+    first = next(weakness for weakness in found if not weakness.view.history)
     assert first.chance == pytest.approx(1 / hands)
 
 

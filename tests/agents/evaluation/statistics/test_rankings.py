@@ -6,10 +6,10 @@ import pytest
 from agents.evaluation.config import EvaluateConfig
 from agents.evaluation.playing.entrants import Entrant
 from agents.evaluation.reports.tables import notes
-from agents.evaluation.statistics.rankings import hardest_mixture, shortest_circle
+from agents.evaluation.statistics.rankings import elo_ratings, hardest_mixture, shortest_circle
 from agents.players.levels import WEIGHTS
 from scopa_env.players import numbered_levels
-from tests.agents.evaluation.test_evaluation import evaluate
+from tests.agents.evaluation.helpers import evaluate
 
 ROCK_PAPER_SCISSORS = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0.0]])
 
@@ -49,7 +49,7 @@ def test_no_nash_average_moves_when_a_player_is_entered_twice(size):
 
 
 @pytest.mark.parametrize("twin", ["ismcts:30", "ISMCTS:30", "random"])
-def test_nor_does_it_in_a_tournament_where_elo_does(twin):
+def test_a_twin_in_a_tournament_moves_the_ratings_but_no_nash_average(twin):
     players = ["ismcts:30", "random", "greedy"]
     once, twice = (evaluate(names, deals=24) for names in (players, [*players, twin]))
 
@@ -61,7 +61,7 @@ def test_nor_does_it_in_a_tournament_where_elo_does(twin):
         *averages,
         averages[players.index(twin.lower())],
     ]
-    assert sum(one["share"] for one in twice["nash"]["mixture"]) == pytest.approx(1)
+    assert sum(member["share"] for member in twice["nash"]["mixture"]) == pytest.approx(1)
     assert by_place(twice["ratings"], "elo")[:3] != by_place(once["ratings"], "elo")
 
 
@@ -99,9 +99,34 @@ def test_a_best_response_that_loses_to_another_player_makes_a_circle():
     players = ["expert", "greedy", "best_response:expert", "best_response:best_response:expert"]
     results = evaluate(players, game="scopa_tiny", deals=1000, exploitability=False)
     circle, margins = results["circle"], {}
-    for one in results["pairings"]:
-        margins[one["a"], one["b"]], margins[one["b"], one["a"]] = one["margin"], -one["margin"]
+    for pairing in results["pairings"]:
+        margins[pairing["a"], pairing["b"]], margins[pairing["b"], pairing["a"]] = (
+            pairing["margin"],
+            -pairing["margin"],
+        )
     assert len(circle) == 3
     assert all(margins[pair] > 0 for pair in zip(circle, np.roll(circle, -1), strict=True))
     assert any(f"circle: {circle[0]} beats {circle[1]}" in note for note in notes(results))
     assert len(results["nash"]["mixture"]) == 3
+
+
+def test_rating_intervals_cover_the_truth_on_shared_decks():
+    generator, elo, covered = np.random.default_rng(0), [0, 150, -100], []
+    probabilities = {
+        (a, b): 1 / (1 + 10 ** ((elo[b] - elo[a]) / 400)) for a, b in [(0, 1), (0, 2), (1, 2)]
+    }
+    for _ in range(600):
+        luck = generator.random((200, 2))
+        ratings = elo_ratings(
+            {pair: (luck < p).sum(axis=1) for pair, p in probabilities.items()}, 3, 0
+        )
+        covered += [ratings[n][1][0] <= elo[n] <= ratings[n][1][1] for n in (1, 2)]
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.025)
+
+
+def test_an_unbeaten_player_has_a_finite_rating_and_a_stranger_none():
+    ratings = elo_ratings({(0, 1): np.full(1000, 2.0), (2, 3): np.ones(5)}, 4, anchor=1)
+    elo, (low, high) = ratings[0]
+    assert elo == pytest.approx(400 * np.log10(2000.5 / 0.5))
+    assert 0 < low < elo < high < 3000
+    assert (set(ratings), ratings[1]) == ({0, 1}, (0, [0, 0]))

@@ -16,11 +16,14 @@ from tests.helpers import SAMPLES, SMALL
 
 def measured(rules, a, b, samples, match=False, seed=0):
     players = [
-        agents.load(one, rules.game, n, rules=rules) if isinstance(one, str) else one
-        for n, one in enumerate((a, b))
+        agents.load(player, rules.game, n, rules=rules) if isinstance(player, str) else player
+        for n, player in enumerate((a, b))
     ]
-    decks, meter = Decks(rules, seed, match), LuckMeter(rules, samples, [[one] for one in players])
-    choosers = (one.choose_batch for one in players)
+    decks, meter = (
+        Decks(rules, seed, match),
+        LuckMeter(rules, samples, [[player] for player in players]),
+    )
+    choosers = (player.choose_batch for player in players)
     return play_duplicate(decks, range(samples), *choosers, [meter.watch]), meter.luck
 
 
@@ -62,12 +65,39 @@ def test_a_users_player_is_not_taken_at_its_word():
     assert not luck[:, 1].any()
 
 
+class Honest(Player):
+    """It plays at random, promises so, and notes each view that it is shown."""
+
+    draws_as_stated, choose = True, None
+
+    def __init__(self):
+        self.random, self.played, self.asked = agents.load("random"), set(), set()
+
+    def choose_batch(self, views):
+        self.played.update(views)
+        return self.random.choose_batch(views)
+
+    def probabilities(self, views):
+        self.asked.update(views)
+        return self.random.probabilities(views)
+
+
+def test_a_users_player_that_promises_to_draw_as_stated_has_its_draws_subtracted():
+    assert_mean_is_zero(measured(Rules("scopa_tiny"), Honest(), "expert", 400)[1][:, 1])
+
+
+def test_a_player_is_asked_about_its_draws_at_the_score_at_which_it_made_them():
+    measured(Rules("scopa_tiny"), player := Honest(), "expert", 5, match=True)
+    assert len({view.score for view in player.asked}) > 1
+    assert player.asked <= player.played
+
+
 @pytest.mark.parametrize("partner", ["expert", "random"])
-def test_nor_is_it_as_one_of_a_pair(partner):
+def test_a_users_player_in_a_pair_is_not_taken_at_its_word(partner):
     rules = Rules("scopone_tiny")
     boasting, honest = (
-        measured(rules, Pair(one, agents.load(partner, rules.game)), "expert", 40)[1]
-        for one in (Boaster(), agents.load("greedy"))
+        measured(rules, Pair(first, agents.load(partner, rules.game)), "expert", 40)[1]
+        for first in (Boaster(), agents.load("greedy"))
     )
     assert (boasting == honest).all()
     assert honest[:, 1].any() == (partner == "random")
@@ -90,10 +120,14 @@ def exact_margin(a, b, rules):
         lines = [(Position.from_deck(deck, rules), 1.0) for deck in decks]
         for ply in range(6):
             views = Views.of([position.view(ply % 2) for position, _ in lines])
-            chances = iter(players[ply % 2].probabilities(views))
-            steps = ((one, move, p * next(chances)) for one, p in lines for move in one.legal_moves)
-            lines = [(one.play(move), p) for one, move, p in steps if p]
-        total += sign * sum(p * (one.score[0] - one.score[1]) for one, p in lines)
+            probabilities = iter(players[ply % 2].probabilities(views))
+            steps = (
+                (position, move, p * next(probabilities))
+                for position, p in lines
+                for move in position.legal_moves
+            )
+            lines = [(position.play(move), p) for position, move, p in steps if p]
+        total += sign * sum(p * (position.score[0] - position.score[1]) for position, p in lines)
     return total / len(decks) / 2
 
 
@@ -108,9 +142,11 @@ def test_the_interval_covers_a_small_games_exact_margin():
         less_luck(*part) for part in zip(np.split(outcomes, 400), np.split(luck, 400), strict=True)
     ]
     assert (
-        0.92 < np.mean([one["margin_ci"][0] < truth < one["margin_ci"][1] for one in parts]) < 0.98
+        0.92
+        < np.mean([part["margin_ci"][0] < truth < part["margin_ci"][1] for part in parts])
+        < 0.98
     )
-    assert_mean_is_zero(np.array([one["margin"] - truth for one in parts]) * 10)
+    assert_mean_is_zero(np.array([part["margin"] - truth for part in parts]) * 10)
 
 
 def test_useless_luck_is_left_out():
@@ -147,7 +183,7 @@ def test_the_stored_tournament_keeps_its_luck_and_its_levels():
     shutil.copytree(SAMPLES / "tournament_luck_v2", "old")
     stored = json.loads(Path("old/results.json").read_text())
     again = agents.evaluate(resume="old", progress=False)
-    margins = [one["pairings"][0]["less_luck"]["margin"] for one in (again, stored)]
+    margins = [results["pairings"][0]["less_luck"]["margin"] for results in (again, stored)]
     assert margins[0] == pytest.approx(margins[1])
     assert margins[0] != again["pairings"][0]["margin"]
     assert next(read_records("old/records/0-1.jsonl")).levels == ("easy@1",)

@@ -181,14 +181,14 @@ def test_meeting_a_player_that_never_repeats_itself_hides_no_change():
 
 def test_a_folder_is_locked_before_it_is_read_and_players_are_loaded(monkeypatch):
     evaluate(deals=2, out="a")
-    load = tournament._enter
+    load = tournament._load_players
 
     def slowly(*arguments):
         with pytest.raises(InputError, match="Another job"), locked(Path("a")):
             pass
         return load(*arguments)
 
-    monkeypatch.setattr(tournament, "_enter", slowly)
+    monkeypatch.setattr(tournament, "_load_players", slowly)
     assert len(evaluate(["greedy", "random", "expert"], resume="a")["pairings"]) == 3
 
 

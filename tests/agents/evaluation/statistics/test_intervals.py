@@ -1,4 +1,4 @@
-"""Every interval in results.json holds the truth about 95 times in 100, whatever its key.
+"""Intervals hold the truth about 95 times in 100, and the sequential test keeps its error rate.
 
 The truth is that of a population of real games, from which small evaluations are drawn.
 """
@@ -12,11 +12,58 @@ import pytest
 
 import agents
 from agents.evaluation.config import EvaluateConfig
+from agents.evaluation.duplicate import Decks, advantage, leads, play_duplicate
 from agents.evaluation.playing.journal import Journal
 from agents.evaluation.playing.pairings import pairings_of, sequential_test
 from agents.evaluation.reports.results import gather
+from agents.evaluation.statistics.intervals import SequentialTest, ratio_interval, share_interval
+from scopa_env import Rules
 
-pytestmark = pytest.mark.slow
+
+def real_outcomes(a, b, samples, match=False):
+    choosers = (agents.load(a, seed=0).choose_batch, agents.load(b, seed=1).choose_batch)
+    return play_duplicate(Decks(Rules(), 0, match), range(samples), *choosers)
+
+
+@pytest.mark.parametrize("match", [False, True])
+def test_intervals_cover_the_truth_95_times_in_100(match):
+    outcomes, generator = real_outcomes("expert", "greedy", 3000, match), np.random.default_rng(0)
+    margins, deals = leads(outcomes).sum(axis=1), outcomes["deals"].sum(axis=1)
+    wins = (leads(outcomes) > 0).mean(axis=1)
+    covered = []
+    for drawn in generator.integers(len(margins), size=(3000, 100)):
+        low, high = ratio_interval(margins[drawn], deals[drawn])[1]
+        least, most = share_interval(wins[drawn])
+        covered.append([low <= margins.sum() / deals.sum() <= high, least <= wins.mean() <= most])
+    assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.015)
+
+
+def test_a_share_keeps_an_interval_when_a_player_always_wins():
+    assert share_interval(np.ones(20)) == [pytest.approx(0.839, abs=0.001), 1]
+
+
+def sequential_tests(population, runs, alpha):
+    generator = np.random.default_rng(0)
+    for _ in range(runs):
+        test = SequentialTest(alpha)
+        test.add(generator.choice(population, 10_000))
+        yield test
+
+
+@pytest.mark.parametrize("alpha", [0.01, 0.05])
+def test_the_sequential_test_keeps_its_error_rate(alpha):
+    values = advantage(real_outcomes("random", "random", 3000), match=False)
+    alarms = [test.settled for test in sequential_tests(values - values.mean(), 1500, alpha)]
+    assert alpha / 10 < np.mean(alarms) <= alpha
+
+
+def test_the_sequential_test_settles_a_real_difference_early():
+    values = advantage(real_outcomes("expert", "greedy", 3000), match=False)
+    tests = list(sequential_tests(values, 100, 0.05))
+    assert all(test.settled and test.interval()[0] > 0 for test in tests)
+    assert np.mean([test.size for test in tests]) < 200
+
+
 STUDIES = 300
 # With so many studies, an interval that is right falls below this once in 5,000 times.
 LEAST = 0.90
@@ -76,6 +123,7 @@ def coverage(settings, population, size, monkeypatch):
     return {place: np.mean(answers) for place, answers in held.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "size"),
     [
@@ -88,7 +136,7 @@ def coverage(settings, population, size, monkeypatch):
     ],
     ids=["round robin", "references", "cross-play", "luck", "sequential"],
 )
-def test_every_interval_covers_the_truth(settings, size, monkeypatch):
+def test_every_interval_in_the_results_covers_the_truth(settings, size, monkeypatch):
     shares = coverage(settings, 4000, size, monkeypatch)
     assert {place: share for place, share in shares.items() if share < LEAST} == {}
     # Nor may they be needlessly wide, but for the price of stopping at any time.

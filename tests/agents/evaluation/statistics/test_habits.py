@@ -5,7 +5,7 @@ import pytest
 import agents
 from agents import PlayerError
 from scopa_env import read_records
-from tests.agents.evaluation.test_evaluation import evaluate
+from tests.agents.evaluation.helpers import evaluate
 
 
 @pytest.mark.parametrize(("game", "budget"), [("scopa", {"deals": 9}), ("scopone", {"matches": 3})])
@@ -14,19 +14,19 @@ def test_the_habits_are_those_of_the_recorded_games(game, budget):
     results = evaluate(["expert", "random", "easy"], **settings)
     judge, counts = agents.load("greedy", game), Counter()
     for record in (
-        one for stem in ("0-1", "1-2") for one in read_records(f"out/records/{stem}.jsonl")
+        record for stem in ("0-1", "1-2") for record in read_records(f"out/records/{stem}.jsonl")
     ):
         side, positions = record.players.index("random"), list(record.positions())
         counts["deals"] += len(record.deals)
         counts["made"] += positions[-1].points[side]["scope"]
         counts["conceded"] += positions[-1].points[1 - side]["scope"]
-        turns = (one for one in positions if one.to_move is not None)
+        turns = (position for position in positions if position.to_move is not None)
         for before, move in zip(
             turns, (move for deal in record.deals for move in deal.moves), strict=True
         ):
             if before.to_move % 2 == side:
                 offered, free = (
-                    any(one.taken for one in before.legal_moves),
+                    any(move.taken for move in before.legal_moves),
                     len(before.legal_moves) > 1,
                 )
                 counts["sevens"] += move.card.rank == 7 and not move.taken
