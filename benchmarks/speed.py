@@ -1,8 +1,10 @@
 """Steps a second under random legal play, observation and mask included, beside the peers.
 
-python -m benchmarks.speed     (needs the `bench` extra, on Linux)
+python -m benchmarks.speed               (needs the `bench` extra, on Linux)
+python -m benchmarks.speed --positions   (only the moves and worlds of `Positions`; needs no extra)
 """
 
+import argparse
 import os
 import statistics
 import subprocess
@@ -17,6 +19,7 @@ from numpy.typing import NDArray
 import scopa_env
 from benchmarks import peers
 from benchmarks.peers import Burst
+from scopa_env import Positions
 from scopa_env.engine.compiling.decorators import kernel
 from scopa_env.engine.rules.bits import count, lowest, nth
 
@@ -57,6 +60,48 @@ def batch(game: str, size: int, threads: int = 1) -> Burst:
     return burst
 
 
+def playthrough(game: str) -> tuple[list[Positions], list[NDArray[np.int64]]]:
+    """The batch before each move of a random deal, and the indices played."""
+    stages, indices, generator = [Positions.deal(game, SIZE, seed=0)], [], np.random.default_rng(0)
+    while not stages[-1].done.any():
+        indices.append(generator.integers(stages[-1].move_counts))
+        stages.append(stages[-1].play(indices[-1]))
+    return stages[:-1], indices
+
+
+def position_bursts(game: str) -> dict[str, Burst]:
+    """Whole deals, so that every stage counts alike."""
+    stages, indices = playthrough(game)
+    views, generator = [games.views() for games in stages], np.random.default_rng(0)
+    belief = generator.random((40, stages[0].rules.seats + 1))
+
+    def given_moves() -> int:
+        games = stages[0]
+        for chosen in indices:
+            games = games.play(chosen)
+        return SIZE * len(indices)
+
+    def random_moves() -> int:
+        games = Positions.deal(game, SIZE, generator)
+        for _ in indices:
+            games = games.play((generator.random(SIZE) * games.move_counts).astype(np.int64))
+        return SIZE * len(indices)
+
+    return {
+        "play": given_moves,
+        "random play": random_moves,
+        "sample": lambda: sum(len(batch.sample(4, generator)) for batch in views),
+        "with a belief": lambda: sum(len(batch.sample(4, generator, belief)) for batch in views),
+    }
+
+
+def report_positions() -> None:
+    speeds = {game: race(position_bursts(game), rounds=5) for game in scopa_env.GAMES}
+    print(f"{'moves or worlds a second':24}" + "".join(f"{name:>15}" for name in speeds["scopa"]))
+    for game, row in speeds.items():
+        print(f"{game:24}" + "".join(f"{speed:15,.0f}" for speed in row.values()))
+
+
 def race(bursts: dict[str, Burst], rounds: int = 15, seconds: float = 0.1) -> dict[str, float]:
     """Median speeds. The contestants take turns, so that a slow moment hits them alike."""
     speeds: dict[str, list[float]] = {name: [] for name in bursts}
@@ -79,14 +124,19 @@ def seconds_to_first_step(cache: str) -> float:
 
 
 def main() -> None:
-    cores = os.sched_getaffinity(0)
+    parser = argparse.ArgumentParser(description="Measure the environments' speed.")
+    parser.add_argument("--positions", action="store_true", help="measure only Positions and Views")
+    only_positions, cores = parser.parse_args().positions, os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
+    report_positions()
+    if only_positions:
+        return
     others = {"tic-tac-toe": peers.tic_tac_toe(), "hearts": peers.hearts()}
     others["Leduc"] = peers.leduc(SIZE)
     ours = {f"AEC {game}": peers.aec(scopa_env.env(game)) for game in scopa_env.GAMES}
     ours |= {f"batch {game}": batch(game, SIZE) for game in scopa_env.GAMES}
     speeds = race(others | ours)
-    print(f"{'one core':24}{'steps/s':>12}" + "".join(f"{'x ' + name:>15}" for name in others))
+    print(f"\n{'one core':24}{'steps/s':>12}" + "".join(f"{'x ' + name:>15}" for name in others))
     for name, speed in speeds.items():
         print(f"{name:24}{speed:12,.0f}" + "".join(f"{speed / speeds[o]:15.2f}" for o in others))
 

@@ -79,7 +79,7 @@ class PlayerName(Pickled):
             return name
         if isinstance(name, os.PathLike):
             path = os.fspath(name)
-            # A run that is called `greedy` or `self` must not turn into that player.
+            # Written as text, a path must not read as a name, nor as training's `self` or `past`.
             is_a_name = cls._single(path).is_known and not cls._single(path).is_bare_path
             prefix = f".{os.sep}" * (is_a_name or path.lower() in ("self", "past"))
             return cls(prefix + path, "file", argument=prefix + path)
@@ -114,8 +114,8 @@ class PlayerName(Pickled):
         entry = entry.strip().lower()
         if (late := re.fullmatch(r"(\d+)(@\d+)", argument)) and entry + late[2] in _plugins():
             entry, argument = entry + late[2], late[1]  # master:8@1 is master@1:8
-        path = Path(text)
-        if not _is_known(entry) and (path.suffix or len(path.parts) > 1 or _exists(text)):
+        looks_like_a_path = Path(text).suffix or "/" in text or os.sep in text
+        if not _is_known(entry) and (looks_like_a_path or _exists(text)):
             return cls(text, "file", argument=text)
         numbered = re.fullmatch(r"(.+)@([1-9]\d{0,8})", entry)
         kind, level = (numbered[1], int(numbered[2])) if numbered else (entry, None)

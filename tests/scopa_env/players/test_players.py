@@ -1,12 +1,12 @@
 from collections import Counter
 from functools import partial
 
+import numpy as np
 import pytest
 
 import scopa_env
-from scopa_env import InputError, Move, Player, Position, Rules
-from scopa_env.players.built_in import Pair
-from scopa_env.players.names import load
+from scopa_env import InputError, Move, Player, Position, Positions, Rules, Views
+from scopa_env.players import BatchPlayer, Pair, load
 from tests.helpers import deck_with, random_positions
 
 THREE_WAYS = deck_with("6S 9B 10B 8S 9S 10S 3C 2S 3D 3B")
@@ -67,3 +67,76 @@ def test_a_pair_seeds_its_players_apart_and_closes_both():
         member.close = partial(closed.append, member)
     pair.close()
     assert set(closed) == set(pair.members)
+
+
+class OneAtATime(Player):
+    """Its values are the ranks played, and it believes that all unseen cards are in the pack."""
+
+    def choose(self, view):
+        return view.legal_moves[-1]
+
+    def values(self, view):
+        return {move: float(move.card.rank) for move in view.legal_moves}
+
+    def belief(self, view):
+        assert view.legal_moves
+        belief = np.zeros((40, view.rules.seats + 1))
+        belief[list(view.hand), view.seat] = belief[list(view.unseen), -1] = 1
+        return belief
+
+
+class AllAtOnce(BatchPlayer):
+    """The same player, written for batches."""
+
+    def choose_batch(self, views):
+        assert views.move_counts.all()
+        return views.move_counts - 1
+
+    def values_batch(self, views):
+        return views.move_list.card % 10 + 1.0
+
+    def belief_batch(self, views):
+        return np.array([OneAtATime().belief(view) for view in views])
+
+
+def views_with_idle_ones():
+    """Seat 2's views through a deal of scopone, and the views of the seats to move."""
+    *positions, last = random_positions(Rules("scopone"), 0)
+    games = Positions.of([*positions[:7], last.play(last.legal_moves[0])])
+    return Views.join([games.views(2), games.views()])
+
+
+@pytest.mark.parametrize("player", [OneAtATime(), AllAtOnce(), Pair(OneAtATime(), AllAtOnce())])
+def test_a_player_answers_a_batch_as_it_answers_each_view(player):
+    views, reference = views_with_idle_ones(), OneAtATime()
+    live = views.move_counts > 0
+    assert 0 < live.sum() < len(views)
+    values = [reference.values(view) for view in views[live]]
+    assert [player.values(view) for view in views[live]] == values
+    assert player.values(views).tolist() == [value for each in values for value in each.values()]
+    beliefs = [reference.belief(view) for view in views[live]]
+    assert np.array_equal([player.belief(view) for view in views[live]], beliefs)
+    assert np.array_equal(player.belief(views)[live], beliefs)
+    assert not player.belief(views)[~live].any()
+    assert np.array_equal(player.choose_batch(views), np.maximum(views.move_counts - 1, 0))
+    chosen = views.move_list.offsets[1:][live] - 1
+    assert np.array_equal(player.probabilities(views).nonzero()[0], chosen)
+
+
+@pytest.mark.parametrize("method", ["values", "belief"])
+def test_a_player_without_values_or_a_belief_says_so(method):
+    views = views_with_idle_ones()
+    for asked in (views, views[2]):
+        with pytest.raises(NotImplementedError, match=f"GreedyPlayer has no {method}"):
+            getattr(load("greedy"), method)(asked)
+
+
+def test_a_networks_belief_weights_the_worlds_of_a_batch():
+    views, player = views_with_idle_ones()[8:15], load("hard_net", "scopone")
+    beliefs = player.belief(views)
+    assert np.allclose(beliefs, [player.belief(view) for view in views], atol=1e-5)
+    alone = [value for view in views for value in player.values(view).values()]
+    assert np.allclose(player.values(views), alone, atol=1e-4)
+    hands = views[-1:].sample(2000, seed=0, belief=beliefs[-1]).hands
+    held = (hands[:, None] >> np.arange(40)[:, None] & 1).mean(axis=0)
+    assert np.abs(held - beliefs[-1, :, :4]).max() < 0.06
