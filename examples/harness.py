@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,9 +12,7 @@ import torch
 from tqdm import tqdm
 
 import agents
-from agents.cli.exits import clean_exit
-from agents.evaluation.config import EvaluateConfig
-from scopa_env import GAMES, SMALL_GAMES, Player
+from scopa_env import GAMES, SMALL_GAMES, InputError, Player
 from scopa_env.errors import needs
 
 
@@ -37,6 +36,18 @@ class Budget:
 
 
 @contextmanager
+def clean_exit() -> Iterator[None]:
+    """End with one message, and no traceback, on bad input or Ctrl-C."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        print("\nStopped.", file=sys.stderr)
+        sys.exit(130)
+
+
+@contextmanager
 def extra(name: str) -> Iterator[None]:
     """Goes around a library's imports, and ends with one message if it is missing."""
     with clean_exit(), needs(name):
@@ -44,6 +55,7 @@ def extra(name: str) -> Iterator[None]:
 
 
 def main(train: Callable[[str, Budget, int], Player]) -> None:
+    """Read the command line, call `train(game, budget, seed)`, and evaluate the player."""
     parser = argparse.ArgumentParser(description="Train against greedy, then evaluate.")
     parser.add_argument("game", nargs="?", default="scopa", choices=GAMES + SMALL_GAMES)
     parser.add_argument("--minutes", type=float, default=5, help="CPU time to train (default 5)")
@@ -52,11 +64,17 @@ def main(train: Callable[[str, Budget, int], Player]) -> None:
     given = parser.parse_args()
     if not 0 < given.minutes < math.inf:
         parser.error("--minutes must be a number above 0")
+    if given.deals < 2:
+        parser.error("--deals must be 2 or more")
     if not 0 <= given.seed < 2**31:
         parser.error(f"--seed must be from 0 to {2**31 - 1}")
-    settings = {"game": given.game, "deals": given.deals, "seed": given.seed, "workers": 1}
     with clean_exit():
-        EvaluateConfig.parse(settings)  # Refuses a bad setting before the training, not after.
         torch.set_num_threads(1)
         player = train(given.game, Budget(minutes=given.minutes), given.seed)
-        agents.evaluate([player, "greedy", "random"], **settings)
+        agents.evaluate(
+            [player, "greedy", "random"],
+            game=given.game,
+            deals=given.deals,
+            seed=given.seed,
+            workers=1,
+        )

@@ -61,7 +61,7 @@ def from_its_cards(position):
 
 
 def some_views(rules, seed=0, step=5):
-    return [one.view(one.to_move) for one in list(random_positions(rules, seed))[::step]]
+    return [game.view(game.to_move) for game in list(random_positions(rules, seed))[::step]]
 
 
 def deck_with(front):

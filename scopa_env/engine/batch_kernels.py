@@ -19,7 +19,13 @@ from scopa_env.engine.rules.bits import (
 )
 from scopa_env.engine.rules.deal import deal_is_over, first_recorded
 from scopa_env.engine.rules.episode import next_deal, play_and_score, total_reward
-from scopa_env.engine.rules.moves import first_move, next_move, nth_move
+from scopa_env.engine.rules.moves import (
+    count_moves,
+    first_move,
+    next_move,
+    nth_move,
+    one_move_a_card,
+)
 from scopa_env.engine.rules.randomness import below, fold, shuffle
 from scopa_env.engine.rules.record import MAX_SEATS, Game, Games
 from scopa_env.engine.rules.sizes import cards_in_pack, deck_size, seat_after
@@ -30,11 +36,20 @@ _PLACES, _PACK = MAX_SEATS, MAX_SEATS - 1
 _FINE, _MOST_TRIES = 2**24, 1000
 
 
+@allocating_kernel
+def move_counts(games: Games) -> Ints:
+    counts = np.empty(len(games), np.int64)
+    for index in range(len(games)):
+        game = games[index]
+        counts[index] = count(game.hands[game.seat]) if one_move_a_card(game) else count_moves(game)
+    return counts
+
+
 @kernel
 def play_choices(games: Games, choices: Ints, wanted: Bools, moves: Ints, rewards: Ints) -> int:
     """Make the chosen move in each wanted game that has one, and note side 0's reward.
 
-    If a choice is no move's index, this changes no game and gives the first such game. Else -1.
+    If a choice is no move's index, this changes no game and returns the first such game. Else -1.
     """
     for index in range(len(games)):
         moves[index] = NO_MOVE
@@ -160,7 +175,7 @@ def _most_constrained_first(cards: Ints, places_allowed: Ints) -> None:
 def _deal_by_weights(
     world: Game, seat: int, cards: Ints, allowed: Ints, weights: Floats, scratch: Floats, key: int
 ) -> bool:
-    """Place the cards one by one. Gives False if one is left with no place that may hold it.
+    """Place the cards one by one. Returns False if one is left with no place that may hold it.
 
     A place is likelier the more of its room is left, after the cards that are expected there.
     """
@@ -197,7 +212,7 @@ def _deal_by_weights(
 
 @allocating_kernel
 def sample_by_belief(views: Games, seats: Ints, beliefs: Doubles, key: int, worlds: Games) -> int:
-    """Like `sample_uniformly`. Gives the first view whose belief allows no deal, or -1."""
+    """Like `sample_uniformly`. Returns the first view whose belief allows no deal, or -1."""
     number, scratch = len(worlds) // len(views), np.empty((3, _PLACES), np.float32)
     weights, allowed = np.empty((_PLACES, CARDS), np.float32), np.empty(CARDS, np.int64)
     for row in range(len(views)):

@@ -176,7 +176,9 @@ class GameBatch(Pickled):
     @property
     def move_counts(self) -> Ints:
         """`[games]`: how many legal moves each game has. A finished one has 0."""
-        return self.move_list.counts
+        if "move_list" in vars(self):
+            return self.move_list.counts
+        return batch_kernels.move_counts(self.raw)
 
     def moves(self, *, features: int = DEFAULT_FEATURES) -> Moves:
         """The legal moves with their features, as the seat to move sees them.

@@ -2,7 +2,7 @@ import pytest
 from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 
 from examples.train_rllib import configure
-from scopa_env.envs.vector import VectorEnv
+from scopa_env import VectorEnv
 from tests.scopa_env.envs.test_gymnasium import margin
 
 

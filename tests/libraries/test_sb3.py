@@ -12,7 +12,7 @@ from scopa_env import InputError
 from scopa_env.adapters.sb3 import VecEnv
 from tests.helpers import random_touches
 from tests.scopa_env.envs.test_gymnasium import IDS, SCOPONE, margin
-from tests.scopa_env.envs.test_lineup import Counting
+from tests.scopa_env.envs.test_opponents import Counting
 
 # The module's name makes a spawned worker import it, which registers the games there.
 ANYWHERE = f"scopa_env:{SCOPONE}"

@@ -41,17 +41,6 @@ def _manual(checkout):
     shutil.copytree(checkout / "examples", "examples", ignore=built)
 
 
-def _modules(checkout):
-    """Every module with its classes, any of which a pickle may name."""
-    found = {}
-    for package in ("scopa_env", "agents", "scopa_table"):
-        for path in sorted((checkout / package).rglob("*.py")):
-            name = ".".join(path.relative_to(checkout).with_suffix("").parts)
-            classes = re.findall(r"^class ([A-Z]\w*)", path.read_text(), re.M)
-            found[name.removesuffix(".__init__")] = classes
-    return found
-
-
 def _moves():
     cases = []
     for name in (*probes.BASELINES, *probes.LEVELS):
@@ -191,7 +180,6 @@ def main():
     warnings.simplefilter("ignore")
     with contextlib.chdir(folder):
         _manual(checkout)
-        _write_json("modules.json", _modules(checkout))
         _write_json("surface.json", probes.surface())
         _write_json("moves.json", _moves())
         _write_json("pickles.json", _pickles())

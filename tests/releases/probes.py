@@ -147,19 +147,18 @@ def _parameters(function):
     except (TypeError, ValueError):
         return []
     return [
-        [one.name, one.kind.name, None if one.default is one.empty else repr(one.default)]
-        for one in parameters
+        [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)] for p in parameters
     ]
 
 
 def _flags(main):
     found = []
 
-    def stop(parser):
-        found.extend(word for one in parser._actions for word in one.option_strings)
+    def stop(parser, *_):
+        found.extend(word for action in parser._actions for word in action.option_strings)
         sys.exit()
 
-    with mock.patch.object(argparse.ArgumentParser, "parse_args", stop):
+    with mock.patch.multiple(argparse.ArgumentParser, parse_args=stop, parse_intermixed_args=stop):
         try:
             main()
         except SystemExit:
@@ -189,16 +188,16 @@ def surface():
                 members = (name for name in vars(base) if not name.startswith("_"))
                 things |= {f"{path}.{name}": getattr(thing, name) for name in members}
     entries = importlib.metadata.distribution("scopa-env").entry_points
-    commands = {one.name: one for one in entries.select(group="console_scripts")}
+    commands = {entry.name: entry for entry in entries.select(group="console_scripts")}
     train = import_module("agents.training.config").TrainConfig().model_dump()
     evaluate = import_module("agents.evaluation.config").EvaluateConfig().model_dump()
     return {
         "names": {path: _parameters(thing) for path, thing in things.items()},
         "flags": {
-            name: [] if name in ("scopa-train", "scopa-evaluate") else _flags(one.load())
-            for name, one in commands.items()
+            name: [] if name in ("scopa-train", "scopa-evaluate") else _flags(entry.load())
+            for name, entry in commands.items()
         },
         "settings": dict(_defaults({"train": train, "evaluate": evaluate})),
-        "players": sorted(one.name for one in entries.select(group="scopa_env.players")),
+        "players": sorted(entry.name for entry in entries.select(group="scopa_env.players")),
         "ids": sorted(name for name in gymnasium.registry if name.startswith("scopa_env/")),
     }

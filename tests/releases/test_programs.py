@@ -25,19 +25,32 @@ NOW_PRESET = ["partial_primiera", "POSITIONAL_OR_KEYWORD", "None"]
 FEATURES_THEN, FEATURES_NOW = "1", "2"
 
 
+# The releases stored these too, but no page of theirs shows them.
+UNDOCUMENTED_NAMES = {
+    "agents.Algorithm.start_from",
+    "agents.Decisions.listed",
+    "agents.Decisions.padded",
+    "agents.Iteration.infer",
+}
+UNDOCUMENTED_CONSTRUCTORS = {
+    *(f"scopa_env.{name}" for name in ("Position", "View", "Views")),
+    *(f"agents.{name}" for name in ("Decisions", "Iteration", "Setup")),
+}
+
+
 def takes_every_old_call(new, old):
     old = [
         [*was[:2], FEATURES_NOW] if was[::2] == ["features", FEATURES_THEN] else was for was in old
     ]
     if NOW_PRESET not in old:
-        new = [[*one[:2], "False"] if one == NOW_PRESET else one for one in new]
+        new = [[*entry[:2], "False"] if entry == NOW_PRESET else entry for entry in new]
 
     def positional(parameters):
-        return [one for one in parameters if one[1] in POSITIONAL]
+        return [entry for entry in parameters if entry[1] in POSITIONAL]
 
-    added = [one for one in new if one not in old]
+    added = [entry for entry in new if entry not in old]
     return (
-        all(one in new for one in old)
+        all(entry in new for entry in old)
         and positional(new)[: len(positional(old))] == positional(old)
         and all(default is not None or kind.startswith("VAR_") for _, kind, default in added)
     )
@@ -46,10 +59,12 @@ def takes_every_old_call(new, old):
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_no_name_parameter_flag_or_setting_has_gone_or_changed_its_default(release):
     old, new = stored(release, "surface.json"), probes.surface()
+    names = old["names"].keys() - UNDOCUMENTED_NAMES
+    assert names <= new["names"].keys()
     assert [
         name
-        for name, parameters in old["names"].items()
-        if name not in new["names"] or not takes_every_old_call(new["names"][name], parameters)
+        for name in names - UNDOCUMENTED_CONSTRUCTORS
+        if not takes_every_old_call(new["names"][name], old["names"][name])
     ] == []
     for command, flags in old["flags"].items():
         assert set(flags) <= set(new["flags"][command])

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import pkgutil
 import shutil
 from pathlib import Path
 
@@ -10,7 +11,8 @@ import pytest
 from gymnasium.envs.registration import EnvSpec
 
 import agents
-from scopa_env import read_records
+from agents.runtime.migrations import OLD_CLASSES
+from scopa_env import migrations, read_records
 from tests.helpers import SAMPLES
 from tests.releases import probes
 from tests.releases.freeze import checksums
@@ -28,6 +30,12 @@ def test_a_pickled_object_goes_on_as_it_would_have(release, name, expected):
     thing = pickle.loads((release / "pickles" / f"{name}.pickle").read_bytes())
     again = pickle.loads(pickle.dumps(thing))
     assert probes.behaviour(thing) == probes.behaviour(again) == expected
+
+
+@pytest.mark.parametrize(("module", "classes"), (migrations._OLD_CLASSES | OLD_CLASSES).items())
+def test_every_old_class_has_a_successor(module, classes):
+    for name in classes:
+        assert isinstance(pkgutil.resolve_name(f"{module}:{name}"), type)
 
 
 @pytest.mark.parametrize(("release", "maker", "expected"), cases("specs.json"))

@@ -3,8 +3,8 @@
 from scopa_env.errors import needs
 
 with needs("openspiel"):
+    from scopa_env.adapters.openspiel.from_openspiel import from_bots, from_policy
     from scopa_env.adapters.openspiel.game import load_game
-    from scopa_env.adapters.openspiel.ours import to_bot, to_policy
-    from scopa_env.adapters.openspiel.theirs import from_bots, from_policy
+    from scopa_env.adapters.openspiel.to_openspiel import to_bot, to_policy
 
 __all__ = ["from_bots", "from_policy", "load_game", "to_bot", "to_policy"]

@@ -1,18 +1,21 @@
-"""A deal as a tree in which every action is a card. The engine lists, plays and scores moves."""
+"""A deal as a tree in which every action is a card. The engine lists, plays and scores moves.
+
+Chance deals a set of cards one at a time, in ascending order, so that each set has only one path.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import islice
+from math import comb
 from operator import and_
 from typing import Any
 
 import numpy as np
 import pyspiel
 
-from scopa_env.adapters.openspiel.chance import lowest_cards, sets_from
 from scopa_env.engine import kernels
-from scopa_env.engine.rules.bits import CARDS, KINGS, card_of, holds, only, taken_by
+from scopa_env.engine.rules.bits import CARDS, KINGS, above, card_of, holds, only, taken_by
 from scopa_env.engine.rules.episode import TOO_MANY_KINGS
 from scopa_env.engine.rules.record import GAME, Games
 from scopa_env.engine.rules.sizes import cards_dealt, deal_length, round_length, seat_after
@@ -184,3 +187,20 @@ def deal_anew(
     pack = iter(sorted((c for c in unseen if not holds(hands[own], c)), key=lambda _: sampler()))
     hands = [cards | card_set(islice(pack, rules.hand_size - cards.bit_count())) for cards in hands]
     return [int(card) for cards in (table, *hands) for card in cards_in(cards)]
+
+
+def sets_from(pool: int, size: int, kings: int, first: int) -> int:
+    """How many sets of `size` cards of the pool begin with `first`, and hold at most `kings`."""
+    rest, kings = above(pool, first), kings - holds(KINGS, first)
+    if kings >= size - 1:
+        return comb(rest.bit_count(), size - 1)
+    royal, others = (rest & KINGS).bit_count(), (rest & ~KINGS).bit_count()
+    return sum(comb(royal, number) * comb(others, size - 1 - number) for number in range(kings + 1))
+
+
+@lru_cache(maxsize=4096)
+def lowest_cards(pool: int, size: int, kings: int) -> tuple[tuple[int, float], ...]:
+    """The probability that each card is the lowest of such a set, if all sets are equally likely."""
+    counts = {card: sets_from(pool, size, kings, card) for card in map(int, cards_in(pool))}
+    total = sum(counts.values())
+    return tuple((card, count / total) for card, count in counts.items() if count)

@@ -1,6 +1,6 @@
 """Version 0 must never change.
 
-To record a new version: python -m tests.scopa_env.test_playthroughs
+To record a new version: python -m tests.scopa_env.engine.test_playthroughs
 """
 
 import hashlib
