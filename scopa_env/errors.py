@@ -4,7 +4,7 @@ import difflib
 import operator
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import SupportsInt, cast
 
 
 class InputError(ValueError):
@@ -25,7 +25,14 @@ class MissingExtraError(InputError, ImportError):
 
 @contextmanager
 def needs(extra: str) -> Iterator[None]:
-    """Goes around the imports of what an extra installs."""
+    """A context for the imports of an optional library.
+
+    Args:
+        extra: The extra of scopa-env that installs it, such as "sb3".
+
+    Raises:
+        MissingExtraError: If a module is not found.
+    """
     try:
         yield
     except ModuleNotFoundError as error:
@@ -43,6 +50,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
 
 
 def not_utf8(path: object, error: UnicodeDecodeError) -> InputError:
+    """The error for a file that is not UTF-8, with the bytes near the fault."""
     near = error.object[max(error.start - 12, 0) : error.end + 4]
     return InputError(
         f"{path} is not text in UTF-8 (see {near!r}). It may have been saved as Windows-1252 or "
@@ -51,23 +59,24 @@ def not_utf8(path: object, error: UnicodeDecodeError) -> InputError:
 
 
 def one_of(kind: str, name: object, known: Iterable[str]) -> str:
-    """A known name, given in any letter case."""
+    """One of the known names, given in any letter case. Any other raises an `InputError`."""
     names = list(known)
     if isinstance(name, str) and name.strip().lower() in names:
         return name.strip().lower()
     raise unknown(kind, name, names)
 
 
-def is_integer(value: Any) -> bool:
+def is_integer(value: object) -> bool:
     """True for ints, NumPy integers and 0-d integer arrays, but not for booleans."""
     try:
-        operator.index(value)
+        operator.index(value)  # type: ignore[arg-type]
     except TypeError:
         return False
     return not isinstance(value, bool)
 
 
-def whole_number(name: str, value: Any, low: int, high: int) -> int:
-    if not is_integer(value) or not low <= int(value) <= high:
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """An integer from `low` to `high`, both included. Anything else raises an `InputError`."""
+    if not is_integer(value) or not low <= (number := int(cast(SupportsInt, value))) <= high:
         raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
-    return int(value)
+    return number

@@ -1,7 +1,6 @@
 """Seeds as users give them, and the engine keys made from them."""
 
 import secrets
-from typing import Any
 
 from scopa_env.engine.rules.randomness import derive
 from scopa_env.errors import whole_number
@@ -9,11 +8,12 @@ from scopa_env.errors import whole_number
 MAX_SEED = 2**64 - 1
 
 
-def check_seed(seed: Any) -> int | None:
+def check_seed(seed: object) -> int | None:
+    """None, or an integer from 0 to 2**64 - 1. Anything else raises an `InputError`."""
     return None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
 
 
-def to_key(seed: Any) -> int:
+def to_key(seed: object) -> int:
     """A seed as the engine's signed integer. None draws one from the operating system."""
     if (number := check_seed(seed)) is None:
         number = secrets.randbits(64)
@@ -21,7 +21,7 @@ def to_key(seed: Any) -> int:
 
 
 def sub_seed(seed: int, *numbers: int) -> int:
-    """An unrelated seed for each different list of numbers."""
+    """A seed derived from another. Each different list of numbers gives an unrelated one."""
     key = to_key(seed)
     for number in numbers:
         key = derive(key, to_key(number))

@@ -13,6 +13,10 @@ _SEARCHES = {"Hard": "agents.old_pickles.Hard", "Master": "agents.old_pickles.Ma
 # By old module, each class that a pickle may name there, and what now takes its place.
 OLD_CLASSES = {
     "agents.baselines": {"Expert": "agents.players.Expert", "Ismcts": "agents.players.Ismcts"},
+    "agents.exact.tabular": {
+        "Lookup": "agents.exact.strategies.Lookup",
+        "TabularPlayer": "agents.exact.TabularPlayer",
+    },
     "agents.levels": _SEARCHES,
     "agents.neural.agent": {"Agent": "agents.players.Agent"},
     "agents.neural.architecture": {"Architecture": _PART},
@@ -21,8 +25,8 @@ OLD_CLASSES = {
     "agents.neural.player": {"NetworkPlayer": _NETWORK},
     "agents.neural.sparse_player": {"SparsePlayer": _NETWORK},
     "agents.outside.faults": {"PlayerError": "agents.PlayerError"},
-    "agents.outside.program": {"Program": "agents.players.outside.program.Program"},
-    "agents.outside.python": {"_Adopted": "agents.players.outside.python._Adopted"},
+    "agents.outside.program": {"Program": "agents.players.outside.Program"},
+    "agents.outside.python": {"_Adopted": "agents.players.outside.AdoptedPlayer"},
     "agents.planners": {"HardPlanner": _SEARCHES["Hard"], "MasterPlanner": _SEARCHES["Master"]},
     "agents.search.lookahead": {"Search": _PART},
     "agents.search.planning.plan": {"Models": _PART, "Plan": _PART},

@@ -320,7 +320,7 @@ class ParallelEnv(Environment, pettingzoo.ParallelEnv):  # type: ignore[misc]
 
     def __init__(self, game: GameLike = "scopa", **keywords: Any) -> None:
         self.aec = ScopaEnv(game, **keywords)
-        vars(self).update({name: getattr(self.aec, name) for name in self._SHARED})
+        self.__dict__.update({name: getattr(self.aec, name) for name in self._SHARED})
         self.agents: list[str] = []
 
     def to_data(self) -> Data:
@@ -332,7 +332,9 @@ class ParallelEnv(Environment, pettingzoo.ParallelEnv):  # type: ignore[misc]
 
     def load_data(self, data: Data, version: int) -> None:
         aec = data["attributes"]["aec"]
-        vars(self).update({name: getattr(aec, name) for name in self._SHARED} | data["attributes"])
+        self.__dict__.update(
+            {name: getattr(aec, name) for name in self._SHARED} | data["attributes"]
+        )
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.aec.observation_space(agent)

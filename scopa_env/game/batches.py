@@ -126,8 +126,9 @@ class Positions(GameBatch, Sequence[Position]):
     @overload
     def __getitem__(self, index: Rows) -> Self: ...
     def __getitem__(self, index: int | Rows) -> Position | Self:
-        games = self._select(index)
-        return Position(games.raw, self.rules) if is_integer(index) else games
+        if not is_integer(index):
+            return self._select(index)
+        return Position(self.raw.take([self._row(index)]), self.rules)
 
     def __iter__(self) -> Iterator[Position]:
         return (self[index] for index in range(len(self)))
@@ -348,8 +349,10 @@ class Views(GameBatch, Sequence[View]):
     @overload
     def __getitem__(self, index: Rows) -> Self: ...
     def __getitem__(self, index: int | Rows) -> View | Self:
-        views = self._select(index)
-        return View(views.raw, self.rules, int(views._seats[0])) if is_integer(index) else views
+        if not is_integer(index):
+            return self._select(index)
+        row = self._row(index)
+        return View(self.raw[row : row + 1], self.rules, int(self._seats[row]))
 
     def __iter__(self) -> Iterator[View]:
         return (self[index] for index in range(len(self)))

@@ -13,7 +13,7 @@ from scopa_env.engine import batch_kernels, kernels
 from scopa_env.engine.encoding.versions import DEFAULT_FEATURES
 from scopa_env.engine.rules.bits import SUITS
 from scopa_env.engine.rules.record import GAME, Games
-from scopa_env.errors import InputError, is_integer, whole_number
+from scopa_env.errors import InputError, whole_number
 from scopa_env.game.move_list import MoveList, Moves, list_moves
 from scopa_env.game.rules import Rules
 from scopa_env.game.snapshot import as_columns, from_columns
@@ -28,6 +28,10 @@ Seed = int | np.random.Generator | None
 
 class _BadIndex(InputError, IndexError):
     """It is an `IndexError` too, so that a batch is a sequence like any other."""
+
+
+def _no_such(what: str, index: int, size: int) -> _BadIndex:
+    return _BadIndex(f"There is no {what} {index} among these {size}.")
 
 
 def as_array(values: object) -> NDArray[Any]:
@@ -52,7 +56,7 @@ def as_indices(index: object, size: int, what: str) -> Ints:
         raise _BadIndex(f"Select {what}s by a slice, a mask or integers, not {index!r:.80}.")
     if len(rows) and not -size <= int(rows.min()) <= int(rows.max()) < size:
         wrong = next(row for row in rows.tolist() if not -size <= row < size)
-        raise _BadIndex(f"There is no {what} {wrong} among these {size}.")
+        raise _no_such(what, wrong, size)
     return rows.astype(np.int64, copy=False)
 
 
@@ -97,7 +101,13 @@ class GameBatch(Pickled):
         return type(self)(self.raw.take(rows), self.rules)
 
     def _select(self, index: object) -> Self:
-        return self._take(as_indices([index] if is_integer(index) else index, len(self), "game"))
+        return self._take(as_indices(index, len(self), "game"))
+
+    def _row(self, index: Any) -> int:
+        """An integer index, checked and counted from the front."""
+        if not -len(self) <= (row := int(index)) < len(self):
+            raise _no_such("game", row, len(self))
+        return row % len(self)
 
     def copy(self) -> Self:
         """A batch that shares nothing with this one."""
@@ -240,7 +250,8 @@ class GameBatch(Pickled):
 
 def checked_items(items: object, kind: type, hint: str) -> tuple[list[Any], Rules]:
     """The items as a list, and the rules that they must all share. One item stands for a list."""
-    given, name = list(items) if isinstance(items, Iterable) else [items], kind.__name__
+    given: list[Any] = list(items) if isinstance(items, Iterable) else [items]
+    name = kind.__name__
     if not given:
         raise InputError(f"This list is empty. Give at least one {name}.")
     for index, item in enumerate(given):

@@ -139,11 +139,11 @@ class Rules(Pickled):
         return sizes.never_dealt(self)
 
     def cards_dealt(self, plays: int) -> int:
-        """The number of cards that have left the pack after so many plays."""
+        """The number of cards that have left the pack after this many plays."""
         return sizes.cards_dealt(self, plays)
 
     def hand_after(self, plays: int, order: int) -> int:
-        """The number of cards in one hand after so many plays. `order` is 0 for the leader."""
+        """The number of cards in one hand after this many plays. `order` is 0 for the leader."""
         return sizes.hand_after(self, plays, order)
 
     def __str__(self) -> str:
@@ -183,7 +183,13 @@ def house_rules(rules: Rules) -> dict[str, Any]:
 def resolve_rules(game: GameLike, rules: RulesLike = None) -> Rules:
     """The rules in force for a `game` argument, which is a name or whole rules, and `rules=`.
 
-    A mapping with the key "game" is whole rules too: Gymnasium writes `Rules` so in JSON.
+    Args:
+        game: A game's name, or whole `Rules`.
+        rules: House rules, such as `{"napola": True}`. A mapping with the key "game" is whole
+            rules, because Gymnasium writes `Rules` that way in JSON.
+
+    Raises:
+        InputError: If the game or a rule is unknown, or the two arguments contradict each other.
     """
     if isinstance(game, Mapping) and "game" in game:
         game = resolve_rules(game["game"], game)

@@ -200,7 +200,7 @@ def sets_from(pool: int, size: int, kings: int, first: int) -> int:
 
 @lru_cache(maxsize=4096)
 def lowest_cards(pool: int, size: int, kings: int) -> tuple[tuple[int, float], ...]:
-    """The probability that each card is the lowest of such a set, if all sets are equally likely."""
+    """Each card's probability of being the lowest of such a set, if all are equally likely."""
     counts = {card: sets_from(pool, size, kings, card) for card in map(int, cards_in(pool))}
     total = sum(counts.values())
     return tuple((card, count / total) for card, count in counts.items() if count)
