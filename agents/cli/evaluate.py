@@ -6,7 +6,7 @@ from typing import Any
 from agents.cli.exits import clean_exit
 from agents.cli.hydra_app.launch import launch
 from agents.evaluation.config import EvaluateConfig
-from agents.evaluation.tables import unmixed
+from agents.evaluation.reports.tables import unmixed
 from agents.evaluation.tournament import evaluate, help_evaluate
 
 

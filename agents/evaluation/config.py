@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from agents.evaluation.duplicate import Decks
 from agents.evaluation.suites import SUITES, Suite
-from agents.exact.size import Size
-from agents.lockstep import Decks
+from agents.exact.tree import Size
 from agents.players.outside.program import START_LIMIT, TIME_LIMIT
 from agents.runtime.markup import check_labels
 from agents.runtime.settings import (

@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
+from agents.evaluation.duplicate import Decks
 from agents.evaluation.quick import measure
-from agents.evaluation.tables import columns, plus_minus, shares
+from agents.evaluation.reports.tables import columns, plus_minus, shares
 from agents.exact.measures import exploitability
-from agents.exact.size import Size
-from agents.lockstep import Decks
+from agents.exact.tree import Size
 from agents.networks.agent import AGENT_FILE, is_outdated, write_agent
 from agents.runtime.folders import SNAPSHOTS, dated_folder, locked, resume_hint
 from agents.runtime.processes import current_group, helped_by

@@ -19,7 +19,7 @@ import agents
 import scopa_env
 from agents.cli import evaluate as evaluate_command
 from agents.cli import train as train_command
-from agents.comparison.used import settings_of
+from agents.comparison.runs import settings_of
 from agents.evaluation.config import EvaluateConfig, EvaluateKeywords
 from agents.runtime.settings import dotted
 from agents.training.config import ALGORITHMS, TrainConfig

@@ -72,14 +72,24 @@ def _started_group() -> ProcessGroup:
 def _read_command_line() -> tuple[argparse.Namespace, list[str], list[str]]:
     """The flags that we act on, the flags to pass on to Hydra, and the overrides."""
     parser = argparse.ArgumentParser(add_help=False)
-    for flags in ("--config-name -cn", "--config-path -cp", "--config-dir -cd"):
-        parser.add_argument(*flags.split())
-    for flags in ("--cfg -c", "--package -p", "--experimental-rerun"):
-        parser.add_argument(*flags.split())
-    for flags in ("--multirun -m", "--shell-completion -sc", "--help -h", "--hydra-help"):
-        parser.add_argument(*flags.split(), action="store_true")
-    parser.add_argument("--info", "-i", nargs="?", const="all")
+    parser.add_argument("--config-name", "-cn")
+    parser.add_argument("--config-path", "-cp")
+    parser.add_argument("--config-dir", "-cd")
+    parser.add_argument("--package", "-p")
+    parser.add_argument("--experimental-rerun")
+    parser.add_argument("--help", "-h", action="store_true")
+    parser.add_argument("--hydra-help", action="store_true")
+    parser.add_argument("--resolve", action="store_true")
+    # Hydra would answer two of these, or --resolve alone, with a traceback.
+    modes = parser.add_mutually_exclusive_group()
+    modes.add_argument("--run", "-r", action="store_true")
+    modes.add_argument("--multirun", "-m", action="store_true")
+    modes.add_argument("--shell-completion", "-sc", action="store_true")
+    modes.add_argument("--cfg", "-c")
+    modes.add_argument("--info", "-i", nargs="?", const="all")
     known, rest = parser.parse_known_args()
+    if known.resolve and not (known.cfg or known.help):
+        raise InputError("--resolve only changes what --cfg prints. Add --cfg job, or drop it.")
     passed = [word for word in rest if word.startswith("-")]
     for key, value in vars(known).items():
         if value and not key.startswith("config_"):

@@ -105,6 +105,8 @@ def test_the_command_line_beats_an_experiment_and_a_recipe(jobs):
     assert sorted(path.name for path in Path("runs").iterdir()) == ["scopa", "scopone_classico"]
     [job] = jobs("recipe=scopone game=scopa minutes=1")
     assert (job.game, job.minutes, job.deals) == ("scopa", 1, None)
+    [job] = jobs("recipe=scopone network=null")
+    assert (job.game, job.network.trunk) == ("scopone", 96)
 
 
 def test_the_printed_config_is_the_one_that_would_run(run):
@@ -200,6 +202,14 @@ def test_a_folder_named_like_a_setting_is_no_group(jobs):
     write("my.yaml", "seed: 1\n")
     write("out/multirun.yaml", "")
     assert jobs("-cn my out=elsewhere")[0].out == "elsewhere"
+
+
+def test_flags_that_do_not_go_together_are_refused(run, capsys):
+    with pytest.raises(SystemExit, match="Add --cfg job"):
+        run(train, "--resolve")
+    with pytest.raises(SystemExit, match="2"):
+        run(train, "--multirun", "--cfg", "job")
+    assert "not allowed with" in capsys.readouterr().err
 
 
 def test_a_key_can_be_deleted_and_cmd_exe_may_leave_its_quotes(jobs):
