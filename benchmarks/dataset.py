@@ -11,6 +11,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import agents
 
@@ -24,7 +25,7 @@ def measure(player: str, form: str, deals: int) -> str:
         # The first export loads the kernels and the libraries.
         for size in (1, deals):
             name = f"deals-v{size}"
-            place = {form: name if form == "minari" else Path(folder, name)}
+            place: dict[str, Any] = {form: name if form == "minari" else Path(folder, name)}
             wall, cpu = time.perf_counter(), time.process_time()
             made = agents.export_dataset(player, deals=size, progress=False, **place)
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu

@@ -10,6 +10,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -30,7 +31,7 @@ HOUSE = [
     Rules("scopa", hand_size=5, table_size=8),
 ]
 # What to train for a moment, so that every kind of network is met in every game.
-TRAINED: dict[str, dict[str, object]] = {
+TRAINED: dict[str, dict[str, Any]] = {
     "features 1": {"features": 1},
     "features 2, in matches": {"features": 2, "episode": "match"},
     "history, mixed": {"network": "history", "algorithm": "mmd"},
@@ -88,7 +89,7 @@ def _positions(rules: Rules, generator: random.Random) -> Iterator[Position]:
 
 def varied_views(rules: Rules, number: int, seed: int = 0) -> list[View]:
     positions = _positions(rules, random.Random(seed))
-    views = (one.view(one.to_move) for one in positions if one.to_move is not None)
+    views = (state.view(state.to_move) for state in positions if state.to_move is not None)
     return list(itertools.islice(views, number))
 
 
@@ -101,9 +102,9 @@ def disagreement(name: str, views: Sequence[View]) -> tuple[int, float]:
         agents.export_onnx(name, file := Path(folder, "bot.onnx"), rules=rules)
         session = session_of(file.read_bytes())
     outputs = [session.run(["probabilities", "logits"], inputs_of(view)) for view in views]
-    chances, logits = map(np.concatenate, zip(*outputs, strict=True))
+    probabilities, logits = map(np.concatenate, zip(*outputs, strict=True))
     gaps = np.maximum.reduceat(
-        abs(chances - player.probabilities(batch)), batch.move_list.offsets[:-1]
+        abs(probabilities - player.probabilities(batch)), batch.move_list.offsets[:-1]
     )
     return int(np.sum(~(gaps < 1e-4))), float(abs(logits - player.model.logits(batch)).max())
 
@@ -115,7 +116,12 @@ def _networks(game: str, folder: Path) -> dict[str, str]:
         found["the shipped sparse one"] = str(WEIGHTS / game / "sparse.safetensors")
     for number, (kind, settings) in enumerate(TRAINED.items()):
         if not (run := folder / f"{game}-{number}").exists():
-            quick = {"deals": 1000, "threads": 1, "evaluations": 0, "evaluation_deals": 20}
+            quick: dict[str, Any] = {
+                "deals": 1000,
+                "threads": 1,
+                "evaluations": 0,
+                "evaluation_deals": 20,
+            }
             agents.train(game=game, out=str(run), progress=False, **quick, **settings)
         found[kind] = str(run)
     return found

@@ -19,7 +19,7 @@ async function answer(player, request) {
   const { game, rules } = player.about;
   const [ours, theirs] = [[game, rules], [request.game ?? game, request.rules ?? rules]];
   if (!isDeepStrictEqual(ours, theirs)) {
-    const [made, asked] = [ours, theirs].map((one) => `${one[0]} ${JSON.stringify(one[1])}`);
+    const [made, asked] = [ours, theirs].map(([game, rules]) => `${game} ${JSON.stringify(rules)}`);
     throw new Error(`This file is for ${made}, not ${asked}. Export one with that --game and --rule.`);
   }
   const chances = await player.probabilities(request);

@@ -113,7 +113,7 @@ class Leaning(Player):
 
     def probabilities(self, views):
         weights = [np.arange(1.0, count + 1) ** 4 for count in views.moves().counts]
-        return np.concatenate([one / one.sum() for one in weights])
+        return np.concatenate([row / row.sum() for row in weights])
 
     def values(self, view):
         return {move: sum(card < 10 for card in move.taken) for move in view.legal_moves}

@@ -107,7 +107,11 @@ class Visitor:
     def told(self, kind):
         """The reasons in all messages of a kind so far."""
         self.catch_up()
-        return [one["reason"] for one in map(json.loads, self.traffic) if one["type"] == kind]
+        return [
+            message["reason"]
+            for message in map(json.loads, self.traffic)
+            if message["type"] == kind
+        ]
 
     def close(self):
         self.socket.close()

@@ -15,7 +15,7 @@ DEFAULT_DEALS = 1000
 Episodes = Annotated[Count, Field(le=10**9)]
 
 
-class ExportSettings(TypedDict, total=False):
+class ExportKeywords(TypedDict, total=False):
     """The keywords of `export_dataset`.
 
     Attributes:
@@ -48,7 +48,7 @@ class ExportSettings(TypedDict, total=False):
 
 
 class ExportConfig(Settings):
-    """`ExportSettings`, checked and with their defaults."""
+    """`ExportKeywords`, checked and with their defaults."""
 
     numpy: Text | None = None
     minari: Text | None = None

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 from threadpoolctl import threadpool_limits
 
-from agents.export.datasets.config import ExportConfig, ExportSettings
+from agents.export.datasets.config import ExportConfig, ExportKeywords
 from agents.export.datasets.rows import columns
 from agents.export.datasets.sources import Played, Recorded, Source, records_file
 from agents.export.datasets.stores import NumpyStore, Store, drafted, require_room
@@ -22,13 +22,13 @@ SourceLike = PlayerLike | Record
 
 
 def export_dataset(
-    sources: SourceLike | Iterable[SourceLike], **settings: Unpack[ExportSettings]
+    sources: SourceLike | Iterable[SourceLike], **settings: Unpack[ExportKeywords]
 ) -> dict[str, Any]:
     """Write games as a data set for offline RL or imitation, in NumPy's format or Minari's.
 
     Args:
         sources: One player or two, as names or objects. Or records, as files or `Record` objects.
-        **settings: Those of `ExportSettings`. Give either `numpy` or `minari`.
+        **settings: Those of `ExportKeywords`. Give either `numpy` or `minari`.
 
     Returns:
         The content of dataset.json, and the data set's `path`.

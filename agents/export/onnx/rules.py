@@ -17,9 +17,9 @@ from scopa_env.arrays import Bools, Ints
 
 EACH_RANK = np.arange(1, RANKS + 1)
 RANK_OF = np.tile(EACH_RANK, SUITS)
-OF_RANK = (EACH_RANK[:, None] == RANK_OF).astype(np.int64)  # [rank, card]
-ASSI, SIXES, SEVENS, KINGS = OF_RANK[[0, 5, 6, 9]]
-COINS = (np.arange(CARDS) < RANKS).astype(np.int64)
+OF_RANK: Ints = (EACH_RANK[:, None] == RANK_OF).astype(np.int64)  # [rank, card]
+ASSI, SIXES, SEVENS, KINGS = (np.asarray(OF_RANK[rank - 1], np.int64) for rank in (1, 6, 7, 10))
+COINS: Ints = (np.arange(CARDS) < RANKS).astype(np.int64)
 SETTEBELLO, RE_BELLO = SEVENS & COINS, KINGS & COINS
 
 

@@ -15,11 +15,11 @@ CROWD = "3d 4d 2c 3c 4c 5c 1s 2s 3s 4s 5s 6s 7s 1b 2b 3b 4b 5b 6b 7b"
 def test_advice_ranks_every_move_and_repeats_with_its_seed():
     advice = agents.advise(SCOPA, "master:8", looks=3)
     assert advice.moves[0].move == Move("10S", "7D 1C 1S 1B")
-    assert sorted(one.move for one in advice.moves) == list(advice.view.legal_moves)
-    assert [one.loss for one in advice.moves] == pytest.approx(
-        [advice.moves[0].value - one.value for one in advice.moves]
+    assert sorted(entry.move for entry in advice.moves) == list(advice.view.legal_moves)
+    assert [entry.loss for entry in advice.moves] == pytest.approx(
+        [advice.moves[0].value - entry.value for entry in advice.moves]
     )
-    assert all(one.radius > 0 for one in advice.moves)
+    assert all(entry.radius > 0 for entry in advice.moves)
     again, other = (agents.advise(advice.view, "master:8", looks=3, seed=seed) for seed in (0, 1))
     assert again.moves == advice.moves != other.moves
     assert re.search(r"10S takes 7D 1C 1S 1B +\+\d\.\d\d +±\d\.\d\d +best", str(advice))
@@ -30,7 +30,7 @@ def test_where_nothing_is_hidden_the_advice_is_exact_and_assumes_nothing():
     position = list(random_positions(STANDARD[0], 0))[-6]
     for given in (position, str(position), f"{position.view(0)}; in_pack 0"):
         advice = agents.advise(given, looks=2)
-        assert {one.move: (one.value, one.radius) for one in advice.moves} == {
+        assert {entry.move: (entry.value, entry.radius) for entry in advice.moves} == {
             move: (minimax(position.play(move), 0), 0) for move in position.legal_moves
         }
         assert advice.belief[list(position.hands[1]), 1].tolist() == [1, 1, 1]
@@ -45,11 +45,13 @@ def test_the_intervals_cover_the_truth_and_shared_luck_is_not_in_the_losses():
 
     view = View.parse(SCOPA)
     worst = [agents.advise(view, Noisy(), looks=3, seed=seed).moves[-1] for seed in range(200)]
-    assert np.mean([abs(one.value) < one.radius for one in worst]) == pytest.approx(0.95, abs=0.03)
-    assert np.mean([abs(one.loss - 18) < one.loss_radius for one in worst]) == pytest.approx(
+    assert np.mean([abs(entry.value) < entry.radius for entry in worst]) == pytest.approx(
         0.95, abs=0.03
     )
-    assert np.mean([one.loss_radius / one.radius for one in worst]) < 0.6
+    assert np.mean([abs(entry.loss - 18) < entry.loss_radius for entry in worst]) == pytest.approx(
+        0.95, abs=0.03
+    )
+    assert np.mean([entry.loss_radius / entry.radius for entry in worst]) < 0.6
     assert "Noisy has no belief" in str(agents.advise(view, Noisy(), looks=2))
 
 

@@ -38,12 +38,19 @@ def test_a_review_finds_the_scopa_that_was_passed_up_and_is_exact_at_the_end():
     review = agents.review(careless(), "master:8:medium")
     first = review.seats[0].mistakes[0]
     assert (first.play, first.move, first.best) == (1, Move("4C"), Move("10S", "7D 1C 1S 1B"))
-    assert [one.play for one in review.moves] == list(range(1, 37))
-    for one in review.moves[-6:]:
-        after = minimax(one.position.play(one.move), one.seat)
-        assert (one.value, one.loss) == (after, minimax(one.position, one.seat) - after)
+    assert [verdict.play for verdict in review.moves] == list(range(1, 37))
+    for verdict in review.moves[-6:]:
+        after = minimax(verdict.position.play(verdict.move), verdict.seat)
+        assert (verdict.value, verdict.loss) == (
+            after,
+            minimax(verdict.position, verdict.seat) - after,
+        )
     for seat in review.seats:
-        losses = [one.loss for one in review.moves[seat.seat :: 2] if len(one.view.legal_moves) > 1]
+        losses = [
+            verdict.loss
+            for verdict in review.moves[seat.seat :: 2]
+            if len(verdict.view.legal_moves) > 1
+        ]
         assert (seat.choices, len(seat.mistakes)) == (len(losses), sum(x >= 0.5 for x in losses))
         assert seat.mean_loss == pytest.approx(np.mean(losses))
 
@@ -57,14 +64,16 @@ class Noisy(First):
 def test_noise_alone_is_not_charged_at_its_face_value():
     reviews = [agents.review(careless(), Noisy(), seed=seed) for seed in range(10)]
     # The best of three such estimates lies 0.85 above the others.
-    assert 0 < np.mean([seat.mean_loss for one in reviews for seat in one.seats]) < 0.3
+    assert 0 < np.mean([seat.mean_loss for result in reviews for seat in result.seats]) < 0.3
 
 
 def test_a_match_is_reviewed_deal_by_deal_for_one_seat():
     record = careless("match")
     review = agents.review(record, Noisy(), seat=1)
     assert len(record.deals) > 1
-    assert [one.move for one in review.moves if one.deal == 2] == record.deals[1].moves[::2]
+    assert [verdict.move for verdict in review.moves if verdict.deal == 2] == record.deals[1].moves[
+        ::2
+    ]
     assert [seat.seat for seat in review.seats] == [1]
     assert "a mistake loses 5.0% or more" in str(review)
 

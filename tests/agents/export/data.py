@@ -20,7 +20,7 @@ def export(sources, out="out", **settings):
 def trajectories(arrays):
     cuts = np.flatnonzero(arrays["terminated"])[:-1] + 1
     parts = {name: np.split(np.asarray(array), cuts) for name, array in arrays.items()}
-    return [dict(zip(parts, one, strict=True)) for one in zip(*parts.values(), strict=True)]
+    return [dict(zip(parts, values, strict=True)) for values in zip(*parts.values(), strict=True)]
 
 
 def deck_of(rules, seed, episode):

@@ -11,6 +11,7 @@ import pytest
 
 import agents
 import scopa_env
+from agents.export.datasets.config import ExportConfig, ExportKeywords
 from scopa_env import OBSERVATION, Player, Rules, read_records
 from tests.agents.bots import First
 from tests.agents.export.data import deck_of, export, read, trajectories
@@ -114,8 +115,13 @@ def test_matches_are_those_of_the_batch_however_few_a_player_takes_at_once():
         over |= out.done
     assert not any(rows)
     assert max(lengths) - min(lengths) > 30
-    assert [one["reward"].sum() for one in trajectories(arrays)] == returns.ravel().tolist()
-    assert [one["player"][0] for one in trajectories(arrays)] == [0, 1, 1, 0] * 2 + [0, 1]
+    assert [
+        trajectory["reward"].sum() for trajectory in trajectories(arrays)
+    ] == returns.ravel().tolist()
+    assert [trajectory["player"][0] for trajectory in trajectories(arrays)] == [0, 1, 1, 0] * 2 + [
+        0,
+        1,
+    ]
     assert (about["episode"], about["seed"]) == ("match", 2**64 - 1)
 
 
@@ -136,8 +142,8 @@ def test_a_touch_has_the_chance_of_the_moves_that_go_on_with_it():
     open_choices = midway & (np.count_nonzero(arrays["probabilities"], axis=1) > 1)
     episode = int(np.bincount(arrays["episode"][open_choices]).argmax())
     rows = [
-        list(zip(one["action"], one["probabilities"], strict=True))
-        for one in trajectories(arrays)[2 * episode :][:2]
+        list(zip(trajectory["action"], trajectory["probabilities"], strict=True))
+        for trajectory in trajectories(arrays)[2 * episode :][:2]
     ]
     env = scopa_env.env(rules=QUINDICI)
     env.reset(options={"deck": deck_of(QUINDICI, 0, episode)})
@@ -169,7 +175,16 @@ def test_moves_are_drawn_by_their_probabilities_and_the_seed():
 def test_each_member_of_a_pair_is_named_and_only_a_draw_has_no_probabilities():
     arrays, about = export(["greedy + ismcts:2", First()], game="scopone", deals=2)
     assert about["players"] == ["greedy", "ismcts:2", "First"]
-    assert [one["player"][0] for one in trajectories(arrays)] == [0, 2, 1, 2, 2, 0, 2, 1]
+    assert [trajectory["player"][0] for trajectory in trajectories(arrays)] == [
+        0,
+        2,
+        1,
+        2,
+        2,
+        0,
+        2,
+        1,
+    ]
     unknown = np.isnan(arrays["probabilities"])
     assert np.array_equal(unknown, np.repeat(arrays["player"][:, None] > 0, 40, axis=1))
 
@@ -220,3 +235,7 @@ def test_the_example_clones_a_player_that_beats_random():
         (row["a"], row["b"]): row for row in csv.DictReader(results.read_text().split("\n"))
     }
     assert float(pairings["clone", "random"]["margin_low"]) > 0.5
+
+
+def test_the_typed_keywords_are_the_settings():
+    assert ExportKeywords.__annotations__.keys() == ExportConfig.model_fields.keys()

@@ -41,7 +41,7 @@ def test_the_command_passes_on_every_option(run):
     assert said.startswith(f"Wrote {len(arrays['action'])} rows from 2 matches of scopone")
     expected = {"rules": {"target": 1, "napola": True}, "seed": 7, "reward": "win", "history": True}
     assert about.items() >= (expected | {"levels": {"easy": "easy@1"}}).items()
-    assert [len(one or "") for one in about["weights_sha256"]] == [64, 0]
+    assert [len(digest or "") for digest in about["weights_sha256"]] == [64, 0]
 
 
 def test_mixed_records_are_refused_with_the_options_that_choose_each_kind(run):

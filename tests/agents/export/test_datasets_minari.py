@@ -40,7 +40,7 @@ def test_the_recovered_environment_plays_each_episode_again():
         first, _ = env.reset(options={"deck": deck_of(rules, 0, int(episode.id) // 4)})
         seen, *outcomes, _ = zip(*map(env.step, episode.actions), strict=True)
         for name in first:
-            expected = np.stack([one[name] for one in (first, *seen)])
+            expected = np.stack([observed[name] for observed in (first, *seen)])
             np.testing.assert_array_equal(episode.observations[name], expected, strict=True)
         stored = episode.rewards, episode.terminations, episode.truncations
         assert [tuple(array) for array in stored] == outcomes

@@ -56,7 +56,7 @@ def test_positions_and_views_survive_their_notation_and_pickling(rules):
                 assert Position.parse(str(position)) == position
                 assert View.parse(str(view).lower()) == view
                 assert pickle.loads(pickle.dumps(position)) == position
-                seen = [one.observation(history=True) for one in (view, View.parse(str(view)))]
+                seen = [item.observation(history=True) for item in (view, View.parse(str(view)))]
                 assert (seen[0]["observation"] == seen[1]["observation"]).all()
 
 
@@ -86,8 +86,8 @@ def test_only_what_tells_who_played_what_is_missing_from_the_encodings(rules):
 
         move, plays = view.legal_moves[0], len(original.history)
         slots = [
-            one.play(move).view(0).observation(history=True)["observation"][OBSERVATION.size :]
-            for one in (original, from_its_cards(original))
+            item.play(move).view(0).observation(history=True)["observation"][OBSERVATION.size :]
+            for item in (original, from_its_cards(original))
         ]
         slots[0][: plays * HISTORY.size] = 0
         assert (slots[0] == slots[1]).all()
@@ -187,11 +187,11 @@ def test_an_unknown_last_taker_is_only_warned_of_where_it_can_matter(leader, han
 
 
 def test_views_of_several_games_are_one_batch():
-    views = [one.view(one.to_move) for one in random_positions(Rules("scopone"), 0)]
+    views = [item.view(item.to_move) for item in random_positions(Rules("scopone"), 0)]
     batch = Views.of(iter(views))
     assert list(batch) == views
-    assert (batch.moves().features == np.vstack([one.moves().features for one in views])).all()
-    assert batch.moves().counts.tolist() == [len(one.legal_moves) for one in views]
+    assert (batch.moves().features == np.vstack([item.moves().features for item in views])).all()
+    assert batch.moves().counts.tolist() == [len(item.legal_moves) for item in views]
 
 
 def test_only_views_of_one_game_and_of_the_seat_to_move_are_batched():

@@ -24,8 +24,12 @@ def test_hidden_cards_change_no_observation_info_view_or_feature(rules):
             twin = reshuffled(env, seat, generator)
             changed += not np.array_equal(twin.state(), env.state())
             known = [
-                [*one.observe(agent).values(), one.view(agent)._games, one.infos[agent]]
-                for one in (env, twin)
+                [
+                    *each_env.observe(agent).values(),
+                    each_env.view(agent)._games,
+                    each_env.infos[agent],
+                ]
+                for each_env in (env, twin)
             ]
             assert [pickle.dumps(part) for part in known[0]] == list(map(pickle.dumps, known[1]))
             assert env.view(agent) == twin.view(agent)
@@ -87,7 +91,7 @@ def test_a_view_is_an_immutable_snapshot():
 
 @pytest.mark.parametrize("rules", STANDARD + HOUSE, ids=str)
 def test_each_touch_shows_what_its_best_way_would_do(rules):
-    for position in (one for seed in range(4) for one in random_positions(rules, seed)):
+    for position in (state for seed in range(4) for state in random_positions(rules, seed)):
         view = position.view(position.to_move)
         expected = {name: np.zeros(40) for name in ("worth", "wins_cards", "wins_scopa", "opens")}
         for card in view.hand:

@@ -14,9 +14,9 @@ def attempt(visitor, name, pick=0):
 
 
 def test_the_same_play_meets_the_same_deals_and_answers(server, visit):
-    (first, one), (_, other) = (attempt(visit(server), "Ada") for _ in range(2))
-    assert one == other
-    decks = [deal.deck for deal in Record.from_json(one).deals]
+    (first, line), (_, other) = (attempt(visit(server), "Ada") for _ in range(2))
+    assert line == other
+    decks = [deal.deck for deal in Record.from_json(line).deals]
     assert decks == [server.hall.dealer.deck(Rules(), DAY, deal) for deal in range(len(decks))]
     own, computer = first["score"]
     assert first["match_score"] == 10 * own + 10 * max(11 - computer, 0) + 100 * (own > computer)
@@ -27,14 +27,14 @@ def test_the_deals_depend_on_the_day_and_on_the_servers_secret(serve, visit):
         table = visit(server).ask("daily", name="Ada")
         return table["hand"], table["table"]
 
-    one, other = serve("one"), serve("other")
-    today = opening(one)
+    original, other = serve("one"), serve("other")
+    today = opening(original)
     assert opening(other) != today
-    one.close()
-    one = serve("one")
-    assert opening(one) == today
-    one.pass_time(A_DAY)
-    assert opening(one) != today
+    original.close()
+    original = serve("one")
+    assert opening(original) == today
+    original.pass_time(A_DAY)
+    assert opening(original) != today
 
 
 def test_each_deal_of_a_day_has_its_own_deck():

@@ -148,7 +148,7 @@ def test_the_file_says_what_it_is(medium):
 def test_it_has_standard_operators_only(medium):
     model = onnx.load(medium["path"])
     onnx.checker.check_model(model, full_check=True)
-    assert [(one.domain, one.version) for one in model.opset_import] == [("", 17)]
+    assert [(opset.domain, opset.version) for opset in model.opset_import] == [("", 17)]
     assert {node.domain for node in model.graph.node} == {""}
     assert len({node.name for node in model.graph.node} - {""}) == len(model.graph.node)
 
@@ -210,12 +210,14 @@ def test_facts_that_do_not_fit_stop_the_run_with_the_reason(session, change, mes
 def test_a_file_of_format_1_takes_todays_inputs_and_plays_as_its_agent(medium):
     stored, player = session_of(SAMPLE.read_bytes()), agents.load(f"sample:{SAMPLES / 'run_v1'}")
     views = varied_views(Rules(), 40)
-    chances = np.concatenate([stored.run(["probabilities"], inputs_of(one))[0] for one in views])
+    chances = np.concatenate([stored.run(["probabilities"], inputs_of(view))[0] for view in views])
     assert chances == pytest.approx(player.probabilities(Views.of(views)), abs=1e-5)
     assert about(SAMPLE).keys() <= medium.keys()
     old, new = (onnx.load(path).graph for path in (SAMPLE, medium["path"]))
     for ports in ("input", "output"):
-        declared = ([(one.name, one.type) for one in getattr(graph, ports)] for graph in (old, new))
+        declared = (
+            [(port.name, port.type) for port in getattr(graph, ports)] for graph in (old, new)
+        )
         assert next(declared) == next(declared)
 
 

@@ -114,7 +114,10 @@ def dealt_from(rules, table, moves):
     size, cards = rules.seats * rules.hand_size, [move.card for move in moves]
     rounds = [cards[start : start + size] for start in range(0, len(cards), size)]
     hands = [
-        card for one in rounds for seat in range(rules.seats) for card in one[seat :: rules.seats]
+        card
+        for dealt in rounds
+        for seat in range(rules.seats)
+        for card in dealt[seat :: rules.seats]
     ]
     return Position.from_deck([*hands[:size], *table, *hands[size:]], rules)
 
