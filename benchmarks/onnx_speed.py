@@ -118,9 +118,7 @@ def main() -> None:
             sizes = file.stat().st_size / 1e6, len(gzip.compress(file.read_bytes())) / 1e6
             first, later = _in_chromium(browser, file, requests)
             times = _in_python(file, views), _in_node(file, requests), later
-            figures = [f"{size:6.2f}" for size in sizes] + [
-                f"{duration:9.1f}" for duration in times
-            ]
+            figures = [f"{size:6.2f}" for size in sizes] + [f"{ms:9.1f}" for ms in times]
             label = f"{about['game']:18}{Path(name).stem:20}"
             print(label + "".join(figures) + f"{first:12.0f}", flush=True)
 
