@@ -3,6 +3,7 @@
 A game's record is a fifth the size of its features, and the CPU is spared the encoding.
 """
 
+import warnings
 from functools import cache
 from typing import Any
 from unittest.mock import patch
@@ -10,6 +11,7 @@ from unittest.mock import patch
 import numpy as np
 import torch
 from numba import cuda, float32, from_dtype, int64
+from numba.cuda.core.errors import NumbaPerformanceWarning
 from numba.cuda.cudadrv import nvvm
 from torch import Tensor
 
@@ -22,7 +24,8 @@ _THREADS_A_BLOCK = 64
 
 
 @cache
-def encoding_kernel(version: int) -> Any:
+def _kernel(version: int) -> Any:
+    """One thread encodes one game. Compiling takes some seconds in each process."""
     write = ENCODERS[version].write
 
     def encode(games: Any, offsets: Any, context: Any, features: Any, hidden: Any) -> None:
@@ -40,16 +43,25 @@ def encoding_kernel(version: int) -> Any:
 
 
 def encode_on_gpu(records: Tensor, offsets: Tensor, moves: int, version: int) -> dict[str, Tensor]:
-    """The context, the move features and the hidden cards of games given as [games, bytes]."""
+    """The inputs "context", "features" and "hidden", computed on the device of `records`.
+
+    Args:
+        records: `[games, bytes]`, the games' `raw` records.
+        offsets: `[games + 1]`, where each game's moves start in the flat list.
+        moves: The length of that list.
+        version: The feature version.
+    """
     size, layouts = len(records), ENCODERS[version]
     shapes = (size, layouts.context.size), (moves, layouts.move.size), (size, PLACES, CLASSES)
     context, features, hidden = (torch.empty(shape, device=records.device) for shape in shapes)
-    with cuda.gpus[records.device.index]:
+    # numba-cuda warns of every batch that is too small to fill the GPU.
+    quietly = warnings.catch_warnings(action="ignore", category=NumbaPerformanceWarning)
+    with cuda.gpus[records.device.index], quietly:
         games, *arrays = (
             cuda.as_cuda_array(tensor, sync=False)
             for tensor in (records.view(-1), offsets, context, features, hidden)
         )
         stream = cuda.external_stream(torch.cuda.current_stream(records.device).cuda_stream)
-        launch = encoding_kernel(version)[-(-size // _THREADS_A_BLOCK), _THREADS_A_BLOCK, stream]
+        launch = _kernel(version)[-(-size // _THREADS_A_BLOCK), _THREADS_A_BLOCK, stream]
         launch(games.view(GAME), *arrays)
     return {"context": context, "features": features, "hidden": hidden}

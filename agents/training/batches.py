@@ -1,4 +1,4 @@
-"""What an algorithm learns from: `Experience` in NumPy, and a batch of it as `Decisions` in PyTorch."""
+"""What an algorithm learns from: `Experience` in NumPy, and batches of it as `Decisions`."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -19,7 +19,7 @@ from scopa_env.arrays import Floats, Ints
 Columns = dict[str, NDArray[Any]]
 # The column that says where a decision's inputs are in the encoder's buffer.
 BUFFERED = "buffer_row"
-# The inputs that are dearer to compute again than to keep.
+# The inputs that cost more to compute again than to keep.
 _WORTH_KEEPING = ("context", "features", "hidden", "picks", "position_picks")
 
 
@@ -51,7 +51,7 @@ class Experience:
     """
 
     def __init__(self, games: Positions, columns: Columns, rows: Ints | None = None) -> None:
-        """With `rows`, these are only some of the games. They are not copied until they are read."""
+        """`rows` selects some of the games, which are not copied until they are read."""
         self._games, self._rows, self.columns = games, rows, columns
 
     @cached_property
@@ -111,7 +111,7 @@ class Decisions(TensorBatch):
         encode: Callable[[str], Tensor],
         generator: np.random.Generator | None,
     ) -> None:
-        """An `Encoder` makes it. Only a batch in play has a generator."""
+        """An `Encoder` calls this. Only a batch that is being played has a generator."""
         super().__init__(counts, send, encode)
         self._data, self._send, self._counts, self._generator = data, send, counts, generator
 
@@ -203,11 +203,12 @@ class Encoder:
 
     @staticmethod
     def for_device(features: int, device: torch.device, threads: int) -> "Encoder":
-        """One that encodes on a CUDA GPU, if the extra `cuda` is installed."""
+        """An encoder for a device. With the extra `cuda` installed, a GPU does the encoding."""
         on_gpu = device.type == "cuda" and find_spec("numba_cuda")
         return (_CudaEncoder if on_gpu else Encoder)(features, device, threads)
 
     def start_iteration(self) -> None:
+        """Empty the buffers. Older rows are encoded again when they are asked for."""
         self._discarded, self._moves = self._discarded + self._counts.size, 0
         for buffer in (*self._buffers.values(), self._counts, self._starts):
             buffer.size = 0
@@ -224,15 +225,19 @@ class Encoder:
         return self._batch(Experience(games, columns), counts, self._keep(games, first), generator)
 
     def decisions(self, data: Experience) -> Decisions:
-        """Any rows as a batch."""
+        """Any rows as a batch: from the buffers if they were played in this iteration."""
         if BUFFERED in data.columns and (rows := data[BUFFERED] - self._discarded).min() >= 0:
             return self._batch(data, self._counts.array[rows], self._kept(rows))
         return self._batch(data, data.games.move_counts, self._fresh(data.games))
 
+    # Each of the next three gives some inputs at once. The others are computed on demand.
+
     def _fresh(self, games: Positions) -> dict[str, Tensor]:
+        """For games that are not in the buffers."""
         return {}
 
     def _keep(self, games: Positions, first: int) -> dict[str, Tensor]:
+        """For games in play, which go into the buffers from row `first` on."""
         inputs = Inputs(games, self.features, threads=self.threads)
         if not first:
             self._buffers = {
@@ -245,6 +250,7 @@ class Encoder:
         return {name: self._send(inputs[name]) for name in self._buffers}
 
     def _kept(self, rows: Ints) -> dict[str, Tensor]:
+        """For rows of the buffers."""
         moves = moves_of(self._starts.array[rows], self._counts.array[rows])
         return {
             name: self._send(buffer.array.take(moves if name in BY_MOVE else rows, 0))
