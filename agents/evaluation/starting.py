@@ -255,7 +255,7 @@ def _with_old_names(config: EvaluateConfig, kept: dict[int, str]) -> EvaluateCon
 def _old_ones_first(old: list[str], players: list[Any], key: str) -> list[int]:
     """The places in `players` of the old ones in their old order, and then of the newcomers."""
     names: list[str | None] = list(map(name_of, players))
-    if same_but_for_files(old, names[: len(old)]) and not set(old) <= set(names):
+    if not set(old) <= set(names) and same_but_for_files(old, names[: len(old)]):
         return list(range(len(names)))
     order = []
     for name in old:

@@ -1,5 +1,0 @@
-"""Moved to `tree`."""
-
-from agents.exact.tree import Size
-
-__all__ = ["Size"]
