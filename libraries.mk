@@ -4,11 +4,12 @@
 NEWEST_PYTHON ?= PYENV_VERSION=3.13 python3.13
 # Between them, these use every dependency.
 ON_OLDEST := $(addprefix tests/,scopa_env/envs scopa_env/pictures scopa_env/test_threads.py \
-	scopa_env/engine/test_cache.py agents/cli agents/comparison agents/neural agents/evaluation/test_statistics.py \
-	scopa_table/storage)
+	scopa_env/engine/test_cache.py agents/cli agents/comparison agents/networks \
+	agents/evaluation/statistics scopa_table/storage)
 ON_NEWEST := $(addprefix tests/,scopa_env/envs/test_copies.py scopa_env/game/test_cards.py \
 	scopa_env/game/test_from_cards.py scopa_env/game/test_records.py scopa_env/game/test_view.py \
-	scopa_env/engine/test_playthroughs.py agents/cli/test_hydra.py scopa_table/storage)
+	scopa_env/game/test_batches.py scopa_env/engine/test_playthroughs.py \
+	agents/cli/test_hydra.py scopa_table/storage)
 
 .PHONY: test-libraries test-oldest test-newest
 

@@ -1,4 +1,4 @@
-"""The engine's doors to Python: loops over arrays of games. Callers check the arguments."""
+"""The compiled loops over arrays of games that Python calls. Callers check the arguments."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from scopa_env.engine.policies import greedy_move
 from scopa_env.engine.rules import episode
 from scopa_env.engine.rules.bits import CARDS, NO_MOVE, holds, only, table_after
 from scopa_env.engine.rules.captures import is_scopa, takers
-from scopa_env.engine.rules.deal import clear_table, deal_is_over, first_recorded, play, start_deal
+from scopa_env.engine.rules.deal import clear_table, first_recorded, start_deal
 from scopa_env.engine.rules.moves import (
     count_moves,
     first_move,
@@ -41,12 +41,6 @@ def deal_given_decks(games: Games) -> None:
         start_deal(games[index])
 
 
-@kernel
-def next_deals(games: Games) -> None:
-    for index in range(len(games)):
-        episode.next_deal(games[index])
-
-
 @inline
 def may_touch(game: Game, card: int) -> bool:
     return 0 <= card < CARDS and holds(touchable(game), card)
@@ -54,7 +48,7 @@ def may_touch(game: Game, card: int) -> bool:
 
 @brief_kernel
 def touch_one(games: Games, card: int) -> tuple[int, int, int]:
-    """Touch a card. Gives side 0's reward or ILLEGAL, the seat to move or -1 at the end, and a
+    """Touch a card. Returns side 0's reward or ILLEGAL, the seat to move or -1 at the end, and a
     mark that changes whenever the points of a running episode do."""
     game = games[0]
     if not may_touch(game, card):
@@ -90,7 +84,7 @@ def first_illegal_touch(games: Games, cards: Ints) -> int:
 
 @kernel
 def find_moves(games: Games, choices: Ints, moves: Ints) -> int:
-    """Look up each game's move by its index. Gives the first game without one, or -1."""
+    """Look up each game's move by its index. Returns the first game without one, or -1."""
     for index in range(len(games)):
         moves[index] = nth_move(games[index], choices[index])
         if moves[index] == NO_MOVE:
@@ -219,13 +213,6 @@ def shuffle_packs(games: Games, key: int) -> None:
         game = games[index]
         rest = unseen(game, 0) & ~(game.hands[1] | game.hands[2] | game.hands[3])
         shuffle_deck(game.deck[game.dealt :], rest, fold(key, index))
-
-
-@kernel
-def finish_greedily(games: Games) -> None:
-    for index in range(len(games)):
-        while not deal_is_over(games[index]):
-            play(games[index], greedy_move(games[index]))
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Kernels for games in which one seat is the learner's and players fill the others.
 
-`chairs[game, seat]` is the number of the player there. `leads` gathers side 0's rewards.
+`occupants[game, seat]` is the number of the player there. `unpaid[game]` gathers side 0's rewards
+until the learner's next step returns them.
 """
 
 from scopa_env.arrays import Bools, Flags, Floats, Ints, Points
@@ -27,7 +28,7 @@ def take_seats(
     opponents: Ints,
     partners: Ints,
     seats: Ints,
-    chairs: Ints,
+    occupants: Ints,
 ) -> None:
     """Draw who sits where in some games. A pool is its first player's number, and a count."""
     for index in fresh:
@@ -39,8 +40,10 @@ def take_seats(
         opponent = opponents[index, 0] + below(fold(key, 1), opponents[index, 1])
         partner = partners[index, 0] + below(fold(key, 2), partners[index, 1])
         for other in range(game.seats):
-            chairs[index, other] = partner if side_of(other) == side_of(seats[index]) else opponent
-        chairs[index, seats[index]] = LEARNER
+            occupants[index, other] = (
+                partner if side_of(other) == side_of(seats[index]) else opponent
+            )
+        occupants[index, seats[index]] = LEARNER
 
 
 @kernel
@@ -50,22 +53,22 @@ def restart(games: Games, ended: Ints) -> None:
 
 
 @kernel
-def touch_all(games: Games, cards: Ints, leads: Ints, illegal: Bools) -> None:
+def touch_all(games: Games, cards: Ints, unpaid: Ints, illegal: Bools) -> None:
     """Make the learner's touch in every game that is running."""
     for index in range(len(games)):
         game, card = games[index], cards[index]
         illegal[index] = not game.over and not may_touch(game, card)
         if not game.over:
             card = episode.stand_in_touch(game) if illegal[index] else card
-            leads[index] += episode.step(game, touch(game, card))
+            unpaid[index] += episode.step(game, touch(game, card))
 
 
 @kernel
-def waiting_for(games: Games, chairs: Ints, player: int, places: Ints, views: Games) -> int:
-    """List the games in which a player is to move, and what it knows there. Gives their number."""
+def waiting_for(games: Games, occupants: Ints, player: int, places: Ints, views: Games) -> int:
+    """List the games in which a player is to move, with its views. Returns their number."""
     found = 0
     for index in range(len(games)):
-        if not games[index].over and chairs[index, games[index].seat] == player:
+        if not games[index].over and occupants[index, games[index].seat] == player:
             places[found] = index
             views[found] = games[index]
             forget_hidden(views[found], games[index].seat)
@@ -74,23 +77,23 @@ def waiting_for(games: Games, chairs: Ints, player: int, places: Ints, views: Ga
 
 
 @kernel
-def answer(games: Games, places: Ints, choices: Ints, leads: Ints) -> bool:
-    """Make a player's chosen moves. Gives False at the first that does not exist."""
+def answer(games: Games, places: Ints, choices: Ints, unpaid: Ints) -> bool:
+    """Make a player's chosen moves. Returns False at the first that does not exist."""
     for number in range(len(choices)):
         game = games[places[number]]
         move = nth_move(game, choices[number])
         if move == NO_MOVE:
             return False
-        leads[places[number]] += episode.step(game, move)
+        unpaid[places[number]] += episode.step(game, move)
     return True
 
 
 @kernel
-def pay_out(seats: Ints, leads: Ints, rewards: Floats) -> None:
-    """Turn what `leads` has gathered into the learners' rewards, and empty it."""
+def pay_out(seats: Ints, unpaid: Ints, rewards: Floats) -> None:
+    """Turn what `unpaid` has gathered into the learners' rewards, and empty it."""
     for index in range(len(seats)):
-        rewards[index] = -leads[index] if side_of(seats[index]) else leads[index]
-        leads[index] = 0
+        rewards[index] = -unpaid[index] if side_of(seats[index]) else unpaid[index]
+        unpaid[index] = 0
 
 
 @kernel
@@ -113,7 +116,7 @@ def write_infos(games: Games, seats: Ints, illegal: Bools, rows: Points) -> None
 
 @kernel
 def touch_views(scratch: Games, views: Games, cards: Ints, choices: Ints) -> None:
-    """Touch a card in copies of views. Gives the move's index in its view, or -1 in mid-move."""
+    """Touch a card in copies of views. Returns the move's index in its view, or -1 in mid-move."""
     for index in range(len(scratch)):
         move = touch(scratch[index], cards[index])
         choices[index] = -1 if move == NO_MOVE else index_of(views[index], move)

@@ -80,7 +80,7 @@ def test_a_seed_and_a_deck_serve_one_reset():
     env.seed(1)
     env.set_options({"deck": list(range(40))})
     env.reset()
-    assert [list(one.hands[0]) for one in env.env_method("position")] == [[0, 1, 2]] * 3
+    assert [list(game.hands[0]) for game in env.env_method("position")] == [[0, 1, 2]] * 3
     second = env.reset()
     assert len(np.unique(second, axis=0)) == 3
     assert not np.array_equal(second, env.reset())

@@ -45,7 +45,7 @@ def test_a_running_game_is_reset_alone():
     asked = before.clone().set("_reset", torch.tensor([[True], [False]]))
     env.reset(asked)
     after = env._observed()["observation"]
-    assert [one.equal(other) for one, other in zip(before["observation"], after, strict=True)] == [
+    assert [row.equal(other) for row, other in zip(before["observation"], after, strict=True)] == [
         False,
         True,
     ]

@@ -39,7 +39,7 @@ def values():
         games, games.views(), games.move_list, games.moves(), games.rules, games[0],
         games[0].view(0), games[0].history[0], Card("7D"), Move("7C", "3S 4B"), record,
         record.deals[0], scopa_env.batch(size=1).reset(), PlayerName.parse("hard:expert+easy"),
-        scopa_env.PolicyPlayer(max),
+        scopa_env.PolicyPlayer(max), scopa_env.PartialView.parse("scopa; hand 7D 1C; table 4D 3B"),
     ]  # fmt: skip
 
 
@@ -93,14 +93,14 @@ def test_every_public_class_is_covered_above():
     assert exported - abstract <= {*map(type, values() + environments())}
 
 
-def test_every_public_name_leads_to_its_class():
+def test_every_public_name_leads_to_its_class_or_a_base_of_it():
     agents.load("master:2")
     waiting = [Pickled]
     while waiting:
         waiting += (kind := waiting.pop()).__subclasses__()
-        # `dataclass(slots=True)` leaves a first draft of its class behind.
+        # Names are compared, because `dataclass(slots=True)` leaves a draft of its class behind.
         if name := vars(kind).get("public_name"):
-            assert pkgutil.resolve_name(name).__qualname__ == kind.__qualname__
+            assert pkgutil.resolve_name(name).__name__ in [base.__name__ for base in kind.__mro__]
 
 
 def test_data_from_a_newer_release_are_refused():

@@ -48,29 +48,37 @@ class _Asking(Player):
 
     @abstractmethod
     def _ask(self, state: State) -> Mapping[int, float]:
-        """The chance of each action."""
+        """The probability of each action."""
 
-    def _chances(self, view: View, seed: int) -> Doubles:
-        """The chance of each legal move. In mid-move, given the cards that have been touched."""
+    def _move_probabilities(self, view: View, seed: int) -> Doubles:
+        """Each legal move's probability. In mid-move, given the cards that have been touched."""
         state, moves = state_of(view, seed), list(map(pack_move, view.legal_moves))
         while len(moves) > 1 and len(actions := set(map(state.node.action_to, moves))) == 1:
             state.apply_action(*actions)
         found = dict(self._spread(state)) if len(moves) > 1 else {}
-        chances = np.array([found.get(move, 0.0) for move in moves])
-        return chances / chances.sum() if chances.any() else np.full(len(moves), 1 / len(moves))
+        probabilities = np.array([found.get(move, 0.0) for move in moves])
+        return (
+            probabilities / probabilities.sum()
+            if probabilities.any()
+            else np.full(len(moves), 1 / len(moves))
+        )
 
     def _spread(self, state: State) -> Iterator[tuple[int, float]]:
-        for action, chance in self._checked(state).items():
+        for action, probability in self._checked(state).items():
             moves = state.node.branches[action]
             rest = self._spread(state.child(action)) if len(moves) > 1 else [(moves[0], 1.0)]
-            yield from ((move, chance * share) for move, share in rest)
+            yield from ((move, probability * share) for move, share in rest)
 
     def _checked(self, state: State) -> dict[int, float]:
-        """The chances, scaled to sum to 1. Deep CFR's network leaves some on illegal actions."""
-        answer = {action: float(chance) for action, chance in self._ask(state).items() if chance}
+        """The probabilities, scaled to sum to 1. Deep CFR leaves some on illegal actions."""
+        answer = {
+            action: float(probability)
+            for action, probability in self._ask(state).items()
+            if probability
+        }
         legal, total = answer.keys() <= state.node.branches.keys(), sum(answer.values())
-        if legal and answer and all(0 < chance < math.inf for chance in answer.values()):
-            return {action: chance / total for action, chance in answer.items()}
+        if legal and answer and all(0 < probability < math.inf for probability in answer.values()):
+            return {action: probability / total for action, probability in answer.items()}
         gave = f"it gave {answer} for the legal actions {state.legal_actions()}"
         if not legal:
             raise self._at_a_loss(state, gave)
@@ -94,11 +102,17 @@ class _PolicyPlayer(_Asking):
         self._policy = policy
 
     def choose(self, view: View) -> Move:
-        chances = self._chances(view, 0).tolist()
-        return random.Random(self.roll()).choices(view.legal_moves, chances)[0]
+        probabilities = self._move_probabilities(view, 0).tolist()
+        return random.Random(self.roll()).choices(view.legal_moves, probabilities)[0]
 
     def probabilities(self, views: Views) -> Doubles:
-        return np.array([chance for view in Views.of(views) for chance in self._chances(view, 0)])
+        return np.array(
+            [
+                probability
+                for view in Views.of(views)
+                for probability in self._move_probabilities(view, 0)
+            ]
+        )
 
     def _ask(self, state: State) -> Mapping[int, float]:
         # Only the policies in Python know their game.
@@ -125,7 +139,7 @@ class _BotPlayer(_Asking):
         self._bots: dict[tuple[str, int], Any] = {}
 
     def choose(self, view: View) -> Move:
-        return view.legal_moves[int(np.argmax(self._chances(view, self.roll())))]
+        return view.legal_moves[int(np.argmax(self._move_probabilities(view, self.roll())))]
 
     def _ask(self, state: State) -> Mapping[int, float]:
         game, seat = state.get_game(), state.current_player()

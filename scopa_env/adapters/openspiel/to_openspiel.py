@@ -69,8 +69,10 @@ class _Policy(_Seated, policy.Policy, pyspiel.Policy):
             raise InputError(f"It is seat {node.player}'s turn. Seat {player_id} has no actions.")
         if len(node.branches) == 1:
             return dict.fromkeys(node.branches, 1.0)
-        chances = self._answer(node)
-        sums = {card: sum(map(chances.__getitem__, ways)) for card, ways in node.branches.items()}
+        probabilities = self._answer(node)
+        sums = {
+            card: sum(map(probabilities.__getitem__, ways)) for card, ways in node.branches.items()
+        }
         total = sum(sums.values())
         # In a move that the player would never have begun, any way will do.
         return {card: part / total if total else 1 / len(sums) for card, part in sums.items()}
@@ -81,14 +83,16 @@ class _Policy(_Seated, policy.Policy, pyspiel.Policy):
         return list(self.action_probabilities(state, player).items())
 
     def _answer(self, node: Node) -> dict[int, float]:
-        """The chance of each whole move. Kept, so that a player who draws stays one policy."""
+        """Each whole move's probability. It is cached, so that a random player is one policy."""
         key = (node.dealt[0], node.plays, node.hand(node.player))
         if key not in self._answers:
             if len(self._answers) == _MEMORY:
                 self._answers.clear()
             view = node.view()
-            chances = checked_probabilities(self.player, Views.of(view)).tolist()
-            self._answers[key] = dict(zip(map(pack_move, view.legal_moves), chances, strict=True))
+            probabilities = checked_probabilities(self.player, Views.of(view)).tolist()
+            self._answers[key] = dict(
+                zip(map(pack_move, view.legal_moves), probabilities, strict=True)
+            )
         return self._answers[key]
 
 

@@ -90,8 +90,8 @@ def _over_rows(emit: _Emit) -> Callable[[Any, Any, Any, int], None]:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         kinds, start = signature.args[:3], args[3]
         table, numbers, line = (
-            context.make_array(kind)(context, builder, one)
-            for kind, one in zip(kinds, args, strict=False)
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(kinds, args, strict=False)
         )
 
         def lanes(array: Any, kind: Any, first: Any) -> Any:

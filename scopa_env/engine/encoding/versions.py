@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 from scopa_env.arrays import Floats, Ints
 from scopa_env.engine.encoding import features_v1, features_v2
-from scopa_env.engine.encoding.features_v1 import CONTEXT, MOVE_FEATURES
-from scopa_env.engine.encoding.features_v2 import CONTEXT as CONTEXT_2
-from scopa_env.engine.encoding.features_v2 import MOVE_FEATURES as MOVE_FEATURES_2
 from scopa_env.engine.encoding.layout import Layout
 from scopa_env.engine.rules.record import Game, Games
 
@@ -24,8 +21,8 @@ class Encoder:
 
 
 ENCODERS = {
-    1: Encoder(CONTEXT, MOVE_FEATURES, features_v1.list_features, features_v1.write_position),
-    2: Encoder(CONTEXT_2, MOVE_FEATURES_2, features_v2.list_features, features_v2.write_position),
+    version: Encoder(code.CONTEXT, code.MOVE_FEATURES, code.list_features, code.write_position)
+    for version, code in ((1, features_v1), (2, features_v2))
 }
 FEATURE_VERSIONS = tuple(ENCODERS)
 # The version of `scopa_env.CONTEXT` and `MOVE_FEATURES`, of `moves()` and of new networks.

@@ -147,6 +147,6 @@ def _narrow(game: Game, card: int) -> int:
 
 @inline
 def touch(game: Game, card: int) -> int:
-    """Touch a touchable card. Gives the move once only one is left, and NO_MOVE before that."""
+    """Touch a touchable card. Returns the move once only one is left, and NO_MOVE before that."""
     way = UNSURE if game.touched else sole_way(game, game.table, card)
     return _narrow(game, card) if way == UNSURE else make_move(card, way)

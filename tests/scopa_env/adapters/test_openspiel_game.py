@@ -90,7 +90,7 @@ def test_every_deal_has_one_path_and_the_same_chance(rules):
         for deck in itertools.permutations(rules.pack)
         if not rules.redeal_kings or sum(card.rank == 10 for card in deck[: cuts[1]]) < 3
     }
-    found = {tuple(cards_dealt(one)): reach for one, reach in tree(rules) if one.is_terminal()}
+    found = {tuple(cards_dealt(node)): reach for node, reach in tree(rules) if node.is_terminal()}
     assert found == pytest.approx(dict.fromkeys(deals, 1 / len(deals)))
 
 
@@ -128,7 +128,7 @@ def test_information_states_are_equal_just_when_a_seat_has_seen_the_same(rules):
 
 def test_an_observation_shows_the_engines_cards():
     game = load_game("scopa")
-    state = [one for one in random_states(game, 2) if one.is_player_node()][21]
+    state = [node for node in random_states(game, 2) if node.is_player_node()][21]
     position, observer = position_of(state), make_observation(game)
     observer.set_from(state, 1)
     rows = [
@@ -143,15 +143,15 @@ def test_an_observation_shows_the_engines_cards():
 
 def test_the_public_observation_holds_no_hand():
     game, private = load_game("scopa_tiny"), pyspiel.PrivateInfoType
-    one, other = after(game, "1D 3D 4D 7D 1C 3C 4C 3D"), after(game, "1D 3D 1C 3C 4D 7D 7C 3D")
+    first, other = after(game, "1D 3D 4D 7D 1C 3C 4C 3D"), after(game, "1D 3D 1C 3C 4D 7D 7C 3D")
     for kind, is_equal in (private.NONE, True), (private.ALL_PLAYERS, False):
         seen = pyspiel.IIGObservationType(public_info=True, perfect_recall=True, private_info=kind)
         observer, tensors = make_observation(game, seen), []
-        for seat, state in enumerate([one, other]):
+        for seat, state in enumerate([first, other]):
             observer.set_from(state, seat)
             tensors.append(observer.tensor.tolist())
         assert (tensors[0] == tensors[1]) == is_equal
-        assert (observer.string_from(one, 0) == observer.string_from(other, 1)) == is_equal
+        assert (observer.string_from(first, 0) == observer.string_from(other, 1)) == is_equal
 
 
 @pytest.mark.parametrize("name", ["scopa", "scopone_classico"])

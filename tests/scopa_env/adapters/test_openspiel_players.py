@@ -132,7 +132,7 @@ def test_their_cfr_solves_a_game_for_us(make):
     player = from_policy(solver.average_policy())
     assert player.probabilities_are_exact()
     solved, unsolved = (
-        agents.exploitability(one, WAYS.game, rules=WAYS) for one in (player, "random")
+        agents.exploitability(measured, WAYS.game, rules=WAYS) for measured in (player, "random")
     )
     assert solved < unsolved / 4
 

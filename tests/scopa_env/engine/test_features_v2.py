@@ -92,7 +92,7 @@ def context(mover):
         "latest": [number for play in plays for number in play] + [0] * 12 * (3 - len(plays)),
         "progress": [len(view.hand) / rules.hand_size, *old["progress"]],
         "primiera": [scored_primiera(rules, pile) / 84 for pile in (own, other)],
-        "scope": [one / 2 for one in scope],
+        "scope": [total / 2 for total in scope],
         "outlook": [
             *outlook(rules, own, other),
             (total_outlook(rules, own, other) + scope[0] - scope[1]) / 2,
@@ -132,7 +132,9 @@ def move_features(mover, move):
         return any(SETTEBELLO in (card, *way) for way in left.ways[card.rank])
 
     def unrivalled(card):
-        contested = {one for rival in view.unseen for way in left.ways[rival.rank] for one in way}
+        contested = {
+            taken for rival in view.unseen for way in left.ways[rival.rank] for taken in way
+        }
         return any(contested.isdisjoint(way) for way in left.ways[card.rank])
 
     def gains(cards):
@@ -222,8 +224,10 @@ def test_every_number_is_what_its_name_says(rules):
 
 
 def test_the_positions_compared_vary_every_entry():
-    every = [one.view(one.to_move).moves(features=2) for rules in RULES for one in positions(rules)]
-    for rows in ([one.context for one in every], [one.features for one in every]):
+    every = [
+        game.view(game.to_move).moves(features=2) for rules in RULES for game in positions(rules)
+    ]
+    for rows in ([moves.context for moves in every], [moves.features for moves in every]):
         assert np.flatnonzero(np.ptp(np.concatenate(rows), axis=0) == 0).tolist() == []
 
 
@@ -244,7 +248,7 @@ def test_the_history_is_the_plays_newest_first(rules):
         assert not rows[plays:].any()
         for ply, play in enumerate(view.history):
             after = deal[ply + 1]
-            assert {k: one.tolist() for k, one in parts(rows[plays - 1 - ply], PLAY).items()} == {
+            assert {k: part.tolist() for k, part in parts(rows[plays - 1 - ply], PLAY).items()} == {
                 "seat": first.one_hot((play.seat - view.seat) % rules.seats, range(4)),
                 "rank": first.one_hot(play.card.rank, RANKS),
                 "taken": [copies(play.taken, rank) for rank in RANKS],

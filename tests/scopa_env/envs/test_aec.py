@@ -244,9 +244,10 @@ def test_only_the_movers_action_counts_and_rewards_add_up_to_the_margin():
     with pytest.raises(InputError, match="player_0's turn"):
         env.step({"player_1": 0})
     while env.agents:
-        assert sum(one["action_mask"].any() for one in seen.values()) == 1
+        assert sum(arrays["action_mask"].any() for arrays in seen.values()) == 1
         actions = {
-            agent: random_touches(one["action_mask"], generator) for agent, one in seen.items()
+            agent: random_touches(arrays["action_mask"], generator)
+            for agent, arrays in seen.items()
         }
         seen, rewards, ended, truncated, infos = env.step(actions)
         totals += list(rewards.values())

@@ -91,7 +91,7 @@ def test_seats_and_pools_are_drawn_for_each_episode():
         for witness in rivals + mates:
             witness.seats.clear()
         play(env, generator)
-        [rival], [mate] = ([one for one in pool if one.seats] for pool in (rivals, mates))
+        [rival], [mate] = ([player for player in pool if player.seats] for pool in (rivals, mates))
         assert rival.seats == {(env.seat + 1) % 4, (env.seat + 3) % 4}
         assert mate.seats == {(env.seat + 2) % 4}
         drawn[env.seat, rival, mate] += 1
@@ -132,8 +132,8 @@ def test_a_copy_plays_on_alike():
 
 def test_an_illegal_action_is_replaced_or_refused():
     env, strict = gymnasium.make(SCOPA), gymnasium.make(SCOPA, illegal="raise")
-    for one in (env, strict):
-        one.reset(seed=0)
+    for each in (env, strict):
+        each.reset(seed=0)
     before, wrong = strict.view(), env.action_masks().argmin()
     with pytest.warns(UserWarning, match="Illegal action"):
         assert env.step(wrong)[4]["illegal_action"] == 1

@@ -65,7 +65,11 @@ def test_each_game_of_a_vector_changes_at_its_own_next_episode_and_batches_stay_
     envs.reset(seed=0)
     envs.set_attr("opponent", [first, first, second])
     envs.reset(options={"reset_mask": np.array([True, True, False])})
-    assert [(one.moves, one.calls) for one in (old, first, second)] == [(3, 1), (2, 1), (0, 0)]
+    assert [(player.moves, player.calls) for player in (old, first, second)] == [
+        (3, 1),
+        (2, 1),
+        (0, 0),
+    ]
     envs.set_attr("seat", [0, 1, 1])
     assert envs.get_attr("seat") == (1, 1, 1)
     envs.reset()
@@ -82,11 +86,11 @@ def test_players_that_were_loaded_by_name_are_closed_once_no_game_needs_them(mak
     env.reset(seed=0)
     for name in ("b.safetensors", "c.safetensors"):
         env.opponent = name
-    assert [one.closed for one in loaded] == [0, 1, 0]
+    assert [player.closed for player in loaded] == [0, 1, 0]
     env.reset()
-    assert [one.closed for one in loaded] == [1, 1, 0]
+    assert [player.closed for player in loaded] == [1, 1, 0]
     env.close()
-    assert [one.closed for one in loaded] == [1, 1, 1]
+    assert [player.closed for player in loaded] == [1, 1, 1]
 
 
 def test_a_file_that_is_set_again_is_read_again():
@@ -94,8 +98,8 @@ def test_a_file_that_is_set_again_is_read_again():
     env, fresh = (gymnasium.make(SCOPA, opponent=name) for name in ("latest.safetensors", "medium"))
     shutil.copy(WEIGHTS / "scopa/medium.safetensors", "latest.safetensors")
     env.set_wrapper_attr("opponent", "latest.safetensors")
-    for one in (env, fresh):
-        one.reset(seed=0)
+    for each in (env, fresh):
+        each.reset(seed=0)
     assert behaviour(env) == behaviour(fresh)
 
 

@@ -12,7 +12,7 @@ LAST_CARD = "hands - / 9B; table 8C; piles 7D 7C / ...; last_taker 1"
 
 
 def starts(rules, step=7):
-    return [from_its_cards(one) for one in list(random_positions(rules, 3))[::-step]]
+    return [from_its_cards(game) for game in list(random_positions(rules, 3))[::-step]]
 
 
 def still_to_come(start, end, seat):
@@ -33,7 +33,7 @@ def test_the_aec_and_parallel_returns_are_the_points_still_to_come(rules):
         returns = np.zeros(rules.seats)
         while env.agents:
             seen, rewards, *_ = env.step(
-                {a: one["action_mask"].argmax() for a, one in seen.items()}
+                {a: arrays["action_mask"].argmax() for a, arrays in seen.items()}
             )
             assert sum(rewards.values()) == 0
             returns += list(rewards.values())
@@ -63,9 +63,9 @@ def test_each_game_of_a_batch_or_a_vector_starts_from_its_own_position():
     for given in ({"positions": positions}, {"options": {"positions": positions}}):
         out = games.reset(seed=0, **given)
         assert list(map(games.position, range(len(games)))) == expected
-        assert out.seat.tolist() == [one.to_move for one in expected]
+        assert out.seat.tolist() == [game.to_move for game in expected]
         assert (out.observation == games.views().observation()["observation"]).all()
-        assert out.points[:, :, 4].tolist() == [list(one.scope) for one in expected]
+        assert out.points[:, :, 4].tolist() == [list(game.scope) for game in expected]
     assert games.step_moves([0] * len(games)).done.tolist() == [True] + [False] * (len(games) - 1)
 
     envs = gymnasium.make_vec("scopa_env/Scopone-v0", len(positions))
