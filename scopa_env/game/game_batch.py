@@ -253,7 +253,7 @@ def checked_items(items: object, kind: type, hint: str) -> tuple[list[Any], Rule
     given: list[Any] = list(items) if isinstance(items, Iterable) else [items]
     name = kind.__name__
     if not given:
-        raise InputError(f"This list is empty. Give at least one {name}.")
+        raise InputError(f"There is no {name.lower()} in this list. Give at least one.")
     for index, item in enumerate(given):
         if not isinstance(item, kind):
             raise InputError(f"Item {index} is a {type(item).__name__}, not a {name}. {hint}")

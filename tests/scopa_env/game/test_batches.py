@@ -473,7 +473,7 @@ MISTAKES = [
     (lambda games: Positions.deal("scopaa", 1), "Did you mean 'scopa'"),
     (lambda games: Positions.deal(SCOPA, -1), "size"),
     (lambda games: Positions.deal(SCOPA, 1, episode="game"), "episode"),
-    (lambda games: Positions.of([]), "empty"),
+    (lambda games: Positions.of([]), "no position in"),
     (lambda games: Positions.of(games.views()), "sample"),
     (lambda games: Positions.of([games[0], mixed(SCOPONE)[0]]), "Position 1 is of scopone"),
     (lambda games: Positions.join(games), "Positions.of"),
