@@ -18,7 +18,7 @@ def refuse_unnamed_code(players: Iterable[str], key: str, settings: Mapping[str,
         settings: What the user gave on resuming. Giving `key` again shows trust.
     """
     for name in players:
-        if PlayerName.parse(name).runs_code and key not in settings:
+        if key not in settings and PlayerName.parse(name).runs_code:
             raise InputError(
                 f"Resuming would run the code of {name!r}. "
                 f"If you trust it, give {key}= again, as at the start."
