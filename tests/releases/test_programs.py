@@ -38,10 +38,16 @@ UNDOCUMENTED_CONSTRUCTORS = {
 }
 
 
+# Without the new `history`, the default of None means no scope, as (0, 0) did.
+SCOPE_THEN, SCOPE_NOW = ["scope", "KEYWORD_ONLY", "(0, 0)"], ["scope", "KEYWORD_ONLY", "None"]
+
+
 def takes_every_old_call(new, old):
     old = [
         [*was[:2], FEATURES_NOW] if was[::2] == ["features", FEATURES_THEN] else was for was in old
     ]
+    if SCOPE_NOW in new:
+        old = [SCOPE_NOW if was == SCOPE_THEN else was for was in old]
     if NOW_PRESET not in old:
         new = [[*entry[:2], "False"] if entry == NOW_PRESET else entry for entry in new]
 
