@@ -197,7 +197,7 @@ def test_views_of_several_games_are_one_batch():
 def test_only_views_of_one_game_and_of_the_seat_to_move_are_batched():
     position, other = (Position.from_deck(range(40), rules) for rules in STANDARD[:2])
     for views, message in [
-        ([], "list is empty"),
+        ([], "no view"),
         ([position], "Item 0 is a Position"),
         ([position.view(0), other.view(0)], "View 1 is of scopone"),
         ([position.view(1)], "it is seat 0's turn"),
