@@ -227,3 +227,10 @@ def test_an_evaluation_of_the_last_release_keeps_its_margins(name, monkeypatch):
     margins = ([pairing["margin"] for pairing in some["pairings"]] for some in (before, again))
     assert next(margins) == next(margins)
     assert again["complete"]
+
+
+def test_an_object_resumes_whatever_it_is_called():
+    player = Reading()
+    player.name = "search+net+book"
+    evaluate([player, "greedy"], deals=2, out="a")
+    assert evaluate([player, "greedy"], resume="a", deals=3)["pairings"][0]["deals"] == 3
