@@ -54,7 +54,7 @@ class PlayerCopy:
         return sum(member.seconds for member in self.members) / moves if moves else math.nan
 
 
-def _can_be_hosted(make: type) -> bool:
+def _can_be_hosted(make: Callable[[], object]) -> bool:
     """Whether a user's class can play in a process of its own.
 
     The protocol has no batches, and another process cannot import a notebook's class.
