@@ -4,7 +4,6 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import jinja2
 
@@ -38,20 +37,20 @@ def check_labels(labels: Sequence[str], labelled: Sequence[str], key: str) -> No
             )
 
 
-def as_cell(value: Any) -> Any:
+def as_cell(value: object) -> object:
     """A value for a CSV cell. A text that a spreadsheet would run as a formula gets a quote."""
     formula = isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@")
     return f"'{value}" if formula else value
 
 
-def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
     """The content of a CSV file, with every value passed through `as_cell`."""
     text = io.StringIO()
     csv.writer(text).writerows(map(as_cell, row) for row in rows)
     return text.getvalue()
 
 
-def render_page(package: str, template: str, /, **values: Any) -> str:
+def render_page(package: str, template: str, /, **values: object) -> str:
     """Fill in a Jinja template that lies in a package's folder. The values are HTML-escaped."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(package, "."),

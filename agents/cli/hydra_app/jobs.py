@@ -18,10 +18,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from hydra.conf import HydraConf
 from hydra.core.config_store import ConfigStore
 from hydra.core.plugins import Plugins
 from joblib import effective_n_jobs
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import OmegaConf
 
 from agents.cli.hydra_app.overrides import parse_overrides
 from agents.cli.hydra_app.sweeps import folder_of_job, values_of
@@ -47,7 +48,7 @@ class SweptJob:
         words: The sweep's overrides.
     """
 
-    def __init__(self, hydra: Any, words: list[str]) -> None:
+    def __init__(self, hydra: HydraConf, words: list[str]) -> None:
         fixed = {key for key, value in values_of(words).items() if value is not None}
         overrides = parse_overrides(hydra.overrides.task)
         own = (
@@ -183,7 +184,7 @@ def attempting() -> Iterator[Attempt]:
         attempt.refuse_failures()
 
 
-def _side_by_side(hydra: DictConfig) -> int:
+def _side_by_side(hydra: HydraConf) -> int:
     """How many jobs may run at once on this machine."""
     if "joblib" not in hydra.launcher.get("_target_", ""):
         return 1

@@ -17,6 +17,7 @@ from typing import Any, Self, cast
 import hydra
 import yaml
 from filelock import FileLock
+from hydra.conf import HydraConf
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
@@ -121,7 +122,7 @@ class Index:
         refuse_other_settings(sweep, old, new, "sweep")
 
 
-def folder_of_job(sweep: Path, command: dict[str, Any], job: Any, attempt: str) -> Path:
+def folder_of_job(sweep: Path, command: dict[str, Any], job: HydraConf, attempt: str) -> Path:
     """The folder in which these settings were run before, or else a free one.
 
     `job` is the job's `hydra` config. Two jobs of one attempt never share a folder.
@@ -153,7 +154,7 @@ def folder_of_job(sweep: Path, command: dict[str, Any], job: Any, attempt: str) 
 class Study:
     """The Optuna study of a sweep."""
 
-    sweeper: Any  # the config under hydra.sweeper
+    sweeper: DictConfig  # the config under hydra.sweeper
     folder: Path  # the sweep's
 
     @property
