@@ -81,6 +81,14 @@ class TensorBatch:
         """A number for each move, from a table."""
         return table.T.reshape(-1)[self._places]
 
+    def weighted_sums(self, rows: Tensor, weights: Tensor) -> Tensor:
+        """`[decisions, n]`: the weighted sum of each decision's rows, from `[moves, n]`."""
+        moves = torch.arange(len(rows), device=rows.device)
+        starts = self.counts.cumsum(0) - self.counts
+        return nn.functional.embedding_bag(
+            moves, rows, starts, mode="sum", per_sample_weights=weights
+        )
+
 
 def log_softmax(table: Tensor) -> Tensor:
     """The log-probabilities of each row of a table of logits."""
@@ -187,16 +195,14 @@ class ActorCritic(nn.Module):
         self, batch: TensorBatch, summary: Tensor, log_policy: Tensor, oracle: bool
     ) -> tuple[Tensor, Tensor]:
         """The critic's last layer, and its forecast of the margin."""
-        parts, hidden = [summary], batch.input("hidden").flatten(1)
+        hidden = batch.input("hidden").flatten(1)
+        facts = [hidden if oracle else torch.zeros_like(hidden)]
         if "features" in self._policy_inputs:
             # The critic also reads the move that the policy is about to make, on average.
-            features, probabilities = batch.input("features"), batch.listed(log_policy).exp()
-            likely_move = features.new_zeros(len(batch), features.shape[1])
-            parts.append(likely_move.index_add_(0, batch.owner, features * probabilities[:, None]))
+            probabilities = batch.listed(log_policy).exp_()
+            facts.insert(0, batch.weighted_sums(batch.input("features"), probabilities))
         heads = TorchLayers(self.heads, batch.owner)
-        rows = dense.critic_features(
-            heads, torch.cat([*parts, hidden if oracle else 0 * hidden], 1)
-        )
+        rows = dense.critic_features(heads, summary, torch.cat(facts, 1))
         return rows, heads.linear("critic2", rows).squeeze(1)
 
     def critic_judges(self, rules: Rules, plays: Ints) -> Bools:

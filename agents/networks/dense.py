@@ -36,7 +36,7 @@ class Layers(ABC, Generic[Rows]):
     def attend_to_history(self, summary: Rows) -> Rows:
         """Attention over the deal's plays, with queries from the summary."""
 
-    # A library may override these three with quicker forms.
+    # A library may override the rest with quicker forms.
 
     def hidden(self, name: str, rows: Rows) -> Rows:
         return self.relu(self.linear(name, rows))
@@ -44,6 +44,11 @@ class Layers(ABC, Generic[Rows]):
     def hidden_with(self, name: str, moves: Rows, decisions: Rows) -> Rows:
         """A hidden layer on the moves, to which each move's decision adds its row."""
         return self.relu(self.linear(name, moves) + self.for_each_move(decisions))
+
+    def hidden_beside(self, name: str, rows: Rows, constants: Rows) -> Rows:
+        """A hidden layer on two inputs side by side, of which the second needs no gradient."""
+        joined: Any = np.hstack([rows, constants])
+        return self.hidden(name, joined)
 
     def gated(self, moves: Rows, gates: Rows) -> Rows:
         gated: Rows = moves * self.for_each_move(gates + 1)
@@ -71,9 +76,9 @@ def score_moves(layers: Layers[Rows], shape: Architecture, summary: Rows, featur
     return layers.linear(f"scorer{len(shape.scorer)}", rows)
 
 
-def critic_features(heads: Layers[Rows], rows: Rows) -> Rows:
-    """The critic's last hidden layer, from the summary, the likely move and the hidden cards."""
-    return heads.hidden("critic1", heads.hidden("critic0", rows))
+def critic_features(heads: Layers[Rows], summary: Rows, facts: Rows) -> Rows:
+    """The critic's last hidden layer. The `facts` are the likely move and the hidden cards."""
+    return heads.hidden("critic1", heads.hidden_beside("critic0", summary, facts))
 
 
 @cache

@@ -151,7 +151,7 @@ class DenseModel(NetworkModel):
         likely_move = np.add.reduceat(inputs["features"] * probabilities[:, None], offsets[:-1])
         hidden = inputs["hidden"].reshape(len(games), -1) * ("oracle" not in self.agent.untrained)
         heads = dense.NumpyLayers(self._heads, inputs)
-        rows = dense.critic_features(heads, np.hstack([summary, likely_move, hidden]))
+        rows = dense.critic_features(heads, summary, np.hstack([likely_move, hidden]))
         return heads.linear("critic2", rows).reshape(-1)
 
     def _belief_logits(self, views: Views) -> Floats:

@@ -38,6 +38,15 @@ class TorchLayers(dense.Layers[Tensor]):
     def for_each_move(self, rows: Tensor) -> Tensor:
         return rows.index_select(0, self._owner)
 
+    def hidden_with(self, name: str, moves: Tensor, decisions: Tensor) -> Tensor:
+        weight, bias = self._layers[name].parameters()
+        return self.for_each_move(decisions + bias).addmm_(moves, weight.T).relu_()
+
+    def hidden_beside(self, name: str, rows: Tensor, constants: Tensor) -> Tensor:
+        weight, bias = self._layers[name].parameters()
+        first, second = weight.split([rows.shape[1], constants.shape[1]], 1)
+        return nn.functional.linear(rows, first, bias).addmm_(constants, second.T).relu_()
+
     def attend_to_history(self, summary: Tensor) -> Tensor:
         plays, mask = self._history
         ages = self.linear("age", torch.eye(CARDS, device=plays.device)[: plays.shape[1]])
@@ -96,7 +105,8 @@ class SparseLayers(nn.Module):
 
     def run(self, picks: Tensor) -> tuple[Tensor, Tensor]:
         """The last hidden layer, and the output in points."""
-        sums = _SumOfRows.apply(self.table.weight, picks) if picks.is_cpu else self.table(picks)
+        on_cpu: Any = _SumOfRows.apply
+        sums = on_cpu(self.table.weight, picks) if picks.is_cpu else self.table(picks)
         last_layer = torch.addmm(self.hidden_bias, sums.relu(), self.hidden).relu_()
         return last_layer, last_layer @ self.out + self.out_bias
 
