@@ -24,8 +24,14 @@ from agents.runtime.formats import CHECKPOINT, CHECKPOINT_FILE
 from agents.runtime.migrations import first_levels, stored_levels
 from agents.runtime.settings import dotted, user_path
 from agents.training.config import BASELINES, PAST, ROLES, SELF, TrainConfig, weights_in
-from agents.training.metrics import logged
-from agents.training.run_files import CONFIG_FILE, RESULT_FILE, complete, read_config, read_result
+from agents.training.run_files import (
+    CONFIG_FILE,
+    RESULT_FILE,
+    complete,
+    logged,
+    read_config,
+    read_result,
+)
 from scopa_env import HOUSE_RULES, InputError, Rules
 from scopa_env.players import PlayerName, load
 

@@ -18,10 +18,18 @@ from agents.evaluation.playing.journal import MANIFEST, Manifest, outcomes_in
 from agents.evaluation.playing.pairings import is_finished, pairings_of
 from agents.networks.agent import AGENT_FILE, is_outdated
 from agents.players.outside.python import name_of
-from agents.runtime.folders import SNAPSHOTS, in_natural_order, is_glob, matching, refuse_if_used
+from agents.runtime.folders import (
+    SNAPSHOTS,
+    in_natural_order,
+    is_glob,
+    matching,
+    refuse_if_used,
+    refuse_missing_files,
+    refuse_unnamed_code,
+    same_but_for_files,
+)
 from agents.runtime.formats import CHECKPOINT_FILE
 from agents.runtime.migrations import first_levels
-from agents.runtime.resuming import refuse_missing_files, refuse_unnamed_code, same_but_for_files
 from agents.runtime.settings import refuse_other_settings, user_path
 from scopa_env import InputError
 from scopa_env.players import Levels, PlayerName, numbered_levels

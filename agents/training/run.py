@@ -22,12 +22,15 @@ from agents.training.config import BASELINES, TrainConfig
 from agents.training.devices import minding_memory, where_it_trains
 from agents.training.keywords import TrainKeywords
 from agents.training.learner import Learner, passes_mark, versions
-from agents.training.metrics import EVENTS, METRICS_FILE, MetricsFile, logging_events
 from agents.training.run_files import (
     CONFIG_FILE,
+    EVENTS,
+    METRICS_FILE,
     RESULT_FILE,
+    MetricsFile,
     complete,
     free_to_write,
+    logging_events,
     read_result,
     write_config,
     write_result,

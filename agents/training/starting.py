@@ -9,15 +9,26 @@ from pathlib import Path
 from typing import Any
 
 from agents.networks.agent import AGENT_FILE, Agent, read_agent
-from agents.runtime.folders import SNAPSHOTS, refuse_if_used
+from agents.runtime.folders import (
+    SNAPSHOTS,
+    refuse_if_used,
+    refuse_missing_files,
+    refuse_unnamed_code,
+    same_but_for_files,
+)
 from agents.runtime.formats import CHECKPOINT_FILE, MAX_BYTES
-from agents.runtime.resuming import refuse_missing_files, refuse_unnamed_code, same_but_for_files
 from agents.runtime.settings import refuse_other_settings, user_path
 from agents.training.checkpoint import Checkpoint, read_checkpoint
 from agents.training.config import OPTIONS, ROLES, TAUGHT, Stage, TrainConfig, weights_in
 from agents.training.learner import InputHashes, Learner, Machine
-from agents.training.metrics import METRICS_FILE, logged
-from agents.training.run_files import complete, read_config, read_result, written_by_a_run
+from agents.training.run_files import (
+    METRICS_FILE,
+    complete,
+    logged,
+    read_config,
+    read_result,
+    written_by_a_run,
+)
 from scopa_env import InputError
 
 # An algorithm may load any of its options as a player.

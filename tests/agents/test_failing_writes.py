@@ -15,7 +15,7 @@ import pytest
 
 import agents
 from agents.networks.agent import read_agent
-from agents.training.metrics import logged
+from agents.training.run_files import logged
 from tests.helpers import SAMPLES
 
 pytestmark = [

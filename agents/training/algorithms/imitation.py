@@ -9,9 +9,9 @@ margin and the hidden cards, so that the agent can guide a search in its turn.
 from torch import Tensor
 
 from agents.networks.agent import untrained_heads
+from agents.training.algorithms.memory import Memory, RecordedDeals
 from agents.training.batches import Decisions, Experience
 from agents.training.interface import Algorithm, Iteration, Setup
-from agents.training.memory import Memory, RecordedDeals
 
 
 class BehaviouralCloning(Algorithm):

@@ -11,8 +11,7 @@ from matplotlib.figure import Figure
 import agents
 from agents.cli import compare as command
 from agents.training.config import TrainConfig
-from agents.training.metrics import MetricsFile
-from agents.training.run_files import complete, write_config
+from agents.training.run_files import MetricsFile, complete, write_config
 from scopa_env import InputError
 from tests.helpers import SAMPLES
 

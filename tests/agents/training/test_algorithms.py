@@ -12,10 +12,10 @@ import torch
 import agents
 import scopa_env
 from agents.networks.agent import read_agent
+from agents.training.algorithms.memory import Memory, RecordedDeals
 from agents.training.algorithms.nfsp import transitions
 from agents.training.checkpoint import read_checkpoint, save_checkpoint
 from agents.training.config import ALGORITHMS
-from agents.training.memory import Memory, RecordedDeals
 from scopa_env import InputError, Rules, Views
 from tests.agents.training.runs import (
     OWN,

@@ -12,7 +12,7 @@ import scopa_env
 from agents.cli import train as command
 from agents.evaluation.duplicate import Decks
 from agents.evaluation.quick import measure
-from agents.training.metrics import MetricsFile, logged
+from agents.training.run_files import MetricsFile, logged
 from scopa_env import InputError, Rules
 from tests.agents.training.runs import OWN, digest, train
 from tests.helpers import SAMPLES

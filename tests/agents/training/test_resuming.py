@@ -11,7 +11,7 @@ import yaml
 import agents
 from agents.cli import train as command
 from agents.runtime import processes
-from agents.training import metrics
+from agents.training import run_files
 from scopa_env import InputError
 from tests.agents.training.runs import digest, stopped_after, train
 from tests.helpers import ROOT, SAMPLES, contents
@@ -208,7 +208,7 @@ def test_the_sample_with_stages_is_repeated_and_goes_on(run):
     shutil.copytree(SAMPLES / "staged_run", "old")
     assert train(resume="old", deals=128).deals == 128
     run(command, "--config-name", SAMPLES / "staged_run/config.yaml", "out=again")
-    assert [row["deals"] for row in metrics.logged(Path("again"))] == [32, 48, 80, 96]
+    assert [row["deals"] for row in run_files.logged(Path("again"))] == [32, 48, 80, 96]
 
 
 def test_a_run_that_is_being_extended_does_not_pass_for_its_old_agent():
@@ -237,16 +237,16 @@ def test_a_table_that_cannot_be_written_waits_and_is_filled_later(monkeypatch):
         raise PermissionError(13, "Permission denied")
 
     def opened(path, mode="r", *more, **keywords):
-        locked = path.name == metrics.METRICS_FILE and "a" in mode
+        locked = path.name == run_files.METRICS_FILE and "a" in mode
         return refuse() if locked else usual(path, mode, *more, **keywords)
 
     with monkeypatch.context() as patched:
-        patched.setattr(metrics, "replacing", refuse)
+        patched.setattr(run_files, "replacing", refuse)
         patched.setattr(Path, "open", opened)
         with pytest.warns(UserWarning, match="lacks its last rows"):
             assert train(deals=96, out="a").deals == 96
     train(resume="a")
-    assert [row["deals"] for row in metrics.logged(Path("a"))] == [32, 64, 96]
+    assert [row["deals"] for row in run_files.logged(Path("a"))] == [32, 64, 96]
 
 
 def test_the_folder_that_a_full_disk_left_in_the_last_release_starts():

@@ -252,7 +252,8 @@ def test_an_empty_batch_can_do_everything():
         results = [
             games.play([]), games.children(), games.next_deal(), games.permute_suits([2, 3, 1]),
             games.rewards, games.moves().features, views.sample(3), views.card_facts(),
-            views.sample(3, belief=np.ones((40, 3))), views.observation(history=True)["observation"],
+            views.sample(3, belief=np.ones((40, 3))),
+            views.observation(history=True)["observation"],
             pickle.loads(pickle.dumps(games)), games.views(1),
         ]  # fmt: skip
         assert not any(map(len, results))
