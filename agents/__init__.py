@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from agents.exact.measures import best_response, expected_margin, exploitability, weaknesses
     from agents.export.datasets.export import export_dataset
     from agents.export.onnx.export import export_onnx
-    from agents.training.batches import Decisions
+    from agents.training.experience import Decisions
     from agents.training.interface import Algorithm, Iteration, Setup
     from agents.training.ladder import export_levels
     from agents.training.run import train
@@ -49,7 +49,7 @@ __all__ = [
 # Imported on first use, so that loading a player imports neither PyTorch nor the statistics.
 _LAZY = {
     "Algorithm": "agents.training.interface",
-    "Decisions": "agents.training.batches",
+    "Decisions": "agents.training.experience",
     "Iteration": "agents.training.interface",
     "Setup": "agents.training.interface",
     "advise": "agents.analysis.advice",

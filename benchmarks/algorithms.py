@@ -51,7 +51,8 @@ def figures(folder: Path, game: str, seed: int, settings: dict[str, Any]) -> dic
     if not (folder / AGENT_FILE).exists():
         shutil.rmtree(folder, ignore_errors=True)
         quiet = {"threads": 1, "evaluations": 0, "evaluation_deals": 2, "progress": False}
-        agents.train(game=game, seed=seed, out=folder, **{"minutes": MINUTES} | settings | quiet)
+        given: dict[str, Any] = {"minutes": MINUTES} | settings | quiet
+        agents.train(game=game, seed=seed, out=folder, **given)
     found, row = {"deals": read_agent(folder).origin["deals"]}, folder.parent.name
     player, expert = agents.load(folder, game), agents.load("expert", game)
     if game in SMALL_GAMES:

@@ -40,7 +40,7 @@ class Forgetful(Player):
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for game in GAMES:
-            players = [Forgetful(agents.load("hard_net", game)), "hard_net"]
+            players: list[Player | str] = [Forgetful(agents.load("hard_net", game)), "hard_net"]
             out = Path(folder, game)
             results = agents.evaluate(players, game=game, deals=DECKS, out=out, progress=False)
             print(f"{game:18}{plus_minus(results['pairings'][0])}", flush=True)

@@ -194,7 +194,7 @@ class ActorCritic(nn.Module):
     def _critic(
         self, batch: TensorBatch, summary: Tensor, log_policy: Tensor, oracle: bool
     ) -> tuple[Tensor, Tensor]:
-        """The critic's last layer, and its forecast of the margin."""
+        """The critic's last layer, and its prediction of the margin."""
         hidden = batch.input("hidden").flatten(1)
         facts = [hidden if oracle else torch.zeros_like(hidden)]
         if "features" in self._policy_inputs:
@@ -205,7 +205,7 @@ class ActorCritic(nn.Module):
         rows = dense.critic_features(heads, summary, torch.cat(facts, 1))
         return rows, heads.linear("critic2", rows).squeeze(1)
 
-    def critic_judges(self, rules: Rules, plays: Ints) -> Bools:
+    def critic_applies(self, rules: Rules, plays: Ints) -> Bools:
         """Whether the critic sees enough to judge a decision after so many plays."""
         return np.ones(len(plays), bool)
 
@@ -280,8 +280,8 @@ class SparseActorCritic(ActorCritic):
     def value(self, batch: TensorBatch) -> Tensor:
         return self._value_of(*self.critic.run(batch.input("position_picks")))
 
-    def critic_judges(self, rules: Rules, plays: Ints) -> Bools:
-        return np.asarray(sparse.critic_judges(rules, plays))
+    def critic_applies(self, rules: Rules, plays: Ints) -> Bools:
+        return np.asarray(sparse.critic_applies(rules, plays))
 
     def critic_sees_hands(self, rules: Rules) -> bool:
         return not has_rounds(rules)

@@ -11,7 +11,7 @@ import numpy as np
 from agents.networks import dense
 from agents.networks.agent import Agent
 from agents.networks.inputs import CLASS_OF, CLASSES, PACK, PLACES, Inputs, has_rounds
-from agents.networks.sparse import SparseLayers, critic_judges
+from agents.networks.sparse import SparseLayers, critic_applies
 from agents.ragged import best_moves, log_softmax
 from agents.search.model import POINTS_A_LOGIT, Model, finish_greedily
 from agents.search.presets import HARD_1
@@ -89,7 +89,7 @@ class NetworkModel(Pickled, Model):
     def logits(self, games: Positions | Views) -> Floats:
         return self.in_batches(self._logits, games)
 
-    def values(self, games: Positions) -> Floats | None:
+    def state_values(self, games: Positions) -> Floats | None:
         return None if "critic" in self.agent.untrained else self.in_batches(self._values, games)
 
     def belief(self, view: View) -> Floats | None:
@@ -179,12 +179,12 @@ class SparseModel(NetworkModel):
         return self.points(games) / np.float32(POINTS_A_LOGIT)
 
     def _values(self, games: Positions) -> Floats:
-        judged = critic_judges(games.rules, games.plays[0])
-        margins = self.forecast(games) if judged else self.outcomes(games)
+        applies = critic_applies(games.rules, games.plays[0])
+        margins = self.critic_margin(games) if applies else self.outcomes(games)
         return seen_from(games.to_move, margins - scope_lead(games).astype(np.float32))
 
-    def forecast(self, games: Positions) -> Floats:
-        """The critic's forecast of side 0's margin in the deal."""
+    def critic_margin(self, games: Positions) -> Floats:
+        """The critic's prediction of side 0's margin in the deal."""
         ahead = self._critic(self.inputs(games)["position_picks"])
         return np.asarray(scope_lead(games).astype(np.float32) + seen_from(games.to_move, ahead))
 
@@ -192,8 +192,8 @@ class SparseModel(NetworkModel):
         """Side 0's margin in the deal, if the policy plays until the critic or solver can judge."""
         rules, games = games.rules, games.copy()
         for ply in range(games.plays[0], solved_from(rules)):
-            if critic_judges(rules, ply):
-                return self.forecast(games)
+            if critic_applies(rules, ply):
+                return self.critic_margin(games)
             moves, choices = games.move_list, np.zeros(len(games), np.int64)
             if len(moves) > len(games):
                 choices = best_moves(self.points(games), moves.offsets)

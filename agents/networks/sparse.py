@@ -26,7 +26,7 @@ _CACHE_LINE = 64
 _ROWS_AT_ONCE = 512
 
 
-def critic_judges(rules: Rules, plays: Any) -> Any:
+def critic_applies(rules: Rules, plays: Any) -> Any:
     """Whether the sparse critic can judge a position after so many plays. It takes an array too."""
     if has_rounds(rules):
         return (plays % rules.round_length == 0) & (plays < rules.deal_length)

@@ -169,7 +169,7 @@ class Ismcts(PickledPlayer):
         means = np.empty(len(view.legal_moves))
         choose_ismcts(view.raw, to_key(self.roll()), max(self.iterations, len(means)), means)
         if view.episode == "match":
-            means = greedy_odds(view.rules).utility(view).of_forecasts(means)
+            means = greedy_odds(view.rules).utility(view).of_predictions(means)
         return in_range(view, means)
 
     def belief_batch(self, views: Views) -> Doubles:

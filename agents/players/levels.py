@@ -145,8 +145,12 @@ def _second_level(name: PlayerName, rules: Rules, preset: Preset, first: Preset)
         return _first_level(_inner_player(name, rules), first)
     if name.inner is None:
         return SearchPlayer(_shipped_models(rules), preset)
-    own = NetworkModel.of(read_standard_agent(name.inner.argument, rules.game))
-    return SearchPlayer(Models.with_usual_opponents(own, own), preset)
+    return _on_quick_agent(read_standard_agent(name.inner.argument, rules.game), preset)
+
+
+def _on_quick_agent(agent: Agent, preset: Preset) -> SearchPlayer:
+    model = NetworkModel.of(agent)
+    return SearchPlayer(Models.with_usual_opponents(model, model), preset)
 
 
 def load_hard_2(argument: str | None, rules: Rules) -> SearchPlayer:
@@ -168,8 +172,7 @@ def load_master_2(argument: str | None, rules: Rules) -> SearchPlayer:
 def hard_on(agent: Agent) -> SearchPlayer:
     """The player that hard:FILE would be, if the agent were written to FILE."""
     if _is_quick(agent):
-        own = NetworkModel.of(agent)
-        return SearchPlayer(Models.with_usual_opponents(own, own), presets.hard_2(agent.rules))
+        return _on_quick_agent(agent, presets.hard_2(agent.rules))
     return _first_level(NetworkPlayer(agent), presets.HARD_1)
 
 

@@ -24,7 +24,7 @@ _MOST_FITTING_ROUNDS = 10_000
 
 
 def nothing_hidden(view: View) -> bool:
-    """With two seats and an empty pack, the other hand is all that is unseen."""
+    """Whether the view determines every card, as it does with two seats and an empty pack."""
     rules = view.rules
     return rules.seats == 2 and rules.cards_dealt(view.plays) == len(rules.pack)
 
@@ -162,7 +162,7 @@ def metropolis_posterior(
     start: Ints,
     unseen: int,
     likelihoods: Sequence[Likelihood],
-    swaps: int,
+    steps: int,
     generator: np.random.Generator,
 ) -> Posterior:
     """Where the worlds are too many to list, move some towards the posterior by a Metropolis walk.
@@ -174,7 +174,7 @@ def metropolis_posterior(
     places = [held.copy() for held in (*start.T, unseen - start.sum(axis=1))]
     totals = [weigh(held).sum(axis=1) for weigh, held in zip(seats, places, strict=False)]
     pairs = itertools.combinations([n for n, held in enumerate(places) if held[0]], 2)
-    for pair in itertools.islice(itertools.cycle(pairs), swaps):
+    for pair in itertools.islice(itertools.cycle(pairs), steps):
         swapped = sum(
             cards[chains, generator.integers(cards.shape[1], size=len(cards))]
             for cards in (single_cards(places[n]) for n in pair)

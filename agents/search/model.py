@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from agents.search.utility import MatchOdds, greedy_odds, scope_lead, seen_from
-from scopa_env import Player, Positions, Rules, View, Views
+from scopa_env import InputError, Player, Positions, Rules, View, Views
 from scopa_env.arrays import Floats
 from scopa_env.pickling import Data, Pickled
 from scopa_env.players import GreedyPlayer, checked_belief, checked_probabilities, checked_values
@@ -20,21 +20,23 @@ Games = TypeVar("Games", bound=Positions | Views)
 
 
 class Model(ABC):
-    """Guides a search. A subclass implements `logits`, and `values` and `belief` if it can.
+    """Guides a search. A subclass implements `logits`, and the others if it can.
 
     Attributes:
         batch_size: It is asked about at most so many games at once, to stay in the CPU's cache.
-        heavy: Whether looking at a move costs as much as a dense network's look does.
+        heavy: Whether scoring a move costs as much as with a dense network.
+        greedy: Whether it plays as `greedy` does. The solver then expects such replies of it.
     """
 
     batch_size = 256
     heavy = True
+    greedy = False
 
     @abstractmethod
     def logits(self, games: Positions | Views) -> Floats:
         """`[moves]`: the policy of the seat to move, from nothing but that seat's knowledge."""
 
-    def values(self, games: Positions) -> Floats | None:
+    def state_values(self, games: Positions) -> Floats | None:
         """`[games]`: the margin still to come for the side to move, or None without a critic.
 
         All the games are at the same play of their deal.
@@ -64,6 +66,15 @@ class Model(ABC):
         return np.concatenate([ask(games[start : start + self.batch_size]) for start in starts])  # type: ignore[arg-type]
 
 
+def require_model(model: object) -> None:
+    """Refuse anything but a `Model`."""
+    if not isinstance(model, Model):
+        raise InputError(
+            f"A search asks a Model, not a {type(model).__name__}. "
+            "Any player becomes one as PlayerModel(player)."
+        )
+
+
 def finish_greedily(games: Positions) -> Positions:
     """The games after `greedy` has played every seat to the end of the deal."""
     games, greedy = games.copy(), GreedyPlayer()
@@ -76,7 +87,7 @@ class GreedyModel(Pickled, Model):
     """The `greedy` player as a model. Its critic plays the deal out."""
 
     public_name = "agents.search.GreedyModel"
-    batch_size, heavy = 2048, False
+    batch_size, heavy, greedy = 2048, False, True
 
     def to_data(self) -> Data:
         return {}
@@ -87,7 +98,7 @@ class GreedyModel(Pickled, Model):
         logits[moves.offsets[:-1] + GreedyPlayer().choose_batch(games.views())] = 0
         return logits
 
-    def values(self, games: Positions) -> Floats:
+    def state_values(self, games: Positions) -> Floats:
         ahead = finish_greedily(games).margin - scope_lead(games)
         return seen_from(games.to_move, ahead).astype(np.float32)
 
@@ -97,31 +108,31 @@ class PlayerModel(Pickled, Model):
 
     Args:
         player: It is reseeded before each question, so that the search's seed alone decides a game.
-        doubt: The share of each probability that is spread evenly, so that every move is tried.
+        epsilon: The share of each probability that is spread evenly, so that every move is tried.
     """
 
     public_name = "agents.search.PlayerModel"
 
-    def __init__(self, player: Player, doubt: float = 0.1) -> None:
-        self.player, self.doubt = player, doubt
+    def __init__(self, player: Player, epsilon: float = 0.1) -> None:
+        self.player, self.epsilon = player, epsilon
         self._has_values = self._has_belief = True  # until the player says that it has none
 
     def to_data(self) -> Data:
-        return {"player": self.player, "doubt": self.doubt}
+        return {"player": self.player, "epsilon": self.epsilon}
 
     def _probabilities(self, views: Views) -> np.ndarray:
         self.player.reseed(0)
         return checked_probabilities(self.player, views)
 
     def _logits(self, views: Views) -> Floats:
-        uniform = self.doubt / np.repeat(views.move_counts, views.move_counts)
-        doubted = (1 - self.doubt) * self._probabilities(views) + uniform
-        return np.asarray(np.log(doubted.clip(1e-30)), np.float32)
+        uniform = self.epsilon / np.repeat(views.move_counts, views.move_counts)
+        mixed = (1 - self.epsilon) * self._probabilities(views) + uniform
+        return np.asarray(np.log(mixed.clip(1e-30)), np.float32)
 
     def logits(self, games: Positions | Views) -> Floats:
         return self.in_batches(self._logits, games.views())
 
-    def values(self, games: Positions) -> Floats | None:
+    def state_values(self, games: Positions) -> Floats | None:
         if not self._has_values:
             return None
         views = games.views()

@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 
-from agents.search.model import Model
+from agents.search.model import Model, require_model
 from agents.search.solver import Budget
-from scopa_env import Positions, View
+from scopa_env import InputError, Positions, View
 from scopa_env.arrays import Doubles, Floats, Ints
 from scopa_env.engine.compiling.decorators import allocating_kernel, inner, kernel
 from scopa_env.engine.rules.bits import card_of, only, table_before, taken_by, won_by
@@ -31,10 +31,10 @@ class OpponentModel(Pickled):
 
     Attributes:
         model: Gives the logits of its moves.
-        prior: The probability that a seat plays so, before it has played.
+        prior: The prior probability that a seat plays so, before it has played.
         temperature: Divides the logits.
         epsilon: The share of its moves that are made at random.
-        closer: A truer and slower model, which a preset may ask instead.
+        accurate_model: A truer and slower model, which a preset may ask instead.
     """
 
     public_name = "agents.search.OpponentModel"
@@ -43,11 +43,19 @@ class OpponentModel(Pickled):
     prior: float
     temperature: float
     epsilon: float
-    closer: Model | None = None
+    accurate_model: Model | None = None
 
-    def closely(self) -> Self:
-        """The same with its closer model, if it has one."""
-        return replace(self, model=self.closer or self.model)
+    def __post_init__(self) -> None:
+        require_model(self.model)
+        if not (self.prior > 0 and self.temperature > 0 and 0 < self.epsilon <= 1):
+            raise InputError(
+                "An opponent model needs a prior and a temperature above 0, and an epsilon above 0 "
+                "and up to 1, so that no play rules out every hand."
+            )
+
+    def accurate(self) -> Self:
+        """This opponent model with its `accurate_model` in place of `model`, if it has one."""
+        return replace(self, model=self.accurate_model or self.model)
 
 
 @kernel
@@ -137,9 +145,9 @@ class Likelihood:
         records = turns.repeat(len(hands))
         records["hands"][:, self._seat] |= np.tile(hands, len(turns))
         games = Positions(records, self._rules)
-        self._budget.pay_for_look(games)
+        self._budget.charge_evaluation(games)
         moves = games.move_list
-        self._budget.pay_if_heavy((opponent.model for opponent in self._opponents), len(moves))
+        self._budget.charge_if_heavy((opponent.model for opponent in self._opponents), len(moves))
         made = moves.codes == self._history[games.plays].repeat(moves.counts)
         each = move_probabilities(self._opponents, games)[:, made]
         return np.asarray(each.reshape(len(self._opponents), len(turns), -1).prod(axis=1).T)

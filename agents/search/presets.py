@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any, Self, TypeVar
 
-from agents.search.model import GreedyModel, Model
+from agents.search.model import GreedyModel, Model, require_model
 from agents.search.opponents import OpponentModel
-from scopa_env import Rules
+from scopa_env import InputError, Rules
 from scopa_env.arrays import Ints
 from scopa_env.pickling import Pickled
 
@@ -18,7 +18,7 @@ USUAL_STEPS = 8_000_000
 
 @dataclass(frozen=True)
 class Models(Pickled):
-    """What a search thinks with.
+    """The networks and opponent models that a search uses.
 
     Attributes:
         prior: Ranks the moves, guesses the hidden cards and is the critic. Where nothing is
@@ -26,7 +26,7 @@ class Models(Pickled):
         rollout_policy: Plays our own seat in rollouts. None is the prior.
         opponents: How the other side may play. With none, the search does not model the others:
             it draws its worlds from the prior's belief, and the rollout policy plays every seat.
-        partner: How our partner may play.
+        partner: How our partner may play. By default, as the opponents do.
     """
 
     public_name = "agents.search.Models"
@@ -36,20 +36,28 @@ class Models(Pickled):
     opponents: tuple[OpponentModel, ...] = ()
     partner: tuple[OpponentModel, ...] = ()
 
+    def __post_init__(self) -> None:
+        require_model(self.prior)
+        require_model(self.rollout_policy or self.prior)
+
     @classmethod
-    def with_usual_opponents(cls, prior: Model, quick: Model, closer: Model | None = None) -> Self:
+    def with_usual_opponents(
+        cls, prior: Model, quick: Model, accurate_model: Model | None = None
+    ) -> Self:
         """Five models of each other seat: strong, sound, loose, greedy and careless.
 
         Args:
             prior: As above.
             quick: The rollout policy, and the policy of the first three, at rising temperatures.
-            closer: A truer model of a strong seat.
+            accurate_model: A truer model of a strong seat.
         """
         greedy = GreedyModel()
         opponents, partner = (
             (
-                OpponentModel(quick, strong, temperature=0.5, epsilon=0.02, closer=closer),
-                OpponentModel(quick, sound, temperature=1.5, epsilon=0.05, closer=prior),
+                OpponentModel(
+                    quick, strong, temperature=0.5, epsilon=0.02, accurate_model=accurate_model
+                ),
+                OpponentModel(quick, sound, temperature=1.5, epsilon=0.05, accurate_model=prior),
                 OpponentModel(quick, loose, temperature=4, epsilon=0.05),
                 OpponentModel(greedy, grabbing, temperature=1, epsilon=0.03),
                 OpponentModel(greedy, careless, temperature=1, epsilon=1),
@@ -65,8 +73,8 @@ class Models(Pickled):
     def every_model(self) -> list[Model]:
         """Each model once."""
         others = (*self.opponents, *self.partner)
-        closer = (opponent.closely().model for opponent in others)
-        models = (self.prior, self.rollout_policy, *closer, *(other.model for other in others))
+        accurate = (opponent.accurate().model for opponent in others)
+        models = (self.prior, self.rollout_policy, *accurate, *(other.model for other in others))
         return [*dict.fromkeys(filter(None, models))]
 
 
@@ -87,18 +95,18 @@ class Preset(Pickled):
 
     belief_trust: float = 0.9
     """The weight of the prior's belief against a uniform deal."""
-    listed_worlds: int = 40_000
+    max_exact_worlds: int = 40_000
     """Up to so many possible worlds, the posterior is exact."""
-    walkers: int = 128
+    mcmc_chains: int = 128
     """The worlds that make a Metropolis walk, if there are too many to list."""
-    swaps: int = 12
+    mcmc_steps: int = 12
     """The steps of that walk."""
-    read_closely_from: int = 0
-    """From so many plays left, past plays are weighed by the opponent models' closer forms."""
-    foresee_closely: bool = False
-    """Whether the replies to come are predicted by the closer forms too."""
+    accurate_likelihood_from: int = 0
+    """From so many plays left, past plays are weighed by the opponent models' accurate models."""
+    accurate_replies: bool = False
+    """Whether the replies to come are predicted by the accurate models too."""
     known_replies: bool = False
-    """Whether the opponent models are the other side itself, so that no solver plays for it."""
+    """Whether the opponent models are exact, so that expectimax replaces the solver."""
     greedy_share: float = 0.0
     """The weight of greedy replies in the solver's value, with two seats and no opponent models."""
 
@@ -106,7 +114,7 @@ class Preset(Pickled):
     """From so many plays left, moves are valued by expectimax. That needs opponent models."""
     tree_worlds: int = 128
     """The worlds of expectimax."""
-    unlikely_reply: float = 0.06
+    min_reply_probability: float = 0.06
     """The tree leaves out a move of another seat that is less likely than this."""
     tree_share: float = 0.5
     """The tree's weight beside the solver's, in the last round."""
@@ -126,21 +134,29 @@ class Preset(Pickled):
     """The worlds of the rollouts."""
     horizon: int = 8
     """The plays after which the critic judges a rollout."""
-    handover: int = 8
+    rollout_solve_from: int = 8
     """The plays left at which a rollout goes to the solver."""
     rollout_batch: int | None = None
     """The most rollouts that are played together. None is all."""
 
-    most_moves: int = 24
+    max_moves: int = 24
     """The most moves that the tree or the solver tries. Only a crowded table offers more."""
     candidates: int = 4
     """The most moves that are rolled out."""
-    unlikely_move: float = 0.003
+    min_move_probability: float = 0.003
     """A move whose prior is lower is not rolled out."""
-    near_prior: float = 0.025
+    prior_weight: float = 0.025
     """Points for each unit of a move's log-prior, so that noise does not overrule the prior."""
-    far_prior: float = 0.04
+    rollout_prior_weight: float = 0.04
     """The same, in rollouts."""
+
+    def __post_init__(self) -> None:
+        positive = {"batch_size", "mcmc_chains", "solver_worlds", "deep_solver_worlds"}
+        positive |= {"rollout_worlds", "rollout_batch", *["tree_worlds"] * bool(self.tree_from)}
+        for name, value in vars(self).items():
+            least = int(name in positive)
+            if value is not None and not value >= least:
+                raise InputError(f"The preset's {name} is {value}. Give {least} or more.")
 
     def plays_left(self, rules: Rules, plays: Plays) -> Plays:
         """How many plays the search looks at, after a number of plays or an array of them."""
@@ -150,14 +166,20 @@ class Preset(Pickled):
 
     def scaled(self, factor: float) -> Self:
         """The preset with so many times the worlds."""
-        counts = ("tree_worlds", "solver_worlds", "deep_solver_worlds", "rollout_worlds", "walkers")
+        counts = (
+            "tree_worlds",
+            "solver_worlds",
+            "deep_solver_worlds",
+            "rollout_worlds",
+            "mcmc_chains",
+        )
         changed: dict[str, Any] = {name: ceil(getattr(self, name) * factor) for name in counts}
         return replace(self, **changed, steps=ceil(self.steps * max(factor, 1)))
 
     def fallback(self) -> Self:
         """A far smaller search, for a table so crowded that this one would pass its budget."""
         few = self.scaled(_FEW_WORLDS / max(self.tree_worlds, self.rollout_worlds))
-        few = replace(few, read_closely_from=0, listed_worlds=1, swaps=0)
+        few = replace(few, accurate_likelihood_from=0, max_exact_worlds=1, mcmc_steps=0)
         return replace(few, exact_endings=False, solve_from=0, steps=self.steps // 4)
 
 
@@ -173,10 +195,10 @@ HARD_1 = Preset(
     rollout_worlds=64,
     horizon=0,
     rollout_batch=256,
-    most_moves=200,
+    max_moves=200,
 )
 # What a bare network's `values` are: the critic judges the first choice after each move.
-ONE_PLY = replace(HARD_1, solve_from=0, handover=0)
+ONE_PLY = replace(HARD_1, solve_from=0, rollout_solve_from=0)
 
 
 def master_1(rules: Rules, worlds: int | None = None) -> Preset:
@@ -184,7 +206,9 @@ def master_1(rules: Rules, worlds: int | None = None) -> Preset:
     preset = replace(HARD_1, for_match=True, batch_size=2, rollout_from=32, horizon=8)
     preset = replace(preset, solver_worlds=256)
     if rules.game == "scopa":
-        preset = replace(preset, solver_worlds=768, rollout_worlds=384, horizon=4, far_prior=0.02)
+        preset = replace(
+            preset, solver_worlds=768, rollout_worlds=384, horizon=4, rollout_prior_weight=0.02
+        )
     worlds = worlds or preset.rollout_worlds
     solved = -(-preset.solver_worlds * worlds // preset.rollout_worlds)
     steps = ceil(preset.steps * max(worlds / preset.rollout_worlds, 1))
@@ -194,7 +218,9 @@ def master_1(rules: Rules, worlds: int | None = None) -> Preset:
 def hard_2(rules: Rules) -> Preset:
     """`hard@2`: expectimax in every round of Scopa, and a search of Scopone's last 16 plays."""
     if rules.seats == 2:
-        return Preset(tree_worlds=300, unlikely_reply=0.15, near_prior=0, read_closely_from=12)
+        return Preset(
+            tree_worlds=300, min_reply_probability=0.15, prior_weight=0, accurate_likelihood_from=12
+        )
     return Preset()
 
 
@@ -202,9 +228,9 @@ def master_2(rules: Rules, worlds: int | None = None) -> Preset:
     """`master@2`: `hard@2` with more worlds or from earlier on, playing for the match."""
     preset = replace(hard_2(rules), for_match=True, batch_size=2)
     if rules.seats == 2:
-        preset = replace(preset, tree_worlds=600, unlikely_reply=0.1, foresee_closely=True)
+        preset = replace(preset, tree_worlds=600, min_reply_probability=0.1, accurate_replies=True)
     else:
-        preset = replace(preset, rollout_from=32, solve_from=16, read_closely_from=16)
+        preset = replace(preset, rollout_from=32, solve_from=16, accurate_likelihood_from=16)
     return _with_worlds(preset, rules, worlds)
 
 
@@ -213,7 +239,7 @@ def responder(rules: Rules, worlds: int | None, small_game: bool, known_replies:
     preset = master_2(rules, worlds)
     if small_game:
         preset = _with_worlds(
-            Preset(tree_worlds=2000, unlikely_reply=0, near_prior=0), rules, worlds
+            Preset(tree_worlds=2000, min_reply_probability=0, prior_weight=0), rules, worlds
         )
     return replace(preset, for_match=False, batch_size=16, known_replies=known_replies)
 

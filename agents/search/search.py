@@ -24,7 +24,7 @@ from agents.search.presets import Models, Preset
 from agents.search.solver import Budget, OverBudget, solve
 from agents.search.utility import FOR_POINTS, Utility, in_range, scope_lead, seen_from, utility_of
 from agents.search.valuation import LeafValue, Rollouts, Worlds, expectimax
-from scopa_env import CARDS, Positions, View, Views, card_set
+from scopa_env import CARDS, InputError, Positions, View, Views, card_set
 from scopa_env.arrays import Doubles, Ints
 from scopa_env.pickling import Data
 from scopa_env.players import PickledPlayer
@@ -65,7 +65,18 @@ class Search:
     def values(self, moves: Ints, choosing: bool = False) -> Doubles:
         """The utility of some legal moves, given by their indices.
 
-        For `choosing` a move, it also counts what a greedy reply would give away.
+        The first of these that applies is used:
+
+        1. Before the last round, if the search goes by rounds: expectimax or rollouts to the
+           round's end.
+        2. If nothing is hidden: the solver.
+        3. From `tree_from` plays left: the mean of expectimax and PIMC.
+        4. From `solve_from` plays left: PIMC.
+        5. Otherwise: rollouts, until the critic or the solver takes over.
+
+        Args:
+            moves: The indices.
+            choosing: Whether to count what a greedy reply would give away, too.
         """
         rules, preset, plays = self.view.rules, self.preset, self.view.plays
         left = preset.plays_left(rules, plays)
@@ -80,7 +91,7 @@ class Search:
             return self._in_the_endgame(moves)
         if solves:
             return self._by_pimc(moves, preset.greedy_share * (choosing and rules.seats == 2))
-        end = rules.deal_length - preset.handover
+        end = rules.deal_length - preset.rollout_solve_from
         return self._by_rollouts(moves, end, self._by_solver, plays + 1 + preset.horizon)
 
     # The ways to value moves.
@@ -97,7 +108,7 @@ class Search:
         return self._by_rollouts(moves, end, leaf_value, critic_from=end)
 
     def _in_the_endgame(self, moves: Ints) -> Doubles:
-        """The solver credits the others with seeing our cards, and the tree with no foresight."""
+        """The mean of PIMC, where the others see our cards, and expectimax, where they do not."""
         preset, rules = self.preset, self.view.rules
         if preset.known_replies:
             return self._by_tree(moves, rules.deal_length, self._by_solver)
@@ -110,7 +121,7 @@ class Search:
 
     def _by_tree(self, moves: Ints, end: int, leaf_value: LeafValue) -> Doubles:
         worlds = self.worlds(self.preset.tree_worlds)
-        return expectimax(worlds, moves, end, leaf_value, self.preset.unlikely_reply)
+        return expectimax(worlds, moves, end, leaf_value, self.preset.min_reply_probability)
 
     def _by_pimc(self, moves: Ints, greedy_share: float = 0) -> Doubles:
         preset = self.preset
@@ -138,7 +149,7 @@ class Search:
         hands = np.full((len(posterior.hands), self.view.rules.seats), card_set(self.view.hand))
         hands[:, self.others] = posterior.hands
         games = Views.of(self.view).repeat(len(hands)).with_hands(hands, self._generator)
-        opponents = self._opponent_models(closely=self.preset.foresee_closely)
+        opponents = self._opponent_models(accurate=self.preset.accurate_replies)
         shares = dict(zip(self.others, posterior.opponents, strict=True))
         return Worlds(games, self.budget, posterior.weights, opponents, shares)
 
@@ -146,42 +157,46 @@ class Search:
         belief = self.models.prior.belief(self.view)
         return sample_worlds(self.view, belief, self.preset.belief_trust, number, seed)
 
-    def _opponent_models(self, closely: bool) -> dict[int, list[OpponentModel]]:
+    def _opponent_models(self, accurate: bool) -> dict[int, list[OpponentModel]]:
         """By other seat."""
         by_seat = {}
         for seat in self.others:
             ours = seat % 2 == self.view.seat % 2
-            listed = self.models.partner if ours else self.models.opponents
-            by_seat[seat] = [model.closely() if closely else model for model in listed]
+            listed = (ours and self.models.partner) or self.models.opponents
+            by_seat[seat] = [model.accurate() if accurate else model for model in listed]
         return by_seat
 
     @cached_property
     def posterior(self) -> Posterior:
         """The other seats' hands, given their plays."""
         view, preset = self.view, self.preset
-        closely = preset.plays_left(view.rules, view.plays) <= preset.read_closely_from
+        accurate = preset.plays_left(view.rules, view.plays) <= preset.accurate_likelihood_from
         likelihoods = [
             Likelihood(view, seat, models, self.budget)
-            for seat, models in self._opponent_models(closely).items()
+            for seat, models in self._opponent_models(accurate).items()
         ]
         unseen, sizes = card_set(view.unseen), [view.hand_sizes[seat] for seat in self.others]
-        if count_worlds(unseen, sizes) <= preset.listed_worlds:
+        if count_worlds(unseen, sizes) <= preset.max_exact_worlds:
             return exact_posterior(unseen, sizes, likelihoods)
-        start = self._by_belief(preset.walkers, self._generator).hands[:, self.others]
-        return metropolis_posterior(start, unseen, likelihoods, preset.swaps, self._generator)
+        start = self._by_belief(preset.mcmc_chains, self._generator).hands[:, self.others]
+        return metropolis_posterior(start, unseen, likelihoods, preset.mcmc_steps, self._generator)
 
     # What a position is worth where the search stops.
 
     def _critic(self, games: Positions) -> Doubles | None:
-        if (ahead := self.models.prior.values(games)) is None:
+        if (ahead := self.models.prior.state_values(games)) is None:
             return None
         margins = scope_lead(games) + seen_from(games.to_move, ahead)
-        return self.utility.of_forecasts(seen_from(self.view.seat, margins))
+        return self.utility.of_predictions(seen_from(self.view.seat, margins))
 
     def _by_critic(self, games: Positions) -> Doubles:
-        self.budget.pay_for_look(games)
+        self.budget.charge_evaluation(games)
         values = self._critic(games)
-        assert values is not None, "a search by rounds needs a critic"
+        if values is None:
+            raise InputError(
+                "A search by rounds needs a prior that has a critic. Give it one, or set "
+                "by_round=False."
+            )
         return values
 
     def _solved(self, games: Positions, greedy_replies: bool = False) -> Doubles:
@@ -197,7 +212,7 @@ class Search:
     @cached_property
     def _inferred_greedy_share(self) -> float:
         """The probability that the other side plays like `greedy`, or worse."""
-        greedy = [isinstance(opponent.model, GreedyModel) for opponent in self.models.opponents]
+        greedy = [opponent.model.greedy for opponent in self.models.opponents]
         by_seat = self.posterior.opponents[::2]  # a partner sits between them
         return min(float(self.posterior.weights @ shares @ greedy) for shares in by_seat)
 
@@ -240,10 +255,10 @@ def move_values(
     if values is None:
         # The critic's value of one world, less what the prior holds against each move.
         world = Views.of(view).sample(1, seed)
-        logits, ahead = prior.logits(world), prior.values(world)
-        ahead = GreedyModel().values(world) if ahead is None else ahead
+        logits, ahead = prior.logits(world), prior.state_values(world)
+        ahead = GreedyModel().state_values(world) if ahead is None else ahead
         margin = seen_from(view.seat, scope_lead(world)) + ahead
-        values = utility.of_forecasts(margin + POINTS_A_LOGIT * (logits - logits.max()))
+        values = utility.of_predictions(margin + POINTS_A_LOGIT * (logits - logits.max()))
     return in_range(view, values)
 
 
@@ -251,13 +266,21 @@ class SearchPlayer(PickledPlayer):
     """Makes its prior's best move, unless a search finds a better one.
 
     Args:
-        models: What it thinks with. It closes them when it is closed.
+        models: The networks and opponent models. It closes them when it is closed.
         preset: How much it searches, and when.
+
+    Raises:
+        InputError: If the preset asks for expectimax, and there are no opponent models.
     """
 
     public_name = "agents.search.SearchPlayer"
 
     def __init__(self, models: Models, preset: Preset) -> None:
+        if not models.opponents and (preset.tree_from or preset.known_replies):
+            raise InputError(
+                "Expectimax needs opponent models. Make the models with "
+                "Models.with_usual_opponents, or set tree_from=0 and known_replies=False."
+            )
         self.models, self.preset, self.batch_size = models, preset, preset.batch_size
 
     def keywords(self) -> Data:
@@ -285,12 +308,14 @@ class SearchPlayer(PickledPlayer):
         """None if there is nothing to search, or the table is too crowded."""
         preset, models = self.preset, self.models
         moves, weight = (
-            np.argsort(-log_prior, kind="stable")[: preset.most_moves],
-            preset.near_prior,
+            np.argsort(-log_prior, kind="stable")[: preset.max_moves],
+            preset.prior_weight,
         )
         if preset.plays_left(view.rules, view.plays) > max(preset.tree_from, preset.solve_from):
-            moves = moves[log_prior[moves] > np.log(preset.unlikely_move)][: preset.candidates]
-            weight = preset.far_prior
+            moves = moves[log_prior[moves] > np.log(preset.min_move_probability)][
+                : preset.candidates
+            ]
+            weight = preset.rollout_prior_weight
         if len(moves) < 2:
             return None
         utility = utility_of(view, models.prior.match_odds) if preset.for_match else FOR_POINTS
@@ -308,7 +333,7 @@ class SearchPlayer(PickledPlayer):
         return np.concatenate([np.empty(0), *each])
 
     def belief_batch(self, views: Views) -> Doubles:
-        """That from which its worlds are drawn."""
+        """The card probabilities from which the search draws its worlds."""
         beliefs = [self._belief(view) for view in views]
         return np.reshape(beliefs, (len(views), CARDS, views.rules.seats + 1))
 

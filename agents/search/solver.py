@@ -47,8 +47,8 @@ from scopa_env.engine.rules.record import MAX_SEATS, NOBODY, Game, Games
 from scopa_env.engine.rules.scoring import best_in_suit, primiera, side_points
 from scopa_env.engine.rules.sizes import deal_length, seat_after, side_of
 
-# A step is one move in the solver. A model's look at a move costs about so many.
-_STEPS_TO_READ = 8
+# A step is one move in the solver. A model's score of a move costs about so many.
+_STEPS_TO_EVALUATE = 8
 _STEPS_IF_HEAVY = 32  # more
 # A table of so few cards has too few sums to be worth counting.
 _SMALL_TABLE = 5
@@ -112,11 +112,11 @@ class Budget:
         if _steps_to_list_all(games.raw, self.scratch) > self.left[0]:
             raise OverBudget
 
-    def pay_for_look(self, games: Positions) -> None:
-        """Pay for listing these games' moves, and for a light model's look at them."""
-        self.spend(_STEPS_TO_READ * _steps_to_list_all(games.raw, self.scratch))
+    def charge_evaluation(self, games: Positions) -> None:
+        """Pay for listing these games' moves, and for a light model to score them."""
+        self.spend(_STEPS_TO_EVALUATE * _steps_to_list_all(games.raw, self.scratch))
 
-    def pay_if_heavy(self, models: Iterable[Model], moves: int) -> None:
+    def charge_if_heavy(self, models: Iterable[Model], moves: int) -> None:
         """Pay the rest for a heavy model, once the moves are listed."""
         self.spend(_STEPS_IF_HEAVY * moves * any(model.heavy for model in models))
 

@@ -16,27 +16,27 @@ from scopa_env.players import GreedyPlayer
 POINTS = 64
 _GRID = np.arange(POINTS)
 _MARGINS = np.subtract.outer(_GRID, _GRID).astype(float)
-# A forecast of a deal's margin misses by about this many points.
-_FORECAST_ERROR = 1.5
+# A prediction of a deal's margin misses by about this many points.
+_PREDICTION_ERROR = 1.5
 # Where the match's outcome is not at stake, points still break the tie.
 _MARGIN_WEIGHT = 1e-4
 _ODDS_FROM_DEALS = 1024
-_FORECASTS = np.linspace(-15, 15, 61)
+_PREDICTIONS = np.linspace(-15, 15, 61)
 
 
 @dataclass(frozen=True)
 class Utility:
-    """What each ending of a deal, and each forecast of its margin, is worth to one side."""
+    """What each ending of a deal, and each prediction of its margin, is worth to one side."""
 
     payoffs: Doubles  # by the deal's points: own side's, then the other's
-    by_forecast: Doubles  # at each of _FORECASTS
+    by_prediction: Doubles  # at each of _PREDICTIONS
     point: float  # about what one point is worth
 
-    def of_forecasts(self, margins: NDArray[np.floating]) -> Doubles:
-        return np.asarray(np.interp(margins, _FORECASTS, self.by_forecast))
+    def of_predictions(self, margins: NDArray[np.floating]) -> Doubles:
+        return np.asarray(np.interp(margins, _PREDICTIONS, self.by_prediction))
 
 
-FOR_POINTS = Utility(_MARGINS, _FORECASTS, 1.0)
+FOR_POINTS = Utility(_MARGINS, _PREDICTIONS, 1.0)
 
 
 class MatchOdds:
@@ -52,8 +52,8 @@ class MatchOdds:
         self._probabilities = counts / counts.sum()
         self._target = target
         # For the side about to lead. Level at the target, a decisive deal ends the match.
-        lead = self._endings[:, 0] - self._endings[:, 1]
-        ahead, level = self._probabilities[lead > 0].sum(), self._probabilities[lead == 0].sum()
+        gap = lead(self._endings)
+        ahead, level = self._probabilities[gap > 0].sum(), self._probabilities[gap == 0].sum()
         self._overtime = (ahead + level) / (1 + level)
         self._leading = np.zeros((target, target))
         for total in range(2 * target - 2, -1, -1):
@@ -84,11 +84,11 @@ class MatchOdds:
         payoffs = self.winning(own + _GRID[:, None], other + _GRID, not leads)
         payoffs = payoffs + _MARGIN_WEIGHT * _MARGINS
         ours, theirs = self._endings.T if leads else self._endings.T[::-1]
-        misses = (_FORECASTS[:, None] - (ours - theirs)) / _FORECAST_ERROR
+        misses = (_PREDICTIONS[:, None] - (ours - theirs)) / _PREDICTION_ERROR
         weights = self._probabilities * np.exp(-(misses**2) / 2)
-        by_forecast = weights @ payoffs[ours, theirs] / weights.sum(axis=1)
+        by_prediction = weights @ payoffs[ours, theirs] / weights.sum(axis=1)
         return Utility(
-            payoffs, by_forecast, float(np.abs(np.gradient(by_forecast, _FORECASTS)).max())
+            payoffs, by_prediction, float(np.abs(np.gradient(by_prediction, _PREDICTIONS)).max())
         )
 
 
@@ -115,10 +115,14 @@ def in_range(view: View, values: Doubles) -> Doubles:
     return values.clip(0, 1) if view.episode == "match" else values
 
 
+def lead(pairs: Ints) -> Ints:
+    """Side 0's number less side 1's, from `[games, 2]`."""
+    return pairs[:, 0] - pairs[:, 1]
+
+
 def scope_lead(games: Positions) -> Ints:
     """Side 0's scope in the deal, less side 1's."""
-    scope = games.scope
-    return scope[:, 0] - scope[:, 1]
+    return lead(games.scope)
 
 
 def seen_from(seats: int | Ints, margins: NDArray[Any]) -> NDArray[Any]:

@@ -56,7 +56,7 @@ class Worlds:
         assert self.weights is not None
         kept = np.flatnonzero(self.weights @ self.opponent_weights[seat] > _RULED_OUT)
         opponents = [self.opponents[seat][index] for index in kept.tolist()]
-        self.budget.pay_if_heavy((opponent.model for opponent in opponents), len(moves))
+        self.budget.charge_if_heavy((opponent.model for opponent in opponents), len(moves))
         shares = self.opponent_weights[seat][:, kept] + _RULED_OUT**2
         shares = (shares / shares.sum(axis=1, keepdims=True))[origins].repeat(moves.counts, 0)
         return np.asarray(np.einsum("om,mo->m", move_probabilities(opponents, games), shares))
@@ -97,16 +97,16 @@ class Rollouts:
         self, worlds: Worlds, games: Positions, origins: Ints, generator: np.random.Generator
     ) -> Doubles:
         for ply in range(games.plays[0], self.end):
-            worlds.budget.pay_for_look(games)
+            worlds.budget.charge_evaluation(games)
             moves = games.move_list
-            judged = ply >= self.critic_from and moves.counts.min() > 1
-            if judged and (values := self.critic(games)) is not None:
+            at_leaf = ply >= self.critic_from and moves.counts.min() > 1
+            if at_leaf and (values := self.critic(games)) is not None:
                 return values
             if int(games.to_move[0]) in worlds.opponents:
                 marks = generator.random(len(worlds.games))[origins]
                 choices = moves_at(worlds.replies(games, origins), moves.offsets, marks)
             elif len(moves) > len(games):
-                worlds.budget.pay_if_heavy([self.policy], len(moves))
+                worlds.budget.charge_if_heavy([self.policy], len(moves))
                 choices = best_moves(self.policy.logits(games), moves.offsets)
             else:
                 choices = np.zeros(len(games), np.int64)
@@ -129,7 +129,7 @@ def expectimax(
     weights, nodes = worlds.weights[origins], np.arange(len(moves)).repeat(len(worlds.games))
     levels: list[tuple[np.ufunc, Ints]] = []
     for ply in range(games.plays[0], end):
-        worlds.budget.pay_for_look(games)
+        worlds.budget.charge_evaluation(games)
         listed, ours = games.move_list, int(games.to_move[0]) not in worlds.opponents
         codes, forced = listed.codes, len(listed) == len(games)
         if forced:

@@ -8,8 +8,9 @@ import numpy as np
 from agents.exact.strategies import loading
 from agents.players.outside.watched import Watched
 from agents.runtime.formats import Tensors, prefixed, under
-from agents.training.batches import Columns, Experience
+from agents.search.utility import lead, seen_from
 from agents.training.config import PAST, ROLES, SELF, TrainConfig, players_in, weights_in
+from agents.training.experience import Columns, Experience
 from scopa_env import InputError, Player, Positions
 from scopa_env.arrays import Ints
 from scopa_env.players import Levels, PlayerName, load, numbered_levels
@@ -17,11 +18,6 @@ from scopa_env.seeds import sub_seed
 
 # In a table of who sits where.
 LEARNER, _NOBODY = -1, -2
-
-
-def lead(pairs: Ints) -> Ints:
-    """Side 0's less side 1's."""
-    return pairs[:, 0] - pairs[:, 1]
 
 
 class Episodes:
@@ -88,11 +84,9 @@ class Episodes:
         while self.deal_again():
             deals.append(self._collect_deal(decide))
         data = Experience.joined(deals)
-        signs = 1.0 - 2 * (data["seat"] % 2)
-        data["outcome"] = (
-            self.games.returns[data["episode"], 0] - data.games.returns[:, 0]
-        ) * signs
-        data["margin"] = data["margin"] * signs
+        to_come = self.games.returns[data["episode"], 0] - data.games.returns[:, 0]
+        data["outcome"] = seen_from(data["seat"], to_come)
+        data["margin"] = seen_from(data["seat"], data["margin"]).astype(float)
         return data
 
     def _collect_deal(self, decide: Callable[[Positions, Columns], Columns]) -> Experience:
@@ -123,7 +117,7 @@ class Seats:
     """The pools of opponents and partners: every player that the run loads, and its past selves."""
 
     def __init__(self, config: TrainConfig, kept_levels: Levels | None = None) -> None:
-        """A bare level stays what it was at the run's start."""
+        """`kept_levels` has the number, as in hard@2, that each bare level had at the start."""
         self._kept_levels, self.levels = kept_levels or {}, Levels()
         self._config, self._seats = config, config.resolved_rules().seats
         self._pools = {role: weights_in(getattr(config, role)) for role in ROLES}

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from agents.networks.agent import untrained_heads
 from agents.runtime.settings import Count, Idle, Positive, Settings, Share, Text
 
 Weight = Annotated[float, Field(ge=0)]
@@ -45,6 +46,10 @@ class Heads(Settings):
     """The weight of the loss of the head that predicts where the hidden cards are."""
     oracle: bool = True
     """Whether the critic sees the hidden cards, which suits a search over sampled worlds."""
+
+    def untrained_heads(self, algorithm: str) -> dict[str, str]:
+        """The heads that these settings leave untrained, each with the setting that does so."""
+        return untrained_heads(algorithm, self.model_dump())
 
 
 class PPO(Descent, Heads):

@@ -1,27 +1,28 @@
 """What a run asks of an `Algorithm`, and what it gives one: a `Setup`, and each `Iteration`."""
 
-import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
 from time import perf_counter
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Literal, TypedDict, Unpack
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.networks.actor_critic import ActorCritic, load_weights
+from agents.networks.actor_critic import ActorCritic
 from agents.players.outside.watched import Watched
 from agents.runtime.formats import Tensors, all_finite, prefixed, under
 from agents.runtime.processes import current_group
-from agents.training.batches import Columns, Decisions, Diverged, Encoder, Experience
+from agents.search.utility import lead, seen_from
 from agents.training.config import TrainConfig
-from agents.training.episodes import Episodes, Seating, Seats, lead
+from agents.training.episodes import Episodes, Seating, Seats
+from agents.training.experience import Columns, Decisions, Diverged, Encoder, Experience
 from agents.training.hyperparameters import Descent
 from agents.training.optimizer import Optimizer
+from agents.training.state import arrays_of, restored
 from scopa_env import InputError, Player, Positions
 from scopa_env.arrays import Floats, Ints
 
@@ -46,6 +47,7 @@ class Setup:
 
     Attributes:
         config: The run's settings.
+        encoder: Turns games into batches of tensors on the run's device.
         player: Loads a player by its name. The run seeds, watches and closes it.
         sources: Add the hash of any file that you learn from. It may not change before a resume.
     """
@@ -98,6 +100,12 @@ class Iteration:
         share_used: The share of the budget that is spent, from 0 to 1, for schedules.
         deals: This process's share of the iteration's deals.
         generator: This process's own random numbers.
+        config: The run's settings.
+        encoder: Turns games into batches of tensors.
+        seats: The pools of opponents and partners.
+        revive: Makes a player from a past self's weights.
+        first_turn: The learner's turn in the first episode, by which it goes round the seats.
+        tally: What has been played in this iteration.
     """
 
     share_used: float
@@ -154,7 +162,7 @@ class Iteration:
         if not all_finite(data.columns):
             raise Diverged
 
-        points = lead(episodes.games.score) * (1 - 2 * seating.sides)
+        points = seen_from(seating.sides, lead(episodes.games.score))
         deals = episodes.games.deal_number + 1
         for member, drawn in seating.drawn.items():
             self.tally.points_with[member] += int(points[drawn].sum())
@@ -266,62 +274,3 @@ class Algorithm(ABC):
     def start_from(self, weights: Tensors) -> None:
         """Take the weights of an exported agent, for `init=`."""
         self.model.start_from(weights)
-
-
-_WHOLE, _RATES = "value", "rates"
-# A tensor goes back to the run's device, unless it was kept on the CPU in a run on another.
-_TENSOR, _CPU_TENSOR = "tensor", "cpu_tensor"
-_CPU = torch.device("cpu")
-
-
-def _arrays(tensors: Mapping[str, Any]) -> Tensors:
-    return {name: torch.as_tensor(value).detach().cpu().numpy() for name, value in tensors.items()}
-
-
-def _is_numeric(thing: Any) -> bool:
-    return np.asarray(thing).dtype.kind in "biuf"
-
-
-def arrays_of(thing: Any, device: torch.device = _CPU) -> Tensors:
-    """An attribute's state as arrays, which may share its memory. Empty if it cannot be stored."""
-    if hasattr(thing, "load_arrays"):
-        return dict(thing.arrays())
-    if isinstance(thing, nn.Module):
-        return _arrays(thing.state_dict())
-    if isinstance(thing, torch.optim.Optimizer):
-        state = thing.state_dict()["state"]
-        rates = {_RATES: np.array([float(group["lr"]) for group in thing.param_groups])}
-        return rates | prefixed({str(number): _arrays(own) for number, own in state.items()})
-    if isinstance(thing, Tensor):
-        return _arrays({_CPU_TENSOR if thing.is_cpu and device != _CPU else _TENSOR: thing})
-    if isinstance(thing, np.ndarray | np.number | int | float) and _is_numeric(thing):
-        # An infinite number is a start value or a limit, which the constructor sets again.
-        return {} if isinstance(thing, float) and math.isinf(thing) else {_WHOLE: np.asarray(thing)}
-    return {}
-
-
-def restored(thing: Any, arrays: Tensors, device: torch.device = _CPU) -> Any:
-    """The thing with the state that `arrays_of` gave: changed in place, or a new one."""
-    if hasattr(thing, "load_arrays"):
-        thing.load_arrays(arrays)
-    elif isinstance(thing, nn.Module):
-        load_weights(thing, arrays)
-    elif isinstance(thing, torch.optim.Optimizer):
-        state = {
-            int(number): {key: torch.tensor(array) for key, array in under(number, arrays).items()}
-            for number in {key.partition("/")[0] for key in arrays} - {_RATES}
-        }
-        thing.load_state_dict({**thing.state_dict(), "state": state})
-        for group, rate in zip(thing.param_groups, arrays[_RATES].tolist(), strict=True):
-            group["lr"] = rate
-    elif _TENSOR in arrays or _CPU_TENSOR in arrays:
-        [(kind, array)] = arrays.items()
-        if not isinstance(thing, Tensor):
-            return torch.tensor(array).to(device if kind == _TENSOR else _CPU)
-        thing.data = torch.tensor(array).to(thing.device)
-    elif _WHOLE in arrays:
-        value = arrays[_WHOLE]
-        return value.copy() if value.ndim or isinstance(thing, np.ndarray) else value.item()
-    else:
-        raise ValueError("it holds a network or an optimiser that __init__ did not make")
-    return thing

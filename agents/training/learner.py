@@ -23,10 +23,10 @@ from agents.runtime.formats import Tensors, all_finite, prefixed, under
 from agents.runtime.imports import import_class
 from agents.runtime.processes import ProcessGroup, current_group
 from agents.training.algorithms.names import make_algorithm
-from agents.training.batches import Columns, Diverged, Encoder
 from agents.training.config import OPTIONS, Progress, TrainConfig
 from agents.training.devices import pick_device, processes_and_threads, seeded, torch_settings
 from agents.training.episodes import LEARNER, Episodes, Seats
+from agents.training.experience import Columns, Diverged, Encoder
 from agents.training.interface import Iteration, Setup, Tally
 from scopa_env import ENVIRONMENT_VERSION, InputError, Player, Positions
 from scopa_env.players import Levels, PlayerName

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from agents.runtime.formats import Tensors
 from agents.runtime.processes import current_group
-from agents.training.batches import Decisions, Encoder, Experience
+from agents.training.experience import Decisions, Encoder, Experience
 from agents.training.hyperparameters import Descent
 
 # Gives a mean over the decisions to minimise, and named means to log.

@@ -271,4 +271,5 @@ class Batch(Environment):
         return self._screen.show(position, own, self._screen.mode, render_metadata())
 
     def close(self) -> None:
+        """Close the window, if one was opened."""
         self._screen.close()

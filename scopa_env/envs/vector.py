@@ -239,6 +239,7 @@ class VectorEnv(Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         return tuple(EachGame(self).call(name, *args, **keywords))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
+        """The single environment's attribute of this name, for each game."""
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:

@@ -28,7 +28,7 @@ from scopa_env.game.game_batch import (
     join_records,
     key_of,
 )
-from scopa_env.game.move_list import check_integers
+from scopa_env.game.move_list import MoveList, check_integers
 from scopa_env.game.position import Position, View, require_turn
 from scopa_env.game.rules import GameLike, Rules, new_games, resolve_rules
 from scopa_env.game.snapshot import EPISODES, from_columns, observe
@@ -191,7 +191,7 @@ class Positions(GameBatch, Sequence[Position]):
         batch_kernels.copy_known(self.raw, seats, known)
         views = Views(known, self.rules, seats)
         if seat is None and "move_list" in vars(self):
-            views.move_list = self.move_list
+            views.move_list = MoveList(self.move_list.offsets.copy(), self.move_list.codes.copy())
         return views
 
     def play(self, indices: ArrayLike) -> Self:
@@ -368,6 +368,17 @@ class Views(GameBatch, Sequence[View]):
         """`[views]`: the seat whose view each is."""
         return self._seats.copy()
 
+    @property
+    def hand(self) -> Ints:
+        """`[views]`, in which bit n is set if the seat holds card n."""
+        return np.asarray(self.raw["hands"][np.arange(len(self)), self._seats])
+
+    @property
+    def unseen(self) -> Ints:
+        """`[views]`, in which bit n is set if card n is in another hand or in the pack."""
+        piles = self.raw["piles"]
+        return np.asarray(self.raw["pack"] & ~(self.hand | self.table | piles[:, 0] | piles[:, 1]))
+
     def views(self) -> Self:
         """This batch itself, so that a function can take either kind."""
         return self
@@ -433,9 +444,22 @@ class Views(GameBatch, Sequence[View]):
         return self._as_positions(worlds, key)
 
     def with_hands(self, hands: ArrayLike, seed: Seed = None) -> Positions:
-        """A world for each view, with hands that you choose. See `Positions.with_hands`."""
+        """A world for each view, with hands that you choose. The other unseen cards make the pack.
+
+        Args:
+            hands: `[views, seats]`, in which bit n is set if the seat holds card n.
+            seed: Shuffles the packs.
+
+        Raises:
+            InputError: If a hand has the wrong size, holds a card that is elsewhere, or is not the
+                view's own at its seat.
+        """
         key = key_of(seed)
-        return self._as_positions(self._with_hands(hands, key), key)
+        worlds = self._with_hands(hands, key)
+        own = worlds["hands"][np.arange(len(self)), self._seats]
+        if len(wrong := np.flatnonzero(own != self.hand)):
+            raise InputError(f"View {wrong[0]}: its seat must keep its own hand, `views.hand`.")
+        return self._as_positions(worlds, key)
 
     def _as_positions(self, worlds: Games, key: int) -> Positions:
         """A view has no seed, so each world gets one here, for the later deals of a match."""

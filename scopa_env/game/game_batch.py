@@ -73,8 +73,8 @@ def key_of(seed: Seed) -> int:
 class GameBatch(Pickled):
     """The base class of `Positions` and `Views`: many games under one set of rules.
 
-    Its properties are new arrays with a row for each game. A set of cards is one integer, in which
-    bit n is set for card n. Even seats are side 0, and odd seats side 1.
+    Except for `move_list`, its properties are new arrays with a row for each game. A set of cards
+    is one integer, in which bit n is set for card n. Even seats are side 0, odd seats side 1.
 
     Attributes:
         rules: The rules of all the games.
@@ -82,6 +82,10 @@ class GameBatch(Pickled):
     """
 
     def __init__(self, games: Games, rules: Rules) -> None:
+        if not isinstance(games, np.ndarray):
+            raise InputError(
+                "Make a batch with Positions.deal(game, size), Positions.of or Views.of."
+            )
         self.raw, self.rules = games, rules
 
     def to_data(self) -> Data:

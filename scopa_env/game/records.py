@@ -69,6 +69,11 @@ class Record(Pickled):
     ) -> Self:
         """The record of some moves from any position. They may stop before the deal's end.
 
+        Args:
+            start: The position before the first move.
+            moves: The moves, in order.
+            players: The name of each seat's player, if they are known.
+
         Raises:
             InputError: If a move is illegal.
         """

@@ -15,7 +15,7 @@ from scopa_env.engine import kernels
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.randomness import PLAYER_DOMAIN
 from scopa_env.errors import InputError, NotOffered
-from scopa_env.game.batches import Views
+from scopa_env.game.batches import Positions, Views
 from scopa_env.game.cards import Card, Move, cards_in
 from scopa_env.game.position import View, require_turn
 from scopa_env.pickling import Data, Pickled
@@ -67,6 +67,7 @@ class Player(ABC):
         Returns:
             `[views]`: an index into each view's legal moves, or 0 for a view that has none.
         """
+        _refuse_positions(views)
         indices = [view.index_of(self.choose(view)) if view.legal_moves else 0 for view in views]
         return np.array(indices, np.int64)
 
@@ -204,8 +205,14 @@ PlayerLike = str | os.PathLike[str] | Player
 _Method = Callable[..., Any]
 
 
+def _refuse_positions(games: object) -> None:
+    if isinstance(games, Positions):
+        raise InputError("A player may not see hidden cards. Give it games.views().")
+
+
 def _skipping_idle_views(method: _Method, row_for_each_view: bool) -> _Method:
     def adapted(player: Player, views: Any, *more: Any, **keywords: Any) -> Any:
+        _refuse_positions(views)
         if not isinstance(views, Views) or views.all_have_moves():
             return method(player, views, *more, **keywords)
         live = views.move_counts > 0
@@ -221,6 +228,7 @@ def _skipping_idle_views(method: _Method, row_for_each_view: bool) -> _Method:
 
 def _taking_batches(method: _Method, for_batches: str) -> _Method:
     def adapted(player: Player, view: Any, *more: Any, **keywords: Any) -> Any:
+        _refuse_positions(view)
         if isinstance(view, Views):
             return getattr(player, for_batches)(view)
         return method(player, view, *more, **keywords)

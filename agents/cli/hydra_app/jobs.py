@@ -232,7 +232,11 @@ def using_plugins(words: Sequence[str]) -> Iterator[None]:
             "give the old ones, or choose another out=."
         ) from None
     except RuntimeError as error:
-        if not type(error).__module__.startswith("submitit"):
+        submitit = sys.modules.get("submitit.core.utils")  # It is optional.
+        if not submitit or not isinstance(
+            error,
+            submitit.UncompletedJobError | submitit.FailedSubmissionError,
+        ):
             raise
         cause = str(error).strip().partition("\n")[0].rstrip(":")
         raise InputError(

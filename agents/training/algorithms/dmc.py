@@ -8,7 +8,7 @@ share one network, and the optimiser is the trainer's own.
 
 from torch import Tensor
 
-from agents.training.batches import Decisions
+from agents.training.experience import Decisions
 from agents.training.interface import Algorithm, Iteration, Setup
 
 

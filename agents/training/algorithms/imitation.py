@@ -8,9 +8,8 @@ margin and the hidden cards, so that the agent can guide a search in its turn.
 
 from torch import Tensor
 
-from agents.networks.agent import untrained_heads
 from agents.training.algorithms.memory import Memory, RecordedDeals
-from agents.training.batches import Decisions, Experience
+from agents.training.experience import Decisions, Experience
 from agents.training.interface import Algorithm, Iteration, Setup
 
 
@@ -19,7 +18,7 @@ class BehaviouralCloning(Algorithm):
         super().__init__(setup)
         self.settings = settings = setup.config.imitation
         self.games = settings.games
-        self.untrained = untrained_heads("imitation", settings.model_dump())
+        self.untrained = settings.untrained_heads("imitation")
         self.optimizer = setup.optimizer(self.model, settings)
         self.mixed = bool(settings.mixed)
         if settings.records:

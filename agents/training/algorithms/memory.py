@@ -15,9 +15,9 @@ from agents.runtime.formats import Tensors
 from agents.runtime.processes import current_group
 from agents.runtime.settings import user_path
 from agents.runtime.terminal import ProgressBar
-from agents.training.batches import Experience
+from agents.search.utility import lead, seen_from
 from agents.training.config import TrainConfig
-from agents.training.episodes import lead
+from agents.training.experience import Experience
 from scopa_env import InputError, Positions, Record, Rules, read_records
 from scopa_env.arrays import Bools, Ints
 from scopa_env.engine.compiling.decorators import kernel
@@ -230,5 +230,7 @@ class RecordedDeals:
         lines[:, PLAYS] = np.tile(np.arange(plies), deals)
         data = replayed(lines, self._rules, self._match)
         seats, has_choice = data.games.to_move, data.games.move_counts > 1
-        data["margin"] = (self._margins[rows] - lead(data.games.scope)) * (1.0 - 2 * (seats % 2))
+        data["margin"] = seen_from(seats, self._margins[rows] - lead(data.games.scope)).astype(
+            float
+        )
         return data.take(np.flatnonzero(has_choice & self._wanted[rows, seats]))

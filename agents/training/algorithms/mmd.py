@@ -27,10 +27,9 @@ from torch import Tensor
 from agents.exact.passes import for_each_move, in_proportion, values_in
 from agents.exact.tree import Size, Subgames, information_keys
 from agents.networks.actor_critic import log_softmax
-from agents.networks.agent import untrained_heads
 from agents.runtime.formats import Tensors
-from agents.training.batches import Decisions, Experience
 from agents.training.config import TrainConfig
+from agents.training.experience import Decisions, Experience
 from agents.training.interface import Algorithm, Iteration, Setup
 from scopa_env import InputError, Positions, Rules, Views
 from scopa_env.arrays import Doubles
@@ -51,7 +50,7 @@ class MagneticMirrorDescent(Algorithm):
             _DEALS_TEMPERATURE / plays if mmd.temperature is None else mmd.temperature
         )
         self.pull = _DEALS_PULL / plays if mmd.pull is None else mmd.pull
-        self.untrained = untrained_heads("mmd", mmd.model_dump())
+        self.untrained = mmd.untrained_heads("mmd")
         self.optimizer = setup.optimizer(self.model, mmd)
         self.magnet, self.share_followed = copy.deepcopy(self.model), 0.0
         self.exact = exact_feedback(setup.config)

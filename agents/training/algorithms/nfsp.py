@@ -18,7 +18,7 @@ from torch import Tensor
 from agents.networks.actor_critic import log_softmax
 from agents.runtime.formats import Tensors
 from agents.training.algorithms.memory import Memory
-from agents.training.batches import Decisions, Experience
+from agents.training.experience import Decisions, Experience
 from agents.training.interface import Algorithm, Iteration, Setup
 
 MAX_SEATS = 4

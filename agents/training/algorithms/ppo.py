@@ -7,8 +7,7 @@ minibatch steps on the clipped objective, with an entropy bonus and the losses o
 import torch
 from torch import Tensor
 
-from agents.networks.agent import untrained_heads
-from agents.training.batches import Decisions
+from agents.training.experience import Decisions
 from agents.training.interface import Algorithm, Iteration, Setup
 
 
@@ -17,7 +16,7 @@ class ClippedPPO(Algorithm):
         super().__init__(setup)
         self.settings = setup.config.ppo
         self.games = self.settings.games
-        self.untrained = untrained_heads("ppo", self.settings.model_dump())
+        self.untrained = self.settings.untrained_heads("ppo")
         self.optimizer = setup.optimizer(self.model, self.settings)
 
     def act(self, batch: Decisions) -> dict[str, Tensor]:

@@ -13,8 +13,9 @@ from torch import Tensor
 from agents.networks.actor_critic import log_softmax
 from agents.ragged import draw_moves
 from agents.search.model import POINTS_A_LOGIT
-from agents.training.batches import Decisions, Experience
+from agents.search.utility import seen_from
 from agents.training.episodes import Episodes
+from agents.training.experience import Decisions, Experience
 from agents.training.interface import Algorithm, Iteration, Setup
 from scopa_env import Views
 from scopa_env.arrays import Floats, Ints
@@ -42,18 +43,16 @@ class RolloutIteration(Algorithm):
         returns = np.full(len(episodes.games), np.nan, np.float32)
         while len(rows := episodes.advance()) or episodes.deal_again():
             games, skip = episodes.games[rows], skip - 1
-            judged = self.model.critic_judges(self.rules, games.plays) & (skip < 0)
-            if judged.any():
-                leaves = games[judged]
+            for_critic = self.model.critic_applies(self.rules, games.plays) & (skip < 0)
+            if for_critic.any():
+                leaves = games[for_critic]
                 ahead = iteration.infer(self.model.value, Experience(leaves, {}))
-                returns[rows[judged]] = leaves.returns[:, 0] + ahead * (
-                    1 - 2 * (leaves.to_move % 2)
-                )
-                episodes.running[rows[judged]] = False
-            if not judged.all():
-                rest = Experience(games[~judged], {})
+                returns[rows[for_critic]] = leaves.returns[:, 0] + seen_from(leaves.to_move, ahead)
+                episodes.running[rows[for_critic]] = False
+            if not for_critic.all():
+                rest = Experience(games[~for_critic], {})
                 best = iteration.infer(lambda batch: batch.best(self.model.scores(batch)), rest)
-                episodes.play(rows[~judged], best.astype(np.int64))
+                episodes.play(rows[~for_critic], best.astype(np.int64))
         return np.where(episodes.running, episodes.games.returns[:, 0], returns)
 
     def move_targets(self, iteration: Iteration, data: Experience) -> Floats:
@@ -63,7 +62,7 @@ class RolloutIteration(Algorithm):
             targets = np.log(self.teacher.probabilities(games.views()) + 1e-30) / _SOFTENING
         else:
             branches = iteration.branch(games.children(), data["episode"][moves.owner])
-            targets = self.roll_out(iteration, branches) * (1 - 2 * (data["seat"][moves.owner] % 2))
+            targets = seen_from(data["seat"][moves.owner], self.roll_out(iteration, branches))
         table = np.zeros((len(games), moves.counts.max()), np.float32)
         table[np.arange(table.shape[1]) < moves.counts[:, None]] = targets
         return table
@@ -78,7 +77,7 @@ class RolloutIteration(Algorithm):
         twins = data.games.with_hands(np.roll(data.games.hands, 1, axis=1), iteration.generator)
         before = twins.returns[:, 0]
         gained = self.roll_out(iteration, iteration.branch(twins, data["episode"]), skip=1) - before
-        return np.asarray((targets + gained * (1 - 2 * (data["seat"] % 2))) / 2)
+        return np.asarray((targets + seen_from(data["seat"], gained)) / 2)
 
     def policy_loss(self, batch: Decisions, log_policy: Tensor) -> Tensor:
         """`[decisions]`: the divergence from the teacher, or the values' weighted squared error."""
@@ -95,14 +94,14 @@ class RolloutIteration(Algorithm):
 
     def loss(self, batch: Decisions) -> tuple[Tensor, dict[str, Tensor]]:
         """Each row is an example for the policy, for the critic, or for both."""
-        output, studied, judged = self.model(batch), batch["studied"], batch["judged"]
+        output, studied, for_critic = self.model(batch), batch["studied"], batch["for_critic"]
         policy_loss = (
             self.policy_loss(batch, output.log_policy) * studied
         ).sum() / studied.sum().clamp(min=1)
         errors = (output.value - batch["target"]).square()
         if self.model.objective is not None:
             errors = errors + (output.margin - batch["margin"]).square()
-        value_loss = (errors * judged).sum() / judged.sum().clamp(min=1)
+        value_loss = (errors * for_critic).sum() / for_critic.sum().clamp(min=1)
         return policy_loss + value_loss, {"loss/policy": policy_loss, "loss/value": value_loss}
 
     def learn(self, iteration: Iteration) -> dict[str, float]:
@@ -116,16 +115,16 @@ class RolloutIteration(Algorithm):
 
         data = iteration.play(act if self.teacher is None else _Sampling(self.teacher, iteration))
         data["studied"] = iteration.generator.random(len(data)) < settings.studied
-        data["judged"] = self.model.critic_judges(self.rules, data.games.plays)
-        data = data.take(np.flatnonzero(data["studied"] | data["judged"]))
-        studied, judged = np.flatnonzero(data["studied"]), np.flatnonzero(data["judged"])
+        data["for_critic"] = self.model.critic_applies(self.rules, data.games.plays)
+        data = data.take(np.flatnonzero(data["studied"] | data["for_critic"]))
+        studied, for_critic = np.flatnonzero(data["studied"]), np.flatnonzero(data["for_critic"])
         data["move_targets"] = np.zeros((len(data), data.games.move_counts.max(initial=0)))
         data["target"] = np.zeros(len(data))
         if len(studied):
             table = self.move_targets(iteration, data.take(studied))
             data["move_targets"][studied, : table.shape[1]] = table
-        if len(judged):
-            data["target"][judged] = self.critic_targets(iteration, data.take(judged))
+        if len(for_critic):
+            data["target"][for_critic] = self.critic_targets(iteration, data.take(for_critic))
         minibatches = iteration.minibatches(data, settings.minibatch)
         return self.optimizer.descend(self.loss, minibatches, lr) | {"schedule/lr": lr}
 

@@ -32,7 +32,9 @@ def test_the_exported_file_chooses_as_the_trained_network(network):
     for _ in range(40):
         views = games.views()
         assert np.allclose(exported.model.logits(views), trained.logits(views), atol=2e-5)
-        assert np.allclose(exported.model.values(games), trained.values(games), atol=2e-5)
+        assert np.allclose(
+            exported.model.state_values(games), trained.state_values(games), atol=2e-5
+        )
         assert np.allclose(exported.model.belief(views[0]), trained.belief(views[0]), atol=2e-5)
         choices = trained.best_moves(views)
         assert exported.choose(views[0]) == views[0].legal_moves[choices[0]]

@@ -207,3 +207,10 @@ def test_results_record_the_levels_and_weights_that_a_player_is_built_on():
 def test_a_choice_that_does_not_exist_has_no_probabilities():
     with pytest.raises(InputError, match=r"OutOfRange.choose_batch must give"):
         agents.load("py:tests.agents.bots.OutOfRange").probabilities(Views.of(some_views(Rules())))
+
+
+@pytest.mark.parametrize("name", ["greedy", "hard", LEANING, "py:tests.agents.bots.First"])
+@pytest.mark.parametrize("method", ["choose_batch", "probabilities", "values", "belief"])
+def test_no_player_is_shown_a_batch_of_positions(name, method):
+    with pytest.raises(InputError, match=r"view|has no"):
+        getattr(agents.load(name), method)(scopa_env.Positions.deal("scopa", 2, seed=0))

@@ -85,13 +85,13 @@ CROWDED_FOR_FOUR = (
 def test_a_crowded_table_is_searched_within_the_budget(level, line, monkeypatch):
     """With four seats, Scopa has no quick network, so that the search models no opponent."""
     view = typed(line).view(0)
-    player, listed, pay = agents.load(level, rules=view.rules), [], Budget.pay_for_look
+    player, listed, pay = agents.load(level, rules=view.rules), [], Budget.charge_evaluation
 
     def counted(self, games):
         pay(self, games)
         listed.append(len(games.move_list))
 
-    monkeypatch.setattr(Budget, "pay_for_look", counted)
+    monkeypatch.setattr(Budget, "charge_evaluation", counted)
     assert len(view.legal_moves) > 3000
     assert player.choose(view) in view.legal_moves
     assert np.isfinite([*player.values(view).values()]).all()
@@ -125,11 +125,11 @@ def test_the_last_rounds_deals_count_among_the_positions_held():
     assert stopped.traceback[-1].name == "allow_positions"
 
 
-@pytest.mark.parametrize("closely", [{"read_closely_from": 6}, {"foresee_closely": True}])
-def test_the_large_network_costs_more_steps(closely):
+@pytest.mark.parametrize("accurate", [{"accurate_likelihood_from": 6}, {"accurate_replies": True}])
+def test_the_large_network_costs_more_steps(accurate):
     view, models = well_played("scopa", 1)[-1].view(1), second_level("hard", "scopa").models
     spent = []
-    for settings in ({}, closely):
+    for settings in ({}, accurate):
         search = search_of(view, models, Preset(**settings))
         search.values(np.arange(len(view.legal_moves)))
         spent.append(10**9 - search.budget.left[0])

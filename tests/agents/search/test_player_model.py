@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import agents
-from agents.search import Models, PlayerModel, SearchPlayer
+from agents.search import GreedyModel, Models, OpponentModel, PlayerModel, Preset, SearchPlayer
 from agents.search.presets import HARD_1
 from scopa_env import InputError, Move, Rules, View
 from tests.agents.bots import First, Leaning
-from tests.helpers import SAMPLES, minimax, random_positions
+from tests.helpers import SAMPLES, minimax, play_beside_the_reference, random_positions
 
 SCOPA = View.from_cards("scopa", "1D 5C 10S", "7D 1C 1S 1B")
 
@@ -88,3 +88,30 @@ def test_a_name_comes_before_a_folder_that_is_spelled_the_same(outer):
             == agents.load(Path("medium")).network_hashes()[0]
         )
         assert agents.load(outer + path).network_hashes()[0] != named
+
+
+def with_one_opponent(prior, **settings):
+    opponent = OpponentModel(GreedyModel(), prior=1, temperature=1, epsilon=0.1)
+    return SearchPlayer(Models(prior, opponents=(opponent,)), Preset(**settings))
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [(lambda: SearchPlayer(Models(GreedyModel()), Preset()), "needs opponent models"),
+     (lambda: Models(First()), r"PlayerModel\(player\)"),
+     (lambda: OpponentModel(First(), 1, 1, 0.1), r"PlayerModel\(player\)"),
+     (lambda: OpponentModel(GreedyModel(), 1, 0, 0.1), "temperature above 0"),
+     (lambda: OpponentModel(GreedyModel(), 1, 1, 0), "epsilon above 0"),
+     (lambda: Preset(tree_worlds=0), "tree_worlds is 0"), (lambda: Preset(steps=-1), "steps is -1"),
+     (lambda: with_one_opponent(PlayerModel(First())).values(SCOPA), "by_round=False")],
+)  # fmt: skip
+def test_a_search_that_cannot_work_is_refused(make, message):
+    with pytest.raises(InputError, match=message):
+        make()
+
+
+@pytest.mark.parametrize("game", ["scopa", "scopone"])
+def test_a_search_of_ones_own_needs_no_partner_model_and_no_critic(game):
+    few = {"tree_from": 6, "solve_from": 6, "rollout_from": 10, "rollout_worlds": 4}
+    player = with_one_opponent(PlayerModel(First()), by_round=False, **few)
+    play_beside_the_reference(player, Rules(game))

@@ -81,22 +81,27 @@ def test_the_posterior_equals_brute_force(game, plays):
     assert max(expected.values()) > 1.5 * min(expected.values())
 
 
-def test_a_close_reading_is_the_posterior_under_the_closer_models():
+def test_an_accurate_likelihood_gives_the_posterior_under_the_accurate_models():
     positions, models = well_played("scopa", 25), second_level("hard", "scopa").models
-    close = replace(models, opponents=[model.closely() for model in models.opponents])
+    close = replace(models, opponents=[model.accurate() for model in models.opponents])
     expected, view = by_brute_force(positions, close), positions[-1].view(positions[-1].to_move)
-    for start, read_closely in ((5, True), (4, False)):
-        found = weights_of(search_of(view, models, Preset(read_closely_from=start)).posterior)
-        assert (found == pytest.approx(expected, rel=1e-3)) == read_closely
+    for start, accurate in ((5, True), (4, False)):
+        found = weights_of(
+            search_of(view, models, Preset(accurate_likelihood_from=start)).posterior
+        )
+        assert (found == pytest.approx(expected, rel=1e-3)) == accurate
 
 
 @pytest.mark.parametrize(("game", "plays"), [("scopa", 25), ("scopone", 32)])
 def test_the_walk_ends_in_the_posterior(game, plays):
     position, models = well_played(game, plays)[-1], second_level("hard", game).models
-    view, walk = position.view(position.to_move), Preset(listed_worlds=1, walkers=3000, swaps=60)
+    view, walk = (
+        position.view(position.to_move),
+        Preset(max_exact_worlds=1, mcmc_chains=3000, mcmc_steps=60),
+    )
     exact, walked, start = (
         search_of(view, models, preset).posterior.marginals()
-        for preset in (Preset(), walk, replace(walk, swaps=0))
+        for preset in (Preset(), walk, replace(walk, mcmc_steps=0))
     )
     assert np.abs(walked - exact).max() < 0.04 < np.abs(start - exact).max()
 

@@ -9,9 +9,9 @@ import torch
 
 from agents.networks.agent import read_agent
 from agents.networks.inputs import Inputs
-from agents.training.batches import Encoder, Experience
 from agents.training.config import ALGORITHMS
 from agents.training.devices import torch_settings
+from agents.training.experience import Encoder, Experience
 from agents.training.optimizer import Muon
 from scopa_env import FEATURE_VERSIONS, Positions
 from tests.agents.training.runs import OWN, stopped_after, train

@@ -44,7 +44,7 @@ def test_the_sparse_network_is_the_same_in_pytorch_and_in_numpy(game):
     for _ in range(12):
         games = games.play(playing.best_moves(games))
     assert playing.logits(games) == pytest.approx(training.logits(games), abs=1e-3)
-    assert playing.values(games) == pytest.approx(training.values(games), abs=1e-4)
+    assert playing.state_values(games) == pytest.approx(training.state_values(games), abs=1e-4)
     assert replace(agent, weights=training.module.exported()).digest() == agent.digest()
 
 

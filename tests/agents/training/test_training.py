@@ -14,8 +14,8 @@ import agents
 from agents.networks.agent import read_agent
 from agents.networks.inputs import CLASSES, PLACES
 from agents.runtime.folders import locked
-from agents.training.batches import Experience
 from agents.training.checkpoint import read_checkpoint
+from agents.training.experience import Experience
 from agents.training.interface import Iteration
 from scopa_env import GAMES, InputError, Rules
 from tests import reference

@@ -500,3 +500,28 @@ def test_a_typed_view_is_sampled_like_any_other():
     worlds = Views.of(view).sample(5, seed=0)
     assert list(worlds.views()) == [view] * 5
     assert len({cards_in(hand) for hand in worlds.hands[:, 1]}) == 5
+
+
+def test_a_views_hand_and_unseen_cards_are_those_of_the_single_view():
+    games = Positions.deal("scopone_classico", 4, seed=0).play([0] * 4)
+    views = games.views([0, 1, 2, 3])
+    assert views.hand.tolist() == [card_set(view.hand) for view in views]
+    assert views.unseen.tolist() == [card_set(view.unseen) for view in views]
+
+
+def test_a_world_must_keep_the_views_own_hand():
+    games = Positions.deal("scopa", 2, seed=0)
+    with pytest.raises(InputError, match="View 0: its seat must keep its own hand"):
+        games.views().with_hands(games.hands[:, ::-1])
+
+
+def test_writing_to_the_views_moves_leaves_the_games_alone():
+    games = Positions.deal("scopa", 2, seed=0)
+    before = games.children()
+    games.views().move_list.codes[:] = 0
+    assert games.children() == before
+
+
+def test_calling_the_class_says_how_to_make_a_batch():
+    with pytest.raises(InputError, match=r"Positions\.deal"):
+        Positions("scopa", 1024)
