@@ -1,8 +1,7 @@
 """What an algorithm learns from: `Experience` in NumPy, and batches of it as `Decisions`."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from importlib.util import find_spec
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -201,12 +200,6 @@ class Encoder:
         # The rows of earlier iterations, and the moves of this one.
         self._discarded = self._moves = 0
 
-    @staticmethod
-    def for_device(features: int, device: torch.device, threads: int) -> "Encoder":
-        """An encoder for a device. With the extra `cuda` installed, a GPU does the encoding."""
-        on_gpu = device.type == "cuda" and find_spec("numba_cuda")
-        return (_CudaEncoder if on_gpu else Encoder)(features, device, threads)
-
     def start_iteration(self) -> None:
         """Empty the buffers. Older rows are encoded again when they are asked for."""
         self._discarded, self._moves = self._discarded + self._counts.size, 0
@@ -217,61 +210,44 @@ class Encoder:
         self, games: Positions, columns: Columns, generator: np.random.Generator
     ) -> Decisions:
         """The decisions that are about to be made. It adds BUFFERED to the columns."""
-        first, counts = self._counts.size, games.move_counts
+        first, counts = self._counts.size, games.move_list.counts
         self._counts.append(counts)
         self._starts.append(self._moves + games.move_list.offsets[:-1])
         self._moves += len(games.move_list)
         columns[BUFFERED] = self._discarded + first + np.arange(len(games))
-        return self._batch(Experience(games, columns), counts, self._keep(games, first), generator)
+        if not first:
+            kept = (name for name in _WORTH_KEEPING if name in self.inputs)
+            self._buffers = {name: self._buffers.get(name, _Buffer()) for name in kept}
+        inputs = Inputs(games, self.features, threads=self.threads)
+        for name, buffer in self._buffers.items():
+            buffer.append(inputs[name])
+        ready = {name: inputs[name] for name in self._buffers}
+        return self._batch(Experience(games, columns), counts, ready, generator)
 
     def decisions(self, data: Experience) -> Decisions:
         """Any rows as a batch: from the buffers if they were played in this iteration."""
-        if BUFFERED in data.columns and (rows := data[BUFFERED] - self._discarded).min() >= 0:
-            return self._batch(data, self._counts.array[rows], self._kept(rows))
-        return self._batch(data, data.games.move_counts, self._fresh(data.games))
-
-    # Each of the next three gives some inputs at once. The others are computed on demand.
-
-    def _fresh(self, games: Positions) -> dict[str, Tensor]:
-        """For games that are not in the buffers."""
-        return {}
-
-    def _keep(self, games: Positions, first: int) -> dict[str, Tensor]:
-        """For games in play, which go into the buffers from row `first` on."""
-        inputs = Inputs(games, self.features, threads=self.threads)
-        if not first:
-            self._buffers = {
-                name: self._buffers.get(name, _Buffer())
-                for name in _WORTH_KEEPING
-                if name in self.inputs
-            }
-        for name, buffer in self._buffers.items():
-            buffer.append(inputs[name])
-        return {name: self._send(inputs[name]) for name in self._buffers}
-
-    def _kept(self, rows: Ints) -> dict[str, Tensor]:
-        """For rows of the buffers."""
-        moves = moves_of(self._starts.array[rows], self._counts.array[rows])
-        return {
-            name: self._send(buffer.array.take(moves if name in BY_MOVE else rows, 0))
+        if BUFFERED not in data.columns or (rows := data[BUFFERED] - self._discarded).min() < 0:
+            return self._batch(data, data.games.move_counts, {})
+        counts = self._counts.array[rows]
+        moves = moves_of(self._starts.array[rows], counts)
+        ready = {
+            name: buffer.array.take(moves if name in BY_MOVE else rows, 0)
             for name, buffer in self._buffers.items()
         }
+        return self._batch(data, counts, ready)
 
     def _batch(
         self,
         data: Experience,
         counts: Ints,
-        ready: dict[str, Tensor],
+        ready: dict[str, NDArray[Any]],
         generator: np.random.Generator | None = None,
     ) -> Decisions:
-        computed: list[Inputs] = []
+        """Inputs that are not `ready` are computed when a network asks for them."""
+        inputs = cache(lambda: Inputs(data.games, self.features, threads=self.threads))
 
         def encode(name: str) -> Tensor:
-            if name in ready:
-                return ready[name]
-            if not computed:
-                computed.append(Inputs(data.games, self.features, threads=self.threads))
-            return self._send(computed[0][name])
+            return self._send(ready[name] if name in ready else inputs()[name])
 
         return Decisions(data, counts, self._send, encode, generator)
 
@@ -280,36 +256,3 @@ class Encoder:
         if self.device.type == "cuda":  # Through pinned memory, the CPU need not wait for the GPU.
             return tensor.pin_memory().to(self.device, non_blocking=True)
         return tensor if self.device.type == "cpu" else tensor.to(self.device)
-
-
-class _CudaEncoder(Encoder):
-    """It keeps the games themselves on the GPU, and computes the hand-made features there."""
-
-    _records: Tensor | None = None
-
-    def _upload(self, games: Positions) -> Tensor:
-        return torch.from_numpy(games.raw.view(np.uint8).reshape(len(games), -1)).to(self.device)
-
-    def _encoded(self, records: Tensor, counts: Ints) -> dict[str, Tensor]:
-        from agents.networks.cuda import encode_on_gpu
-
-        if self.inputs.isdisjoint({"context", "features", "hidden"}):
-            return {}
-        offsets = np.concatenate([[0], counts.cumsum()])
-        return encode_on_gpu(records, self._send(offsets), int(offsets[-1]), self.features)
-
-    def _fresh(self, games: Positions) -> dict[str, Tensor]:
-        return self._encoded(self._upload(games), games.move_counts)
-
-    def _keep(self, games: Positions, first: int) -> dict[str, Tensor]:
-        records, end = self._upload(games), first + len(games)
-        kept = records[:0] if self._records is None else self._records
-        self._records = (
-            kept if end <= len(kept) else torch.cat([kept, kept.new_empty(end, kept.shape[1])])
-        )
-        self._records[first:end] = records
-        return self._encoded(records, games.move_counts)
-
-    def _kept(self, rows: Ints) -> dict[str, Tensor]:
-        assert self._records is not None
-        return self._encoded(self._records[self._send(rows)], self._counts.array[rows])

@@ -130,7 +130,7 @@ class Learner:
         self.config = config = run.during(self.stage)
         self.device = pick_device(config)
         self.processes, threads = processes_and_threads(config, self.device)
-        self.encoder = Encoder.for_device(config.feature_version, self.device, threads)
+        self.encoder = Encoder(config.feature_version, self.device, threads)
         self.seats = Seats(config, kept_levels)
         setup = Setup(config, self.encoder, self.seats.load)
         try:

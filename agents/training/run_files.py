@@ -122,7 +122,10 @@ def _from_events(folder: Path) -> Iterator[Row]:
 
 def _row(deals: int, seconds: float, metrics: Mapping[str, float]) -> Row:
     # An algorithm may log a number under any tag.
-    tagged: Row = {f"algorithm/{k}" if k in _CLOCKS else as_cell(k): v for k, v in metrics.items()}
+    tagged = {
+        f"algorithm/{tag}" if tag in _CLOCKS else str(as_cell(tag)): value
+        for tag, value in metrics.items()
+    }
     return {"deals": deals, "seconds": seconds} | tagged
 
 

@@ -98,7 +98,7 @@ def _by_network(network: SparseModel, games: Positions) -> Doubles:
         rows = moves.owner[likely]
         games, origins = games.children(likely), origins[rows]
         weights = weights[rows] * probabilities[likely]
-    margins = network.forecast(games) if by_critic else network.outcomes(games)
+    margins = network.critic_margin(games) if by_critic else network.outcomes(games)
     return np.bincount(origins, weights * margins, size).astype(float)
 
 

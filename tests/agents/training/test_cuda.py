@@ -3,24 +3,18 @@
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 
 from agents.networks.agent import read_agent
-from agents.networks.inputs import Inputs
 from agents.training.config import ALGORITHMS
 from agents.training.devices import torch_settings
-from agents.training.experience import Encoder, Experience
 from agents.training.optimizer import Muon
-from scopa_env import FEATURE_VERSIONS, Positions
 from tests.agents.training.runs import OWN, stopped_after, train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 DEVICE = torch.device("cuda")
-GAMES = ("scopa", "scopone", "scopone_classico", "scopa_small", "scopa_tiny", "scopone_tiny")
-ENCODED = ("context", "features", "hidden")
 RUNS = [
     *({"algorithm": name} for name in (*ALGORITHMS, OWN)),
     {"algorithm": "mmd", "game": "scopa_tiny"},
@@ -29,41 +23,6 @@ RUNS = [
     {"network": "history", "episode": "match", "rules": {"target": 3}},
     {"network": {"inputs": "plain"}, "ppo": {"optimizer": "adam"}, "opponent": ["past", "greedy"]},
 ]
-
-
-def random_play(game, generator):
-    """The unfinished games after each play of a match's first two deals."""
-    games = Positions.deal(game, 200, generator, episode="match")
-    for _ in range(2):
-        while len(live := games[games.to_move >= 0]):
-            yield live
-            games = games.play(generator.integers(games.move_counts.clip(1)))
-        games = games.next_deal()
-
-
-@pytest.mark.parametrize("game", GAMES)
-@pytest.mark.parametrize("version", FEATURE_VERSIONS)
-def test_the_gpu_encodes_what_the_cpu_does(version, game):
-    pytest.importorskip("numba_cuda")
-    encoder, generator = Encoder.for_device(version, DEVICE, 1), np.random.default_rng(0)
-    assert type(encoder) is not Encoder
-    encoder.inputs.update(ENCODED)
-
-    def check(batch):
-        expected = Inputs(batch.games, version)
-        for name in ENCODED:
-            found = batch.input(name).cpu().numpy()
-            np.testing.assert_allclose(found, expected[name], rtol=0, atol=1e-6, err_msg=name)
-
-    steps = []
-    for games in random_play(game, generator):
-        check(encoder.in_play(games, columns := {}, generator))
-        steps.append(Experience(games, columns))
-    data = Experience.joined(steps)
-    minibatch = data.take(generator.permutation(len(data))[:1000])
-    check(encoder.decisions(minibatch))
-    encoder.start_iteration()  # The rows are no longer in the buffer.
-    check(encoder.decisions(minibatch))
 
 
 def test_muon_makes_the_steps_that_it_makes_on_the_cpu():
