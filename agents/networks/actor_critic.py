@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -40,8 +41,7 @@ class TensorBatch:
     """Decisions as tensors. Their moves lie in one flat list, or padded in a *table*.
 
     Attributes:
-        counts: `[decisions]`, the number of each one's moves.
-        width: The largest of those. A table has the shape `[decisions, width]`.
+        width: The most moves of any decision. A table has the shape `[decisions, width]`.
         owner: `[moves]`, the decision that each move belongs to.
     """
 
@@ -49,13 +49,19 @@ class TensorBatch:
         self, counts: Ints, send: Callable[[NDArray[Any]], Tensor], encode: Callable[[str], Tensor]
     ) -> None:
         """`send` takes an array to the device, and `encode` gives an input by its name."""
-        self.counts, self.width, self._encode = send(counts), int(counts.max()), encode
+        self._counts, self._send, self._encode = counts, send, encode
+        self.width = int(counts.max())
         # A table lies in memory column by column: PyTorch is slow to reduce many short rows.
         self.owner, self._places = map(send, owners_and_places(counts))
         self._inputs = {"owner": self.owner}
 
     def __len__(self) -> int:
-        return len(self.counts)
+        return len(self._counts)
+
+    @cached_property
+    def counts(self) -> Tensor:
+        """`[decisions]`: the number of each one's moves."""
+        return self._send(self._counts)
 
     def __getitem__(self, name: str) -> Tensor:
         """A column of the decisions. Only a batch in training has any."""
@@ -74,17 +80,17 @@ class TensorBatch:
 
     def padded(self, scores: Tensor) -> Tensor:
         """A table from a number for each move, with -1e9 where there is none."""
-        table = scores.new_full((self.width * len(self),), ABSENT).scatter(0, self._places, scores)
+        table = scores.new_full((self.width * len(self),), ABSENT).scatter_(0, self._places, scores)
         return table.view(self.width, -1).T
 
     def listed(self, table: Tensor) -> Tensor:
         """A number for each move, from a table."""
-        return table.T.reshape(-1)[self._places]
+        return table.T.take(self._places)
 
     def weighted_sums(self, rows: Tensor, weights: Tensor) -> Tensor:
         """`[decisions, n]`: the weighted sum of each decision's rows, from `[moves, n]`."""
-        moves = torch.arange(len(rows), device=rows.device)
-        starts = self.counts.cumsum(0) - self.counts
+        moves = self._send(np.arange(self._counts.sum()))
+        starts = self._send(self._counts.cumsum() - self._counts)
         return nn.functional.embedding_bag(
             moves, rows, starts, mode="sum", per_sample_weights=weights
         )

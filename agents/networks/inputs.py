@@ -101,8 +101,12 @@ class Inputs:
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self._known:
-            self._known |= (POLICY_INPUTS.get(name) or CRITIC_INPUTS[name])(self)
+            self._known |= self.compute(name)
         return self._known[name]
+
+    def compute(self, name: str) -> Arrays:
+        """An input by its name, and any others that come about with it."""
+        return (POLICY_INPUTS.get(name) or CRITIC_INPUTS[name])(self)
 
     def encode_hand_made(self) -> Arrays:
         encoder, games, offsets = (

@@ -39,13 +39,16 @@ class TorchLayers(dense.Layers[Tensor]):
         return rows.index_select(0, self._owner)
 
     def hidden_with(self, name: str, moves: Tensor, decisions: Tensor) -> Tensor:
-        weight, bias = self._layers[name].parameters()
-        return self.for_each_move(decisions + bias).addmm_(moves, weight.T).relu_()
+        layer: Any = self._layers[name]
+        return self.for_each_move(decisions + layer.bias).addmm_(moves, layer.weight.T).relu_()
 
     def hidden_beside(self, name: str, rows: Tensor, constants: Tensor) -> Tensor:
-        weight, bias = self._layers[name].parameters()
-        first, second = weight.split([rows.shape[1], constants.shape[1]], 1)
-        return nn.functional.linear(rows, first, bias).addmm_(constants, second.T).relu_()
+        layer: Any = self._layers[name]
+        first, second = layer.weight.split_with_sizes([rows.shape[1], constants.shape[1]], 1)
+        return nn.functional.linear(rows, first, layer.bias).addmm_(constants, second.T).relu_()
+
+    def gated(self, moves: Tensor, gates: Tensor) -> Tensor:
+        return self.for_each_move(gates.add_(1)).mul_(moves)
 
     def attend_to_history(self, summary: Tensor) -> Tensor:
         plays, mask = self._history

@@ -46,6 +46,8 @@ class Episodes:
         while True:
             games.play_forced_in_place()
             seats = games.to_move
+            if not self._players:  # self-play
+                return np.flatnonzero((seats >= 0) & self.running)
             movers = self._seated[np.arange(len(games)), seats]
             movers[(seats < 0) | ~self.running] = _NOBODY
             if movers.max() <= LEARNER:

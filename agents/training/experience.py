@@ -1,7 +1,7 @@
 """What an algorithm learns from: `Experience` in NumPy, and batches of it as `Decisions`."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -112,7 +112,7 @@ class Decisions(TensorBatch):
     ) -> None:
         """An `Encoder` calls this. Only a batch that is being played has a generator."""
         super().__init__(counts, send, encode)
-        self._data, self._send, self._counts, self._generator = data, send, counts, generator
+        self._data, self._generator = data, generator
 
     def __getitem__(self, name: str) -> Tensor:
         return self._send(self._data[name])
@@ -196,6 +196,7 @@ class Encoder:
     def __init__(self, features: int, device: torch.device, threads: int) -> None:
         self.features, self.device, self.threads = features, device, threads
         self.inputs = set[str]()
+        self._send = as_tensor if device.type == "cpu" else self._upload
         self._buffers, self._counts, self._starts = dict[str, _Buffer](), _Buffer(), _Buffer()
         # The rows of earlier iterations, and the moves of this one.
         self._discarded = self._moves = 0
@@ -244,15 +245,15 @@ class Encoder:
         generator: np.random.Generator | None = None,
     ) -> Decisions:
         """Inputs that are not `ready` are computed when a network asks for them."""
-        inputs = cache(lambda: Inputs(data.games, self.features, threads=self.threads))
 
         def encode(name: str) -> Tensor:
-            return self._send(ready[name] if name in ready else inputs()[name])
+            if name not in ready:
+                ready.update(Inputs(data.games, self.features, threads=self.threads).compute(name))
+            return self._send(ready[name])
 
         return Decisions(data, counts, self._send, encode, generator)
 
-    def _send(self, array: NDArray[Any]) -> Tensor:
-        tensor = as_tensor(array)
+    def _upload(self, array: NDArray[Any]) -> Tensor:
         if self.device.type == "cuda":  # Through pinned memory, the CPU need not wait for the GPU.
-            return tensor.pin_memory().to(self.device, non_blocking=True)
-        return tensor if self.device.type == "cpu" else tensor.to(self.device)
+            return as_tensor(array).pin_memory().to(self.device, non_blocking=True)
+        return as_tensor(array).to(self.device)

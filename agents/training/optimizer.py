@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from agents.runtime.formats import Tensors
 from agents.runtime.processes import current_group
@@ -17,6 +19,9 @@ from agents.training.hyperparameters import Descent
 Loss = Callable[[Decisions], tuple[Tensor, Mapping[str, Tensor]]]
 # In multiplications: what a matrix of any size costs in calls.
 _CALL_COST = 300_000
+# PyTorch's defaults.
+_ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0}
+_ADAM |= {"amsgrad": False, "maximize": False}
 # A NumPy array or a PyTorch tensor.
 Matrix = Any
 # A step maps each singular value x to ax + bx^3 + cx^5. Each has the coefficients that suit the
@@ -88,15 +93,18 @@ class Muon(torch.optim.Optimizer):
             for weight in group["params"]:
                 self.state[weight]["momentum"] = torch.zeros_like(weight)
 
-    @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         """Change the weights by their gradients."""
+        self.update()
+
+    @torch.no_grad()
+    def update(self) -> None:
+        """`step` without PyTorch's hooks, which cost a small network more than its update."""
         for group in self.param_groups:
             weights = [weight for weight in group["params"] if weight.grad is not None]
             lr, decay = group["lr"], group["weight_decay"]
-            for weight, direction in zip(
-                weights, self._directions(weights, group["momentum"]), strict=True
-            ):
+            directions = self._directions(weights, group["momentum"])
+            for weight, direction in zip(weights, directions, strict=True):
                 if decay:
                     weight.mul_(1 - lr * decay)
                 weight.sub_(direction, alpha=lr * 0.2 * max(weight.shape) ** 0.5 * self.workers)
@@ -106,15 +114,14 @@ class Muon(torch.optim.Optimizer):
         processes = current_group()
         flat = weights[0].new_zeros(sum(weight.numel() for weight in weights))
         directions = _parts(flat, weights)
-        for weight, direction, worker in zip(
-            weights, directions, _shared_out(weights, self.workers), strict=True
-        ):
+        workers = _shared_out(tuple(weight.shape for weight in weights), self.workers)
+        for weight, direction, worker in zip(weights, directions, workers, strict=True):
             mean = self.state[weight]["momentum"].lerp_(weight.grad, 1 - momentum)
             if worker == processes.index % self.workers:
-                ahead, result = weight.grad.lerp(mean, momentum), direction
-                if weight.is_cpu:  # NumPy's calls cost less.
-                    ahead, result = ahead.numpy(), direction.numpy()  # type: ignore[assignment]
-                result[:] = orthogonalised(ahead)
+                torch.lerp(weight.grad, mean, momentum, out=direction)
+                # On a CPU, NumPy's calls cost less.
+                ahead: Matrix = direction.numpy() if direction.is_cpu else direction
+                ahead[:] = orthogonalised(ahead)
         if self.workers > 1:
             processes.average([flat])
         return directions
@@ -126,9 +133,10 @@ def _parts(flat: Tensor, weights: list[Tensor]) -> list[Tensor]:
     return [part.view_as(weight) for weight, part in zip(weights, parts, strict=True)]
 
 
-def _shared_out(matrices: list[Tensor], workers: int) -> list[int]:
+@cache
+def _shared_out(shapes: tuple[torch.Size, ...], workers: int) -> list[int]:
     """A worker for each matrix, so that all take about equally long."""
-    costs = [matrix.numel() * min(matrix.shape) + _CALL_COST for matrix in matrices]
+    costs = [shape.numel() * min(shape) + _CALL_COST for shape in shapes]
     loads, chosen = [0] * workers, [0] * len(costs)
     for index in sorted(range(len(costs)), key=costs.__getitem__, reverse=True):
         chosen[index] = loads.index(min(loads))
@@ -161,12 +169,13 @@ class Optimizer:
         self._muon = (
             Muon(self._matrices, weight_decay=settings.weight_decay) if self._matrices else None
         )
-        fused = encoder.device.type in ("cpu", "cuda")
-        self._adam = torch.optim.Adam([{"params": self._others}], fused=fused, foreach=False)
-        for weight in self._others:
-            step = torch.zeros((), device=weight.device if fused else "cpu")
-            moments = {name: torch.zeros_like(weight) for name in ("exp_avg", "exp_avg_sq")}
-            self._adam.state[weight] = moments | {"step": step}
+        self._fused = encoder.device.type in ("cpu", "cuda")
+        # Adam's state, for each of the other weights.
+        self._means = [torch.zeros_like(weight) for weight in self._others]
+        self._squares = [torch.zeros_like(weight) for weight in self._others]
+        self._steps = [
+            torch.zeros((), device=encoder.device if self._fused else "cpu") for _ in self._others
+        ]
 
     def descend(self, loss: Loss, minibatches: Iterable[Experience], lr: float) -> dict[str, float]:
         """Make a step for each minibatch, with the gradient averaged over the run's processes.
@@ -180,50 +189,51 @@ class Optimizer:
             The mean of each thing that the loss logs.
         """
         group, totals, steps = current_group(), Counter[str](), 0
-        on_cpus, optimizers = (
-            all(group.gather(self._gradient.is_cpu)),
-            [self._adam, *filter(None, [self._muon])],
-        )
+        on_cpus = all(group.gather(self._gradient.is_cpu))
         if self._muon is not None:
             self._muon.workers = group.size if on_cpus else 1
-        for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = lr
+            self._muon.param_groups[0]["lr"] = lr
         for data in minibatches:
             mean, logged = loss(self._encoder.decisions(data))
             gradients = torch.autograd.grad(mean, self._weights, materialize_grads=True)
-            for weight, kept, gradient in zip(
-                self._weights, self._gradients, gradients, strict=True
-            ):
-                weight.grad = kept.copy_(gradient)
+            torch.cat([gradient.reshape(-1) for gradient in gradients], out=self._gradient)
             group.average([self._gradient])
-            self._gradient *= (self._max_norm / (self._gradient.norm() + 1e-6)).clamp(max=1)
-            for optimizer in optimizers:
-                optimizer.step()
+            self._step(lr)
             totals.update({name: value.detach() for name, value in logged.items()})
             steps += 1
-        for weight in self._weights:
-            weight.grad = None
         everyone = group.gather({name: float(total) / steps for name, total in totals.items()})
         return {name: sum(means[name] for means in everyone) / group.size for name in totals}
+
+    @torch.no_grad()
+    def _step(self, lr: float) -> None:
+        """Clip the gradient, and change the weights."""
+        self._gradient *= (self._max_norm / (self._gradient.norm() + 1e-6)).clamp(max=1)
+        if self._muon is not None:
+            for weight, gradient in zip(self._matrices, self._gradients, strict=False):
+                weight.grad = gradient
+            self._muon.update()
+            for weight in self._matrices:
+                weight.grad = None
+        gradients = self._gradients[len(self._matrices) :]
+        state = self._means, self._squares, [], self._steps
+        adam(self._others, gradients, *state, foreach=False, fused=self._fused, lr=lr, **_ADAM)
 
     def _moments(self) -> dict[str, Tensor]:
         muon = self._muon.state if self._muon else {}
         moments = {f"muon.{n}": muon[weight]["momentum"] for n, weight in enumerate(self._matrices)}
-        for number, weight in enumerate(self._others):
-            for name in ("exp_avg", "exp_avg_sq"):
-                moments[f"adam.{number}.{name}"] = self._adam.state[weight][name]
+        for number, (mean, square) in enumerate(zip(self._means, self._squares, strict=True)):
+            moments |= {f"adam.{number}.exp_avg": mean, f"adam.{number}.exp_avg_sq": square}
         return moments
 
     def arrays(self) -> Tensors:
         """Its state, for a checkpoint."""
-        steps = int(self._adam.state[self._others[0]]["step"]) if self._others else 0
         moments = {name: tensor.cpu().numpy() for name, tensor in self._moments().items()}
-        return moments | {"adam.0.step": np.array(steps)}
+        return moments | {"adam.0.step": np.array(int(self._steps[0]) if self._steps else 0)}
 
     def load_arrays(self, arrays: Tensors) -> None:
         """Take back what `arrays` gave."""
-        for state in self._adam.state.values():
-            state["step"].fill_(int(arrays.get("adam.0.step", 0)))
+        for steps in self._steps:
+            steps.fill_(int(arrays.get("adam.0.step", 0)))
         for name, tensor in self._moments().items():
             # Format 1 has no moments for a weight that had not yet been changed.
             if name in arrays or not name.startswith("adam."):
