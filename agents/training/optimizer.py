@@ -215,7 +215,7 @@ class Optimizer:
             for weight in self._matrices:
                 weight.grad = None
         gradients = self._gradients[len(self._matrices) :]
-        state = self._means, self._squares, [], self._steps
+        state: Any = self._means, self._squares, [], self._steps
         adam(self._others, gradients, *state, foreach=False, fused=self._fused, lr=lr, **_ADAM)
 
     def _moments(self) -> dict[str, Tensor]:

@@ -3,7 +3,13 @@
 import numpy as np
 
 from scopa_env.arrays import Bools, Doubles, Floats, Ints
-from scopa_env.engine.compiling.decorators import allocating_kernel, inline, inner, kernel
+from scopa_env.engine.compiling.decorators import (
+    allocating_kernel,
+    brief_kernel,
+    inline,
+    inner,
+    kernel,
+)
 from scopa_env.engine.encoding.knowledge import cards_held, deal_hidden, forget_hidden, unseen
 from scopa_env.engine.rules.bits import (
     CARDS,
@@ -94,7 +100,7 @@ def total_rewards(games: Games) -> Ints:
     return totals
 
 
-@kernel
+@brief_kernel
 def first_without_move(games: Games) -> int:
     for index in range(len(games)):
         if not games[index].hands[games[index].seat]:

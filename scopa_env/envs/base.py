@@ -209,7 +209,8 @@ class Environment(PickledInPlace):
 
     def _set_spaces(self, **by_attribute: object) -> None:
         """Set the spaces. Unless a user replaces one, only its random generator is stored."""
-        vars(self).update(by_attribute)
+        # Once `vars` has been read, Python looks attributes up slowly, except in a new dict.
+        self.__dict__ = dict(vars(self), **by_attribute)
         self._spaces = {name: _spaces_in(value) for name, value in by_attribute.items()}
 
     def to_data(self) -> Data:

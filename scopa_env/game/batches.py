@@ -4,6 +4,7 @@ The trainer, the search and the evaluations are written with these two classes.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, Self, overload
 
 import numpy as np
@@ -307,7 +308,13 @@ class Views(GameBatch, Sequence[View]):
 
     def __init__(self, games: Games, rules: Rules, seats: Ints | None = None) -> None:
         super().__init__(games, rules)
-        self._seats = np.array(games["seat"]) if seats is None else seats
+        if seats is not None:
+            self._seats = seats
+
+    @cached_property
+    def _seats(self) -> Ints:
+        """By default, each view is of the seat to move."""
+        return np.array(self.raw["seat"])
 
     def to_data(self) -> Data:
         return super().to_data() | {"seats": self.seat}

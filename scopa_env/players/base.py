@@ -212,8 +212,10 @@ def _refuse_positions(games: object) -> None:
 
 def _skipping_idle_views(method: _Method, row_for_each_view: bool) -> _Method:
     def adapted(player: Player, views: Any, *more: Any, **keywords: Any) -> Any:
-        _refuse_positions(views)
-        if not isinstance(views, Views) or views.all_have_moves():
+        if not isinstance(views, Views):
+            _refuse_positions(views)
+            return method(player, views, *more, **keywords)
+        if views.all_have_moves():
             return method(player, views, *more, **keywords)
         live = views.move_counts > 0
         answer = np.asarray(method(player, views[live], *more, **keywords))
