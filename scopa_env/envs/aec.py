@@ -39,6 +39,7 @@ from scopa_env.pickling import Data
 from scopa_env.seeds import to_key
 
 _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
+_USUAL_INTEGERS = (np.int64, int)
 ByAgent = dict[str, Any]
 
 
@@ -171,7 +172,7 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
         if not self._live:
             self._step_after_the_end(action)
             return
-        if type(action) is not int and not is_integer(action):
+        if type(action) not in _USUAL_INTEGERS and not is_integer(action):
             raise not_an_action(action)
         card, mover = int(action), self.agent_selection  # type: ignore[arg-type]
         reward, seat, mark = _touch(self._games, card if 0 <= card < CARDS else -1)
@@ -263,7 +264,7 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
-            self._side_infos[side_of(self._seats[agent])].copy() if infos is None else infos[agent],
+            self._side_infos[self._seats[agent] % 2].copy() if infos is None else infos[agent],
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
