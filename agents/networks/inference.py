@@ -109,7 +109,10 @@ class NetworkModel(Pickled, Model):
 
     def best_moves(self, games: Positions | Views) -> Ints:
         """The index of the move with the highest logit in each game."""
-        return best_moves(self.logits(games), games.move_list.offsets)
+        choices = self.in_batches(
+            lambda part: best_moves(self._logits(part), part.move_list.offsets), games
+        )
+        return choices.astype(np.int64, copy=False)
 
     def match_odds(self, rules: Rules) -> MatchOdds:
         if rules not in self._odds:

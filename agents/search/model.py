@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.search.utility import MatchOdds, greedy_odds, scope_lead, seen_from
 from scopa_env import InputError, Player, Positions, Rules, View, Views
@@ -58,7 +59,7 @@ class Model(ABC):
     def close(self) -> None:  # noqa: B027
         """Release what the model holds."""
 
-    def in_batches(self, ask: Callable[[Games], Floats], games: Games) -> Floats:
+    def in_batches(self, ask: Callable[[Games], NDArray[Any]], games: Games) -> NDArray[Any]:
         """The answers of a function for `batch_size` games at a time, joined."""
         if len(games) <= self.batch_size:
             return ask(games) if len(games) else np.empty(0, np.float32)

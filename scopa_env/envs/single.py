@@ -134,7 +134,8 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
         return observation, reward, bool(self._seated.games["over"][0]), False, info
 
     def _report(self) -> tuple[Any, Info]:
-        [row], [mask] = self._seated.observe()
+        rows, masks = self._seated.observe()
+        row, mask = rows[0], masks[0]
         self._legal = mask != 0
         if self.render_mode == "human":
             self.render()
