@@ -215,8 +215,18 @@ class Optimizer:
             for weight in self._matrices:
                 weight.grad = None
         gradients = self._gradients[len(self._matrices) :]
-        state: Any = self._means, self._squares, [], self._steps
-        adam(self._others, gradients, *state, foreach=False, fused=self._fused, lr=lr, **_ADAM)
+        adam(
+            self._others,
+            gradients,
+            self._means,
+            self._squares,
+            [],
+            self._steps,
+            foreach=False,
+            fused=self._fused,
+            lr=lr,
+            **_ADAM,
+        )
 
     def _moments(self) -> dict[str, Tensor]:
         muon = self._muon.state if self._muon else {}
