@@ -25,7 +25,7 @@ from scopa_env.engine.encoding.knowledge import (
     LAID,
     PASSED_CAPTURE,
     PASSED_SCOPA,
-    chance_of_any,
+    probability_of_any,
     gather_evidence,
     next_hand_size,
     unseen,
@@ -230,8 +230,8 @@ def _of_others(signs: Ints, rank: int) -> tuple[int, int, int]:
 
 @inline
 def _odds(game: Game, hidden: int, wanted: int) -> int:
-    """That the next seat holds a wanted card, in steps of which only the first is no chance."""
-    return int(np.ceil(chance_of_any(hidden, next_hand_size(game), wanted) * (ODDS - 1)))
+    """The probability that the next seat holds a wanted card, in steps. Only 0 is in step 0."""
+    return int(np.ceil(probability_of_any(hidden, next_hand_size(game), wanted) * (ODDS - 1)))
 
 
 @inner

@@ -13,7 +13,7 @@ from scopa_env.engine.encoding.knowledge import (
     KINDS,
     LAID,
     PASSED_SCOPA,
-    chance_of_any,
+    probability_of_any,
     gather_evidence,
     next_hand_size,
     unseen,
@@ -112,9 +112,9 @@ def _expected_reply(
             rank = rank_of(lowest(left))
             best = rank if gains[rank] > gains[best] else best
             left = without_lowest(left)
-        before = chance_of_any(pool, size, better)
+        before = probability_of_any(pool, size, better)
         better |= of_rank(best)
-        expected += (chance_of_any(pool, size, better) - before) * gains[best]
+        expected += (probability_of_any(pool, size, better) - before) * gains[best]
         ranks &= ~of_rank(best)
     return expected
 

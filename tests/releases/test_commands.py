@@ -90,7 +90,7 @@ def test_the_documented_commands_run_unedited(page, shell, tmp_path_factory):
     for line in GIVEN.get(page.relative_to(SAMPLES).as_posix(), ()):
         assert shell(line).wait(timeout=600) == 0, line
     for line, answer in commands(page):
-        # The JavaScript example needs its packages, so tests/agents/onnx runs it.
+        # The JavaScript example needs its packages, so tests/agents/export/onnx runs it.
         if "cmd:node" in line and ("javascript" in line or not shutil.which("node")):
             continue
         if line.startswith("scopa-table --agent"):  # tests/scopa_table seats such players.

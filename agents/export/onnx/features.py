@@ -227,7 +227,7 @@ def _replies_1(known: Knowledge) -> Parts:
     ours = sweeping, able, sevens, unrivalled
     return {
         "left_takers": ranks_in(able),
-        "next_seat": join(*(known.chance_of_any(hidden, wanted) for wanted in theirs)),
+        "next_seat": join(*(known.probability_of_any(hidden, wanted) for wanted in theirs)),
         "own_replies": join(*(count(known.kept & wanted) for wanted in ours)) / 2,
     }
 
@@ -347,9 +347,9 @@ def _replies_2(known: Knowledge, left: Value) -> Parts:
     ours = scorers(rules, left, known.plays + rules.seats), able, seven, safe
     return {
         "next_seat": join(
-            known.chance_of_any(hidden, scoring),
-            known.chance_of_any(_trusted_pool(known), scoring),
-            *(known.chance_of_any(hidden, wanted) for wanted in theirs),
+            known.probability_of_any(hidden, scoring),
+            known.probability_of_any(_trusted_pool(known), scoring),
+            *(known.probability_of_any(hidden, wanted) for wanted in theirs),
         ),
         "own_replies": join(*(count(known.kept & wanted) for wanted in ours)) / 2,
     }

@@ -104,7 +104,9 @@ class Knowledge:
 
         return self.by_ply(size)
 
-    def chance_of_any(self, pool: Value, wanted: Value, table: NDArray[Any] = HOLDING) -> Value:
+    def probability_of_any(
+        self, pool: Value, wanted: Value, table: NDArray[Any] = HOLDING
+    ) -> Value:
         """The probability that the next seat's hand, drawn from a pool, has a wanted card.
 
         `table` is `HOLDING`, or a table that is derived from it.

@@ -163,7 +163,7 @@ def _replies(known: Knowledge, others: list[Value]) -> list[Value]:
     at_stake = count(table & SETTEBELLO), count(kept & sevens), count(hidden & SETTEBELLO)
 
     def odds(wanted: Value) -> Value:
-        return known.chance_of_any(hidden, wanted, _ODDS_STEPS)
+        return known.probability_of_any(hidden, wanted, _ODDS_STEPS)
 
     return [
         _row(MOVE_AT.sweepers, count(kept & sweeping), count(hidden & sweeping), *shown),

@@ -14,7 +14,7 @@ from scopa_env.engine.encoding.knowledge import (
     KINDS,
     LAID,
     PASSED_SCOPA,
-    chance_of_any,
+    probability_of_any,
     gather_evidence,
     next_hand_size,
     turn_order,
@@ -371,7 +371,7 @@ def _write_table_left(game: Game, evidence: Ints, move: int, row: Floats) -> Non
     by_sum = able & ~in_every_suit(ranks_in(left))
     trusted = sweeping & ~evidence[1, PASSED_SCOPA]
     for index, wanted in enumerate((sweeping, trusted, able, sevens, coins, by_sum)):
-        row[at.next_seat + index] = chance_of_any(hidden, size, wanted)
+        row[at.next_seat + index] = probability_of_any(hidden, size, wanted)
     unrivalled = able & ~in_every_suit(ranks_in(hidden))
     for index, wanted in enumerate((sweeping, able, sevens, unrivalled)):
         row[at.own_replies + index] = count(kept & wanted) / 2

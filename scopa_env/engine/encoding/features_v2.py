@@ -27,7 +27,7 @@ from scopa_env.engine.encoding.knowledge import (
     PASSED_RANK,
     PASSED_SCOPA,
     cards_held,
-    chance_of_any,
+    probability_of_any,
     gather_evidence,
     next_hand_size,
     turn_order,
@@ -313,11 +313,11 @@ def _write_replies(game: Game, evidence: Ints, kept: int, left: int, row: Floats
     at, hidden, size = _MOVE_AT, unseen(game, game.seat), next_hand_size(game)
     able, scoring = takers(game, left), scorers(game, left, game.plays + 1)
     seven, coin, settebello, by_sum, contested = survey(game, left, able, hidden)
-    row[at.next_seat_scopa] = chance_of_any(hidden, size, scoring)
+    row[at.next_seat_scopa] = probability_of_any(hidden, size, scoring)
     trusted = _trusted_pool(game, evidence, hidden)
-    row[at.next_seat_trusted_scopa] = chance_of_any(trusted, size, scoring)
+    row[at.next_seat_trusted_scopa] = probability_of_any(trusted, size, scoring)
     for index, wanted in enumerate((able, seven, coin, settebello, by_sum)):
-        row[at.next_seat_take + index] = chance_of_any(hidden, size, wanted)
+        row[at.next_seat_take + index] = probability_of_any(hidden, size, wanted)
     alone = kept & able & ~in_every_suit(ranks_in(hidden))
     scoring, safe = (
         scorers(game, left, game.plays + game.seats),

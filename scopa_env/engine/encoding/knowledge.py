@@ -82,21 +82,21 @@ def deal_hidden(game: Game, seat: int, key: int) -> None:
         game.hands[other] = hand
 
 
-def _holding_chances() -> Floats:
-    """[pool, hand, wanted]: the chance that a hand drawn from a pool holds a wanted card."""
+def _holding_table() -> Floats:
+    """[pool, hand, wanted]: the probability that a hand drawn from a pool holds a wanted card."""
     pool, drawn, wanted = np.ogrid[: CARDS + 1, :RANKS, : CARDS + 1]
     missed = np.clip((pool - drawn - wanted) / np.maximum(pool - drawn, 1), 0, 1)
-    chances = np.zeros((CARDS + 1, RANKS + 1, CARDS + 1), np.float32)
-    chances[:, 1:, 1:] = 1 - np.cumprod(missed, axis=1)[:, :, 1:]
-    return chances
+    table = np.zeros((CARDS + 1, RANKS + 1, CARDS + 1), np.float32)
+    table[:, 1:, 1:] = 1 - np.cumprod(missed, axis=1)[:, :, 1:]
+    return table
 
 
-_CHANCE = _holding_chances()
+_CHANCE = _holding_table()
 
 
 @inline
-def chance_of_any(pool: int, hand_size: int, wanted: int) -> float:
-    """The chance that a hand drawn uniformly from a pool of cards holds a wanted one."""
+def probability_of_any(pool: int, hand_size: int, wanted: int) -> float:
+    """The probability that a hand drawn uniformly from a pool of cards holds a wanted one."""
     return float(_CHANCE[count(pool), hand_size, count(pool & wanted)])
 
 

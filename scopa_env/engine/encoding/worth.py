@@ -43,7 +43,7 @@ def move_worth(move: int) -> int:
 
 
 def _majorities() -> Floats:
-    """[cards to come, CARDS + lead]: the chance to end ahead, less that to end behind."""
+    """[cards to come, CARDS + lead]: the probability of ending ahead, less that of ending behind."""
     table = [np.sign(np.arange(-CARDS, CARDS + 1.0))]
     for _ in range(CARDS):
         padded = np.pad(table[-1], 1, "edge")
@@ -57,8 +57,8 @@ def _best_to_come() -> Floats:
     mean, square = held, held**2
     for rank in np.argsort(PRIMIERA_VALUES):
         value = PRIMIERA_VALUES[rank]
-        chance = HOLDS[:, rank, None] * (value > held) / 2
-        mean, square = mean + chance * (value - mean), square + chance * (value**2 - square)
+        share = HOLDS[:, rank, None] * (value > held) / 2
+        mean, square = mean + share * (value - mean), square + share * (value**2 - square)
     return np.stack([mean, square - mean**2], axis=2).astype(np.float32)
 
 
