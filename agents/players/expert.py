@@ -13,9 +13,9 @@ from scopa_env.engine.encoding.knowledge import (
     KINDS,
     LAID,
     PASSED_SCOPA,
-    probability_of_any,
     gather_evidence,
     next_hand_size,
+    probability_of_any,
     unseen,
 )
 from scopa_env.engine.rules.bits import (

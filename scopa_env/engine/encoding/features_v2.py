@@ -27,9 +27,9 @@ from scopa_env.engine.encoding.knowledge import (
     PASSED_RANK,
     PASSED_SCOPA,
     cards_held,
-    probability_of_any,
     gather_evidence,
     next_hand_size,
+    probability_of_any,
     turn_order,
     unseen,
 )

@@ -43,7 +43,7 @@ def move_worth(move: int) -> int:
 
 
 def _majorities() -> Floats:
-    """[cards to come, CARDS + lead]: the probability of ending ahead, less that of ending behind."""
+    """[cards to come, CARDS + lead]: P(ending ahead) less P(ending behind)."""
     table = [np.sign(np.arange(-CARDS, CARDS + 1.0))]
     for _ in range(CARDS):
         padded = np.pad(table[-1], 1, "edge")
