@@ -316,3 +316,9 @@ class TrainConfig(GameSettings):
         if self.resolved_rules().hand_size == 1:
             raise InputError("A hand of one card leaves next to no choice. Raise rules.hand_size.")
         return self
+
+
+def format_of_config(text: bytes) -> int | None:
+    """The format that a run's config.yaml states in its first comment. None for another file."""
+    stated = re.search(rb"# A run, format (\d{1,9})", text)
+    return int(stated[1]) if stated else None

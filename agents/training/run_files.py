@@ -24,7 +24,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from agents.runtime.folders import resume_hint
 from agents.runtime.formats import too_new
 from agents.runtime.markup import as_cell, csv_text
-from agents.training.config import TrainConfig
+from agents.training.config import TrainConfig, format_of_config
 from scopa_env import InputError
 from scopa_env.errors import not_utf8
 from scopa_env.files import replacing, write_atomically
@@ -223,11 +223,6 @@ def write_config(folder: Path, settings: Mapping[str, Any], under_torchrun: int 
     text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
     header = f"# A run, format {CONFIG_FORMAT}. Run it again: {command}"
     write_atomically(folder / CONFIG_FILE, f"{header}\n{text}")
-
-
-def format_of_config(text: bytes) -> int | None:
-    stated = re.search(rb"# A run, format (\d{1,9})", text)
-    return int(stated[1]) if stated else None
 
 
 def write_result(folder: Path, result: Mapping[str, Any]) -> None:

@@ -29,8 +29,7 @@ from omegaconf import OmegaConf
 
 from agents.cli.hydra_app.overrides import check_number, match_option, parse_overrides
 from agents.runtime.settings import CONFIGS, GameSettings, Settings, user_path
-from agents.training.config import TrainConfig
-from agents.training.run_files import format_of_config
+from agents.training.config import TrainConfig, format_of_config
 from scopa_env import InputError
 
 MAX_BYTES = 2**20
