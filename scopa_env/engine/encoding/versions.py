@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from scopa_env.arrays import Floats, Ints
 from scopa_env.engine.encoding import features_v1, features_v2
 from scopa_env.engine.encoding.layout import Layout
-from scopa_env.engine.rules.record import Game, Games
+from scopa_env.engine.rules.record import Games
 
 
 @dataclass(frozen=True)
@@ -16,12 +16,10 @@ class Encoder:
     context: Layout
     move: Layout
     fill: Callable[[Games, Ints, Floats, Floats], None]
-    # The same for one game, from compiled code: (game, scratch for evidence, context, moves).
-    write: Callable[[Game, Ints, Floats, Floats], None]
 
 
 ENCODERS = {
-    version: Encoder(code.CONTEXT, code.MOVE_FEATURES, code.list_features, code.write_position)
+    version: Encoder(code.CONTEXT, code.MOVE_FEATURES, code.list_features)
     for version, code in ((1, features_v1), (2, features_v2))
 }
 FEATURE_VERSIONS = tuple(ENCODERS)
