@@ -5,20 +5,23 @@ import pytest
 import scopa_env
 from tests.helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 # Its samples need the RL libraries, so tests/libraries runs them.
-LIBRARIES = ROOT / "docs/libraries.md"
+LIBRARIES = DOCS / "guides/environments/libraries.md"
+# A tutorial's samples build on one another, so they run together as a notebook.
+STANDALONE = [page for page in PAGES if page != LIBRARIES and page.parent.name != "tutorials"]
 
 
 def samples(*pages):
     return [
-        pytest.param(code, id=f"{page.name}:{number}")
+        pytest.param(code, id=f"{page.relative_to(ROOT).as_posix()}:{number}")
         for page in pages
         for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.S))
     ]
 
 
-@pytest.mark.parametrize("code", samples(*(page for page in PAGES if page != LIBRARIES)))
+@pytest.mark.parametrize("code", samples(*STANDALONE))
 def test_a_code_sample_runs(code):
     exec(code, {"__name__": "sample"})
 

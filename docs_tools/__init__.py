@@ -1,0 +1,1 @@
+"""The programs that build the manual. They are not part of the package."""
