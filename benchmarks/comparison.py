@@ -14,14 +14,16 @@ from agents.training.run_files import read_config, write_config
 
 
 def main() -> None:
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
     run = Path(sys.argv[1])
+    if not (settings := read_config(run)):
+        sys.exit(f"{run} is not the folder of a run with a config.yaml.")
     with tempfile.TemporaryDirectory() as scratch:
         for number in range(100):
             folder = shutil.copytree(run, Path(scratch, "runs", str(number)))
-            # A run of release 0.1.0 has no such file. Its copies are all read, as repeats.
-            if settings := read_config(run):
-                own = {"seed": number % 10, "rules": {"target": 11 + number // 10}}
-                write_config(Path(folder), settings | own)
+            own = {"seed": number % 10, "rules": {"target": 11 + number // 10}}
+            write_config(Path(folder), settings | own)
         words = [
             "-m",
             "agents.cli.compare",

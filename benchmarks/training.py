@@ -1,12 +1,11 @@
-"""The default run's speed and strength in time, beside those of an earlier release.
+"""The default run's speed, and its strength after a minute.
 
-python -m benchmarks.training OLD [speed] [busy] [strength]
+python -m benchmarks.training [speed] [busy] [strength]
 
-OLD is a checkout of that release. Both trees run by their command lines, in turns, in this Python.
-Nothing else should run meanwhile.
+`busy` shows what the run keeps of its speed beside another process. Nothing else should run
+meanwhile.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -21,21 +20,22 @@ from agents.players.network import NetworkPlayer
 from benchmarks.seeds import fresh_decks, over_seeds
 from scopa_env.players import load
 
-HERE = Path(__file__).parents[1]
+TRAIN = Path(__file__).parents[1] / "train.py"
 GAMES = ("scopa", "scopone")
 ROUNDS, SEEDS, DECKS = 5, (1, 2, 3), 30_000
+SPEED_MINUTES, STRENGTH_MINUTES = 0.15, 1
 
 
-def trained(tree: Path, *words: str) -> Agent:
+def trained(*words: str) -> Agent:
+    """Trains by the command line, so that every run has a fresh process."""
     with tempfile.TemporaryDirectory() as folder:
         quiet = ["evaluations=0", "evaluation_deals=2", "progress=false", f"out={folder}"]
-        command = [sys.executable, "train.py", *words, *quiet]
-        subprocess.run(command, cwd=tree, env=os.environ | {"PYTHONPATH": str(tree)}, check=True)
+        subprocess.run([sys.executable, TRAIN, *words, *quiet], check=True)
         return read_agent(Path(folder))
 
 
-def rate(tree: Path, *words: str) -> float:
-    origin = trained(tree, "minutes=0.15", *words).origin
+def rate(*words: str) -> float:
+    origin = trained(f"minutes={SPEED_MINUTES}", *words).origin
     return float(origin["deals"] / origin["seconds"])
 
 
@@ -48,43 +48,40 @@ def busy_process() -> Iterator[None]:
             process.kill()
 
 
-def report(what: str, pairs: list[tuple[float, float]]) -> None:
-    ratios = [new / old for old, new in pairs]
-    old, new = (median(rates) for rates in zip(*pairs, strict=True))
-    spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-    print(f"{what}: {old:,.0f} and {new:,.0f} deals a second, ratio {spread}", flush=True)
+def report(what: str, rates: list[float]) -> None:
+    spread = f"{min(rates):,.0f} to {max(rates):,.0f}"
+    print(f"{what}: {median(rates):,.0f} deals a second ({spread})", flush=True)
 
 
-def speed(old: Path) -> None:
-    for word in (f"game={game}" for game in GAMES):
-        report(f"{word}, old and new", [(rate(old, word), rate(HERE, word)) for _ in range(ROUNDS)])
-
-
-def busy(_: Path) -> None:
-    def beside_one() -> float:
-        with busy_process():
-            return rate(HERE)
-
-    pairs = [(rate(HERE, "threads=1"), beside_one()) for _ in range(ROUNDS)]
-    report("one thread alone, and the default beside a busy process", pairs)
-
-
-def strength(old: Path) -> None:
+def speed() -> None:
     for game in GAMES:
-        margins = {old: list[float](), HERE: list[float]()}
+        report(game, [rate(f"game={game}") for _ in range(ROUNDS)])
+
+
+def busy() -> None:
+    alone, beside = [], []
+    # In turns, so that a slow spell of the machine falls on both alike.
+    for _ in range(ROUNDS):
+        alone.append(rate("threads=1"))
+        with busy_process():
+            beside.append(rate())
+    report("one thread, alone", alone)
+    report("the default, beside a busy process", beside)
+
+
+def strength() -> None:
+    for game in GAMES:
+        margins = []
         for seed in SEEDS:
-            decks = fresh_decks(game, seed)
-            for tree in (old, HERE):
-                agent = trained(tree, f"game={game}", "minutes=1", f"seed={seed}")
-                figures = measure(decks, DECKS, NetworkPlayer(agent), load("greedy"))
-                margins[tree].append(figures["margin"])
-        before, after = map(over_seeds, margins.values())
-        print(f"{game} against greedy after a minute: old {before}, new {after}", flush=True)
+            agent = trained(f"game={game}", f"minutes={STRENGTH_MINUTES}", f"seed={seed}")
+            figures = measure(fresh_decks(game, seed), DECKS, NetworkPlayer(agent), load("greedy"))
+            margins.append(figures["margin"])
+        print(f"{game} against greedy after a minute: {over_seeds(margins)}", flush=True)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
+    parts = {part.__name__: part for part in (speed, busy, strength)}
+    if not set(sys.argv[1:]) <= parts.keys():
         sys.exit(__doc__)
-    for part in (speed, busy, strength):
-        if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
-            part(Path(sys.argv[1]).resolve())
+    for name in sys.argv[1:] or parts:
+        parts[name]()
