@@ -13,9 +13,18 @@ def _parser() -> argparse.ArgumentParser:
         epilog="example: scopa-compare runs/ablation --out paper/ablation",
         argument_default=argparse.SUPPRESS,
     )
-    parser.add_argument("runs", nargs="+", metavar="RUN", help="a run, a folder of runs, or a glob")
-    parser.add_argument("--out", metavar="DIR", help="default: a dated folder in results/")
-    parser.add_argument("--metric", metavar="TAG", help="default strength/greedy")
+    parser.add_argument(
+        "runs",
+        nargs="+",
+        metavar="RUN",
+        help="a run, a folder with runs anywhere inside, or a glob; up to 5,000 runs of one game",
+    )
+    parser.add_argument(
+        "--out", metavar="DIR", help="the folder to write to; default a dated one in results/"
+    )
+    parser.add_argument(
+        "--metric", metavar="TAG", help="any tag that the runs logged; default strength/greedy"
+    )
     parser.add_argument(
         "--baseline",
         metavar="GROUP",

@@ -72,7 +72,7 @@ class EvaluateConfig(GameSettings):
     benchmark: str | None = None
     """A fixed suite of opponents and decks to play: v1."""
     deals: Samples | None = None
-    """The decks in each pairing, each played from both sides. By default 1,000."""
+    """The decks in each pairing. Each is played twice, with the sides swapped. By default 1,000."""
     matches: Samples | None = None
     """Instead of deals: the seeds of whole matches in each pairing."""
     sequential: bool = False
@@ -86,7 +86,7 @@ class EvaluateConfig(GameSettings):
     agreement: Text | None = JUDGE
     """The player whose moves the players' are compared with, or null for none."""
     exploitability: bool = True
-    """Whether to compute each player's exact exploitability, if the game is small enough."""
+    """Whether to compute, in a small game, what one seat's best response gains on a player."""
     workers: Annotated[Count, Field(le=1024)] | None = None
     """The cores to use, by default all in the container's quota."""
     time_limit: Seconds = TIME_LIMIT

@@ -68,7 +68,7 @@ def evaluate(
             `resume`. `EvaluateConfig` describes each.
 
     Returns:
-        The content of results.json. docs/evaluation.md lists its keys.
+        The content of results.json. docs/reference/formats/results.md lists its keys.
 
     Raises:
         InputError: If a setting is wrong, a player cannot be loaded, or on resuming, a player is

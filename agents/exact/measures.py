@@ -81,8 +81,10 @@ def exploitability(
     """The points a deal that a seat gains by its best response, as a mean over the seats.
 
     The other seats, its partner too, play on as the player does. This is NashConv divided by the
-    number of seats. A player may use random numbers that its `probabilities` do not show. The
-    figure is then an upper bound, and a warning says so.
+    number of seats. With four seats, two partners who deviate together can take more.
+
+    A player may use random numbers that its `probabilities` do not show. The figure is then an
+    upper bound in expectation, and a warning says so.
 
     Args:
         player: A name, a path or an object.
@@ -148,6 +150,8 @@ def best_response(
     progress: bool = True,
 ) -> Player:
     """The play that gains most in each seat, while all other seats play as `player` does.
+
+    With four seats it is the best response beside `player` as a partner, and not that of a pair.
 
     Args:
         player: A name, a path or an object.

@@ -1,4 +1,8 @@
-"""Single-observer information-set Monte Carlo tree search (Cowling et al., 2012)."""
+"""Single-observer information-set Monte Carlo tree search (Cowling et al., 2012).
+
+A node is keyed by the moves since the root alone. So where hands are dealt again, as in Scopa, the
+tree does not branch on the searcher's own later hands: it pools its statistics over them.
+"""
 
 import math
 from typing import Any
@@ -145,6 +149,8 @@ def choose_ismcts(games: Games, key: int, iterations: int, means: Doubles) -> In
 
 class Ismcts(PickledPlayer):
     """The `ismcts` baseline. It is frozen: a better player gets a new name.
+
+    It is single-observer ISMCTS, except that in Scopa it does not branch on its own later hands.
 
     Args:
         iterations: The determinizations that are played for each move.

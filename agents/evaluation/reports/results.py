@@ -1,4 +1,4 @@
-"""Builds the content of results.json from the journals. docs/evaluation.md lists its keys."""
+"""Builds results.json from the journals. docs/reference/formats/results.md lists its keys."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
