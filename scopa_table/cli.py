@@ -19,9 +19,19 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    add(
+        "--host",
+        default="127.0.0.1",
+        help="the address to listen on; 0.0.0.0 opens the table to your network "
+        "(default: %(default)s)",
+    )
     add("--port", type=int, default=8040, help="0 takes any free one (default: %(default)s)")
-    add("--data", default="~/.scopa-table", metavar="DIR", help="(default: %(default)s)")
+    add(
+        "--data",
+        default="~/.scopa-table",
+        metavar="DIR",
+        help="the folder in which matches and scores are kept (default: %(default)s)",
+    )
     add(
         "--agent",
         action="append",

@@ -27,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--player", metavar="NAME", help=f"who judges ({ANALYST}; in a small game, {SMALL_ANALYST})"
     )
-    add("--seed", type=int, default=0, help="(default: %(default)s)")
+    add("--seed", type=int, default=0, help="repeats or varies an answer (default: %(default)s)")
     add("--looks", type=int, metavar="N", help="a position: how often to sample (default: 16)")
     add("--record", type=int, metavar="N", help="a file: which record, from 1 (default: 1)")
     add("--seat", type=int, metavar="S", help="a file: judge only this seat")

@@ -49,13 +49,19 @@ def _parser() -> argparse.ArgumentParser:
         metavar="KEY=VALUE",
         help="a house rule, such as napola=true; repeat it for several",
     )
-    parser.add_argument("--reward", metavar="points|win", help="default points")
+    parser.add_argument(
+        "--reward", metavar="points|win", help="reward the points (the default), or only winning"
+    )
     parser.add_argument("--history", action="store_true", help="observe every play in order")
     parser.add_argument("--quiet", dest="progress", action="store_false", help="show no progress")
     players = parser.add_argument_group("for players")
-    players.add_argument("--deals", type=int, metavar="N", help=f"default {DEFAULT_DEALS}")
+    players.add_argument(
+        "--deals", type=int, metavar="N", help=f"how many deals to play (default {DEFAULT_DEALS})"
+    )
     players.add_argument("--matches", type=int, metavar="N", help="whole matches, not deals")
-    players.add_argument("--seed", type=int, metavar="N", help="default 0")
+    players.add_argument(
+        "--seed", type=int, metavar="N", help="chooses the decks and seeds the players (default 0)"
+    )
     players.add_argument(
         "--time-limit",
         type=float,

@@ -29,7 +29,12 @@ function readMetadata(bytes) {
   throw new Error("The file is damaged, or was not written by scopa-export --onnx.");
 }
 
-/** `ort` is the module of onnxruntime, and `bytes` the file as a Uint8Array. */
+/**
+ * `ort` is the module of onnxruntime, and `bytes` the file as a Uint8Array.
+ *
+ * The WebAssembly build, which these examples use, has no telemetry. A native build reports its use
+ * to Microsoft, unless ORT_DISABLE_TELEMETRY=1 is in the environment before it loads.
+ */
 export async function loadPlayer(ort, bytes) {
   const about = readMetadata(bytes);
   if (about.format !== FORMAT) {

@@ -220,9 +220,10 @@ def test_the_stored_sample_opens_and_is_what_its_record_gives_today():
     arrays, about = export(RECORDS, game="scopa")
     assert said | {"package_version": ""} == about | {"package_version": ""}
     assert stored.keys() == arrays.keys()
+    manual = (ROOT / "docs/reference/formats/datasets.md").read_text(encoding="utf-8")
     for name, array in arrays.items():
         np.testing.assert_array_equal(array, stored[name], strict=True)
-        assert f"| `{name}` | `{array.dtype}" in (ROOT / "docs/datasets.md").read_text()
+        assert f"| `{name}` | `{array.dtype}" in manual
 
 
 @pytest.mark.slow

@@ -159,7 +159,8 @@ def test_an_empty_or_long_nickname_is_refused(server, visit, name):
 
 
 def test_the_documented_limits_are_those_of_the_code():
-    text = (ROOT / "docs/table.md").read_text().partition("## Limits")[2].partition("\n## ")[0]
+    page = (ROOT / "docs/reference/table.md").read_text(encoding="utf-8")
+    text = page.partition("## Limits")[2].partition("\n## ")[0]
     numbers = {int(word.replace(",", "")) for word in re.findall(r"\d[\d,]*", text)}
     assert {MESSAGE_BYTES, NICKNAME_LETTERS, *astuple(Limits())} <= numbers
 

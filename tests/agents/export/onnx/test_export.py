@@ -154,7 +154,7 @@ def test_it_has_standard_operators_only(medium):
 
 
 def test_the_manual_lists_the_inputs():
-    manual = (ROOT / "docs/onnx.md").read_text()
+    manual = (ROOT / "docs/reference/formats/onnx.md").read_text()
     for name, (shape, meaning) in INPUTS.items():
         assert f"| `{name}` | [{', '.join(map(str, shape))}] | {meaning} |" in manual
 
