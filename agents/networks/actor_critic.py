@@ -38,11 +38,14 @@ def as_tensor(array: NDArray[Any]) -> Tensor:
 
 
 class TensorBatch:
-    """Decisions as tensors. Their moves lie in one flat list, or padded in a *table*.
+    """A batch of decisions as tensors. `Decisions` adds what training needs.
+
+    A number for each legal move comes in two shapes: a flat list `[moves]` of all the decisions'
+    moves, or a padded *table* `[decisions, width]`.
 
     Attributes:
-        width: The most moves of any decision. A table has the shape `[decisions, width]`.
-        owner: `[moves]`, the decision that each move belongs to.
+        width: The largest number of legal moves of any decision in the batch.
+        owner: `[moves]`, the decision that each move of the flat list belongs to.
     """
 
     def __init__(
@@ -60,7 +63,7 @@ class TensorBatch:
 
     @cached_property
     def counts(self) -> Tensor:
-        """`[decisions]`: the number of each one's moves."""
+        """`[decisions]`: the number of legal moves of each decision."""
         return self._send(self._counts)
 
     def __getitem__(self, name: str) -> Tensor:
@@ -68,27 +71,40 @@ class TensorBatch:
         raise KeyError(name)
 
     def input(self, name: str) -> Tensor:
-        """Any of a network's inputs, such as "context" or "observation", on the batch's device."""
+        """Compute one of a network's inputs, as a tensor on the batch's device.
+
+        Args:
+            name: Any name that a network may list in its `inputs`, such as "context", "features",
+                "observation", "cards" or "history".
+        """
         if name not in self._inputs:
             self._inputs[name] = self._encode(name)
         return self._inputs[name]
 
     @property
     def legal(self) -> Tensor:
-        """`[decisions, width]`: where a table has a move."""
+        """`[decisions, width]`: True where a table has a legal move, and False in its padding."""
         return torch.arange(self.width, device=self.counts.device) < self.counts[:, None]
 
     def padded(self, scores: Tensor) -> Tensor:
-        """A table from a number for each move, with -1e9 where there is none."""
+        """Turn a flat list `[moves]` into a table `[decisions, width]`, padded with -1e9."""
         table = scores.new_full((self.width * len(self),), ABSENT).scatter_(0, self._places, scores)
         return table.view(self.width, -1).T
 
     def listed(self, table: Tensor) -> Tensor:
-        """A number for each move, from a table."""
+        """Turn a table `[decisions, width]` into a flat list `[moves]`, without the padding."""
         return table.T.take(self._places)
 
     def weighted_sums(self, rows: Tensor, weights: Tensor) -> Tensor:
-        """`[decisions, n]`: the weighted sum of each decision's rows, from `[moves, n]`."""
+        """Sum a vector over the moves of each decision, with a weight for each move.
+
+        Args:
+            rows: `[moves, n]`, a vector for each move.
+            weights: `[moves]`, such as the moves' probabilities.
+
+        Returns:
+            `[decisions, n]`, the sums.
+        """
         moves = self._send(np.arange(self._counts.sum()))
         starts = self._send(self._counts.cumsum() - self._counts)
         return nn.functional.embedding_bag(
@@ -102,20 +118,20 @@ def log_softmax(table: Tensor) -> Tensor:
 
 
 class NetworkOutput(NamedTuple):
-    """What `ActorCritic` says of a batch."""
+    """The output of the policy and the critic for a batch, which `model(batch)` returns."""
 
     log_policy: Tensor
-    """`[decisions, width]`: each move's log-probability."""
+    """`[decisions, width]`: each move's log-probability, and about -1e9 in the padding."""
     value: Tensor
-    """`[decisions]`: the reward still to come for the side to move."""
+    """`[decisions]`: the critic's estimate of the reward still to come for the side to move."""
     margin: Tensor
-    """`[decisions]`: the same in this deal's points, which a search asks for."""
+    """`[decisions]`: its estimate in this deal's points, whatever the reward. A search uses it."""
     summary: Tensor
-    """`[decisions, summary_size]`."""
+    """`[decisions, summary_size]`: the policy's summary of each decision, which the heads read."""
 
     @property
     def entropy(self) -> Tensor:
-        """The policy's mean entropy."""
+        """The entropy of the policy in nats, averaged over the decisions. It is a scalar."""
         return -(self.log_policy.exp() * self.log_policy).sum() / len(self.log_policy)
 
 
@@ -129,13 +145,20 @@ class HeadWeights(Protocol):
 
 
 class ActorCritic(nn.Module):
-    """A network, as `policy`, with its heads. Make one with `ActorCritic.of`.
+    """A policy network with a critic and a belief head. `Algorithm.model` is one.
 
-    Only the critic is shown the hidden cards, so no policy can come to lean on them.
+    `model.scores(batch)` runs the policy alone, and `model(batch)` runs the critic too. Only the
+    critic is shown the hidden cards, so no policy can come to lean on them. An algorithm gets
+    another model from `Setup.network`.
 
     Attributes:
-        policy: The network.
-        inputs: The names of all that it and its heads are shown.
+        policy: The module that scores the moves: a shipped network, or a class of your own.
+        heads: The layers of the critic and of the belief. A sparse network has a module `critic`
+            in their place, and no belief.
+        objective: The critic's second output layer, for a reward other than one deal's points.
+            Otherwise it is None. It is not exported.
+        shape: The network's settings.
+        inputs: The names of all the inputs that the policy and the heads read.
     """
 
     def __init__(self, shape: Architecture, features: int, for_margin: bool) -> None:
@@ -149,7 +172,7 @@ class ActorCritic(nn.Module):
 
     @staticmethod
     def of(shape: Architecture, features: int, for_margin: bool = True) -> "ActorCritic":
-        """A new network with its heads.
+        """Make a dense or a sparse network with its heads, with random weights.
 
         Args:
             shape: The network's settings.
@@ -166,7 +189,14 @@ class ActorCritic(nn.Module):
         return "hidden", self.shape.critic
 
     def run_policy(self, given: Callable[[str], Tensor]) -> tuple[Tensor, Tensor]:
-        """Each move's logit and each decision's summary, from a function that gives the inputs."""
+        """Run the policy alone, without padding its output.
+
+        Args:
+            given: A function from an input's name to its tensor, such as `batch.input`.
+
+        Returns:
+            The moves' logits `[moves]`, and the decisions' summaries `[decisions, summary_size]`.
+        """
         arguments = []
         for name in self._policy_inputs:
             tensor, mask = given(name), self._masks.get(name)
@@ -175,15 +205,27 @@ class ActorCritic(nn.Module):
         return logits, summary
 
     def scores(self, batch: TensorBatch) -> Tensor:
-        """`[decisions, width]`: each move's score, without running the heads."""
-        return batch.padded(self.run_policy(batch.input)[0])
-
-    def forward(self, batch: TensorBatch, oracle: bool = True) -> NetworkOutput:
-        """Run the policy and the critic.
+        """Score every legal move, without running the heads.
 
         Args:
             batch: The decisions.
-            oracle: Whether the critic is shown the hidden cards.
+
+        Returns:
+            `[decisions, width]`, with -1e9 where there is no move. An algorithm may train the
+            scores as logits or as Q-values.
+        """
+        return batch.padded(self.run_policy(batch.input)[0])
+
+    def forward(self, batch: TensorBatch, oracle: bool = True) -> NetworkOutput:
+        """Run the policy and the critic. Call it as `model(batch)`.
+
+        Args:
+            batch: The decisions.
+            oracle: Whether the critic is shown the hidden cards. A sparse network ignores it.
+
+        Returns:
+            The table `log_policy`, the critic's `value` and `margin`, the `summary` and the mean
+            `entropy`.
         """
         logits, summary = self.run_policy(batch.input)
         log_policy = log_softmax(batch.padded(logits))
@@ -191,7 +233,7 @@ class ActorCritic(nn.Module):
         return NetworkOutput(log_policy, self._value_of(rows, margin), margin, summary)
 
     def value(self, batch: TensorBatch) -> Tensor:
-        """`[decisions]`: the critic's value alone."""
+        """`[decisions]`: the critic's estimate of the reward to come for the side to move."""
         return self.forward(batch).value
 
     def _value_of(self, rows: Tensor, margin: Tensor) -> Tensor:
@@ -212,15 +254,36 @@ class ActorCritic(nn.Module):
         return rows, heads.linear("critic2", rows).squeeze(1)
 
     def critic_applies(self, rules: Rules, plays: Ints) -> Bools:
-        """Whether the critic sees enough to judge a decision after so many plays."""
+        """Tell which decisions the critic can judge.
+
+        A dense critic judges all. A sparse one judges a game of several rounds only between them.
+
+        Args:
+            rules: The game's rules.
+            plays: `[decisions]`, the number of cards played so far in each deal.
+
+        Returns:
+            `[decisions]`, True where its value is meaningful.
+        """
         return np.ones(len(plays), bool)
 
     def critic_sees_hands(self, rules: Rules) -> bool:
-        """Whether the critic's inputs tell who holds which cards."""
+        """Whether the critic's inputs tell who holds which cards.
+
+        It is false only for a sparse critic in a game of several rounds, such as Scopa.
+        """
         return True
 
     def belief_loss(self, summary: Tensor, batch: TensorBatch) -> Tensor | None:
-        """The cross-entropy of each hidden card's place. None without such a head."""
+        """Compute the belief head's cross-entropy for the places of the hidden cards.
+
+        Args:
+            summary: `[decisions, summary_size]`, from `model(batch)`.
+            batch: The same decisions.
+
+        Returns:
+            The mean for a hidden card, or None for a sparse network, which has no such head.
+        """
         log_belief = self.heads["belief"](summary).view(-1, PLACES, CLASSES).log_softmax(1)
         hidden = batch.input("hidden").flatten(1)
         per_card = (log_belief.flatten(1) * hidden).sum(1) / hidden.sum(1).clamp(min=1)
@@ -233,16 +296,17 @@ class ActorCritic(nn.Module):
         target: Tensor,
         weights: HeadWeights | None = None,
     ) -> tuple[Tensor, dict[str, Tensor]]:
-        """The losses of the critic and of the belief.
+        """Compute the losses of the critic and of the belief, to add to a policy's loss.
 
         Args:
-            output: What this model said of the batch.
-            batch: The `Decisions`.
-            target: `[decisions]`, what `value` should have been.
+            output: What `model(batch)` returned.
+            batch: The decisions.
+            target: `[decisions]`, the critic's targets, such as `batch["outcome"]`.
             weights: An object with `value_weight` and `belief_weight`. By default both are 0.5.
 
         Returns:
-            The weighted sum, and each loss by its tag.
+            The weighted sum, and a dict to log with "loss/value" and "loss/belief". A sparse
+            network has only the first.
         """
         value_loss = nn.functional.mse_loss(output.value, target)
         if self.objective is not None:
@@ -254,7 +318,7 @@ class ActorCritic(nn.Module):
         return loss, {"loss/value": value_loss, "loss/belief": belief_loss}
 
     def exported(self) -> Tensors:
-        """A copy of the weights that an agent's file holds."""
+        """Copy the weights that an agent's file holds, as NumPy arrays by name."""
         return {
             name: tensor.cpu().numpy().copy()
             for name, tensor in self.state_dict().items()
@@ -262,7 +326,11 @@ class ActorCritic(nn.Module):
         }
 
     def start_from(self, weights: Tensors) -> None:
-        """Take the weights of an agent's file."""
+        """Load the weights of an agent's file, or those that `exported` returned.
+
+        Raises:
+            InputError: If they do not fit this network.
+        """
         own = {
             name: tensor
             for name, tensor in self.state_dict().items()

@@ -21,15 +21,19 @@ LEARNER, _NOBODY = -1, -2
 
 
 class Episodes:
-    """Games in which the learner fills some seats, and players the others. It changes the games.
+    """Games in which the learner fills some seats, and other players fill the rest.
+
+    `Iteration.branch` returns one. Call `advance` and `play` in turn to step it. The games are
+    changed in place.
 
     Args:
-        games: The games.
+        games: The positions to start from.
         seated: `[games, seats]`: LEARNER, or a key of `players`.
         players: The other players.
 
     Attributes:
-        running: `[games]`. Set an entry to False to leave that game.
+        games: The current positions.
+        running: `[games]`, all True at first. Set an entry to False to stop playing that game.
     """
 
     def __init__(self, games: Positions, seated: Ints, players: Mapping[int, Player]) -> None:
@@ -37,10 +41,11 @@ class Episodes:
         self.running = np.ones(len(games), bool)
 
     def advance(self) -> Ints:
-        """Play on until the learner has a choice in each game, or its deal is over.
+        """Play the other players' moves and all forced ones, until the learner has a choice.
 
         Returns:
-            The games in which the learner is to choose.
+            The indices of the games in which the learner is to choose. There are none once every
+            running game's deal is over.
         """
         games = self.games
         while True:
@@ -59,7 +64,15 @@ class Episodes:
             games.play_in_place(choices, where=movers > LEARNER)
 
     def play(self, rows: Ints, choices: Ints) -> None:
-        """Make the learner's moves in some games."""
+        """Make the learner's moves in some games.
+
+        Args:
+            rows: The indices of those games, from `advance`.
+            choices: For each of them, the index of a legal move.
+
+        Raises:
+            InputError: If a move does not exist.
+        """
         every_choice, moving = np.zeros(len(self.games), np.int64), np.zeros(len(self.games), bool)
         every_choice[rows], moving[rows] = choices, True
         try:

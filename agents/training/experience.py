@@ -37,16 +37,24 @@ class Diverged(InputError):
 
 
 class Experience:
-    """A row for each decision that had a choice. Those of one episode are in the order of play.
+    """The decisions that `Iteration.play` collected, a row for each, as NumPy columns.
 
-    `data[name]` is a column, as a NumPy array, and assigning to it adds one. Playing gives these:
+    `data[name]` reads a column, and `data[name] = array` adds or replaces one. Floats are stored
+    as float32. `len(data)` is the number of rows. The episodes' rows are interleaved, and those
+    of one episode are in the order of play.
+
+    Playing gives these columns, and one for every other tensor that the actor returned:
 
     | column | holds |
     |---|---|
-    | `choice` | the index of the move that was made |
-    | `episode`, `seat` | the episode's number in the iteration; the seat that chose |
-    | `outcome` | the reward that its side got from then on |
-    | `margin` | its side's points less the other's from then on, in that deal |
+    | `choice` | the index of the move that was made, among the legal moves |
+    | `episode` | the episode's number in this call of `play` |
+    | `seat` | the seat that chose |
+    | `outcome` | the return: the reward that the seat's side got from then on |
+    | `margin` | that side's points less the other side's from then on, in that deal |
+
+    Attributes:
+        columns: All the columns, by name.
     """
 
     def __init__(self, games: Positions, columns: Columns, rows: Ints | None = None) -> None:
@@ -55,7 +63,7 @@ class Experience:
 
     @cached_property
     def games(self) -> Positions:
-        """The position before each decision."""
+        """The `Positions` before the decisions, one for each row. They include the hidden cards."""
         return self._games if self._rows is None else self._games[self._rows]
 
     def __len__(self) -> int:
@@ -69,13 +77,13 @@ class Experience:
         self.columns[name] = array.astype(np.float32) if array.dtype.kind == "f" else array
 
     def take(self, rows: Ints) -> "Experience":
-        """The rows with these indices."""
+        """Select the rows with the given indices, as a new `Experience`."""
         columns = {name: column[rows] for name, column in self.columns.items()}
         return Experience(self._games, columns, rows if self._rows is None else self._rows[rows])
 
     @classmethod
     def joined(cls, parts: Sequence["Experience"]) -> "Experience":
-        """Several, one after another. They have the same columns."""
+        """Concatenate the rows of several parts, which must have the same columns."""
         if len(parts) == 1:
             return parts[0]
         columns = {
@@ -84,22 +92,32 @@ class Experience:
         return cls(Positions.join(part.games for part in parts), columns)
 
     def lambda_returns(self, values: Floats, gae_lambda: float) -> Floats:
-        """TD(lambda) targets through the decisions of all the learner's seats, without discount.
+        """Compute TD(lambda) targets through the decisions of all the learner's seats.
 
-        Less `values`, they are the generalised advantage estimates (Schulman et al., 2016).
+        There is no discount, and a value changes its sign when the next decision is the other
+        side's. Subtract `values` to get generalised advantage estimates (Schulman et al., 2016).
+        The rows of each episode must still be in the order of play.
 
         Args:
             values: `[rows]`, the critic's value of each decision for the side that makes it.
-            gae_lambda: 1 gives the outcomes, and 0 the next decision's value.
+            gae_lambda: 1 gives the outcomes, and 0 bootstraps from the next decision's value.
+
+        Returns:
+            `[rows]`, the target of each decision, for the side that makes it.
         """
         signs = 1 - 2 * (self["seat"] % 2)
         return lambda_returns(self["episode"], signs, self["outcome"], values, gae_lambda)
 
 
 class Decisions(TensorBatch):
-    """A batch of decisions as tensors on the run's device. `batch[name]` is a column of theirs.
+    """A batch of decisions, as tensors on the run's device. Actors and losses receive one.
 
-    A *table* has the shape `[decisions, width]`, with a column for each of a decision's moves.
+    `batch[name]` is a column of the `Experience` as a tensor, and `len(batch)` is the number of
+    decisions. While an actor is choosing, only the columns `episode` and `seat` are known.
+
+    Decisions differ in their number of legal moves. A *table* is a tensor of the shape
+    `[decisions, width]`, with a row for each decision and a column for each of its legal moves,
+    padded on the right. `model.scores(batch)` is one, and `legal` is the mask.
     """
 
     def __init__(
@@ -119,7 +137,10 @@ class Decisions(TensorBatch):
 
     @property
     def games(self) -> Positions:
-        """The position of each decision. A policy must read only their `views()`."""
+        """The `Positions` before the decisions.
+
+        They include the hidden cards, so a policy must read only their `views()`.
+        """
         return self._data.games
 
     def _own_generator(self) -> np.random.Generator:
@@ -130,11 +151,26 @@ class Decisions(TensorBatch):
         return self._generator
 
     def chosen(self, table: Tensor, choice: Tensor | None = None) -> Tensor:
-        """`[decisions]`: each row's entry for the move that was made, or for another `choice`."""
+        """Pick each row's entry for the move that was made.
+
+        Args:
+            table: `[decisions, width]`, such as log-probabilities or Q-values.
+            choice: `[decisions]`, the moves to pick. By default, the column `choice`.
+
+        Returns:
+            `[decisions]`, the entries. Gradients pass through.
+        """
         return table.gather(1, (self["choice"] if choice is None else choice)[:, None])[:, 0]
 
     def best(self, table: Tensor) -> Tensor:
-        """`[decisions]`: the move with the highest entry in each row."""
+        """Choose the move with the highest entry in each row.
+
+        Args:
+            table: `[decisions, width]`, padded as `model.scores` pads it.
+
+        Returns:
+            `[decisions]`, the index of each move.
+        """
         # On a CPU, NumPy is several times quicker over short rows.
         rows = table.detach()
         return self._checked(
@@ -148,10 +184,19 @@ class Decisions(TensorBatch):
         return self._send(choice)
 
     def sample(self, log_policy: Tensor) -> Tensor:
-        """`[decisions]`: a move drawn from each row of logits. It works only in play.
+        """Draw a move from the softmax of each row, with the run's seeded random numbers.
 
-        This is the Gumbel-max trick, since `torch.distributions` takes no generator.
+        Args:
+            log_policy: `[decisions, width]`, logits or log-probabilities, padded as
+                `model.scores` pads them.
+
+        Returns:
+            `[decisions]`, the index of each move.
+
+        Raises:
+            InputError: If it is called outside the actor of `Iteration.play`.
         """
+        # This is the Gumbel-max trick, since `torch.distributions` takes no generator.
         generator = self._own_generator()
         if log_policy.is_cuda:  # The iteration has seeded the GPU's generator too.
             noise = -torch.empty_like(log_policy).exponential_().clamp_(min=1e-30).log_()
@@ -161,7 +206,18 @@ class Decisions(TensorBatch):
         return self._checked((logits - np.log(-np.log(uniform))).argmax(1))
 
     def explore(self, choice: Tensor, epsilon: float) -> Tensor:
-        """The choices, of which a share `epsilon` is replaced by uniform ones. Only in play."""
+        """Replace each choice by a uniformly random legal move, with probability `epsilon`.
+
+        Args:
+            choice: `[decisions]`, the index of each move.
+            epsilon: The probability, from 0 to 1.
+
+        Returns:
+            `[decisions]`, the new choices.
+
+        Raises:
+            InputError: If it is called outside the actor of `Iteration.play`.
+        """
         draws = self._own_generator().random((2, len(self)), np.float32)
         explores, where = torch.from_numpy(draws).to(choice.device)
         return torch.where(explores < epsilon, (where * self.counts).long(), choice)
@@ -188,8 +244,8 @@ class Encoder:
 
     Attributes:
         features: The feature version.
-        device: The run's.
-        threads: How many this process may use.
+        device: The PyTorch device that the run trains on.
+        threads: The number of threads that this process may use.
         inputs: The names of the inputs that the run's networks are known to read.
     """
 

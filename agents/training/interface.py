@@ -34,7 +34,14 @@ _POINTS_A_DEAL = 2.5
 
 
 class OptimizerKeys(TypedDict, total=False):
-    """The settings of `Descent` that an optimiser reads."""
+    """The keywords of `Setup.optimizer`. They mean the same as the settings under `ppo.`.
+
+    Attributes:
+        optimizer: "muon" (the default) trains the weight matrices with Muon and the rest with
+            Adam. "adam" trains everything with Adam.
+        weight_decay: The weight decay of the matrices that Muon trains. By default 0.
+        max_grad_norm: The gradient is clipped to this norm. By default 1.
+    """
 
     optimizer: Literal["muon", "adam"]
     weight_decay: float
@@ -43,13 +50,18 @@ class OptimizerKeys(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Setup:
-    """What an algorithm is made from. PyTorch's generators are seeded meanwhile.
+    """Makes an algorithm's networks, optimisers and players. The run passes it to `__init__`.
+
+    PyTorch's generators are seeded while `__init__` runs, so the run's seed fixes the first
+    weights of any module that you make there.
 
     Attributes:
-        config: The run's settings.
-        encoder: Turns games into batches of tensors on the run's device.
-        player: Loads a player by its name. The run seeds, watches and closes it.
-        sources: Add the hash of any file that you learn from. It may not change before a resume.
+        config: The run's settings, as in `setup.config.game`.
+        encoder: Turns positions into batches of tensors. `encoder.device` is the run's device.
+        player: A function that loads a player by its name, as in `setup.player("expert")`. The
+            run seeds that player, reports its failures and closes it.
+        sources: A list to which you may append the hash of any file that you learn from. Resuming
+            is refused if the list has changed.
     """
 
     config: TrainConfig
@@ -58,7 +70,11 @@ class Setup:
     sources: list[str] = field(default_factory=list)
 
     def network(self) -> ActorCritic:
-        """A new network with its heads, of the run's shape and on its device."""
+        """Make another network with its heads, such as a target network.
+
+        Returns:
+            A model with new random weights, of the run's `network` settings and on its device.
+        """
         config = self.config
         # Imitation has no reward, whatever its episodes.
         for_margin = config.for_margin or config.algorithm == "imitation"
@@ -69,19 +85,32 @@ class Setup:
     def optimizer(
         self, model: nn.Module, settings: Descent | None = None, **keys: Unpack[OptimizerKeys]
     ) -> Optimizer:
-        """The trainer's optimiser for a module.
+        """Make the trainer's optimiser for a module.
 
         Args:
-            model: Its parameters are trained.
-            settings: A built-in algorithm's settings.
-            **keys: Instead of those: `optimizer`, `weight_decay` and `max_grad_norm`.
+            model: The module whose parameters are trained. Give `self.model` to train the heads
+                too, and `self.model.policy` to train the policy alone.
+            settings: A built-in algorithm's settings, such as `setup.config.ppo`.
+            **keys: `optimizer`, `weight_decay` and `max_grad_norm`. They are read only if there
+                are no `settings`.
+
+        Returns:
+            An optimiser, whose `descend` makes the gradient steps.
         """
         return Optimizer(model, settings or Descent.parse(dict(keys)), self.encoder)
 
 
 @dataclass
 class Tally:
-    """What was played in an iteration. The counters are by pool member."""
+    """Counts what this process has played in an iteration, for the budget and the metrics.
+
+    Attributes:
+        deals: The number of deals.
+        decisions: The number of the learner's decisions.
+        seconds: The time spent playing.
+        points_with: The learner's total margin with each member of a pool, by the metric's tag.
+        deals_with: The number of deals with each member of a pool, by the same tags.
+    """
 
     deals: int = 0
     decisions: int = 0
@@ -94,18 +123,20 @@ class Tally:
 class Iteration:
     """One training iteration: it collects rollouts and splits them into minibatches.
 
-    It is seeded from the iteration's number, so that resuming is exact.
+    The run passes a new one to each call of `Algorithm.learn`. It is seeded from the run's seed
+    and the iteration's number, so that resuming is exact.
 
     Attributes:
-        share_used: The share of the budget that is spent, from 0 to 1, for schedules.
-        deals: This process's share of the iteration's deals.
-        generator: This process's own random numbers.
+        share_used: The share of the budget that is spent, from 0 to 1. Use it for schedules.
+        deals: The number of deals that this process is to play in this iteration.
+        generator: A seeded NumPy generator. Each process has its own.
         config: The run's settings.
-        encoder: Turns games into batches of tensors.
-        seats: The pools of opponents and partners.
-        revive: Makes a player from a past self's weights.
-        first_turn: The learner's turn in the first episode, by which it goes round the seats.
-        tally: What has been played in this iteration.
+        encoder: Turns positions into batches of tensors. `encoder.device` is the run's device.
+        seats: The run's opponents and partners, from which `play` fills the other seats.
+        revive: Makes a player from an earlier network's weights. `play` uses it for `past`.
+        first_turn: The learner takes the seats in turn. This number, modulo the number of seats,
+            is its seat in the first episode.
+        tally: Counts what has been played in this iteration.
     """
 
     share_used: float
@@ -121,21 +152,33 @@ class Iteration:
 
     @property
     def episodes(self) -> int:
-        """How many episodes `play` plays: `deals`, or the matches that have about so many."""
+        """The number of episodes in a call of `play`.
+
+        It equals `deals`. With `episode=match`, it is the number of matches that should hold about
+        that many deals.
+        """
         if self.config.episode == "deal":
             return self.deals
         length = max(self.config.resolved_rules().target / _POINTS_A_DEAL, 1)
         return max(round(self.deals / length), 1)
 
     def play(self, actor: Actor | Player) -> Experience:
-        """Play new episodes, with the actor in the learner's seats and the pools in the others.
+        """Play new episodes to their end, and return the learner's decisions.
+
+        The actor fills the learner's seats, and the run's `opponent` and `partner` fill the others.
+        It is called without gradients, on all the episodes in which the learner is to move. A
+        forced move is played without asking it.
 
         Args:
             actor: A player, or a function from `Decisions` to a dict of tensors with a row for
-                each decision. Its "choice" is the index of the move, and each becomes a column.
+                each decision. The entry "choice" holds the index of each move among that
+                decision's legal moves. Every entry becomes a column of the result.
 
         Returns:
-            The learner's decisions that had a choice.
+            A row for each of the learner's decisions that had more than one legal move.
+
+        Raises:
+            InputError: If the actor returns anything else, or chooses a move that does not exist.
         """
         started, config, size = perf_counter(), self.config, self.episodes
         games = Positions.deal(
@@ -173,26 +216,36 @@ class Iteration:
         return data
 
     def branch(self, games: Positions, episodes: Ints) -> Episodes:
-        """Seat the players of the latest `play` at other games, to play on from there.
+        """Prepare rollouts from other positions, with the players of the latest `play`.
 
         Args:
-            games: The games. Playing changes them.
-            episodes: `[games]`: the episode whose seating each game gets.
+            games: The positions to play on from. Playing changes them in place.
+            episodes: `[games]`: for each position, the episode whose seating it gets.
+
+        Returns:
+            The games with their players. Step them with `advance` and `play`.
+
+        Raises:
+            InputError: If `play` has not been called in this iteration.
         """
         if self._seating is None:
             raise InputError("branch needs the seats of some episodes. Call play first.")
         return Episodes(games, self._seating.seated[episodes], self._seating.players)
 
     def decisions(self, data: Experience) -> Decisions:
-        """The rows as one batch for a network."""
+        """Turn all the rows of `data` into one batch of tensors for a network."""
         return self.encoder.decisions(data)
 
     @torch.no_grad()
     def infer(self, function: Callable[[Decisions], Tensor], data: Experience) -> Floats:
         """Apply a function to all the rows, a batch at a time and without gradients.
 
+        Args:
+            function: Takes `Decisions` and returns a tensor, as `model.value` does.
+            data: The rows.
+
         Returns:
-            The tensors that it gave, joined into one NumPy array.
+            The function's tensors, joined along their first axis into one NumPy array.
         """
         rows = np.arange(len(data))
         size = _ROWS_ON_A_CPU if self.encoder.device.type == "cpu" else _ROWS_ELSEWHERE
@@ -200,16 +253,25 @@ class Iteration:
         return torch.cat([function(self.decisions(part)) for part in parts]).cpu().numpy()
 
     def mean(self, number: float) -> float:
-        """The mean of a number over the run's processes. Each must call it equally often."""
+        """Average a number over the run's processes.
+
+        Pass through it whatever you keep or branch on, so that all processes agree. Every process
+        must call it equally often. With one process, it returns the number as a float.
+        """
         return fmean(current_group().gather(float(number)))
 
     def minibatches(self, data: Experience, size: int, epochs: int = 1) -> Iterator[Experience]:
-        """Split the rows at random into minibatches.
+        """Split the rows at random into minibatches, for `Optimizer.descend`.
+
+        Every process must call it equally often, and all get the same number of minibatches.
 
         Args:
-            data: What `play` returned.
+            data: The rows, such as those that `play` returned.
             size: About how many rows a minibatch has, over all processes together.
-            epochs: How many times each row is used.
+            epochs: The number of passes over the rows. Each pass is shuffled anew.
+
+        Yields:
+            The rows of one minibatch.
         """
         # Every process takes part in every step, so they agree on the number of steps.
         rows = current_group().gather(len(data))
@@ -234,16 +296,25 @@ def _columns_of(answer: Mapping[str, Tensor], size: int) -> Columns:
 
 
 class Algorithm(ABC):
-    """A way to learn. A subclass implements `learn`; the run does the rest.
+    """The base class of a learning algorithm. A subclass needs only to implement `learn`.
+
+    The run adds the budget, the seats, checkpoints, resuming, snapshots, logs and the export. Name
+    a subclass as `algorithm=module.Class`. The settings under `options.` become the keyword
+    arguments of its `__init__`, after `setup`.
+
+    Resuming is exact if all randomness comes from `Iteration`, `Decisions` or PyTorch's default
+    generator. Under `torchrun`, only the state of process 0 is stored.
 
     Args:
         setup: Makes networks, optimisers and players.
 
     Attributes:
-        model: The network that is exported.
-        games: The deals of an iteration, over all processes.
-        mixed: Whether the exported agent draws its moves, instead of making the best.
-        untrained: The heads that `learn` leaves alone, each with the setting to blame.
+        model: The network that is exported, with its heads. The base class makes it.
+        games: The number of deals in an iteration, over all processes. By default 512.
+        mixed: Whether the exported agent samples its moves. By default it makes the best one.
+        untrained: The heads that a search must not ask, as a dict from "critic" and "belief" to
+            the setting that leaves each untrained. It starts with both. Remove "critic" if the
+            model's `value` learns the deal's `margin`, and both if you use `head_losses`.
     """
 
     games = 512
@@ -255,22 +326,44 @@ class Algorithm(ABC):
 
     @abstractmethod
     def learn(self, iteration: Iteration) -> dict[str, float]:
-        """Play, and learn from it. Returns the metrics to log, by tag."""
+        """Run one iteration: play some episodes, and learn from them.
+
+        Args:
+            iteration: Plays the episodes and splits them into minibatches.
+
+        Returns:
+            The numbers to log to TensorBoard and metrics.csv, by their tags.
+        """
 
     def state(self) -> Tensors:
-        """All that a checkpoint must hold.
+        """Return all that a checkpoint must hold, as a dict of NumPy arrays.
 
-        By default, every attribute that is a module, an optimiser, a tensor, an array or a number.
+        By default, that is every attribute that is a module, an optimiser, a tensor, an array or a
+        number. Make modules and optimisers in `__init__`, and keep arrays finite: one that is not
+        ends the run as diverged. To store anything else, such as a list or a scheduler, override
+        both this method and `restore`.
         """
         device = next(self.model.parameters()).device
         return prefixed({name: arrays_of(part, device) for name, part in vars(self).items()})
 
     def restore(self, state: Tensors) -> None:
-        """Take back what `state` gave."""
+        """Load a checkpoint into an algorithm that has just been made.
+
+        A tensor comes back on the device that it was on.
+
+        Args:
+            state: What `state` returned.
+        """
         device = next(self.model.parameters()).device
         for name in {key.partition("/")[0] for key in state} | {"model"}:
             setattr(self, name, restored(getattr(self, name, None), under(name, state), device))
 
     def start_from(self, weights: Tensors) -> None:
-        """Take the weights of an exported agent, for `init=`."""
+        """Load the weights of the agent that `init=` names into `model`.
+
+        Override it if other networks, such as a target network, should start from them too.
+
+        Args:
+            weights: The agent's arrays, by name.
+        """
         self.model.start_from(weights)

@@ -145,7 +145,12 @@ def _shared_out(shapes: tuple[torch.Size, ...], workers: int) -> list[int]:
 
 
 class Optimizer:
-    """Makes the steps of gradient descent on a module, with the run's other processes."""
+    """Trains a module by gradient descent, together with the run's other processes.
+
+    Make one with `Setup.optimizer`. By default it uses Muon (Jordan et al., 2024) for the weight
+    matrices, and Adam for biases, single-output layers and the rows of a sparse network. Before
+    each step it clips the norm of the whole gradient.
+    """
 
     def __init__(self, model: nn.Module, settings: Descent, encoder: Encoder) -> None:
         self._max_norm, self._encoder = settings.max_grad_norm, encoder
@@ -178,15 +183,19 @@ class Optimizer:
         ]
 
     def descend(self, loss: Loss, minibatches: Iterable[Experience], lr: float) -> dict[str, float]:
-        """Make a step for each minibatch, with the gradient averaged over the run's processes.
+        """Make one gradient step for each minibatch.
+
+        This is the only call that averages gradients over the run's processes. Every process must
+        call it equally often.
 
         Args:
-            loss: A function from `Decisions` to a mean to minimise, and a dict of means to log.
-            minibatches: As `Iteration.minibatches` gives them.
-            lr: The learning rate.
+            loss: A function that takes `Decisions`. It returns the mean loss to minimise, and a
+                dict of other means to log. All are scalar tensors.
+            minibatches: The rows of each step, as `Iteration.minibatches` yields them.
+            lr: The learning rate of these steps, for both Muon and Adam.
 
         Returns:
-            The mean of each thing that the loss logs.
+            Each number that the loss logs, averaged over the steps and the processes.
         """
         group, totals, steps = current_group(), Counter[str](), 0
         on_cpus = all(group.gather(self._gradient.is_cpu))
@@ -236,12 +245,12 @@ class Optimizer:
         return moments
 
     def arrays(self) -> Tensors:
-        """Its state, for a checkpoint."""
+        """Return the moments and the step count as NumPy arrays, for a checkpoint."""
         moments = {name: tensor.cpu().numpy() for name, tensor in self._moments().items()}
         return moments | {"adam.0.step": np.array(int(self._steps[0]) if self._steps else 0)}
 
     def load_arrays(self, arrays: Tensors) -> None:
-        """Take back what `arrays` gave."""
+        """Load the state that `arrays` returned."""
         for steps in self._steps:
             steps.fill_(int(arrays.get("adam.0.step", 0)))
         for name, tensor in self._moments().items():

@@ -2,6 +2,7 @@
 
 An iteration plays a batch of episodes, estimates each decision's advantage by GAE, and makes
 minibatch steps on the clipped objective, with an entropy bonus and the losses of the heads.
+docs/reference/training.md lists where this and the other algorithms depart from their papers.
 """
 
 import torch

@@ -74,7 +74,7 @@ def test_only_a_method_that_needs_mixed_play_is_exported_to_play_so(algorithm):
 
 @every_algorithm
 def test_its_metrics_are_explained(algorithm):
-    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("training", "algorithms"))
+    manual = (ROOT / "docs/reference/training.md").read_text(encoding="utf-8")
     tags = learner(algorithm=algorithm, deals=8).iterate().keys() - {"baseline"}
     assert [tag for tag in tags if f"`{tag}`" not in manual] == []
 
