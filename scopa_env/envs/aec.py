@@ -59,15 +59,15 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
     """Scopa or Scopone as a PettingZoo AEC environment. It is called `scopa_env.env`.
 
     An action is a card's id, and "touches" that card. Most moves take one touch, and a choice
-    between captures takes more. docs/environments.md describes actions, observations and rewards.
+    between captures takes more. The manual's page "Environments" describes actions and rewards.
 
     Args:
-        game: The name of a game, or whole `Rules`.
+        game: The name of a game, from `GAMES` or `SMALL_GAMES`, or whole `Rules`.
         episode: "deal", or "match" to play on to the rules' target.
         reward: "points" pays them as they are scored, and "win" pays 1, 0 or -1 at the end.
         illegal: "raise" refuses an illegal action, and "random" plays a legal one in its place.
         history: Whether the observation includes every play of the deal in order.
-        render_mode: None, "ansi", "rgb_array" or "human".
+        render_mode: None, "ansi" for text, "rgb_array" for a picture, or "human" for a window.
         render_seat: Whose hand is shown: "all", "own" for the seat to move, or a seat.
         rules: House rules, such as `{"napola": True}`.
         version: The environment's version.
@@ -132,9 +132,11 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
         self._read_points(-1)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """A dict space with the keys "observation" and "action_mask"."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+        """`Discrete(40)`: an action is a card's id."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -256,6 +258,10 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
         return {"observation": row, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, Info]:
+        """The observation, reward, termination, truncation and info of `agent_selection`.
+
+        The reward is all that the agent was paid since its last action.
+        """
         if not self._started:
             raise not_reset()
         agent, infos = self.agent_selection, self._infos
@@ -290,10 +296,12 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
         return rows.reshape(-1)
 
     def render(self) -> Any:
+        """Text or a picture of the game, as `render_mode` asks. "human" draws in a window."""
         position, own = self.position(), self._seats[self.agent_selection]
         return self._screen.show(position, own, self.render_mode, self.metadata)
 
     def close(self) -> None:
+        """Close the window, if one was opened."""
         self._screen.close()
 
 
@@ -338,19 +346,23 @@ class ParallelEnv(Environment, pettingzoo.ParallelEnv):  # type: ignore[misc]
         )
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """A dict space with the keys "observation" and "action_mask"."""
         return self.aec.observation_space(agent)
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """`Discrete(40)`: an action is a card's id."""
         return self.aec.action_space(agent)
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, dict[str, Info]]:
+        """Start an episode as `scopa_env.env` does, and return the observations and infos."""
         self.aec.reset(seed, options)
         self.agents = self.possible_agents.copy()
         return self._observations(), self.aec.infos
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, dict[str, Info]]:
+        """Touch a card for the seat to move. Other agents' actions are ignored, and optional."""
         aec = self.aec
         if not self.agents:
             aec.position()  # raises before the first reset
@@ -368,12 +380,15 @@ class ParallelEnv(Environment, pettingzoo.ParallelEnv):  # type: ignore[misc]
         return {agent: self.aec.observe(agent) for agent in self.possible_agents}
 
     def state(self) -> Floats:
+        """The whole position as a vector, for a centralised critic."""
         return self.aec.state()
 
     def render(self) -> Any:
+        """Text or a picture of the game, as `render_mode` asks. "human" draws in a window."""
         return self.aec.render()
 
     def close(self) -> None:
+        """Close the window, if one was opened."""
         self.aec.close()
 
 

@@ -39,7 +39,7 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
     also be assigned to, and then hold from the next episode on.
 
     Args:
-        opponent: A player or its name, or a list from which each episode draws one.
+        opponent: A player, its name or its path, or a list from which each episode draws one.
         partner: The same for the learner's partner, in a game of four. By default, `greedy`.
         seat: The learner's seat. By default, each episode draws one.
         flat: Whether an observation is the bare vector. `action_masks()` then gives the mask.
@@ -106,9 +106,11 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
         self._seated.set_next("seat", [0], [seat])
 
     def has_wrapper_attr(self, name: str) -> bool:
+        """Whether the attribute exists. Those that can be set exist before the first reset."""
         return name in SETTABLE or super().has_wrapper_attr(name)
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        """Set `opponent`, `partner`, `seat`, `render_mode` or an attribute of your own."""
         refuse_idle_attribute(self, name)
         return super().set_wrapper_attr(name, value, force=force or name in SETTABLE)
 
@@ -156,9 +158,11 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
         return self._seated.position(0)
 
     def render(self) -> Any:
+        """Text or a picture of the game, as `render_mode` asks. "human" draws in a window."""
         return self._screen.show(self.position(), self.seat, self.render_mode, self.metadata)
 
     def close(self) -> None:
+        """Close the window, and the players that were loaded by name."""
         self._screen.close()
         self._seated.close()
 

@@ -258,6 +258,7 @@ class VectorEnv(Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         return all(self.call("set_wrapper_attr", name, value, force=force))
 
     def close_extras(self, **_: Any) -> None:
+        """Close the window, and the players that were loaded by name. `close` calls this."""
         self._screen.close()
         self._seated.close()
 

@@ -54,7 +54,9 @@ _PRESET: Any = None
 
 @dataclass(frozen=True, repr=False)
 class Rules(Pickled):
-    """A game and its house rules: `Rules("scopa", napola=True)`. docs/rules.md explains each.
+    """A game and its house rules: `Rules("scopa", napola=True)`.
+
+    The manual's page "Rules" explains each rule. One that is not given is as in the game's preset.
 
     Raises:
         InputError: If a rule has a value that it cannot have, or contradicts another.

@@ -1,6 +1,7 @@
-"""Features 1 again, slowly, from the words of docs/features.md. No code is shared with the engine.
+"""Features 1 again, slowly, from the words of docs/reference/features_v1.md.
 
-`context` and `move_features` give each part of a layout as a list of numbers.
+No code is shared with the engine. `context` and `move_features` give each part of a layout as a
+list of numbers.
 """
 
 from functools import cache, cached_property

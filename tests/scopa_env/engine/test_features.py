@@ -122,7 +122,8 @@ def test_the_positions_compared_vary_every_entry_and_include_half_made_moves():
 
 @pytest.mark.parametrize("layout", [CONTEXT, MOVE_FEATURES], ids=["context", "move"])
 def test_the_manual_has_the_layout_table_of_the_code(layout):
-    assert f"\n\n{layout}\n\n" in (ROOT / "docs/features.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/reference/features_v1.md").read_text(encoding="utf-8")
+    assert f"\n\n{layout}\n\n" in manual
 
 
 # What the names suggest.

@@ -270,4 +270,4 @@ def test_an_unknown_version_is_refused(features):
 
 @pytest.mark.parametrize("layout", [CONTEXT, MOVE_FEATURES, PLAY], ids=["context", "move", "play"])
 def test_the_manual_has_the_layout_table_of_the_code(layout):
-    assert f"\n\n{layout}\n\n" in (ROOT / "docs/features.md").read_text(encoding="utf-8")
+    assert f"\n\n{layout}\n\n" in (ROOT / "docs/reference/features.md").read_text(encoding="utf-8")
