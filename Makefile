@@ -7,7 +7,7 @@ NODE_MODULES := $(if $(shell command -v npm),examples/javascript/node_modules/.r
 # Without bytecode, every process that a test starts would compile PyTorch's source again.
 export PYTHONDONTWRITEBYTECODE :=
 
-.PHONY: train table test test-slow test-browser lint bench
+.PHONY: train table test test-slow test-browser test-tutorials lint bench docs docs-serve tutorials
 
 train: .venv/.base
 	$(BIN)/python train.py $(ARGS)
@@ -20,10 +20,13 @@ test: .venv/.dev
 	$(BIN)/python -m pytest -q -rfEs -n 2 $(ARGS)
 
 test-slow: .venv/.dev $(NODE_MODULES)
-	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m 'slow and not browser'
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m 'slow and not browser and not tutorial'
 
 test-browser: .venv/.dev $(NODE_MODULES)
 	$(BIN)/python -m pytest -q -rfEs -n 2 --dist worksteal -m browser $(ARGS)
+
+test-tutorials: .venv/.dev
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m tutorial $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -33,6 +36,19 @@ lint: .venv/.dev
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks.speed
+
+# It fails on a dead link, and on a public name that the reference lacks or does not explain.
+docs: .venv/.dev
+	$(BIN)/python -m docs_tools.generate
+	$(BIN)/mkdocs build
+	@echo "The site is in site/. Its search needs a server: make docs-serve"
+
+docs-serve: .venv/.dev
+	$(BIN)/mkdocs serve
+
+# Runs the tutorials, and writes their outputs into their pages.
+tutorials: .venv/.dev
+	$(BIN)/python -m docs_tools.notebooks $(ARGS)
 
 %/node_modules/.ready: %/package-lock.json
 	npm ci --prefix $* --ignore-scripts --no-audit --no-fund --loglevel=error

@@ -9,10 +9,12 @@ from scopa_env.engine.encoding.versions import FEATURE_VERSIONS
 from scopa_env.engine.rules.bits import CARDS, RANKS, SUITS
 from scopa_env.engine.rules.record import CATEGORIES
 from scopa_env.engine.rules.scoring import PRIMIERA_VALUES
-from scopa_env.envs.aec import ParallelEnv, ScopaEnv
+from scopa_env.envs.aec import ParallelEnv as parallel_env
+from scopa_env.envs.aec import ScopaEnv as env
 from scopa_env.envs.aec import register as _register_pettingzoo
 from scopa_env.envs.base import VERSION as ENVIRONMENT_VERSION
-from scopa_env.envs.batch import Batch, Step
+from scopa_env.envs.batch import Batch as batch
+from scopa_env.envs.batch import Step
 from scopa_env.envs.single import SingleEnv
 from scopa_env.envs.single import register as _register_gymnasium
 from scopa_env.envs.vector import VectorEnv
@@ -39,10 +41,6 @@ from scopa_env.game.rules import (
 from scopa_env.migrations import find_old_modules as _find_old_modules
 from scopa_env.players.base import Player
 from scopa_env.players.built_in import PolicyPlayer
-
-env = ScopaEnv
-parallel_env = ParallelEnv
-batch = Batch
 
 __all__ = [
     "ALL_GAMES",

@@ -12,7 +12,7 @@ from scopa_table.storage.database import export
 _EXTRA = ("starlette", "uvicorn", "websockets")
 
 
-def _parser() -> argparse.ArgumentParser:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scopa-table",
         description="Serve Scopa and Scopone to browsers: against the bots, daily, and online.",
@@ -44,7 +44,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
-    arguments = _parser().parse_args()
+    arguments = make_parser().parse_args()
     with clean_exit():
         for name in ("host", "data", "export"):
             if getattr(arguments, name) == "":

@@ -14,7 +14,7 @@ from scopa_env import InputError, Record
 from scopa_env.files import creating
 
 
-def _parser() -> argparse.ArgumentParser:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scopa-analyse",
         description="Advise on a position, or review a recorded game.",
@@ -69,7 +69,7 @@ def _review(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    arguments = _parser().parse_args()
+    arguments = make_parser().parse_args()
     with clean_exit():
         is_file = arguments.subject and os.path.lexists(user_path(arguments.subject))
         (_review if is_file else _advise)(arguments)

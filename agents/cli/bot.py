@@ -8,7 +8,7 @@ from agents.cli.exits import clean_exit
 from agents.players.outside.protocol import serve
 
 
-def main() -> None:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scopa-bot", description="Serve a player as JSON lines on standard input and output."
     )
@@ -17,7 +17,11 @@ def main() -> None:
         "--game", help="for requests that name none (default: the first it can play)"
     )
     parser.add_argument("--seed", type=int, default=0, help="for requests that bring none")
-    arguments = parser.parse_args()
+    return parser
+
+
+def main() -> None:
+    arguments = make_parser().parse_args()
     # Whatever the player prints goes to standard error, so that it cannot spoil an answer.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

@@ -6,7 +6,7 @@ import agents
 from agents.cli.exits import clean_exit
 
 
-def _parser() -> argparse.ArgumentParser:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scopa-compare",
         description="Compare training runs over their seeds, in tables and learning curves.",
@@ -42,7 +42,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
-    settings = vars(_parser().parse_intermixed_args())
+    settings = vars(make_parser().parse_intermixed_args())
     with clean_exit():
         agents.compare(**settings)
 

@@ -12,7 +12,7 @@ from agents.players.outside.program import TIME_LIMIT
 from scopa_env import InputError, read_house_rules, resolve_rules
 
 
-def _parser() -> argparse.ArgumentParser:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scopa-export",
         description="Write players' games, or records, as a data set; or a network as ONNX.",
@@ -96,7 +96,7 @@ def _write_network(sources: list[str], onnx: str, **settings: Any) -> None:
 
 
 def main() -> None:
-    settings = vars(_parser().parse_intermixed_args())
+    settings = vars(make_parser().parse_intermixed_args())
     with clean_exit():
         if "rules" in settings:
             settings["rules"] = read_house_rules(" ".join(settings["rules"]))

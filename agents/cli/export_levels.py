@@ -6,7 +6,7 @@ import agents
 from agents.cli.exits import clean_exit
 
 
-def main() -> None:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scopa-levels",
         description="Export easy, medium and hard from a run, if each beats the one below.",
@@ -14,6 +14,10 @@ def main() -> None:
     parser.add_argument("run", help="a finished run's folder, or an exported agent")
     parser.add_argument("--out", help="the folder to write (default: RUN/levels)")
     parser.add_argument("--deals", type=int, default=4000, help="decks for each measurement")
-    arguments = parser.parse_args()
+    return parser
+
+
+def main() -> None:
+    arguments = make_parser().parse_args()
     with clean_exit():
         agents.export_levels(arguments.run, arguments.out, deals=arguments.deals)

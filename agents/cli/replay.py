@@ -15,7 +15,7 @@ def _animate(file: str, wanted: int | None, out: str, seat: int | None) -> None:
     print(f"Wrote record {wanted} to {out}")
 
 
-def main() -> None:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scopa-replay", description="Replay game records and check them against the rules."
     )
@@ -24,7 +24,11 @@ def main() -> None:
     parser.add_argument("--quiet", action="store_true", help="check, and show no moves")
     parser.add_argument("--gif", metavar="OUT", help="save the record as a GIF, and show no moves")
     parser.add_argument("--seat", type=int, metavar="S", help="show in the GIF only what S knows")
-    arguments = parser.parse_args()
+    return parser
+
+
+def main() -> None:
+    arguments = make_parser().parse_args()
     with clean_exit():
         if arguments.gif is not None:
             _animate(arguments.file, arguments.record, arguments.gif, arguments.seat)

@@ -83,6 +83,12 @@ class Setting:
     types: frozenset[str]
     limits: tuple[str, ...]
 
+    @property
+    def typed_default(self) -> str:
+        """The default as one would type it on the command line."""
+        text = yaml.safe_dump([self.default], default_flow_style=True)
+        return text.strip()[1:-1].replace(", ", ",")
+
 
 def _type_names(annotation: Any) -> frozenset[str]:
     origin, arguments = get_origin(annotation), get_args(annotation)
@@ -153,8 +159,7 @@ class Settings(BaseModel):
                 lines.append("")
                 head = key
             else:
-                default = yaml.safe_dump([setting.default], default_flow_style=True).strip()[1:-1]
-                head = f"{key}={default.replace(', ', ',')}"
+                head = f"{key}={setting.typed_default}"
             limits = "; ".join(setting.limits).replace(" ", "\0")  # Keep them on one line.
             line = f"{head:<29} {setting.description}" + f" [{limits}]" * bool(limits)
             lines.append(textwrap.fill(line, 100, subsequent_indent=" " * 30))

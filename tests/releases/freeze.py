@@ -34,9 +34,12 @@ def _write_json(name, value):
 def _manual(checkout):
     """Each page's code blocks, and nothing else of it."""
     Path("manual").mkdir()
-    for page in [checkout / "README.md", *(checkout / "docs").glob("*.md")]:
-        if blocks := re.findall(r"^```.*?^```\n", page.read_text(), re.S | re.M):
-            Path("manual", page.name).write_text("\n".join(blocks))
+    for page in [checkout / "README.md", *(checkout / "docs").rglob("*.md")]:
+        blocks = re.findall(r"^```.*?^```\n", page.read_text(), re.S | re.M)
+        # A tutorial's blocks do not run on their own, and take minutes together.
+        if blocks and page.parent.name != "tutorials":
+            name = "-".join(page.relative_to(checkout).parts)
+            Path("manual", name).write_text("\n".join(blocks))
     built = shutil.ignore_patterns("__pycache__", "node_modules", "*.onnx")
     shutil.copytree(checkout / "examples", "examples", ignore=built)
 

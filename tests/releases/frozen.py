@@ -30,7 +30,7 @@ def blocks(page, language):
 def pages(libraries=False):
     """The page on the RL libraries needs them, so tests/libraries runs it."""
     found = [page for release in RELEASES for page in sorted(release.glob("manual/*.md"))]
-    return [page for page in found if (page.name == "libraries.md") == libraries]
+    return [page for page in found if page.name.endswith("libraries.md") == libraries]
 
 
 def python_samples(libraries=False):

@@ -43,7 +43,7 @@ VARIABLES = {
 
 def commands(page):
     """Each of our commands, with the line after it."""
-    for block in blocks(page, ""):
+    for block in blocks(page, "") + blocks(page, "sh"):
         lines = re.split(r"(?<!\\)\n", block)
         yield from (pair for pair in itertools.pairwise(lines) if OURS.match(pair[0]))
 

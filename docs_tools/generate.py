@@ -1,0 +1,146 @@
+"""Fill the manual's generated blocks from the code, so that no table is kept by hand.
+
+    python -m docs_tools.generate
+
+A block lies between the lines `<!-- generated: KIND ARGUMENT... -->` and `<!-- end -->`. Its text is
+committed, so that the page reads well in the repository, and a test fails when it is out of date.
+"""
+
+import argparse
+import ast
+import pkgutil
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import scopa_env
+from agents.runtime.settings import CONFIGS, Settings
+from docs_tools import DOCS, ROOT
+
+_BLOCK = re.compile(r"^(<!-- generated: ([^\n]*) -->\n).*?^(<!-- end -->)$", re.S | re.M)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, *([str(cell).replace("|", "\\|") for cell in row] for row in rows)]
+    first, *rest = (f"| {' | '.join(line)} |" for line in lines)
+    return "\n".join([first, "|" + "---|" * len(header), *rest])
+
+
+def _plain(text: str) -> str:
+    """A help text, which was written for a terminal, with Markdown's signs escaped."""
+    parts = re.split(r"(`[^`]*`)", " ".join(text.split()))
+    parts[::2] = [re.sub(r"[*\[\]]", r"\\\g<0>", part) for part in parts[::2]]
+    return "".join(parts)
+
+
+def layout(name: str) -> str:
+    """A vector's parts. The name is that in `scopa_env`, or as in CONTEXT_1, with a version."""
+    if found := re.fullmatch(r"(CONTEXT|MOVE_FEATURES)_(\d+)", name):
+        context, move_features = scopa_env.feature_layouts(int(found[2]))
+        return str(context if found[1] == "CONTEXT" else move_features)
+    return str(getattr(scopa_env, name))
+
+
+def settings(schema: str) -> str:
+    """The settings of a `Settings` class, with a heading for each of its sections."""
+    described = pkgutil.resolve_name(schema).describe()
+    sections = {"": "## General"} | {
+        key: f"## {key}\n\n{_plain(setting.description)}"
+        for key, setting in described.items()
+        if isinstance(setting.default, Settings)
+    }
+    parts = []
+    for section, heading in sections.items():
+        rows = [
+            (
+                f"`{key}={setting.typed_default}`",
+                _plain(setting.description)
+                + f" Values: {', '.join(setting.limits)}." * bool(setting.limits),
+            )
+            for key, setting in described.items()
+            if key.rpartition(".")[0] == section and key not in sections
+        ]
+        parts += [heading, _table(("setting and default", "meaning"), rows)]
+    return "\n\n".join(parts)
+
+
+def presets(*groups: str) -> str:
+    """The options of Hydra's config groups."""
+    options = {group: sorted((CONFIGS / group).glob("*.yaml")) for group in groups}
+    rows = [
+        (f"`{group}=`", ", ".join(f"`{file.stem}`" for file in files))
+        for group, files in options.items()
+    ]
+    return _table(("group", "options"), rows)
+
+
+def command(module: str) -> str:
+    """The usage and the arguments of a command, from its module's `make_parser`."""
+    parser: argparse.ArgumentParser = pkgutil.resolve_name(module).make_parser()
+    rows = []
+    for action in parser._actions[1:]:  # noqa: SLF001 (argparse has no public list; the first is -h)
+        value = action.metavar or action.dest
+        if action.option_strings:
+            value = action.option_strings[-1] + f" {str(value).upper()}" * (action.nargs != 0)
+        rows.append((f"`{value}`", _plain((action.help or "") % vars(action))))
+    # The width would otherwise be that of the terminal.
+    parser.formatter_class = lambda prog: argparse.HelpFormatter(prog, width=200)
+    usage = " ".join(parser.format_usage().removeprefix("usage:").split())
+    usage = re.sub(r"(\[.*?\]+ ?){2,}", "[OPTIONS] ", usage).strip()
+    return "\n\n".join(
+        [str(parser.description), f"```text\n{usage}\n```", _table(("argument", "meaning"), rows)]
+    )
+
+
+def environment(game: str) -> str:
+    """The facts of one game's environment."""
+    env = scopa_env.env(game)
+    rules, first = env.rules, env.possible_agents[0]
+    spaces = env.observation_space(first)
+    sides = "two sides of one" if rules.seats == 2 else "two pairs: even seats against odd ones"
+    rows = {
+        "agents": f"`{first}` to `{env.possible_agents[-1]}`, in {sides}",
+        "action space": f"`{env.action_space(first)}`",
+        "observation": f"`{spaces['observation']}`",
+        "action mask": f"`{spaces['action_mask']}`",
+        "state": f"`{env.state_space}`",
+        "cards": f"{len(rules.pack)}: {rules.hand_size} to a hand, {rules.table_size} on the table",
+        "episode": f"{len(rules.pack) - rules.table_size} moves in a deal",
+    }
+    return _table(("environment", f"`{game}`"), rows.items())
+
+
+def source(path: str, *names: str) -> str:
+    """Some classes and functions of a file, as a block of code. "imports" stands for those."""
+    text = (ROOT / path).read_text(encoding="utf-8")
+    lines, spans = text.splitlines(), {}
+    for node in ast.parse(text).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            start = min(part.lineno for part in (node, *node.decorator_list))
+            spans[node.name] = (start, node.end_lineno)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            spans["imports"] = (spans.get("imports", (node.lineno,))[0], node.end_lineno)
+    parts = ("\n".join(lines[spans[name][0] - 1 : spans[name][1]]) for name in names)
+    return "```python\n" + "\n\n\n".join(parts) + "\n```"
+
+
+_KINDS: dict[str, Callable[..., str]] = {
+    kind.__name__: kind for kind in (layout, settings, presets, command, environment, source)
+}
+
+
+def refreshed(page: Path) -> str:
+    """The page's text, with every generated block as the code now gives it."""
+
+    def fill(block: re.Match[str]) -> str:
+        kind, *arguments = block[2].split()
+        return f"{block[1]}\n{_KINDS[kind](*arguments)}\n\n{block[3]}"
+
+    return _BLOCK.sub(fill, page.read_text(encoding="utf-8"))
+
+
+if __name__ == "__main__":
+    for page in sorted(DOCS.rglob("*.md")):
+        if (text := refreshed(page)) != page.read_text(encoding="utf-8"):
+            page.write_text(text, encoding="utf-8")
+            print(f"Updated {page.relative_to(ROOT)}")
