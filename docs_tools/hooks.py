@@ -72,7 +72,9 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     for file in sorted(targets.union(_PROJECT_PAGES)):
         if not file.startswith("docs/") and (ROOT / file).is_file():
             shown = InclusionLevel.INCLUDED if file in _PROJECT_PAGES else InclusionLevel.NOT_IN_NAV
-            files.append(File.generated(config, _place(file), content=_as_page(file), inclusion=shown))
+            files.append(
+                File.generated(config, _place(file), content=_as_page(file), inclusion=shown)
+            )
     for page in notebooks.pages():
         notebook = nbformat.writes(notebooks.notebook(page))  # type: ignore[no-untyped-call]
         files.append(File.generated(config, f"tutorials/{page.stem}.ipynb", content=notebook))

@@ -8,18 +8,13 @@ actions are legal (see `Agent.logits`), and the turn passes between sides whose 
 opposite (see `estimate_advantages`). docs/tutorials/ppo.md walks through the file.
 """
 
-import argparse
-import signal
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 import torch
-from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
 
-import agents
 import scopa_env
 from scopa_env import CARDS, OBSERVATION, STATE, PolicyPlayer
 
@@ -39,35 +34,49 @@ class Config:
     max_grad_norm: float = 1.0
 
 
+def split(vector: Tensor, planes: int) -> tuple[Tensor, Tensor]:
+    """The card planes at a vector's front as `[n, planes, suits, ranks]`, and a summary by rank.
+
+    Captures go by rank, and of the suits only coins score. So the summary counts the cards of each
+    rank, and keeps the coins apart. That spares the network much learning.
+    """
+    cards = vector[:, : planes * CARDS].unflatten(1, (planes, 4, 10))
+    parts = (cards.sum(2).flatten(1), cards[:, :, 0].flatten(1), vector[:, planes * CARDS :])
+    return cards, torch.cat(parts, 1)
+
+
+def mlp(inputs: int, width: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, outputs))
+
+
 class Agent(nn.Module):
     """A policy that sees one seat's observation, and a critic that sees all the cards."""
 
-    # The observation begins with this many planes, each with one number for every card.
-    PLANES = OBSERVATION["opens"].stop // CARDS
-
     def __init__(self, width: int = 64) -> None:
         super().__init__()
-        self.situation = nn.Linear(OBSERVATION.size, width)
-        self.card_facts = nn.Linear(self.PLANES, width)
-        self.card_identity = nn.Embedding(CARDS, width)
-        nn.init.normal_(self.card_identity.weight, std=0.1)
-        self.scorer = nn.Sequential(
-            nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
-        )
-        self.critic = nn.Sequential(nn.Linear(STATE.size, width), nn.ReLU(), nn.Linear(width, 1))
+        # Both vectors begin with planes that have a number for each card, such as "in my hand".
+        self.seen_planes = OBSERVATION["opens"].stop // CARDS
+        self.state_planes = STATE["pack"].stop // CARDS
+        self.situation = nn.Linear(OBSERVATION.size - 20 * self.seen_planes, width)
+        self.card_facts = nn.Linear(2 * self.seen_planes, width)
+        self.card_identity = nn.Embedding.from_pretrained(torch.zeros(CARDS, width), freeze=False)
+        self.scorer = mlp(width, width, 1)
+        self.critic = mlp(STATE.size - 20 * self.state_planes, width, 1)
 
     def logits(self, observation: Tensor, mask: Tensor) -> Tensor:
         """`[n, 40]`: a score for each legal card, from layers that all the cards share."""
+        planes, summary = split(observation, self.seen_planes)
         row, card = mask.nonzero(as_tuple=True)
-        planes = observation[:, : self.PLANES * CARDS].unflatten(1, (self.PLANES, CARDS))
-        hidden = self.card_facts(planes[row, :, card]) + self.card_identity(card)
-        scores = self.scorer(hidden + self.situation(observation)[row]).squeeze(1)
+        same_rank = planes[row, :, :, card % 10]
+        facts = torch.cat([planes[row, :, card // 10, card % 10], same_rank.sum(2)], 1)
+        hidden = self.card_facts(facts) + self.card_identity(card) + self.situation(summary)[row]
+        scores = self.scorer(hidden.relu()).squeeze(1)
         # An illegal card gets probability 0, and no gradient. With -inf the entropy would be NaN.
         return torch.full(mask.shape, -1e9).index_put((row, card), scores)
 
     def value(self, state: Tensor) -> Tensor:
         """`[n]`: the points that the side to move will still gain, less the other side's."""
-        values: Tensor = self.critic(state).squeeze(1)
+        values: Tensor = self.critic(split(state, self.state_planes)[1]).squeeze(1)
         return values
 
 

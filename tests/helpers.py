@@ -1,4 +1,5 @@
 import copy
+import os
 import random
 import re
 import subprocess
@@ -6,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import scopa_env
 from scopa_env import GAMES, SMALL_GAMES, Position, Rules, parse_cards
@@ -32,6 +34,9 @@ SMALL = [
     # Most of the pack stays face down, and often nobody takes a card.
     Rules("scopone", hand_size=1, table_size=1),
 ]
+
+
+needs_fork = pytest.mark.skipif(os.name != "posix", reason="Windows cannot fork")
 
 
 def staged(table, hands, *, piles=("", ""), plays=None, last_taker=0, **rules):

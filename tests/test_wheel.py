@@ -12,7 +12,9 @@ from tests.helpers import ROOT, python
 
 pytestmark = pytest.mark.slow
 # Root writes anywhere unless it gives that right up.
-AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+AS_A_USER = (
+    ["setpriv", "--bounding-set=-dac_override"] if os.name == "posix" and os.geteuid() == 0 else []
+)
 
 
 def git_url():

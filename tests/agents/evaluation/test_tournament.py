@@ -68,7 +68,7 @@ def test_results_depend_on_the_seed_and_not_on_the_workers():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_tournament_resumes_to_the_same_results(stop):
     words = ["players=[greedy,random,ismcts:60]", "deals=250", "records=true", "out=broken"]
     job = subprocess.Popen([sys.executable, ROOT / "evaluate.py", *words], stderr=subprocess.PIPE)
@@ -76,9 +76,9 @@ def test_an_interrupted_tournament_resumes_to_the_same_results(stop):
     while not journal.exists() or not journal.stat().st_size:
         assert job.poll() is None
         time.sleep(0.01)
-    job.send_signal(stop)
+    job.send_signal(signal.Signals[stop])
     message = job.communicate()[1].decode()
-    if stop == signal.SIGINT:
+    if stop == "SIGINT":
         assert (job.returncode, message.split()[-1]) == (130, "resume=broken")
         assert json.loads(Path("broken/results.json").read_text())["complete"] is False
     for torn in (journal, Path("broken/records/0-2.jsonl")):
@@ -266,19 +266,19 @@ def pids(stage):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP], ids=lambda stop: stop.name)
+@pytest.mark.parametrize("stop", ["SIGTERM", "SIGHUP"])
 def test_a_signal_ends_the_bots_in_order_and_the_results_are_written(stop):
     words = [f"players=[{bot(0.7)},greedy]", "deals=1000000", "out=a", "workers=2"]
     job = subprocess.Popen(
         [sys.executable, ROOT / "evaluate.py", *words],
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(signal.Signals[stop], signal.SIG_DFL),
     )
     journal = Path("a/outcomes/0-1.bin")
     while not journal.exists() or journal.stat().st_size < 1000:
         assert job.poll() is None
         time.sleep(0.01)
-    job.send_signal(stop)
+    job.send_signal(signal.Signals[stop])
     assert (job.communicate()[1].split()[-1], job.returncode) == (b"resume=a", 130)
     assert json.loads(Path("a/results.json").read_text())["pairings"][0]["deals"] > 10
     assert pids("started") == pids("saved") != set()
@@ -286,7 +286,7 @@ def test_a_signal_ends_the_bots_in_order_and_the_results_are_written(stop):
 
 
 def test_the_callers_signal_handlers_are_given_back():
-    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    numbers = list(signal.Signals)
     before = list(map(signal.getsignal, numbers))
     evaluate(deals=2)
     assert list(map(signal.getsignal, numbers)) == before

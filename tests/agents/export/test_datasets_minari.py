@@ -1,6 +1,5 @@
 """Minari itself loads the data set and recovers the environment."""
 
-import resource
 import sys
 from pathlib import Path
 
@@ -94,6 +93,7 @@ def test_a_malformed_id_is_refused(name):
 
 
 def test_a_limit_of_file_size_is_one_message():
+    resource = pytest.importorskip("resource", reason="Windows has no such limit")
     usual = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (2 * 10**6, usual[1]))
     try:

@@ -47,7 +47,7 @@ def test_the_seed_and_the_budget_decide_the_weights(game):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_a_stopped_and_resumed_run_equals_an_unbroken_one(stop):
     words = [f"{key}={value}" for key, value in QUICK.items()]
     words += ["deals=1500", "ppo.games=32", "checkpoint_seconds=0.01", "out=broken"]
@@ -56,9 +56,9 @@ def test_a_stopped_and_resumed_run_equals_an_unbroken_one(stop):
     while not checkpoint.exists() or read_checkpoint(checkpoint.parent).progress.deals < 100:
         assert job.poll() is None
         time.sleep(0.02)
-    job.send_signal(stop)
+    job.send_signal(signal.Signals[stop])
     message = job.communicate()[1].decode()
-    if stop == signal.SIGINT:
+    if stop == "SIGINT":
         assert (job.returncode, message.split()[-1]) == (130, "resume=broken")
     assert read_checkpoint(checkpoint.parent).progress.deals < 1500
     agents.train(resume="broken", progress=False)

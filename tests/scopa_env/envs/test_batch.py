@@ -8,7 +8,7 @@ import pytest
 import scopa_env
 from scopa_env import CATEGORIES, InputError
 from tests import reference
-from tests.helpers import HOUSE, STANDARD, random_touches
+from tests.helpers import HOUSE, STANDARD, needs_fork, random_touches
 
 
 @pytest.mark.parametrize("episode", ["deal", "match"])
@@ -51,7 +51,7 @@ def test_threads_and_reused_arrays_change_no_result():
     assert play() == play(threads=2) == play(copy=False, threads=None)
 
 
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
+@needs_fork
 def test_threads_work_in_a_forked_child():
     expected = play(threads=2)
     with multiprocessing.get_context("fork").Pool(1) as pool:

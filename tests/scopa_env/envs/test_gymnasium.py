@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 import scopa_env
 from scopa_env import OBSERVATION, Card, InputError, Player, PolicyPlayer
 from scopa_env.players.built_in import GreedyPlayer
-from tests.helpers import HOUSE, deck_with, random_touches
+from tests.helpers import HOUSE, deck_with, needs_fork, random_touches
 
 SCOPA, SCOPONE, CLASSICO = IDS = [
     f"scopa_env/{name}-v0" for name in ("Scopa", "Scopone", "ScoponeClassico")
@@ -240,7 +240,7 @@ def test_a_bad_action_advances_no_game_of_the_vector():
     assert envs.position(0).history == before
 
 
-@pytest.mark.parametrize("context", ["fork", "spawn"])
+@pytest.mark.parametrize("context", [pytest.param("fork", marks=needs_fork), "spawn"])
 def test_workers_in_other_processes_play_alike(context):
     keywords = {"opponent": "random", "flat": False}
     here = gymnasium.make_vec(SCOPONE, 2, "sync", **keywords)

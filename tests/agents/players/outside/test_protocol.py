@@ -19,7 +19,7 @@ from agents.players.outside.program import Hosted, Program, split_command
 from agents.players.outside.protocol import decode_view, encode_view, serve
 from agents.players.outside.python import as_player
 from scopa_env import Rules, View
-from tests.helpers import HOUSE, ROOT, SMALL, STANDARD, from_its_cards, random_positions
+from tests.helpers import HOUSE, ROOT, SMALL, STANDARD, from_its_cards, needs_fork, random_positions
 
 REQUEST = {"hand": ["7c", "9B", "KB"], "table": ["1D", "6C", "3S", "4B"], "history": []}
 
@@ -224,6 +224,7 @@ for line in sys.stdin:
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
+@needs_fork
 def test_a_program_plays_on_both_sides_of_a_fork():
     Path("bot.py").write_text(FIRST_MOVE)
     view = next(random_positions(STANDARD[0], 0)).view(0)
