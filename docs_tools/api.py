@@ -44,7 +44,8 @@ def undocumented(root: Path, pages: Path) -> Iterator[str]:
         loader.load(package)
     objects = loader.modules_collection
     text = "\n".join(page.read_text(encoding="utf-8") for page in sorted(pages.glob("*.md")))
-    shown = {name: objects[name] for name in re.findall(r"^::: (\S+)", text, re.M)}
+    options = dict(re.findall(r"^::: (\S+)((?:\n .*)*)", text, re.M))
+    shown = {name: objects[name] for name in options}
     covered = {found.canonical_path for found in shown.values()}
     for module in PUBLIC_MODULES:
         for name in objects[module].exports:
@@ -53,6 +54,7 @@ def undocumented(root: Path, pages: Path) -> Iterator[str]:
     for name, found in shown.items():
         if not found.docstring:
             yield f"{name} has no docstring."
-        for member in found.all_members if found.is_class else ():
+        with_members = found.is_class and "members: false" not in options[name]
+        for member in found.all_members if with_members else ():
             if not re.search(HIDDEN, member) and not _explained(member, found):
                 yield f"{name}.{member} has no docstring."

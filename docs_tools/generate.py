@@ -2,8 +2,8 @@
 
     python -m docs_tools.generate
 
-A block lies between the lines `<!-- generated: KIND ARGUMENT... -->` and `<!-- end -->`. Its text is
-committed, so that the page reads well in the repository, and a test fails when it is out of date.
+A block lies between the lines `<!-- generated: KIND ARGUMENT... -->` and `<!-- end -->`. Its text
+is committed, so that the page reads well in the repository. A test fails when it is out of date.
 """
 
 import argparse
@@ -34,11 +34,11 @@ def _plain(text: str) -> str:
 
 
 def layout(name: str) -> str:
-    """A vector's parts. The name is that in `scopa_env`, or as in CONTEXT_1, with a version."""
+    """A vector's parts. Name it as in OBSERVATION or CONTEXT_1, or by its full path."""
     if found := re.fullmatch(r"(CONTEXT|MOVE_FEATURES)_(\d+)", name):
         context, move_features = scopa_env.feature_layouts(int(found[2]))
         return str(context if found[1] == "CONTEXT" else move_features)
-    return str(getattr(scopa_env, name))
+    return str(pkgutil.resolve_name(name if "." in name else f"scopa_env.{name}"))
 
 
 def settings(schema: str) -> str:
@@ -105,7 +105,7 @@ def environment(game: str) -> str:
         "action mask": f"`{spaces['action_mask']}`",
         "state": f"`{env.state_space}`",
         "cards": f"{len(rules.pack)}: {rules.hand_size} to a hand, {rules.table_size} on the table",
-        "episode": f"{len(rules.pack) - rules.table_size} moves in a deal",
+        "episode": f"{rules.deal_length} moves in a deal; a move takes one step or more",
     }
     return _table(("environment", f"`{game}`"), rows.items())
 

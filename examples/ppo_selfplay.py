@@ -5,7 +5,7 @@
 
 One network plays every seat. Two things differ from PPO for a single agent: only a few of the 40
 actions are legal (see `Agent.logits`), and the turn passes between sides whose rewards are
-opposite (see `estimate_advantages`). docs/tutorials/ppo.md walks through the file.
+opposite (see `advantages`). docs/tutorials/ppo.md walks through the file.
 """
 
 import time
@@ -14,9 +14,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
 
 import scopa_env
-from scopa_env import CARDS, OBSERVATION, STATE, PolicyPlayer
+from scopa_env import CARDS, OBSERVATION, STATE, Player, PolicyPlayer, Positions
 
 
 @dataclass
@@ -27,10 +28,10 @@ class Config:
     games: int = 256  # played side by side
     steps: int = 40  # in each game, between two updates
     minibatch: int = 512
-    lr: float = 2e-3  # it falls linearly to 0
+    lr: float = 3e-3  # it falls linearly to 0
     gae_lambda: float = 0.8
     clip: float = 0.2
-    entropy_weight: float = 0.03
+    entropy_weight: float = 0.1
     max_grad_norm: float = 1.0
 
 
@@ -80,34 +81,7 @@ class Agent(nn.Module):
         return values
 
 
-@torch.no_grad()
-def collect(
-    agent: Agent, games: scopa_env.batch, step: scopa_env.Step, steps: int
-) -> tuple[dict[str, Tensor], scopa_env.Step]:
-    """Play on from `step`. Returns arrays of `[steps, games, ...]`, and the step to go on from."""
-    rows = []
-    for _ in range(steps):
-        observation, mask = torch.from_numpy(step.observation), torch.from_numpy(step.action_mask)
-        state, seat = torch.from_numpy(games.state()), torch.from_numpy(step.seat)
-        log_probs = agent.logits(observation, mask).log_softmax(1)
-        action = torch.multinomial(log_probs.exp(), 1)
-        step = games.step(action.squeeze(1).numpy())  # A finished game starts again by itself.
-        rows.append(
-            {
-                "observation": observation,
-                "mask": mask,
-                "state": state,
-                "seat": seat,
-                "action": action,
-                "log_prob": log_probs.gather(1, action).squeeze(1),
-                "reward": torch.from_numpy(step.rewards[:, 0]),  # that of seat 0, whoever moved
-                "done": torch.from_numpy(step.done),
-            }
-        )
-    return {name: torch.stack([row[name] for row in rows]) for name in rows[0]}, step
-
-
-def estimate_advantages(
+def advantages(
     rewards: Tensor, values: Tensor, seats: Tensor, dones: Tensor, gae_lambda: float
 ) -> Tensor:
     """Generalised advantage estimation (GAE) through the turns of all seats, without discount.
@@ -122,12 +96,36 @@ def estimate_advantages(
     """
     sign = 1.0 - 2.0 * (seats % 2)
     values = sign * values
-    advantages, running = torch.zeros_like(rewards), torch.zeros(rewards.shape[1])
+    result, running = torch.zeros_like(rewards), torch.zeros(rewards.shape[1])
     for t in reversed(range(len(rewards))):
         goes_on = ~dones[t]
         error = rewards[t] + goes_on * values[t + 1] - values[t]
-        advantages[t] = running = error + gae_lambda * goes_on * running
-    return sign[:-1] * advantages
+        result[t] = running = error + gae_lambda * goes_on * running
+    return sign[:-1] * result
+
+
+@torch.no_grad()
+def collect(
+    agent: Agent, games: scopa_env.batch, step: scopa_env.Step, config: Config
+) -> tuple[dict[str, Tensor], scopa_env.Step]:
+    """Play on from `step`. Returns a row for each decision, and the step to go on from."""
+    rows = []
+    for _ in range(config.steps):
+        observation, mask = torch.from_numpy(step.observation), torch.from_numpy(step.action_mask)
+        state, seat = torch.from_numpy(games.state()), torch.from_numpy(step.seat)
+        log_probs = agent.logits(observation, mask).log_softmax(1)
+        action = torch.multinomial(log_probs.exp(), 1)
+        step = games.step(action[:, 0].numpy())  # A finished game starts again by itself.
+        row = {"observation": observation, "mask": mask, "state": state, "seat": seat}
+        row |= {"action": action, "log_prob": log_probs.gather(1, action)[:, 0]}
+        row |= {"value": agent.value(state), "done": torch.from_numpy(step.done)}
+        rows.append(row | {"reward": torch.from_numpy(step.rewards[:, 0])})  # that of seat 0
+    data = {name: torch.stack([row[name] for row in rows]) for name in rows[0]}
+    values = torch.cat([data["value"], agent.value(torch.from_numpy(games.state()))[None]])
+    seats = torch.cat([data["seat"], torch.from_numpy(step.seat)[None]])
+    data["advantage"] = advantages(data["reward"], values, seats, data["done"], config.gae_lambda)
+    data["return"] = data["advantage"] + data["value"]
+    return {name: column.flatten(0, 1) for name, column in data.items()}, step
 
 
 def update(
@@ -139,7 +137,7 @@ def update(
         batch = {name: column[rows] for name, column in data.items()}
         # The mask must be the one under which the action was drawn.
         log_probs = agent.logits(batch["observation"], batch["mask"]).log_softmax(1)
-        ratio = (log_probs.gather(1, batch["action"]).squeeze(1) - batch["log_prob"]).exp()
+        ratio = (log_probs.gather(1, batch["action"])[:, 0] - batch["log_prob"]).exp()
         advantage = (batch["advantage"] - batch["advantage"].mean()) / batch["advantage"].std()
         clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
         policy_loss = -torch.min(ratio * advantage, clipped * advantage).mean()
@@ -163,28 +161,70 @@ def as_player(agent: Agent) -> PolicyPlayer:
     return PolicyPlayer(policy, name="ppo_selfplay")
 
 
-def train(agent: Agent, config: Config, writer: SummaryWriter) -> None:
-    """Train `agent` by self-play until the time is up."""
-    # No deck of the domain "training" is ever dealt in an evaluation.
+def margin_against_greedy(player: Player, game: str, decks: int = 500) -> float:
+    """A quick figure for the curve, in points a deal. Each deck is played from both sides."""
+    greedy, total = agents.load("greedy", game), 0.0
+    for side in (0, 1):
+        games = Positions.deal(game, decks, seed=0, domain="selection")
+        while not games.done.all():  # All the games have the same seat to move.
+            mover = player if games.to_move[0] % 2 == side else greedy
+            games = games.play(mover.choose_batch(games.views()))
+        total += float(games.returns[:, side].mean())
+    return total / 2
+
+
+def train(agent: Agent, config: Config, writer: SummaryWriter) -> dict[int, float]:
+    """Train by self-play until the time is up. Returns the margin by the number of deals played."""
+    # The decks of the domain "training" are never dealt in an evaluation.
     games = scopa_env.batch(config.game, config.games, seed=config.seed, domain="training")
     optimizer = torch.optim.Adam(agent.parameters(), config.lr, fused=True)
-    step, deals, start = games.reset(), 0, time.process_time()
-    while (used := (time.process_time() - start) / 60 / config.minutes) < 1:
-        optimizer.param_groups[0]["lr"] = config.lr * (1 - used)
-        data, step = collect(agent, games, step, config.steps)
-        with torch.no_grad():
-            last_value = agent.value(torch.from_numpy(games.state()))
-            values = agent.value(data["state"].flatten(0, 1)).view_as(data["reward"])
-        data["advantage"] = estimate_advantages(
-            data["reward"],
-            torch.cat([values, last_value[None]]),
-            torch.cat([data["seat"], torch.from_numpy(step.seat)[None]]),
-            data["done"],
-            config.gae_lambda,
+    curve = {0: margin_against_greedy(as_player(agent), config.game)}
+    step, deals, used, start = games.reset(), 0, 0.0, time.process_time()
+    with tqdm(total=20, bar_format="{l_bar}{bar}| {remaining} left{postfix}") as bar:
+        while used < 1:
+            optimizer.param_groups[0]["lr"] = config.lr * (1 - used)
+            data, step = collect(agent, games, step, config)
+            deals += int(data["done"].sum())
+            metrics = update(agent, optimizer, data, config)
+            used = (time.process_time() - start) / 60 / config.minutes
+            if (twentieths := min(int(20 * used), 20)) > bar.n:
+                curve[deals] = margin_against_greedy(as_player(agent), config.game)
+                metrics["strength/greedy"] = curve[deals]
+                bar.set_postfix_str(f"{curve[deals]:+.2f} against greedy", refresh=False)
+                bar.update(twentieths - bar.n)
+            for name, number in metrics.items():
+                writer.add_scalar(name, number, deals)
+    return curve
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Train by self-play PPO, and evaluate the agent.")
+    parser.add_argument("--game", default=Config.game, choices=scopa_env.ALL_GAMES)
+    parser.add_argument("--minutes", type=float, default=Config.minutes, help="of processor time")
+    parser.add_argument("--seed", type=int, default=Config.seed)
+    config = Config(**vars(parser.parse_args()))
+    if not (0 < config.minutes < float("inf") and 0 <= config.seed < 2**63):
+        parser.error("--minutes must be above 0, and --seed from 0 to 2**63 - 1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # It then stops as Ctrl-C does.
+    torch.set_num_threads(1)
+    torch.manual_seed(config.seed)
+    Path("runs").mkdir(exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix=f"ppo_selfplay-{config.game}-", dir="runs"))
+    agent = Agent()
+    try:
+        with SummaryWriter(folder) as writer:
+            try:
+                train(agent, config, writer)
+            finally:
+                save_file(agent.state_dict(), folder / "weights.safetensors")
+                print(f"The weights and the curves are in {folder}")
+        players: list[Player | str] = [as_player(agent), "greedy"]
+        agents.evaluate(
+            players, game=config.game, deals=10_000, seed=config.seed, out=folder / "result"
         )
-        data["return"] = data["advantage"] + values
-        metrics = update(agent, optimizer, {k: v.flatten(0, 1) for k, v in data.items()}, config)
-        deals += int(data["done"].sum())
-        for name, number in metrics.items():
-            writer.add_scalar(name, number, deals)
-    print(deals, metrics)
+    except KeyboardInterrupt:
+        parser.exit(130, "Stopped.\n")
+
+
+if __name__ == "__main__":
+    main()

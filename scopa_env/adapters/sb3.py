@@ -18,7 +18,15 @@ __all__ = ["VecEnv"]
 
 
 class VecEnv(base.VecEnv):
-    """The native vector environment, with its keywords. The observation is flat."""
+    """`scopa_env.VectorEnv` as a `VecEnv` of Stable-Baselines3, for `MaskablePPO`.
+
+    The observation is flat, and the method `action_masks` gives the masks.
+
+    Args:
+        num_envs: The number of games.
+        game: The name of a game.
+        **keywords: Those of `scopa_env.VectorEnv`, but for `flat` and `autoreset_mode`.
+    """
 
     def __init__(self, num_envs: int = 1, game: str = "scopa", **keywords: Any) -> None:
         self._games = VectorEnv(num_envs, game, flat=True, autoreset_mode="SameStep", **keywords)

@@ -11,7 +11,12 @@ __all__ = ["Env"]
 
 
 class Env(SingleEnv):
-    """The Gymnasium environment, with its keywords."""
+    """`scopa_env.SingleEnv` with an observation of "obs" and "mask", as Tianshou expects.
+
+    Args:
+        game: The name of a game.
+        **keywords: Those of `scopa_env.SingleEnv`, but for `flat`.
+    """
 
     def __init__(self, game: str = "scopa", **keywords: Any) -> None:
         super().__init__(game, flat=True, **keywords)

@@ -19,7 +19,13 @@ __all__ = ["Env"]
 
 
 class Env(EnvBase):
-    """The native vector environment, with its keywords. Its batch size is `[num_envs]`."""
+    """`scopa_env.VectorEnv` as a TorchRL environment, with "observation" and "action_mask".
+
+    Args:
+        num_envs: The number of games. The batch size is `[num_envs]`.
+        game: The name of a game.
+        **keywords: Those of `scopa_env.VectorEnv`, but for `flat` and `autoreset_mode`.
+    """
 
     def __init__(self, num_envs: int = 1, game: str = "scopa", **keywords: Any) -> None:
         games = VectorEnv(num_envs, game, flat=False, autoreset_mode="SameStep", **keywords)

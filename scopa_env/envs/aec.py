@@ -72,6 +72,14 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
         rules: House rules, such as `{"napola": True}`.
         version: The environment's version.
 
+    Attributes:
+        rules: The game and its house rules.
+        possible_agents: "player_0", "player_1" and so on, by seat.
+        agents: Those that have not left this episode.
+        observation_spaces: Each agent's.
+        action_spaces: Each agent's.
+        metadata: The render modes and their rate.
+
     Raises:
         InputError: If a keyword has a value that it cannot have.
     """
@@ -321,6 +329,7 @@ class ParallelEnv(Environment, pettingzoo.ParallelEnv):  # type: ignore[misc]
 
     Attributes:
         aec: The AEC environment inside.
+        agents: All the agents during an episode, and none after its end.
     """
 
     public_name = "scopa_env.parallel_env"

@@ -26,6 +26,7 @@ from scopa_env.game.snapshot import EPISODES
 from scopa_env.pickling import Data, PickledInPlace, has_public_name
 
 VERSION = 0
+"""The environments' version. A change to rules, observations or rewards gets the next."""
 INFO_KEYS = [f"{side}_{name}" for side in ("own", "other") for name in CATEGORIES]
 INFO_KEYS.append("illegal_action")
 MAX_GAMES = 2**20

@@ -80,6 +80,9 @@ class Batch(Environment):
         copy: With False, each step writes into the same arrays.
         domain: "play", "training", "selection" or "evaluation". No two share a deck.
 
+    Attributes:
+        rules: The game and its house rules.
+
     Raises:
         InputError: If a keyword has a value that it cannot have.
     """

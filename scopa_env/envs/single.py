@@ -44,6 +44,11 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
         seat: The learner's seat. By default, each episode draws one.
         flat: Whether an observation is the bare vector. `action_masks()` then gives the mask.
 
+    Attributes:
+        rules: The game and its house rules.
+        render_mode: As the keyword. It can be assigned to.
+        metadata: The render modes and their rate.
+
     Raises:
         InputError: If a keyword has a value that it cannot have.
     """

@@ -50,6 +50,11 @@ class VectorEnv(Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         max_episode_steps: Truncates an episode after this many steps.
         disable_env_checker: Only None and True are accepted, as Gymnasium has no such checker.
 
+    Attributes:
+        rules: The game and its house rules.
+        render_mode: As the keyword. It can be assigned to.
+        metadata: The render modes, their rate, and the autoreset mode.
+
     Raises:
         InputError: If a keyword has a value that it cannot have.
     """

@@ -200,7 +200,14 @@ class Move(Pickled):
 
 @dataclass(frozen=True, slots=True)
 class Play(Pickled):
-    """A move that was made: who made it, and whether it scored a scopa."""
+    """A move that was made.
+
+    Attributes:
+        seat: Who made it.
+        card: The card played.
+        taken: The table cards that it took.
+        scopa: Whether it scored a scopa.
+    """
 
     public_name = "scopa_env.Play"
 
@@ -211,6 +218,7 @@ class Play(Pickled):
 
     @property
     def move(self) -> Move:
+        """The move itself: the card and what it took."""
         return Move(self.card, self.taken)
 
     def __str__(self) -> str:

@@ -35,8 +35,8 @@ class MoveList(Pickled):
     """
 
     public_name = "scopa_env.MoveList"
-    # A code has at most this many bits: the card's id, above a bit for each card that it takes.
     CODE_BITS = CARDS + CARDS.bit_length()
+    """The most bits in a move's code: the card's id, above a bit for each card that it takes."""
 
     offsets: Ints
     codes: Ints

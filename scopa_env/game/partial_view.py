@@ -32,6 +32,7 @@ class PartialView(Pickled):
 
     Attributes:
         line: The text that `parse` read.
+        facts: What the line says that every seat knows. Its piles may lack cards.
         hand: The cards of the seat to move.
         taken: Cards that are known to be taken, but not by which side.
         plays: How many cards have been played: the fewest that fit the line.
@@ -41,7 +42,7 @@ class PartialView(Pickled):
     public_name = "scopa_env.PartialView"
 
     line: str
-    facts: Facts  # Its piles may lack cards.
+    facts: Facts
     hand: tuple[Card, ...]
     taken: tuple[Card, ...]
     plays: int

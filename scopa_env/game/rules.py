@@ -45,8 +45,11 @@ _PRESETS = {
     "scopone_tiny": _Preset(4, 2, 0, _TWO_SUITS, partial_primiera=True),
 }
 GAMES = tuple(game for game, preset in _PRESETS.items() if preset.pack == FULL_PACK)
+"""The names of the games with all 40 cards."""
 SMALL_GAMES = tuple(game for game in _PRESETS if game not in GAMES)
+"""The names of the games that are small enough to solve exactly."""
 ALL_GAMES = GAMES + SMALL_GAMES
+"""`GAMES`, and then `SMALL_GAMES`."""
 SIZES = ("pack", "hand_size", "table_size")
 # Stands for "as in the game's preset" until `Rules` has been built.
 _PRESET: Any = None
@@ -57,6 +60,23 @@ class Rules(Pickled):
     """A game and its house rules: `Rules("scopa", napola=True)`.
 
     The manual's page "Rules" explains each rule. One that is not given is as in the game's preset.
+
+    Attributes:
+        game: One of `ALL_GAMES`. It gives the defaults of `seats` and of the last five fields.
+        target: The score that ends a match, from 1 to 200.
+        seats: 2, or 4 for two pairs.
+        napola: The 1, 2 and 3 of coins score 3, and each further coin in order 1 more.
+        re_bello: The king of coins scores 1.
+        asso_piglia_tutto: An ace takes the whole table, unless an ace lies there.
+        asso_scopa: Such a sweep by an ace scores a scopa.
+        quindici: A card takes only a set that makes 15 with it.
+        fewest_cards: Among sums, only the sets with the fewest cards may be taken.
+        last_card_scopa: A sweep with the deal's last card scores.
+        partial_primiera: A missing suit counts 0 for the primiera, and does not disqualify.
+        redeal_kings: Deal again if three or four kings lie face up.
+        pack: Every card of the game, by id. It may be given as text.
+        hand_size: The cards of a fresh hand, from 1 to 10.
+        table_size: The cards dealt to the table, from 0 to 8.
 
     Raises:
         InputError: If a rule has a value that it cannot have, or contradicts another.
@@ -76,7 +96,7 @@ class Rules(Pickled):
     last_card_scopa: bool = False
     partial_primiera: bool = _PRESET
     redeal_kings: bool = _PRESET
-    pack: tuple[Card, ...] = _PRESET  # every card of the game, by id; it may be given as text
+    pack: tuple[Card, ...] = _PRESET
     hand_size: int = _PRESET
     table_size: int = _PRESET
 
@@ -160,8 +180,11 @@ class Rules(Pickled):
 
 
 HOUSE_RULES = tuple(field.name for field in fields(Rules) if field.name != "game")
+"""The keys that `rules=` takes: every field of `Rules` but `game`."""
 RulesLike = Rules | Mapping[str, Any] | None
+"""What `rules=` takes: whole `Rules`, a mapping of house rules, or None for the usual ones."""
 GameLike = str | Rules
+"""What `game=` takes: a game's name, or whole `Rules`."""
 _usual = cache(Rules)
 
 

@@ -202,6 +202,7 @@ class Player(ABC):
 
 
 PlayerLike = str | os.PathLike[str] | Player
+"""A player, its name, or the path of an exported agent."""
 _Method = Callable[..., Any]
 
 

@@ -21,8 +21,8 @@ from scopa_env.seeds import to_key
 GROUP = "scopa_env.players"
 # An entry point gets the text after the name's colon, or None, and the rules.
 Factory = Callable[[str | None, Rules], Player]
-# What bare levels stand for, as in {"hard": "hard@1"}.
 Levels = dict[str, str]
+"""What bare levels stand for, as in `{"hard": "hard@1"}`."""
 
 _BUILT_IN = {"random": RandomPlayer, "greedy": GreedyPlayer}
 # The kinds that are built on another player, and those of them that may have a count before it.

@@ -17,6 +17,7 @@ CARD_FACTS = Layout(
     played_by=(MAX_SEATS, "one-hot: who played it, this seat first, then each later one in turn"),
     played_at=(1, "its play's number in the deal (from 1) / 40, or 0"),
 )
+"""The layout of one card's row in `Views.card_facts()` and in the network input `cards`."""
 _AT = starts(CARD_FACTS)
 
 

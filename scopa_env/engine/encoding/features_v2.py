@@ -100,6 +100,7 @@ CONTEXT = Layout(
         "its score / the target, at most 1; it needs at most 1, 2, ... 6 points for the target",
     ),
 )
+"""The layout of the hand-made features of a view, in the newest version."""
 _CONTEXT_AT, _CONTEXT_SIZE = starts(CONTEXT), CONTEXT.size
 
 
@@ -267,6 +268,7 @@ MOVE_FEATURES = Layout(
         "after the move, the primiera as scored is the own side's (1) or the other's (-1)",
     ),
 )
+"""The layout of the hand-made features of a move, in the newest version."""
 _MOVE_AT, _MOVE_SIZE = starts(MOVE_FEATURES), MOVE_FEATURES.size
 
 

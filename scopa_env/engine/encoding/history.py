@@ -29,6 +29,7 @@ HISTORY = Layout(
     seat=(MAX_SEATS, "one-hot: who played it, this seat first, then each later one in turn"),
     scopa=(1, "1 for a scopa"),
 )
+"""The layout of one play. With `history=True`, an observation ends with 40 of these."""
 _HISTORY_AT = starts(HISTORY)
 _PLAY_SIZE = HISTORY.size
 

@@ -13,7 +13,11 @@ from scopa_env.engine.rules.bits import (
 
 
 class Layout(Mapping[str, slice]):
-    """Maps each part's name to its slice. `size` is the length of the whole vector."""
+    """The named parts of a flat vector: `layout["hand"]` is a slice. It prints as a table.
+
+    Attributes:
+        size: The length of the whole vector.
+    """
 
     def __init__(self, **parts: tuple[int | str, str]) -> None:
         """A part is its length, or the names of its entries in one text, and its meaning."""

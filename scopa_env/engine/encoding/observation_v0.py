@@ -77,6 +77,7 @@ OBSERVATION = Layout(
     to_move=(1, "1 if it is this seat's turn"),
     **_STANDING,
 )  # fmt: skip
+"""The layout of an observation: `vector[OBSERVATION["hand"]]` is the seat's hand."""
 STATE = Layout(
     hands=(MAX_SEATS * CARDS, "the hand of the seat to move, then of each later one in turn"),
     table=(CARDS, "the table"),
@@ -86,6 +87,7 @@ STATE = Layout(
     seat=(MAX_SEATS, "one-hot: the seat to move"),
     **_STANDING,
 )
+"""The layout of `state()`, which holds the hidden cards too."""
 BOUND = 2.0
 OBSERVATION_SIZE = OBSERVATION.size
 STATE_SIZE = STATE.size

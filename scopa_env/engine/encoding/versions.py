@@ -23,5 +23,6 @@ ENCODERS = {
     for version, code in ((1, features_v1), (2, features_v2))
 }
 FEATURE_VERSIONS = tuple(ENCODERS)
+"""The versions of the hand-made features, the oldest first."""
 # The version of `scopa_env.CONTEXT` and `MOVE_FEATURES`, of `moves()` and of new networks.
 DEFAULT_FEATURES = 2

@@ -12,8 +12,11 @@ from scopa_env.engine.compiling.decorators import inline
 from scopa_env.engine.compiling.intrinsics import count_ones, highest_bit, lowest_bit
 
 CARDS = 40
+"""The number of cards, 40. A card's id is ten times its suit, plus its rank less one."""
 RANKS = 10
+"""The number of ranks, 10."""
 SUITS = 4
+"""The number of suits, 4: coins, cups, swords and batons, in the order of their ids."""
 ALL = (1 << CARDS) - 1
 COINS = (1 << RANKS) - 1
 ASSI = sum(1 << RANKS * suit for suit in range(SUITS))

@@ -7,6 +7,7 @@ import numpy as np
 from scopa_env.engine.rules.bits import CARDS
 
 CATEGORIES = ("cards", "coins", "settebello", "primiera", "scope", "napola", "re_bello")
+"""The names of what scores points, in the order that arrays of points have."""
 CATEGORY_COUNT = len(CATEGORIES)
 SCOPE = CATEGORIES.index("scope")
 MAX_SEATS = 4

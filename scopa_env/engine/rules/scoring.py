@@ -16,6 +16,7 @@ from scopa_env.engine.rules.bits import (
 from scopa_env.engine.rules.record import Game
 
 PRIMIERA_VALUES = np.array([16, 12, 13, 14, 15, 18, 21, 10, 10, 10])
+"""What each rank counts towards the primiera, from rank 1 to rank 10."""
 _BEST = (HOLDS * PRIMIERA_VALUES).max(axis=1).astype(np.int8)
 
 
