@@ -8,14 +8,20 @@ actions are legal (see `Agent.logits`), and the turn passes between sides whose 
 opposite (see `advantages`). docs/tutorials/ppo.md walks through the file.
 """
 
+import argparse
+import signal
+import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
+from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
+import agents
 import scopa_env
 from scopa_env import CARDS, OBSERVATION, STATE, Player, PolicyPlayer, Positions
 
