@@ -13,6 +13,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+import yaml
+
 import scopa_env
 from agents.runtime.settings import CONFIGS, Settings
 from docs_tools import DOCS, ROOT
@@ -124,8 +126,23 @@ def source(path: str, *names: str) -> str:
     return "```python\n" + "\n\n\n".join(parts) + "\n```"
 
 
+def contents(part: str) -> str:
+    """The pages of a part of the manual, under the headings that mkdocs.yml gives them."""
+    nav = yaml.safe_load((ROOT / "mkdocs.yml").read_text(encoding="utf-8"))["nav"]
+    [entries] = [tab[part] for tab in nav if part in tab]
+    lines = []
+    for section in filter(lambda entry: isinstance(entry, dict), entries):
+        [(heading, pages)] = section.items()
+        lines += ["", f"## {heading}", ""]
+        for page in pages:
+            title = (DOCS / page).read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
+            lines.append(f"- [{title}]({page.partition('/')[2]})")
+    return "\n".join(lines).strip()
+
+
 _KINDS: dict[str, Callable[..., str]] = {
-    kind.__name__: kind for kind in (layout, settings, presets, command, environment, source)
+    kind.__name__: kind
+    for kind in (layout, settings, presets, command, environment, source, contents)
 }
 
 

@@ -1,24 +1,28 @@
 import re
+import tomllib
+from pathlib import Path
 
 import pytest
 
 import scopa_env
+from docs_tools import api, generate
 from tests.helpers import ROOT
+from tests.manual import DOCS, PAGES, STANDALONE, samples
 
-DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
-# Its samples need the RL libraries, so tests/libraries runs them.
-LIBRARIES = DOCS / "guides/environments/libraries.md"
-# A tutorial's samples build on one another, so they run together as a notebook.
-STANDALONE = [page for page in PAGES if page != LIBRARIES and page.parent.name != "tutorials"]
+PACKAGE = '''
+__all__ = ["Shown", "bare", "forgotten"]
 
+class Shown:
+    """A class.
 
-def samples(*pages):
-    return [
-        pytest.param(code, id=f"{page.relative_to(ROOT).as_posix()}:{number}")
-        for page in pages
-        for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.S))
-    ]
+    Attributes:
+        listed: Explained here.
+    """
+    listed = unexplained = _private = 0
+
+def bare(): ...
+def forgotten(): "A function."
+'''
 
 
 @pytest.mark.parametrize("code", samples(*STANDALONE))
@@ -26,9 +30,46 @@ def test_a_code_sample_runs(code):
     exec(code, {"__name__": "sample"})
 
 
-@pytest.mark.parametrize("layout", ["OBSERVATION", "STATE", "HISTORY"])
-def test_the_layout_tables_are_those_of_the_code(layout):
-    assert str(getattr(scopa_env, layout)) in (ROOT / "docs/environments.md").read_text()
+def test_the_generated_blocks_are_those_of_the_code():
+    stale = [page.name for page in PAGES if generate.refreshed(page) != page.read_text()]
+    assert stale == [], "run make docs"
+
+
+def test_the_reference_shows_and_explains_every_public_name():
+    assert list(api.undocumented(ROOT, DOCS / "reference/api")) == []
+
+
+def test_gaps_in_the_reference_are_found(tmp_path, monkeypatch):
+    monkeypatch.setattr(api, "PUBLIC_MODULES", ["agents"])
+    for package in ("scopa_env", "agents"):
+        Path(package).mkdir()
+        Path(package, "__init__.py").write_text(PACKAGE)
+    Path("page.md").write_text("::: agents.Shown\n\n::: agents.bare\n")
+    assert [gap.split()[0] for gap in api.undocumented(tmp_path, tmp_path)] == [
+        "agents.forgotten",
+        "agents.Shown.unexplained",
+        "agents.bare",
+    ]
+
+
+def test_every_command_has_a_page():
+    commands = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
+    pages = (DOCS / "reference/commands").glob("*.md")
+    assert {f"scopa-{page.stem}" for page in pages} == set(commands)
+
+
+def test_every_game_has_a_page():
+    for game in scopa_env.ALL_GAMES:
+        page = DOCS / f"reference/environments/{game}.md"
+        assert generate.environment(game) in page.read_text()
+
+
+def test_the_pages_that_the_source_names_exist():
+    folders = ("scopa_env", "agents", "scopa_table", "examples", "benchmarks")
+    files = [file for folder in folders for file in (ROOT / folder).rglob("*.py")]
+    named = {page for file in files for page in re.findall(r"docs/\S+\.md", file.read_text())}
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

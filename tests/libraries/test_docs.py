@@ -5,7 +5,7 @@ import pytest
 from examples.harness import Budget
 from scopa_env import Player
 from tests.releases.frozen import RELEASES, python_samples
-from tests.test_docs import LIBRARIES, samples
+from tests.manual import LIBRARIES, samples
 
 
 @pytest.mark.parametrize("code", [*samples(LIBRARIES), *python_samples(libraries=True)])
