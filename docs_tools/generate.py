@@ -99,9 +99,9 @@ def environment(game: str) -> str:
     env = scopa_env.env(game)
     rules, first = env.rules, env.possible_agents[0]
     spaces = env.observation_space(first)
-    sides = "two sides of one" if rules.seats == 2 else "two pairs: even seats against odd ones"
+    sides = "" if rules.seats == 2 else ": the even seats against the odd ones"
     rows = {
-        "agents": f"`{first}` to `{env.possible_agents[-1]}`, in {sides}",
+        "agents": ", ".join(f"`{agent}`" for agent in env.possible_agents) + sides,
         "action space": f"`{env.action_space(first)}`",
         "observation": f"`{spaces['observation']}`",
         "action mask": f"`{spaces['action_mask']}`",

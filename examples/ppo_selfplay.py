@@ -64,9 +64,9 @@ class Agent(nn.Module):
         # Both vectors begin with planes that have a number for each card, such as "in my hand".
         self.seen_planes = OBSERVATION["opens"].stop // CARDS
         self.state_planes = STATE["pack"].stop // CARDS
-        self.situation = nn.Linear(OBSERVATION.size - 20 * self.seen_planes, width)
-        self.card_facts = nn.Linear(2 * self.seen_planes, width)
-        self.card_identity = nn.Embedding.from_pretrained(torch.zeros(CARDS, width), freeze=False)
+        self.card_facts = nn.Linear(2 * self.seen_planes + 1, width)
+        self.card_rank = nn.Embedding.from_pretrained(0.3 * torch.randn(10, width), freeze=False)
+        self.situation = nn.Linear(OBSERVATION.size - 20 * self.seen_planes, 2 * width)
         self.scorer = mlp(width, width, 1)
         self.critic = mlp(STATE.size - 20 * self.state_planes, width, 1)
 
@@ -74,10 +74,12 @@ class Agent(nn.Module):
         """`[n, 40]`: a score for each legal card, from layers that all the cards share."""
         planes, summary = split(observation, self.seen_planes)
         row, card = mask.nonzero(as_tuple=True)
-        same_rank = planes[row, :, :, card % 10]
-        facts = torch.cat([planes[row, :, card // 10, card % 10], same_rank.sum(2)], 1)
-        hidden = self.card_facts(facts) + self.card_identity(card) + self.situation(summary)[row]
-        scores = self.scorer(hidden.relu()).squeeze(1)
+        suit, rank = card // 10, card % 10
+        facts = (planes[row, :, suit, rank], planes[row, :, :, rank].sum(2), suit[:, None] == 0)
+        hidden = self.card_facts(torch.cat(facts, 1)) + self.card_rank(rank)
+        # What a card is worth depends on the situation, so let that scale it as well as shift it.
+        scale, shift = self.situation(summary)[row].chunk(2, 1)
+        scores = self.scorer((hidden * (1 + scale) + shift).relu()).squeeze(1)
         # An illegal card gets probability 0, and no gradient. With -inf the entropy would be NaN.
         return torch.full(mask.shape, -1e9).index_put((row, card), scores)
 
@@ -183,7 +185,7 @@ def train(agent: Agent, config: Config, writer: SummaryWriter) -> dict[int, floa
     """Train by self-play until the time is up. Returns the margin by the number of deals played."""
     # The decks of the domain "training" are never dealt in an evaluation.
     games = scopa_env.batch(config.game, config.games, seed=config.seed, domain="training")
-    optimizer = torch.optim.Adam(agent.parameters(), config.lr, fused=True)
+    optimizer = torch.optim.AdamW(agent.parameters(), config.lr, weight_decay=0.1, fused=True)
     curve = {0: margin_against_greedy(as_player(agent), config.game)}
     step, deals, used, start = games.reset(), 0, 0.0, time.process_time()
     with tqdm(total=20, bar_format="{l_bar}{bar}| {remaining} left{postfix}") as bar:
