@@ -6,6 +6,8 @@ NODE_MODULES := $(if $(shell command -v npm),examples/javascript/node_modules/.r
 
 # Without bytecode, every process that a test starts would compile PyTorch's source again.
 export PYTHONDONTWRITEBYTECODE :=
+# CONTRIBUTING.md has what MkDocs Material would say on every build.
+export NO_MKDOCS_2_WARNING := 1
 
 .PHONY: train table test test-slow test-browser test-tutorials lint bench docs docs-serve tutorials
 

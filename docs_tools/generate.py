@@ -53,16 +53,13 @@ def settings(schema: str) -> str:
     }
     parts = []
     for section, heading in sections.items():
-        rows = [
-            (
-                f"`{key}={setting.typed_default}`",
-                _plain(setting.description)
-                + f" Values: {', '.join(setting.limits)}." * bool(setting.limits),
-            )
+        items = [
+            f"- **`{key}={setting.typed_default}`** {_plain(setting.description)}"
+            + f" It takes `{'; '.join(setting.limits)}`." * bool(setting.limits)
             for key, setting in described.items()
             if key.rpartition(".")[0] == section and key not in sections
         ]
-        parts += [heading, _table(("setting and default", "meaning"), rows)]
+        parts += [heading, "\n".join(items)]
     return "\n\n".join(parts)
 
 
@@ -113,15 +110,13 @@ def environment(game: str) -> str:
 
 
 def source(path: str, *names: str) -> str:
-    """Some classes and functions of a file, as a block of code. "imports" stands for those."""
+    """Some classes and functions of a file, as a block of code."""
     text = (ROOT / path).read_text(encoding="utf-8")
     lines, spans = text.splitlines(), {}
     for node in ast.parse(text).body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             start = min(part.lineno for part in (node, *node.decorator_list))
             spans[node.name] = (start, node.end_lineno)
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            spans["imports"] = (spans.get("imports", (node.lineno,))[0], node.end_lineno)
     parts = ("\n".join(lines[spans[name][0] - 1 : spans[name][1]]) for name in names)
     return "```python\n" + "\n\n\n".join(parts) + "\n```"
 

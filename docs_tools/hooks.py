@@ -12,6 +12,7 @@ from pathlib import Path
 
 import nbformat
 from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.plugins import event_priority
 from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.pages import Page
 
@@ -49,6 +50,7 @@ def _as_page(file: str) -> str:
     return f"# {file}\n\n````{Path(file).suffix[1:]}\n{text}````\n"
 
 
+@event_priority(1)  # Before mkdocstrings reads its options.
 def on_config(config: MkDocsConfig) -> None:
     """Hide the same members that the check of the reference passes over."""
     handlers = config.plugins["mkdocstrings"].config["handlers"]

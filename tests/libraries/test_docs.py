@@ -4,8 +4,8 @@ import pytest
 
 from examples.harness import Budget
 from scopa_env import Player
-from tests.releases.frozen import RELEASES, python_samples
 from tests.manual import LIBRARIES, samples
+from tests.releases.frozen import RELEASES, python_samples
 
 
 @pytest.mark.parametrize("code", [*samples(LIBRARIES), *python_samples(libraries=True)])

@@ -2,7 +2,7 @@
 
 Both come from the knowledge of the seat to move, and treat the three plain suits alike. Stored
 agents depend on every number here, so any change is a new version beside this one.
-docs/features.md defines the layouts' terms, and lists where a number departs from its name.
+docs/reference/features_v1.md defines the terms, and lists where a number departs from its name.
 """
 
 import numpy as np
@@ -332,7 +332,7 @@ def _write_rank_facts(game: Game, evidence: Ints, rank: int, kept: int, row: Flo
 def _seven_takers(game: Game, table: int) -> int:
     """The cards that could win a seven from a table, or by playing one on it.
 
-    Not exact under quindici, asso_piglia_tutto or fewest_cards: see docs/features.md.
+    Not exact under quindici, asso_piglia_tutto or fewest_cards: see docs/reference/features_v1.md.
     """
     able = takers(game, table)
     cards = able & SEVENS
@@ -366,7 +366,7 @@ def _write_table_left(game: Game, evidence: Ints, move: int, row: Floats) -> Non
     write_ranks(row, at.left_takers, able, 0.25)
     write_left_holds(game, left, row, at.left_holds)
     size = next_hand_size(game)
-    # These three only approximate their names, and must stay so: see docs/features.md.
+    # These three only approximate their names, and must stay so: see docs/reference/features_v1.md.
     coins = able & (COINS | in_every_suit(left & COINS))
     by_sum = able & ~in_every_suit(ranks_in(left))
     trusted = sweeping & ~evidence[1, PASSED_SCOPA]

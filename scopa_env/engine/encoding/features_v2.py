@@ -1,7 +1,7 @@
 """Features 2: those parts of version 1 that measured as useful, corrected, and the score.
 
 Stored agents depend on every number here, so any change is a new version beside this one.
-docs/features.md defines the layouts' terms.
+docs/reference/features.md defines the layouts' terms.
 """
 
 import numpy as np
