@@ -55,7 +55,7 @@ def settings(schema: str) -> str:
     for section, heading in sections.items():
         items = [
             f"- **`{key}={setting.typed_default}`** {_plain(setting.description)}"
-            + f" It takes `{'; '.join(setting.limits)}`." * bool(setting.limits)
+            + f" *({', '.join(setting.limits)})*" * bool(setting.limits)
             for key, setting in described.items()
             if key.rpartition(".")[0] == section and key not in sections
         ]
@@ -80,7 +80,8 @@ def command(module: str) -> str:
     for action in parser._actions[1:]:  # noqa: SLF001 (argparse has no public list; the first is -h)
         value = action.metavar or action.dest
         if action.option_strings:
-            value = action.option_strings[-1] + f" {str(value).upper()}" * (action.nargs != 0)
+            placeholder = f" {action.metavar or action.dest.upper()}" * (action.nargs != 0)
+            value = action.option_strings[-1] + placeholder
         rows.append((f"`{value}`", _plain((action.help or "") % vars(action))))
     # The width would otherwise be that of the terminal.
     parser.formatter_class = lambda prog: argparse.HelpFormatter(prog, width=200)

@@ -16,7 +16,9 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--game", help="for requests that name none (default: the first it can play)"
     )
-    parser.add_argument("--seed", type=int, default=0, help="for requests that bring none")
+    parser.add_argument(
+        "--seed", type=int, default=0, help="for requests that bring none (default: %(default)s)"
+    )
     return parser
 
 

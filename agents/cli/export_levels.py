@@ -13,7 +13,9 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("run", help="a finished run's folder, or an exported agent")
     parser.add_argument("--out", help="the folder to write (default: RUN/levels)")
-    parser.add_argument("--deals", type=int, default=4000, help="decks for each measurement")
+    parser.add_argument(
+        "--deals", type=int, default=4000, help="decks for each measurement (default: %(default)s)"
+    )
     return parser
 
 
