@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
@@ -64,6 +65,10 @@ class Advice(Pickled):
     moves: tuple[MoveValue, ...]
     belief: Doubles | None
     assumed: tuple[str, ...]
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook shows what `print` does."""
+        printer.text(str(self))
 
     def __str__(self) -> str:
         view, unit = self.view, UNITS[self.view.episode]

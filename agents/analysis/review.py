@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -154,6 +155,10 @@ class Review(Pickled):
     record: Record
     moves: tuple[Verdict, ...]
     seats: tuple[SeatReview, ...]
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook shows what `print` does."""
+        printer.text(str(self))
 
     def __str__(self) -> str:
         unit = UNITS[self.record.episode]

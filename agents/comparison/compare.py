@@ -115,7 +115,7 @@ def compare(
     _write(folder, files)
     if progress:
         print(f"{reports.text_table(comparison)}\n\nWrote the tables and the curves in {folder}")
-    return comparison | {"folder": str(folder)}
+    return reports.DisplayedComparison(comparison, folder=str(folder))
 
 
 def _refuse_what_does_not_compare(runs: list[Run], metric: str, ignored: Sequence[str]) -> None:

@@ -21,7 +21,7 @@ from agents.comparison.runs import STRENGTH, Run
 from agents.comparison.statistics import UNFINISHED, Comparison, meaning_of, student_radius
 from agents.evaluation.reports.tables import Rows, columns
 from agents.evaluation.statistics.intervals import Numbers
-from agents.runtime.markup import csv_text
+from agents.runtime.markup import DisplayedDict, csv_text, html_table, html_text
 
 _ESTIMATES = ("mean", "iqm", "difference", "improvement")
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
@@ -88,6 +88,13 @@ def _rows(comparison: Comparison) -> Rows:
 def text_table(comparison: Comparison) -> str:
     """The table as it is printed, with its caption and its notes."""
     return "\n\n".join([_caption(comparison), columns(_rows(comparison)), *comparison["notes"]])
+
+
+class DisplayedComparison(DisplayedDict):
+    """A comparison that a notebook shows as its table."""
+
+    def _repr_html_(self) -> str:
+        return html_text(_caption(self)) + html_table(_rows(self)) + html_text(*self["notes"])
 
 
 def _markdown(text: str) -> str:

@@ -37,7 +37,7 @@ from agents.evaluation.playing.pairings import (
 )
 from agents.evaluation.reports.files import csv_table, html_report
 from agents.evaluation.reports.results import Results, gather
-from agents.evaluation.reports.tables import citations, text_report
+from agents.evaluation.reports.tables import DisplayedResults, citations, text_report
 from agents.evaluation.starting import FILES, RESULTS, Past, plan
 from agents.evaluation.statistics.intervals import Numbers
 from agents.players.levels import levels_used
@@ -334,7 +334,7 @@ def _play(tournament: _Tournament, folder: Path, levels: Levels) -> Results:
             f"before, or leave it out of the list. {resume_hint(folder)}"
         )
         raise PlayerError("\n".join([*map(str, failures), kept])) from failures[0].__cause__
-    return results
+    return DisplayedResults(results)
 
 
 def _shows_same_play(

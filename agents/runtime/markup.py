@@ -1,11 +1,14 @@
 """Write CSV and HTML safely: a user's text never becomes a formula or a tag."""
 
 import csv
+import html
 import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import jinja2
+import yaml
 
 from scopa_env import InputError
 
@@ -48,6 +51,46 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(map(as_cell, row) for row in rows)
     return text.getvalue()
+
+
+def html_text(*paragraphs: str) -> str:
+    """Paragraphs for a notebook."""
+    return "".join(f"<p>{_escaped(paragraph)}</p>" for paragraph in paragraphs)
+
+
+def html_table(rows: Sequence[Sequence[str]], names: int = 1) -> str:
+    """A table for a notebook, from its heading and its rows. `names` columns are flush left."""
+
+    def line(row: Sequence[str], tag: str) -> str:
+        sides = ("left" if place < names else "right" for place in range(len(row)))
+        cells = (
+            f'<{tag} style="text-align: {side}">{_escaped(cell)}</{tag}>'
+            for side, cell in zip(sides, row, strict=True)
+        )
+        return f"<tr>{''.join(cells)}</tr>"
+
+    body = "".join(line(row, "td") for row in rows[1:])
+    return f"<table><thead>{line(rows[0], 'th')}</thead><tbody>{body}</tbody></table>"
+
+
+def _escaped(text: str) -> str:
+    """A notebook would also read the text between two dollar signs in one element as a formula."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    return html.escape(printable).replace("$", "<span>$</span>")
+
+
+class DisplayedDict(dict[str, Any]):
+    """A base class for a dict that a notebook shows by its `_repr_html_`.
+
+    It is pickled, copied and dumped as a plain dict, so no stored result depends on its class.
+    """
+
+    def __init_subclass__(cls) -> None:
+        for dumper in (yaml.SafeDumper, yaml.Dumper):
+            yaml.add_representer(cls, yaml.SafeDumper.represent_dict, dumper)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
 
 
 def render_page(package: str, template: str, /, **values: object) -> str:

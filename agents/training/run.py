@@ -9,11 +9,12 @@ from typing import Any, Unpack
 
 from agents.evaluation.duplicate import Decks
 from agents.evaluation.quick import measure
-from agents.evaluation.reports.tables import columns, plus_minus, shares
+from agents.evaluation.reports.tables import Rows, columns, plus_minus, shares
 from agents.exact.measures import exploitability
 from agents.exact.tree import Size
 from agents.networks.agent import AGENT_FILE, is_outdated, write_agent
 from agents.runtime.folders import SNAPSHOTS, dated_folder, locked, resume_hint
+from agents.runtime.markup import html_table, html_text
 from agents.runtime.processes import current_group, helped_by
 from agents.runtime.settings import user_path
 from agents.runtime.terminal import ProgressBar, deferred_stop, stopping_like_ctrl_c
@@ -64,6 +65,12 @@ class Run:
     strength: Strength
     exploitability: float | None = None
     score: float | None = None
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        caption = f"{self.folder}, after {self.deals:,} deals. Points a deal, with 95% intervals:"
+        table = html_table(_strength_rows(self.strength))
+        return html_text(caption) + table + html_text(*_exploitability_line(self.exploitability))
 
 
 def train(**settings: Unpack[TrainKeywords]) -> Run:
@@ -318,11 +325,15 @@ def exact_exploitability(learner: Learner) -> float | None:
 
 def summary(strength: Strength, decks: int, exploitable: float | None) -> str:
     """The table that a run prints at its end."""
+    caption = f"\nPoints a deal on {decks:,} duplicate decks, 95% intervals:"
+    table = columns(_strength_rows(strength))
+    return "\n".join([caption, table, *_exploitability_line(exploitable)])
+
+
+def _strength_rows(strength: Strength) -> Rows:
     rows = [[name, plus_minus(figures), *shares(figures)] for name, figures in strength.items()]
-    lines = [
-        f"\nPoints a deal on {decks:,} duplicate decks, 95% intervals:",
-        columns([["against", "margin", "wins", "ties", "losses"], *rows]),
-    ]
-    if exploitable is not None:
-        lines.append(f"Exact exploitability: {exploitable:.4f} points a deal")
-    return "\n".join(lines)
+    return [["against", "margin", "wins", "ties", "losses"], *rows]
+
+
+def _exploitability_line(exploitable: float | None) -> list[str]:
+    return [] if exploitable is None else [f"Exact exploitability: {exploitable:.4f} points a deal"]

@@ -34,6 +34,7 @@ class View(Snapshot):
     """What one seat knows of a game. It cannot be changed, and holds no hidden card and no seed.
 
     Get one from `Position.view`, an environment's `view`, `View.parse` or `View.from_cards`.
+    A notebook shows it as a picture, with the other hands face down.
 
     Attributes:
         rules: The rules of the game.
@@ -209,6 +210,7 @@ class Position(Snapshot):
     """The state of a game with every card known. It cannot be changed: `play` gives the next.
 
     Get one from `from_deck`, `from_cards`, `parse`, a `Record` or a batch of `Positions`.
+    A notebook shows it as a picture, with every hand face up.
 
     Attributes:
         rules: The rules of the game.

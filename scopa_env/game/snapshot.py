@@ -1,5 +1,6 @@
 """What a `View` and a `Position` have in common: all that lies face up."""
 
+import pkgutil
 from functools import cached_property
 from typing import Any, Self
 
@@ -48,6 +49,12 @@ class Snapshot(Pickled):
 
     def __hash__(self) -> int:
         return hash(self._key())
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        """The picture that a notebook shows, and its width on the page."""
+        # Found by its name, because `pictures` imports this package and need not load before now.
+        draw = pkgutil.resolve_name("scopa_env.pictures.frame:as_png")
+        return draw(self), {"width": 640}
 
     def to_data(self) -> Data:
         return {"rules": self.rules, "games": as_columns(self._games)}

@@ -1,5 +1,6 @@
 """A whole frame: the felt with the hands and the table, and the scoreboard beside it."""
 
+import io
 import math
 from dataclasses import dataclass
 from functools import cache
@@ -49,6 +50,16 @@ class Scene:
             for holder, hand in enumerate(position.hands)
         )
         return cls(view, hands, len(position.pack), mover.pending, mover.touched, position.done)
+
+    @classmethod
+    def of_view(cls, view: View) -> Self:
+        """What a view holds."""
+        hands = tuple(
+            view.hand if holder == view.seat else (None,) * size
+            for holder, size in enumerate(view.hand_sizes)
+        )
+        pack = len(view.unseen) + len(view.hand) - sum(view.hand_sizes)
+        return cls(view, hands, pack, view.pending, view.touched, bool(view.raw["over"][0]))
 
 
 # The felt
@@ -152,6 +163,14 @@ def draw_frame(scene: Scene) -> Image.Image:
         _hand(canvas, scene, seat)
     _draw_sidebar(canvas, scene, _FELT_WIDTH + 12)
     return canvas.image
+
+
+def as_png(game: Position | View) -> bytes:
+    """A position with every hand, or a view with its own, as the content of a PNG file."""
+    scene = Scene.of_view(game) if isinstance(game, View) else Scene.of(game, None)
+    file = io.BytesIO()
+    draw_frame(scene).save(file, "PNG")
+    return file.getvalue()
 
 
 # The scoreboard

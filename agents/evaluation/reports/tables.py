@@ -12,6 +12,7 @@ from agents.evaluation.reports.results import Results, is_usual_anchor
 from agents.evaluation.statistics.habits import RATES
 from agents.exact.strategies import ONE_SEAT_ONLY, what_was_measured
 from agents.exact.tree import Size, TooLarge
+from agents.runtime.markup import DisplayedDict, html_table, html_text
 from scopa_env import SMALL_GAMES, InputError, Rules, resolve_rules
 from scopa_env.players import Levels, PlayerName
 
@@ -19,6 +20,9 @@ Rows = list[list[str]]
 # With more pairings than this, the detail of each is left to the files.
 MOST_IN_DETAIL = 15
 _AS_SHARES = ("captures_passed_up", "agreement")
+_MARGINS = "Points a deal, a's less b's, with 95% intervals:"
+_MEANS = "Points a deal, as a mean over the references:"
+_GAINS = "Points a deal that a best response gains:"
 
 
 def columns(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> str:
@@ -119,7 +123,7 @@ def luck_rows(pairings: Sequence[Mapping[str, Any]]) -> Rows:
     return rows
 
 
-def _pairings(pairings: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+def _pairing_rows(pairings: Sequence[Mapping[str, Any]]) -> Rows:
     match = "matches" in pairings[0]
     count = "matches" if match else "deals"
     head = ["a", "b", count, "margin", "wins", "ties", "losses"]
@@ -137,7 +141,11 @@ def _pairings(pairings: Sequence[Mapping[str, Any]]) -> Iterator[str]:
                 *extra,
             ]
         )
-    yield "Points a deal, a's less b's, with 95% intervals:\n" + columns(rows, (0, 1))
+    return rows
+
+
+def _pairings(pairings: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    yield f"{_MARGINS}\n{columns(_pairing_rows(pairings), (0, 1))}"
     if "less_luck" in pairings[0]:
         yield f"The same less luck:\n{columns(luck_rows(pairings), (0, 1))}"
     if len(pairings) <= MOST_IN_DETAIL:
@@ -192,18 +200,45 @@ def text_report(results: Results) -> str:
         )
     if results["ratings"]:
         parts.append(_ratings(results))
-    if len(results["settings"].get("against", ())) > 1 and results.get("means"):
-        rows = [[mean["player"], plus_minus(mean)] for mean in results["means"]]
-        parts.append(f"Points a deal, as a mean over the references:\n{columns(rows)}")
+    if means := _mean_rows(results):
+        parts.append(f"{_MEANS}\n{columns(means)}")
     parts += [_crossplay(results, figures) for figures in results.get("crossplay", ())]
-    if players := exploitable(results):
-        rows = [["player", "exploitability", ""]]
-        rows += [
-            [player["name"], f"{player['exploitability']:.4f}", player["exploitability_kind"]]
-            for player in players
-        ]
-        parts.append("Points a deal that a best response gains:\n" + columns(rows, (0, 2)))
+    if exploitable(results):
+        parts.append(f"{_GAINS}\n{columns(_exploitability_rows(results), (0, 2))}")
     return "\n\n".join([*parts, *notes(results)])
+
+
+class DisplayedResults(DisplayedDict):
+    """An evaluation's results, which a notebook shows as the main tables of `text_report`."""
+
+    def _repr_html_(self) -> str:
+        parts = [html_text(f"{headline(self)}.")]
+        if pairings := unmixed(self):
+            parts += [html_text(_MARGINS), html_table(_pairing_rows(pairings), names=2)]
+            if "less_luck" in pairings[0]:
+                parts.append(html_table(luck_rows(pairings), names=2))
+        if means := _mean_rows(self):
+            parts += [html_text(_MEANS), html_table([["player", "margin"], *means])]
+        for figures in self.get("crossplay", ()):
+            parts.append(html_text(f"Against {figures['player']}: {crossplay_sums(figures)}"))
+        if exploitable(self):
+            parts += [html_text(_GAINS), html_table(_exploitability_rows(self))]
+        remarks = notes(self | {"ratings": []})  # The ratings are not shown.
+        return "".join([*parts, html_text(*remarks, *self.get("citations", ()))])
+
+
+def _mean_rows(results: Results) -> Rows:
+    """Each player's mean margin. With one reference they would repeat the margins."""
+    several = len(results["settings"].get("against", ())) > 1
+    return [[mean["player"], plus_minus(mean)] for mean in results.get("means", ()) if several]
+
+
+def _exploitability_rows(results: Results) -> Rows:
+    rows = [
+        [player["name"], f"{player['exploitability']:.4f}", player["exploitability_kind"]]
+        for player in exploitable(results)
+    ]
+    return [["player", "exploitability", ""], *rows]
 
 
 def _rules(results: Results) -> Rules:

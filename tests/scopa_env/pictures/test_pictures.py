@@ -1,4 +1,5 @@
 import copy
+import io
 import pickle
 import re
 import sys
@@ -51,6 +52,34 @@ def record():
     while not position.done:
         position = position.play(position.legal_moves[0])
     return Record(Rules(), [DealRecord(deck, [play.move for play in position.history])])
+
+
+def displayed(game):
+    content, _ = game._repr_png_()
+    return np.array(Image.open(io.BytesIO(content)))
+
+
+def test_a_notebook_shows_every_hand_of_a_position(record):
+    position = next(record.positions())
+    assert same(displayed(position), picture(position))
+
+
+@pytest.mark.parametrize("game", ["scopa", "scopone", "scopa_tiny"])
+@pytest.mark.parametrize("episode", ["deal", "match"])
+def test_a_notebook_shows_a_view_as_its_seat_sees_the_position(game, episode):
+    rules = Rules(game)
+    positions = [scopa_env.Position.from_deck(rules.pack, rules, episode)]
+    while positions[-1].legal_moves:
+        positions.append(positions[-1].play(positions[-1].legal_moves[0]))
+    for position in (positions[1], positions[6], positions[-1]):
+        assert same(displayed(position.view(1)), picture(position, 1))
+
+
+def test_a_notebook_shows_no_hidden_card_of_a_view_in_mid_move():
+    position = scopa_env.Position.parse("hands 7D 5C 10S / 9B 2S 8C; table 2C 3B 4D 5S")
+    touched = position.touch(Card("7D"))
+    assert same(displayed(touched.view(0)), picture(touched, 0))
+    assert same(displayed(touched.view(1)), displayed(position.view(1).sample(0).view(1)))
 
 
 @pytest.fixture
