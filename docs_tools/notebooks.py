@@ -143,6 +143,8 @@ def run(page: Path, folder: Path) -> list[list[NotebookNode]]:
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     client = NotebookClient(book, manager, timeout=SECONDS_A_CELL)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        if os.name == "posix":  # A socket in a private folder needs no port.
+            manager.transport, manager.ip = "ipc", str(Path(profile, "kernel"))
         environment = os.environ | {"IPYTHONDIR": profile, "PYTHONPATH": str(ROOT)}
         # The first would keep plots out of the notebook, and the second stops the kernel from
         # catching what compiled code and other processes print.

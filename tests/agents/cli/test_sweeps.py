@@ -128,16 +128,17 @@ def test_a_search_whose_every_trial_fails_says_why(sampler):
 
 
 @pytest.mark.slow
-def test_the_small_study_runs_as_it_is_written_at_a_small_budget():
+def test_the_shell_commands_of_the_small_study_run_at_a_small_budget():
     needs("hydra_joblib_launcher")
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / "docs/study.md").read_text(), re.S | re.M)
+    page = (ROOT / "docs/tutorials/study.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page, re.S | re.M)
     [experiment] = [text for kind, text in blocks if kind == "yaml"]
     path = Path(experiment.split()[1])
     path.parent.mkdir(parents=True)
-    path.write_text(experiment.replace("deals: 30000", "deals: 64\nevaluation_deals: 20"))
-    lines = "".join(text for kind, text in blocks if not kind).replace("\\\n", "").splitlines()
+    path.write_text(re.sub(r"deals: \d+", "deals: 64", experiment))
+    lines = "".join(text for kind, text in blocks if kind == "sh").replace("\\\n", "").splitlines()
     for program, *words in map(shlex.split, lines):
-        words = [word.replace("deals=2000", "deals=4") for word in words]
+        words = [re.sub(r"deals=\d+", "deals=4", word) for word in words]
         job = subprocess.run([Path(sys.executable).with_name(program), *words], capture_output=True)
         assert job.returncode == 0, job.stderr
     table = Path("paper/partners/table.md").read_text(encoding="utf-8")
