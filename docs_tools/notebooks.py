@@ -43,6 +43,7 @@ _LINK = re.compile(
     r"(?P<ticks>`+).+?(?P=ticks)|(?P<picture>!?)\[(?P<text>[^\[\]]*)\]\((?P<target>[^)\s]*)\)",
     re.DOTALL,
 )
+_COMMENT = re.compile(r"^<!--.*-->$\n*", re.MULTILINE)
 _PROGRESS_BAR = re.compile(r"\d+%\|.*\||\[\d+:\d\d.*(/s|s/).*\]")
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
@@ -83,7 +84,8 @@ def _read(page: Path) -> tuple[list[_Step], str]:
 def notebook(page: Path) -> NotebookNode:
     """A page as a notebook without outputs, which needs no other file.
 
-    Pictures are attached, and a relative link becomes its text and the path of its target.
+    Pictures are attached, a relative link becomes its text and the path of its target, and lines
+    that hold only an HTML comment are dropped.
     """
     steps, ending = _read(page)
     cells: list[dict[str, object]] = []
@@ -121,7 +123,7 @@ def _markdown_cells(prose: str, page: Path) -> list[dict[str, object]]:
         in_the_repository = Path(os.path.relpath(path, page.resolve().parents[2]))
         return f"{link['text']} (`{in_the_repository.as_posix()}`)"
 
-    source = _LINK.sub(standing_alone, prose).strip()
+    source = _LINK.sub(standing_alone, _COMMENT.sub("", prose)).strip()
     cell: dict[str, object] = {"cell_type": "markdown", "source": source}
     return [cell | ({"attachments": attachments} if attachments else {})] if source else []
 

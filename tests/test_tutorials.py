@@ -29,9 +29,13 @@ stale
 scopa-train
 ```
 
+<!-- generated: NAME -->
+
 ```python
 x = 2
 ```
+
+<!-- end -->
 
 The end.
 """
@@ -46,7 +50,7 @@ def page(tmp_path):
     return tmp_path / "docs/tutorials/lesson.md"
 
 
-def test_python_blocks_become_code_cells_and_outputs_are_left_out(page):
+def test_python_blocks_become_code_cells_and_outputs_and_comments_are_left_out(page):
     book = notebooks.notebook(page)
     nbformat.validate(book)
     assert book.metadata.kernelspec.name == "python3"
