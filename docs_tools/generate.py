@@ -12,8 +12,10 @@ import pkgutil
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import cast
 
 import yaml
+from gymnasium.spaces import Dict
 
 import scopa_env
 from agents.runtime.settings import CONFIGS, Settings
@@ -96,7 +98,7 @@ def environment(game: str) -> str:
     """The facts of one game's environment."""
     env = scopa_env.env(game)
     rules, first = env.rules, env.possible_agents[0]
-    spaces = env.observation_space(first)
+    spaces = cast(Dict, env.observation_space(first))
     sides = "" if rules.seats == 2 else ": the even seats against the odd ones"
     rows = {
         "agents": ", ".join(f"`{agent}`" for agent in env.possible_agents) + sides,

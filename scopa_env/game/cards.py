@@ -120,9 +120,13 @@ def parse_cards(cards: str | Iterable[int | str]) -> tuple[Card, ...]:
     return tuple(Card(card) for card in cards)
 
 
-def format_cards(cards: Iterable[Card]) -> str:
-    """Cards as `parse_cards` reads them: "7D 1C", or "-" for none."""
-    return " ".join(map(str, cards)) or "-"
+def format_cards(cards: Iterable[int]) -> str:
+    """Cards, or their ids, as the text that `parse_cards` reads: "7D 1C", or "-" for none.
+
+    Raises:
+        InputError: If an item is no card.
+    """
+    return " ".join(map(str, parse_cards(cards))) or "-"
 
 
 def card_set(cards: Iterable[int]) -> int:

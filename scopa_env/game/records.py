@@ -163,7 +163,7 @@ class Record(Pickled):
     def to_json(self) -> str:
         """The record as one line of JSON, in the oldest format that can hold it."""
         deals = [
-            ({"deck": format_cards(map(Card, deal.deck))} if len(deal.deck) else {})
+            ({"deck": format_cards(deal.deck)} if len(deal.deck) else {})
             | {"moves": [str(move) for move in deal.moves]}
             | ({} if deal.score is None else {"score": list(deal.score)})
             for deal in self.deals

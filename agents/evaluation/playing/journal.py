@@ -21,7 +21,7 @@ from agents.evaluation.statistics.intervals import Numbers
 from agents.evaluation.statistics.luck import LUCK
 from agents.runtime.formats import too_new
 from agents.runtime.migrations import stored_levels
-from scopa_env import Card, InputError, format_cards
+from scopa_env import InputError, format_cards
 from scopa_env.files import write_atomically
 from scopa_env.players import Levels
 
@@ -187,7 +187,7 @@ class Journal:
             lines, last = lines + 1, line
         # If a line is missing from the middle, the last one is that of another sample.
         sample = max(lines - 1, 0) // 2
-        deck = format_cards(map(Card, decks.deal(range(sample, sample + 1)).decks[0]))
+        deck = format_cards(decks.deal(range(sample, sample + 1)).decks[0])
         return lines // 2 if lines % 2 == 0 and deck.encode() in last else 0
 
     def write(

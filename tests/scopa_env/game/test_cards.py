@@ -1,8 +1,9 @@
 import pickle
 
+import numpy as np
 import pytest
 
-from scopa_env import Card, InputError, Move, parse_cards
+from scopa_env import Card, InputError, Move, card_set, cards_in, format_cards, parse_cards
 
 
 @pytest.mark.parametrize(
@@ -30,3 +31,11 @@ def test_a_move_ignores_the_order_and_spelling_of_its_cards():
     move = Move("7c", ["4B", 22])
     assert move == Move.parse("7C Takes 3s, 4b") == Move(16, parse_cards("3S 4B"))
     assert (str(move), str(Move("7C"))) == ("7C takes 3S 4B", "7C")
+
+
+@pytest.mark.parametrize("kind", [list, np.array, lambda ids: map(Card, ids)])
+def test_ids_serve_wherever_cards_do(kind):
+    assert format_cards(kind([6, 10])) == "7D 1C"
+    assert parse_cards(kind([6, 10])) == (Card("7D"), Card("1C"))
+    assert cards_in(card_set(kind([6, 10]))) == (Card("7D"), Card("1C"))
+    assert str(Move(17, kind([6, 10]))) == "8C takes 7D 1C"
