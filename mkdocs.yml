@@ -42,7 +42,7 @@ extra_css: [site.css]
 markdown_extensions:
   - attr_list
   - tables
-  - pymdownx.highlight
+  - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 4}
 
