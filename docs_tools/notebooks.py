@@ -84,8 +84,8 @@ def _read(page: Path) -> tuple[list[_Step], str]:
 def notebook(page: Path) -> NotebookNode:
     """A page as a notebook without outputs, which needs no other file.
 
-    Pictures are attached, a relative link becomes its text and the path of its target, and lines
-    that hold only an HTML comment are dropped.
+    Pictures are attached. A relative link names the title of its page, or else its file.
+    Lines that hold only an HTML comment are dropped.
     """
     steps, ending = _read(page)
     cells: list[dict[str, object]] = []
@@ -120,6 +120,11 @@ def _markdown_cells(prose: str, page: Path) -> list[dict[str, object]]:
             kind = mimetypes.guess_type(path)[0]
             attachments[path.name] = {kind: base64.b64encode(path.read_bytes()).decode()}
             return f"![{link['text']}](attachment:{path.name})"
+        if path.suffix == ".md" and path.is_file():
+            title = path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
+            if " ".join(link["text"].split()).lower() == title.lower():
+                return f"*{title}* in the manual"
+            return f"{link['text']} (*{title}* in the manual)"
         in_the_repository = Path(os.path.relpath(path, page.resolve().parents[2]))
         return f"{link['text']} (`{in_the_repository.as_posix()}`)"
 

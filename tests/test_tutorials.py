@@ -43,9 +43,10 @@ The end.
 
 @pytest.fixture
 def page(tmp_path):
-    for folder in ("tutorials", "images/tutorials"):
+    for folder in ("tutorials", "reference", "images/tutorials"):
         (tmp_path / "docs" / folder).mkdir(parents=True)
     Image.new("RGB", (1, 1)).save(tmp_path / "docs/images/cards.png")
+    (tmp_path / "docs/reference/rules.md").write_text("# Rules\n\nText.")
     (tmp_path / "docs/tutorials/lesson.md").write_text(LESSON)
     return tmp_path / "docs/tutorials/lesson.md"
 
@@ -64,7 +65,7 @@ def test_python_blocks_become_code_cells_and_outputs_and_comments_are_left_out(p
 
 def test_a_notebook_needs_no_other_file(page):
     cell = notebooks.notebook(page).cells[0]
-    links = "the rules (`docs/reference/rules.md`), [a site](https://example.org) and `games[0](1)`"
+    links = "the rules (*Rules* in the manual), [a site](https://example.org) and `games[0](1)`"
     assert links in cell.source
     assert "![The cards](attachment:cards.png)" in cell.source
     assert list(cell.attachments["cards.png"]) == ["image/png"]

@@ -87,8 +87,8 @@ def what_was_measured(name: str, draws: int = 1) -> str:
     kept = "one draw of its choice" if draws == 1 else f"the mean of {draws} draws of its choice"
     return (
         f"{name} may use random numbers that its probabilities do not show. What was measured is "
-        f"{kept} in each information state. Its exploitability is then an upper bound: that is on "
-        "average at least as exploitable as the player itself."
+        f"{kept} in each information state. On average that is more exploitable than the player, "
+        "or equally so. The figure is therefore an upper bound."
     )
 
 

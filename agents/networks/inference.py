@@ -81,7 +81,8 @@ class NetworkModel(Pickled, Model):
             self.warns = False
             warnings.warn(
                 f"This agent was trained for {agent.rules} and is used for {games.rules}. "
-                "It plays legally, but may play badly.",
+                "It plays legally, but may play badly. The shipped levels, such as medium and "
+                "hard, were all trained without house rules.",
                 stacklevel=2,
             )
         return Inputs(games, agent.features, agent.sees_score)

@@ -126,7 +126,7 @@ def luck_rows(pairings: Sequence[Mapping[str, Any]]) -> Rows:
 def _pairing_rows(pairings: Sequence[Mapping[str, Any]]) -> Rows:
     match = "matches" in pairings[0]
     count = "matches" if match else "deals"
-    head = ["a", "b", count, "margin", "wins", "ties", "losses"]
+    head = ["a", "b", "matches" if match else "decks", "margin", "wins", "ties", "losses"]
     rows = [head + (["wins, 95%"] if match else ["leading", "dealing"])]
     for pairing in pairings:
         sides = [f"{pairing[side]['margin']:+.2f}" for side in ("leading", "dealing")]
@@ -196,7 +196,7 @@ def text_report(results: Results) -> str:
     if pairings := unmixed(results):
         parts += _pairings(pairings)
         parts.append(
-            f"How each plays; scope and sevens are a deal:\n{columns(habit_rows(results))}"
+            f"How each plays, with scope and sevens per deal:\n{columns(habit_rows(results))}"
         )
     if results["ratings"]:
         parts.append(_ratings(results))
