@@ -47,7 +47,8 @@ def _as_page(file: str) -> str:
     text = (ROOT / file).read_text(encoding="utf-8")
     if file.endswith(".md"):
         return _relinked(text, file)
-    return f"# {file}\n\n````{Path(file).suffix[1:]}\n{text}````\n"
+    # In the search's results, a whole program would crowd out the pages.
+    return f"---\nsearch: {{exclude: true}}\n---\n# {file}\n\n````{Path(file).suffix[1:]}\n{text}````\n"
 
 
 @event_priority(1)  # Before mkdocstrings reads its options.
