@@ -48,7 +48,8 @@ def _as_page(file: str) -> str:
     if file.endswith(".md"):
         return _relinked(text, file)
     # In the search's results, a whole program would crowd out the pages.
-    return f"---\nsearch: {{exclude: true}}\n---\n# {file}\n\n````{Path(file).suffix[1:]}\n{text}````\n"
+    unlisted = "---\nsearch: {exclude: true}\n---\n"
+    return f"{unlisted}# {file}\n\n````{Path(file).suffix[1:]}\n{text}````\n"
 
 
 @event_priority(1)  # Before mkdocstrings reads its options.
