@@ -2,5 +2,10 @@
 
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
+
+
+def title_of(page: Path) -> str:
+    """The heading in a Markdown page's first line."""
+    return page.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")

@@ -19,7 +19,7 @@ from gymnasium.spaces import Dict
 
 import scopa_env
 from agents.runtime.settings import CONFIGS, Settings
-from docs_tools import DOCS, ROOT
+from docs_tools import DOCS, ROOT, title_of
 
 _BLOCK = re.compile(r"^(<!-- generated: ([^\n]*) -->\n).*?^(<!-- end -->)$", re.S | re.M)
 
@@ -132,9 +132,7 @@ def contents(part: str) -> str:
     for section in filter(lambda entry: isinstance(entry, dict), entries):
         [(heading, pages)] = section.items()
         lines += ["", f"## {heading}", ""]
-        for page in pages:
-            title = (DOCS / page).read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
-            lines.append(f"- [{title}]({page.partition('/')[2]})")
+        lines += [f"- [{title_of(DOCS / page)}]({page.partition('/')[2]})" for page in pages]
     return "\n".join(lines).strip()
 
 

@@ -25,8 +25,9 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode, from_dict
 
-ROOT = Path(__file__).resolve().parents[1]
-TUTORIALS = ROOT / "docs" / "tutorials"
+from docs_tools import DOCS, ROOT, title_of
+
+TUTORIALS = DOCS / "tutorials"
 # From a page's folder.
 PICTURES = "../images/tutorials"
 # A first run also compiles the engine.
@@ -121,7 +122,7 @@ def _markdown_cells(prose: str, page: Path) -> list[dict[str, object]]:
             attachments[path.name] = {kind: base64.b64encode(path.read_bytes()).decode()}
             return f"![{link['text']}](attachment:{path.name})"
         if path.suffix == ".md" and path.is_file():
-            title = path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
+            title = title_of(path)
             if " ".join(link["text"].split()).lower() == title.lower():
                 return f"*{title}* in the manual"
             return f"{link['text']} (*{title}* in the manual)"
