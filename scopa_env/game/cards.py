@@ -117,7 +117,7 @@ def parse_cards(cards: str | Iterable[int | str]) -> tuple[Card, ...]:
         cards = [word for word in words if word.lower() not in ("and", "e")]
     if not isinstance(cards, Iterable):
         raise InputError(f"{cards!r} is not a list of cards. Give one such as ['7D', '1C'].")
-    return tuple(Card(card) for card in cards)
+    return tuple([card if type(card) is Card else Card(card) for card in cards])
 
 
 def format_cards(cards: Iterable[int]) -> str:
