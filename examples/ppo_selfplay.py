@@ -160,13 +160,14 @@ def update(
 
 
 def as_player(agent: Agent) -> PolicyPlayer:
-    """The agent as a player that touches its likeliest card, for `agents.evaluate`."""
+    """The agent as a player that makes its likeliest move, for `agents.evaluate`."""
 
     @torch.no_grad()
-    def policy(observation: object, mask: object) -> object:
-        return agent.logits(torch.tensor(observation), torch.tensor(mask)).argmax(1).numpy()
+    def logits(observation: object, mask: object) -> Tensor:
+        return agent.logits(torch.tensor(observation), torch.tensor(mask))
 
-    return PolicyPlayer(policy, name="ppo_selfplay")
+    # The critic sees hidden cards, so it cannot be the player's `value`.
+    return PolicyPlayer(logits=logits, samples=False, name="ppo_selfplay")
 
 
 def margin_against_greedy(player: Player, game: str, decks: int = 500) -> float:

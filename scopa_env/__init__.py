@@ -40,7 +40,7 @@ from scopa_env.game.rules import (
 )
 from scopa_env.migrations import find_old_modules as _find_old_modules
 from scopa_env.players.base import Player
-from scopa_env.players.built_in import PolicyPlayer
+from scopa_env.players.policy_player import PolicyPlayer
 
 __all__ = [
     "ALL_GAMES",

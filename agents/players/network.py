@@ -9,7 +9,7 @@ from agents.runtime.settings import user_path
 from agents.search.determinization import fitted_belief
 from agents.search.presets import ONE_PLY, Models
 from agents.search.search import move_values
-from scopa_env import CARDS, InputError, Rules, View, Views
+from scopa_env import CARDS, InputError, Player, Rules, View, Views
 from scopa_env.arrays import Doubles, Ints
 from scopa_env.pickling import Data
 from scopa_env.players import PickledPlayer, PlayerName, not_offered
@@ -44,6 +44,12 @@ class NetworkPlayer(PickledPlayer):
         if not self.draws_randomly or not len(views):
             return super().probabilities(views)
         return softmax(self.model.logits(views), views.move_list.offsets)
+
+    def move_logits(self, views: Views) -> Doubles:
+        return self.model.logits(Views.of(views)).astype(np.float64)
+
+    def start_sampling(self) -> None:
+        self.draws_randomly = True
 
     def values_batch(self, views: Views) -> Doubles:
         """The critic's, one choice later, over worlds that only `reseed` changes."""
@@ -85,16 +91,16 @@ def load_custom(argument: str | None, rules: Rules) -> NetworkPlayer:
     return NetworkPlayer(agent)
 
 
-def load_sampler(argument: str | None, rules: Rules) -> NetworkPlayer:
+def load_sampler(argument: str | None, rules: Rules) -> Player:
     """sample:NAME"""
     if (name := PlayerName.of("sample", argument).inner) is None:
         raise InputError("Name the network to draw from, as in sample:hard_net.")
     player = name.load(rules)
-    if not isinstance(player, NetworkPlayer):
+    try:
+        player.start_sampling()
+    except NotImplementedError as error:
         player.close()
         raise InputError(
-            f"sample: draws from a network, and {name} is not a bare one. "
-            "Name easy, medium, hard_net, an exported agent or net:."
-        )
-    player.draws_randomly = True
+            f"sample: draws from a network, and {name} is not a bare one. {error}"
+        ) from None
     return player

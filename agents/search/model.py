@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from agents.search.utility import MatchOdds, greedy_odds, scope_lead, seen_from
 from scopa_env import InputError, Player, Positions, Rules, View, Views
 from scopa_env.arrays import Floats
+from scopa_env.errors import NotOffered
 from scopa_env.pickling import Data, Pickled
 from scopa_env.players import GreedyPlayer, checked_belief, checked_probabilities, checked_values
 
@@ -137,6 +139,8 @@ class PlayerModel(Pickled, Model):
         if not self._has_values:
             return None
         views = games.views()
+        with suppress(NotOffered):
+            return self.player.state_values(views.as_single_deals()).astype(np.float32)
         probabilities = self._probabilities(views)
         try:
             # Asked about a match, the player would answer in probabilities and not in points.

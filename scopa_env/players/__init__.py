@@ -12,8 +12,9 @@ from scopa_env.players.base import (
     not_offered,
     values_in_order,
 )
-from scopa_env.players.built_in import GreedyPlayer, Pair, PolicyPlayer, RandomPlayer
+from scopa_env.players.built_in import GreedyPlayer, Pair, RandomPlayer
 from scopa_env.players.names import Levels, PlayerName, load, numbered_levels
+from scopa_env.players.policy_player import PolicyPlayer
 
 __all__ = [
     "BatchPlayer",

@@ -21,6 +21,10 @@ from scopa_env.game.position import View, require_turn
 from scopa_env.pickling import Data, Pickled
 from scopa_env.seeds import sub_seed, to_key
 
+_HAVE_LOGITS = (
+    "Name easy, medium, hard_net, a trained or exported agent, or a PolicyPlayer with logits=."
+)
+
 
 class Player(ABC):
     """A bot. A subclass implements `choose`, and any of the other methods that it can do better.
@@ -100,6 +104,42 @@ class Player(ABC):
     def plays_mixed(self) -> bool:
         """Whether the player draws its moves by probabilities that it states."""
         return self.draws_randomly and self.probabilities_are_exact()
+
+    def move_logits(self, views: Views) -> Doubles:
+        """The policy behind the player's choices, even if it always makes the likeliest move.
+
+        A search takes it as its prior.
+
+        Returns:
+            `[moves]`, in the order of `views.moves()`: log-probabilities, up to a constant for each
+            view. A move that is never made may have -inf.
+
+        Raises:
+            NotImplementedError: If the player has no such policy. It is an `InputError` too.
+        """
+        raise NotOffered(f"{type(self).__name__} has no logits. {_HAVE_LOGITS}")
+
+    def start_sampling(self) -> None:
+        """From now on, draw the moves by `move_logits`. This is what `sample:NAME` does.
+
+        Raises:
+            NotImplementedError: If the player has no such policy. It is an `InputError` too.
+        """
+        raise NotOffered(f"It has no logits to draw from. {_HAVE_LOGITS}")
+
+    def state_values(self, views: Views) -> Doubles:
+        """A critic's estimates, by which a search judges positions.
+
+        Returns:
+            `[views]`: the points that the side to move will still gain in the deal, less the other
+            side's. Scope that have been made no longer count.
+
+        Raises:
+            NotImplementedError: If the player has no such critic. It is an `InputError` too.
+        """
+        raise NotOffered(
+            f"{type(self).__name__} has no critic of views. Make a PolicyPlayer with value=."
+        )
 
     @overload
     def values(self, view: View) -> dict[Move, float]: ...
@@ -244,6 +284,8 @@ _ADAPTERS: dict[str, Callable[[_Method], _Method]] = {
     "choose_batch": lambda method: _skipping_idle_views(method, row_for_each_view=True),
     "belief_batch": lambda method: _skipping_idle_views(method, row_for_each_view=True),
     "probabilities": lambda method: _skipping_idle_views(method, row_for_each_view=False),
+    "move_logits": lambda method: _skipping_idle_views(method, row_for_each_view=False),
+    "state_values": lambda method: _skipping_idle_views(method, row_for_each_view=True),
     "values_batch": lambda method: _skipping_idle_views(method, row_for_each_view=False),
     "values": lambda method: _taking_batches(method, "values_batch"),
     "belief": lambda method: _taking_batches(method, "belief_batch"),

@@ -1,18 +1,16 @@
-"""The players that need no other package: `random`, `greedy`, a pair, and a user's policy."""
+"""The players that need no other package: `random`, `greedy` and a pair."""
 
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from scopa_env.arrays import Bools, Doubles, Flags, Floats, Ints
-from scopa_env.engine import kernels, learner_kernels
+from scopa_env.arrays import Bools, Doubles, Ints
+from scopa_env.engine import kernels
 from scopa_env.engine.rules.bits import CARDS
-from scopa_env.errors import InputError
 from scopa_env.game.batches import Views
-from scopa_env.game.move_list import check_integers, describe_illegal
 from scopa_env.pickling import Data
 from scopa_env.players.base import PickledPlayer, Player
 from scopa_env.seeds import sub_seed, to_key
@@ -112,44 +110,3 @@ class Pair(PickledPlayer):
         with ExitStack() as stack:
             for member in self.members:
                 stack.callback(member.close)
-
-
-class PolicyPlayer(PickledPlayer):
-    """A policy that was trained on an environment's observations and masks, as a player.
-
-    Args:
-        policy: A function from observations `[n, size]` and masks `[n, 40]` to `n` actions. It is
-            asked again for the moves that need more touches.
-        name: What results and messages call the player.
-        history: Whether the observations include the deal's plays.
-    """
-
-    public_name = "scopa_env.PolicyPlayer"
-    draws_randomly = False
-
-    def __init__(
-        self, policy: Callable[[Floats, Flags], Any], name: str = "policy", *, history: bool = False
-    ) -> None:
-        self.policy, self.name, self._history = policy, name, history
-
-    def keywords(self) -> Data:
-        return {"policy": self.policy, "name": self.name, "history": self._history}
-
-    def probabilities_are_exact(self) -> bool:
-        return False  # The policy may sample with a generator of its own.
-
-    def choose_batch(self, views: Views) -> Ints:
-        choices, unfinished = np.empty(len(views), np.int64), np.arange(len(views))
-        scratch = views.raw.copy()
-        while len(unfinished):
-            seen = Views(scratch, views.rules).observation(history=self._history)
-            actions = self.policy(seen["observation"], seen["action_mask"])
-            cards = check_integers(actions, "action", len(scratch))
-            if (index := kernels.first_illegal_touch(scratch, cards)) >= 0:
-                reason = describe_illegal(scratch[index:][:1], int(cards[index]))
-                raise InputError(f"{self.name} ignored the action mask: {reason}")
-            found = np.empty_like(cards)
-            learner_kernels.touch_views(scratch, views.raw[unfinished], cards, found)
-            choices[unfinished] = found
-            scratch, unfinished = scratch[found < 0], unfinished[found < 0]
-        return choices

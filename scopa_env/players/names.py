@@ -100,7 +100,12 @@ class PlayerName(Pickled):
         is_command = any(name.kind == "cmd" for name in cls._single(first).walk())
         if is_command or (_exists(text) and not only_names):
             return None
-        for cut in (place for place, letter in enumerate(text) if letter == "+"):
+        cuts = [place for place, letter in enumerate(text) if letter == "+"]
+        for end in (len(text), *reversed(cuts)):
+            argument = [*cls._single(text[:end].strip()).walk()][-1].class_argument
+            if argument and _exists(argument):
+                cuts = [cut for cut in cuts if cut >= end]
+        for cut in cuts:
             left = cls._single(text[:cut].strip())
             if _exists(left.text) or left.kind != "file":
                 if (right := cls.parse(text[cut + 1 :])).pair:
@@ -163,12 +168,17 @@ class PlayerName(Pickled):
     @property
     def class_path(self) -> str | None:
         """The `module.Class` of a `py:` or a `net:` player."""
-        argument = self.argument or ""
-        return {"py": argument, "net": argument.partition(":")[0]}.get(self.kind)
+        return (self.argument or "").partition(":")[0] if self.kind in ("py", "net") else None
+
+    @property
+    def class_argument(self) -> str | None:
+        """The ARG of `py:module.factory:ARG`, with any colons of its own, or None."""
+        _, colon, text = (self.argument or "").partition(":")
+        return text if colon and self.kind == "py" else None
 
     @property
     def file(self) -> str:
-        """The file with which the name ends, as in expert+hard:runs/first, or ""."""
+        """The agent's file that ends the name, as in expert+hard:runs/first, or ""."""
         last = [*self.walk()][-1]
         if last.kind == "net":
             return (last.argument or "").partition(":")[2]

@@ -23,10 +23,10 @@ from agents.exact.tree import solvable_rules
 from agents.players.levels import levels_used
 from agents.players.outside.code import code_of_class, code_of_player
 from agents.players.outside.program import Hosted, Program
-from agents.players.outside.python import as_player, decides_in_batches, find_class
-from agents.players.outside.watched import Failure, Watched
+from agents.players.outside.python import AdoptedPlayer, as_player, decides_in_batches, find_class
+from agents.players.outside.watched import Failure, Watched, close_or_warn
 from agents.runtime.processes import current_group
-from scopa_env import InputError, Player
+from scopa_env import InputError, Player, Rules
 from scopa_env.players import Levels, Pair, PlayerName, load
 
 
@@ -54,12 +54,21 @@ class PlayerCopy:
         return sum(member.seconds for member in self.members) / moves if moves else math.nan
 
 
-def _can_be_hosted(make: Callable[[], object]) -> bool:
-    """Whether a user's class can play in a process of its own.
+def _python_player(name: PlayerName, rules: Rules) -> Player:
+    """A `py:` player, in a process of its own where it can be.
 
     The protocol has no batches, and another process cannot import a notebook's class.
     """
-    return not decides_in_batches(make) and make.__module__ != "__main__"
+    make = find_class(name.class_path)
+    if decides_in_batches(make) or make.__module__ == "__main__":
+        return load(name.text, rules)
+    if not isinstance(make, type):
+        # Only what a function gives shows which kind of player it makes.
+        player = load(name.text, rules)
+        if decides_in_batches(type(player)) and not isinstance(player, AdoptedPlayer):
+            return player
+        close_or_warn(name.text, player)
+    return Hosted(name.text, rules)
 
 
 class Entrant:
@@ -118,12 +127,12 @@ class Entrant:
         return instance
 
     def _load(self, parsed: PlayerName) -> Watched:
-        name, kind, argument = parsed.text, parsed.kind, parsed.argument
+        name, kind = parsed.text, parsed.kind
         rules = self.config.resolved_rules()
         if kind == "best_response" and parsed.inner:
             player = self._response_to(parsed.inner)
-        elif kind == "py" and _can_be_hosted(find_class(argument)):
-            player = Hosted(name, rules)
+        elif kind == "py":
+            player = _python_player(parsed, rules)
         else:
             player = load(parsed.with_levels(self._levels).text, rules.game, rules=rules)
         if isinstance(player, Program):

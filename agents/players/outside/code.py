@@ -22,13 +22,14 @@ def digest_of(texts: Iterable[str]) -> str:
 
 
 def code_of_player(name: str) -> list[str]:
-    """A hash for each class and each program in a player's name."""
+    """A hash for each class and each program in a player's name, and for a class's file ARG."""
     hashes = []
     for single in PlayerName.parse(name).walk():
         if single.kind == "cmd":
             hashes += _code_of_program(single.argument or "")
         elif single.class_path is not None:
             hashes += code_of_class(import_class(single.class_path))
+            hashes += _hash_of_file(single.class_argument or "")
     return hashes
 
 
@@ -89,8 +90,13 @@ def _imports(tree: ast.AST, package: str | None) -> Iterator[str]:
 def _code_of_program(command: str) -> list[str]:
     """A hash of a command's first file argument, as in `node bot.js`, or else of the program."""
     program, *arguments = split_command(command, windows=os.name == "nt")
-    for path in map(os.path.expanduser, (*arguments, program)):
-        if os.path.isfile(path):  # noqa: PTH113 (never raises)
-            with Path(path).open("rb") as file:
-                return [hashlib.file_digest(file, "sha256").hexdigest()]
-    return []
+    return next(filter(None, map(_hash_of_file, (*arguments, program))), [])
+
+
+def _hash_of_file(word: str) -> list[str]:
+    """A hash of the file that a word names, in a list that is empty if it names none."""
+    path = os.path.expanduser(word)  # noqa: PTH111 (never raises)
+    if not os.path.isfile(path):  # noqa: PTH113 (never raises)
+        return []
+    with Path(path).open("rb") as file:
+        return [hashlib.file_digest(file, "sha256").hexdigest()]

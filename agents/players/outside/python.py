@@ -10,6 +10,9 @@ import numpy as np
 
 from agents.players.outside.watched import close_or_warn, describe
 from agents.runtime.imports import import_class
+from agents.search.model import PlayerModel
+from agents.search.presets import ONE_PLY, Models
+from agents.search.search import move_values
 from scopa_env import InputError, Move, Player, Rules, View, Views
 from scopa_env.arrays import Doubles, Ints
 from scopa_env.pickling import Data
@@ -106,21 +109,35 @@ def decides_in_batches(kind: object) -> bool:
     return kind.choose_batch is not Player.choose_batch
 
 
-def find_class(path: str | None) -> Callable[[], object]:
-    """Import a player's class from `module.Class`. Raises `InputError` if it is none."""
+def values_by_critic(player: Player, views: Views, seed: int) -> Doubles:
+    """`[moves]`: what a player's `state_values` make of each move, one choice later."""
+    models = Models(PlayerModel(player))
+    return np.concatenate([np.empty(0), *(move_values(v, models, ONE_PLY, seed) for v in views)])
+
+
+def find_class(path: str | None) -> Callable[..., object]:
+    """Import a player's class, or a function that makes one. Raises `InputError` if it is none."""
     if not path:
         raise InputError("Name the class, as in py:my_module.MyBot.")
-    make: Callable[[], object] = import_class(path)
+    make: Callable[..., object] = import_class(path)
     if isinstance(make, type) and (inspect.isabstract(make) or not hasattr(make, "choose")):
         raise InputError(f"{path} is no player. Give it a method choose(self, view).")
     return make
 
 
 def load_class(argument: str | None, rules: Rules) -> Player:
-    """The entry point of `py:module.Class`, which makes the class without arguments."""
-    make = find_class(argument)
+    """The entry point of `py:module.Class` and of `py:module.factory:ARG`."""
+    name = PlayerName.of("py", argument)
+    make, text = find_class(name.class_path), name.class_argument
     try:
-        bot = make()
+        bot = make() if text is None else make(text)
     except (Exception, SystemExit) as error:
-        raise InputError(f"Cannot make {argument}() without arguments. {describe(error)}") from None
+        if text is not None:
+            raise InputError(
+                f"Cannot make {name.class_path}({text!r}). {describe(error)}"
+            ) from None
+        raise InputError(
+            f"Cannot make {name.class_path}() without arguments. {describe(error)} "
+            f"If it needs one, write {name}:ARG."
+        ) from None
     return as_player(bot)
