@@ -18,17 +18,31 @@ if TYPE_CHECKING:
     from agents.exact.measures import best_response, expected_margin, exploitability, weaknesses
     from agents.export.datasets.export import export_dataset
     from agents.export.onnx.export import export_onnx
+    from agents.networks.torch_agents import network_inputs
+    from agents.players.modules import load_network
+    from agents.training.algorithms.dmc import DMC
+    from agents.training.algorithms.imitation import Imitation
+    from agents.training.algorithms.mmd import MMD
+    from agents.training.algorithms.nfsp import NFSP
+    from agents.training.algorithms.ppo import PPO
+    from agents.training.algorithms.rollouts import Rollouts
     from agents.training.experience import Decisions
     from agents.training.interface import Algorithm, Iteration, Setup
     from agents.training.ladder import export_levels
     from agents.training.run import train
 
 __all__ = [
+    "DMC",
+    "MMD",
+    "NFSP",
+    "PPO",
     "Algorithm",
     "Decisions",
+    "Imitation",
     "Iteration",
     "Player",
     "PlayerError",
+    "Rollouts",
     "Setup",
     "advise",
     "best_response",
@@ -40,6 +54,8 @@ __all__ = [
     "export_levels",
     "export_onnx",
     "load",
+    "load_network",
+    "network_inputs",
     "review",
     "solve",
     "train",
@@ -49,8 +65,14 @@ __all__ = [
 # Imported on first use, so that loading a player imports neither PyTorch nor the statistics.
 _LAZY = {
     "Algorithm": "agents.training.interface",
+    "DMC": "agents.training.algorithms.dmc",
     "Decisions": "agents.training.experience",
+    "Imitation": "agents.training.algorithms.imitation",
     "Iteration": "agents.training.interface",
+    "MMD": "agents.training.algorithms.mmd",
+    "NFSP": "agents.training.algorithms.nfsp",
+    "PPO": "agents.training.algorithms.ppo",
+    "Rollouts": "agents.training.algorithms.rollouts",
     "Setup": "agents.training.interface",
     "advise": "agents.analysis.advice",
     "best_response": "agents.exact.measures",
@@ -61,6 +83,8 @@ _LAZY = {
     "export_dataset": "agents.export.datasets.export",
     "export_levels": "agents.training.ladder",
     "export_onnx": "agents.export.onnx.export",
+    "load_network": "agents.players.modules",
+    "network_inputs": "agents.networks.torch_agents",
     "review": "agents.analysis.review",
     "solve": "agents.exact.equilibrium",
     "train": "agents.training.run",

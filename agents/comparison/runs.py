@@ -18,7 +18,7 @@ from agents.evaluation.statistics.intervals import Numbers
 from agents.networks.agent import AGENT_FILE, read_agent
 from agents.players.levels import LEVELS
 from agents.players.network import NetworkPlayer
-from agents.players.outside.code import digest_of
+from agents.runtime.code import digest_of
 from agents.runtime.folders import in_natural_order, is_glob, matching
 from agents.runtime.formats import CHECKPOINT, CHECKPOINT_FILE
 from agents.runtime.migrations import first_levels, stored_levels

@@ -1,10 +1,8 @@
 """Any network with the heads that training adds: a critic, and a belief about the hidden cards."""
 
-import io
-import warnings
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import torch
@@ -12,29 +10,22 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from agents.networks import dense, sparse
-from agents.networks.agent import Agent
 from agents.networks.architecture import Architecture
-from agents.networks.inference import NetworkModel
-from agents.networks.inputs import CLASSES, PLACES, PLAY_SIZE, has_rounds
+from agents.networks.custom import inputs_of, is_noisy_in_training
+from agents.networks.inputs import CLASSES, PLACES, has_rounds
 from agents.networks.modules import (
     SparseLayers,
     TorchLayers,
-    inputs_of,
     linear_layers,
     make_network,
 )
 from agents.ragged import owners_and_places
 from agents.runtime.formats import Tensors
-from scopa_env import CARDS, InputError, Positions, Rules, Views, feature_layouts
-from scopa_env.arrays import Bools, Floats, Ints
+from scopa_env import InputError, Rules, feature_layouts
+from scopa_env.arrays import Bools, Ints
 
 # The score of a move that does not exist. A finite one keeps 0 * log(0) out of the entropy.
 ABSENT = -1e9
-
-
-def as_tensor(array: NDArray[Any]) -> Tensor:
-    """The array as a CPU tensor. A sparse network's 16-bit indices are widened for PyTorch."""
-    return torch.from_numpy(array.astype(np.int32) if array.dtype == np.uint16 else array)
 
 
 class TensorBatch:
@@ -158,32 +149,50 @@ class ActorCritic(nn.Module):
         objective: The critic's second output layer, for a reward other than one deal's points.
             Otherwise it is None. It is not exported.
         shape: The network's settings.
+        policy_inputs: The names of the arguments of the policy's `forward`.
         inputs: The names of all the inputs that the policy and the heads read.
+        noisy_in_training: Whether training mode changes its outputs, as dropout and batch norm do.
     """
 
-    def __init__(self, shape: Architecture, features: int, for_margin: bool) -> None:
+    def __init__(self, shape: Architecture, features: int, rules: Rules, for_margin: bool) -> None:
         super().__init__()
-        self.shape, self.policy = shape, make_network(shape, features)
-        self._policy_inputs = inputs_of(self.policy, shape)
+        self.shape, self.policy = shape, make_network(shape, features, rules)
+        self.policy_inputs = inputs_of(self.policy, shape.history)
+        self.noisy_in_training = bool(shape.custom) and is_noisy_in_training(
+            self.policy, self.policy_inputs, features, rules
+        )
         self._masks = dense.plain_masks(features) if shape.inputs == "plain" else {}
         critic_input, critic_width = self._add_heads(features)
-        self.inputs = (*self._policy_inputs, critic_input)
+        self.inputs = (*self.policy_inputs, critic_input)
         self.objective = None if for_margin else nn.Linear(critic_width, 1)
 
     @staticmethod
-    def of(shape: Architecture, features: int, for_margin: bool = True) -> "ActorCritic":
-        """Make a dense or a sparse network with its heads, with random weights.
+    def of(
+        shape: Architecture, features: int, rules: Rules, for_margin: bool = True
+    ) -> "ActorCritic":
+        """Make any network with its heads, with random weights and in evaluation mode.
 
         Args:
             shape: The network's settings.
             features: The feature version.
+            rules: The game in which a user's network is tried out.
             for_margin: False gives the critic a second output, for another reward than the margin.
         """
-        return (SparseActorCritic if shape.sparse else ActorCritic)(shape, features, for_margin)
+        kind = SparseActorCritic if shape.sparse else ActorCritic
+        return kind(shape, features, rules, for_margin).eval()
+
+    def train(self, mode: bool = True) -> Self:
+        """Set training or evaluation mode, as for any module."""
+        super().train(mode)
+        for layer in self.modules():
+            # On a GPU, these give gradients only in training mode, which changes nothing else.
+            if isinstance(layer, nn.RNNBase) and not layer.dropout:
+                layer.training = True
+        return self
 
     def _add_heads(self, features: int) -> tuple[str, int]:
         """Make the heads. Returns the name of the critic's own input, and its last width."""
-        move = feature_layouts(features)[1].size if "features" in self._policy_inputs else 0
+        move = feature_layouts(features)[1].size if "features" in self.policy_inputs else 0
         summary = int(self.policy.summary_size)  # type: ignore[arg-type]
         self.heads = nn.ModuleDict(linear_layers(self.shape.head_layers(summary, move)))
         return "hidden", self.shape.critic
@@ -198,7 +207,7 @@ class ActorCritic(nn.Module):
             The moves' logits `[moves]`, and the decisions' summaries `[decisions, summary_size]`.
         """
         arguments = []
-        for name in self._policy_inputs:
+        for name in self.policy_inputs:
             tensor, mask = given(name), self._masks.get(name)
             arguments.append(tensor if mask is None else tensor * tensor.new_tensor(mask))
         logits, summary = self.policy(*arguments)
@@ -245,7 +254,7 @@ class ActorCritic(nn.Module):
         """The critic's last layer, and its prediction of the margin."""
         hidden = batch.input("hidden").flatten(1)
         facts = [hidden if oracle else torch.zeros_like(hidden)]
-        if "features" in self._policy_inputs:
+        if "features" in self.policy_inputs:
             # The critic also reads the move that the policy is about to make, on average.
             probabilities = batch.listed(log_policy).exp_()
             facts.insert(0, batch.weighted_sums(batch.input("features"), probabilities))
@@ -390,83 +399,3 @@ def load_weights(module: nn.Module, arrays: Tensors) -> None:
         raise InputError(
             f"The stored weights do not fit the network: {' '.join(str(error).split())}"
         ) from None
-
-
-class TorchModel(NetworkModel):
-    """An agent that plays through PyTorch, as one with a user's own network must."""
-
-    def __init__(self, agent: Agent) -> None:
-        super().__init__(agent)
-        with torch.random.fork_rng(devices=[]):
-            self.module = ActorCritic.of(agent.architecture, agent.features).eval()
-        self.module.start_from(agent.weights)
-
-    def _batch(self, games: Positions | Views) -> TensorBatch:
-        inputs = self.inputs(games)
-        return TensorBatch(games.move_counts, as_tensor, lambda name: as_tensor(inputs[name]))
-
-    @torch.no_grad()
-    def _logits(self, games: Positions | Views) -> Floats:
-        return self.module.run_policy(self._batch(games).input)[0].numpy()
-
-    @torch.no_grad()
-    def _values(self, games: Positions) -> Floats:
-        output: NetworkOutput = self.module(
-            self._batch(games), "oracle" not in self.agent.untrained
-        )
-        return output.margin.numpy()
-
-    @torch.no_grad()
-    def _belief_logits(self, views: Views) -> Floats:
-        logits: Tensor = self.module.heads["belief"](
-            self.module.run_policy(self._batch(views).input)[1]
-        )
-        return logits[0].numpy()
-
-    def traced(self, opset: int) -> tuple[bytes, list[str]]:
-        """The policy as an ONNX model for one decision, and the names of the model's inputs."""
-        context, move = feature_layouts(self.agent.features)
-        shapes = {"context": (1, context.size), "features": (3, move.size)}
-        known = shapes | {"plays": (1, CARDS, PLAY_SIZE), "play_mask": (1, 1, CARDS)}
-        names = [
-            *shapes,
-            *(name for name in self.module.inputs[:-1] if name not in (*shapes, "owner")),
-        ]
-        file, custom = io.BytesIO(), self.agent.architecture.custom
-        if lacking := [name for name in names if name not in known]:
-            raise InputError(
-                f"An ONNX file cannot compute the input {lacking[0]!r} of {custom}. "
-                "Serve the agent from Python with scopa-bot."
-            )
-        try:
-            # What the tracer only warns of is found by running the result beside this model.
-            with warnings.catch_warnings(action="ignore"):
-                torch.onnx.export(
-                    _OneDecision(self.module, names).eval(),
-                    tuple(torch.zeros(known[name]) for name in names),
-                    file,  # type: ignore[arg-type]
-                    input_names=names,
-                    dynamic_axes={"features": {0: "moves"}},
-                    opset_version=opset,
-                    dynamo=False,
-                )
-        except Exception as error:  # A user's class may fail in any way.
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(
-                f"PyTorch cannot write {custom} in ONNX ({cause}). "
-                "Use other operations there, or serve the agent from Python with scopa-bot."
-            ) from None
-        return file.getvalue(), names
-
-
-class _OneDecision(nn.Module):
-    """The policy's logits, where every move belongs to the one decision."""
-
-    def __init__(self, model: ActorCritic, names: list[str]) -> None:
-        super().__init__()
-        self.model, self._names = model, names
-
-    def forward(self, *tensors: Tensor) -> Tensor:
-        inputs = dict(zip(self._names, tensors, strict=True))
-        inputs["owner"] = torch.zeros_like(inputs["features"][:, 0], dtype=torch.long)
-        return self.model.run_policy(inputs.__getitem__)[0]

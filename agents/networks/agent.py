@@ -11,12 +11,13 @@ from agents.networks.sparse import weights_fit as sparse_weights_fit
 from agents.networks.sparse_inputs import VERSION as SPARSE_FEATURES
 from agents.runtime.folders import resume_hint
 from agents.runtime.formats import CHECKPOINT, CHECKPOINT_FILE, Format, Tensors, all_finite, too_new
+from agents.runtime.imports import is_nameless, was_given, without_hash
 from agents.runtime.settings import user_path
 from scopa_env import InputError, Rules, feature_layouts, house_rules, resolve_rules
 from scopa_env.pickling import Data, Pickled
 
 AGENT_FILE = "agent.safetensors"
-_FORMAT = Format("agent", 2, f"Give the {AGENT_FILE} that training wrote, or copy it again.")
+_FORMAT = Format("agent", 3, f"Give the {AGENT_FILE} that training wrote, or copy it again.")
 
 
 class OtherGame(InputError):
@@ -138,14 +139,21 @@ def read_agent(path: Path, game: str | None = None) -> Agent:
 
 
 def read_standard_agent(path: str | None, game: str | None = None) -> Agent:
-    """An agent that needs no code of a user's. A file may have come from anyone."""
+    """An agent that needs no code but ours, or a class that this program gave as an object.
+
+    A file may have come from anyone, so it never chooses what is imported.
+    """
     if not path:
         raise InputError("Name the exported file, as in file:runs/first/agent.safetensors.")
     agent = read_agent(user_path(path), game)
-    if custom := agent.architecture.custom:
+    if (custom := agent.architecture.custom) and not was_given(custom):
+        name = without_hash(custom)
+        other = " Any class, or function, that makes the same network may stand in its place."
         raise InputError(
-            f"{path} needs the network class {custom!r}, and a file may not choose code to run. "
-            f"If you trust that class, name the player net:{custom}:{path}."
+            f"{path} needs the network class {name!r}, and a file may not choose code to run. "
+            f"If you trust that class, name the player net:{name}:{path}."
+            + other
+            * is_nameless(custom)
         )
     return agent
 
@@ -153,7 +161,7 @@ def read_standard_agent(path: str | None, game: str | None = None) -> Agent:
 def _fits(agent: Agent) -> bool:
     if not all_finite(agent.weights):
         return False
-    if agent.architecture.custom:
+    if agent.architecture.needs_torch:  # PyTorch checks them as it loads them.
         return True
     if agent.architecture.sparse:
         return sparse_weights_fit(agent.weights, agent.architecture.sparse)

@@ -15,7 +15,7 @@ LayerSizes = dict[str, tuple[int, int]]
 
 
 class Architecture(Settings):
-    """The network: the dense one by default, a sparse one, or a class of your own."""
+    """The network: dense by default, or sparse, or a transformer, or a class of your own."""
 
     trunk: Width = 96
     """The width of the trunk, which sums up what the seat knows."""
@@ -33,20 +33,39 @@ class Architecture(Settings):
     """Of the features, `plain` shows only the hand, the table and what a move does to them."""
     sparse: Annotated[Whole, Field(ge=0, le=512, multiple_of=64)] = 0
     """The width of a sparse network, a multiple of 64. 0 is a dense one."""
+    tokens: Annotated[Whole, Field(ge=0, le=1024)] = 0
+    """The width of a transformer over the cards, which reads no hand-made feature. 0 is none."""
+    layers: Annotated[Whole, Field(ge=1, le=16)] = 1
+    """The layers of that transformer."""
     custom: str | None = None
     """A PyTorch class of your own, as module.Class."""
     options: dict[str, Any] = {}
     """The keyword arguments of that class."""
 
+    @property
+    def needs_torch(self) -> bool:
+        """Whether it plays through PyTorch. The dense and the sparse network have a NumPy form."""
+        return not self.sparse and bool(self.custom or self.tokens)
+
     def idle(self) -> list[Idle]:
         standard = "trunk blocks scorer gate history"
         return [
             (
-                f"{standard} critic inputs custom options",
+                f"{standard} critic inputs tokens layers custom options",
                 self.sparse,
                 "a sparse network has no setting but its width",
             ),
-            (standard, self.custom, "network.custom takes the place of the standard network"),
+            (
+                f"{standard} tokens layers",
+                self.custom,
+                "network.custom takes the place of the standard network",
+            ),
+            (
+                f"{standard} inputs",
+                self.tokens,
+                "network.tokens takes the place of the dense network",
+            ),
+            ("layers", not self.tokens, "it is for the transformer of network=tokens"),
             ("options", not self.custom, "it is for the class that network.custom names"),
         ]
 

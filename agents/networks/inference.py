@@ -1,4 +1,4 @@
-"""A trained agent as a search's `Model`: in NumPy, unless its network is a user's own class."""
+"""A trained agent as a search's `Model`: in NumPy, unless its network has no such form."""
 
 import warnings
 from abc import abstractmethod
@@ -46,8 +46,8 @@ class NetworkModel(Pickled, Model):
         """
         if agent.architecture.sparse:
             return SparseModel(agent, wraps)
-        if agent.architecture.custom:
-            model: NetworkModel = import_module("agents.networks.actor_critic").TorchModel(agent)
+        if agent.architecture.needs_torch:
+            model: NetworkModel = import_module("agents.networks.torch_agents").TorchModel(agent)
             return model
         return DenseModel(agent)
 

@@ -1,21 +1,20 @@
-"""The networks in PyTorch: the dense one, the sparse one, and a user's own class."""
+"""The networks in PyTorch: the dense one, the sparse one, and how any is made."""
 
-import inspect
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-import scopa_env
 from agents.networks import dense, sparse
 from agents.networks.architecture import QUERIES, Architecture, LayerSizes
-from agents.networks.inputs import DEFAULT_INPUTS, HISTORY_INPUTS, POLICY_INPUTS
+from agents.networks.custom import custom_network
+from agents.networks.inputs import DEFAULT_INPUTS, HISTORY_INPUTS
 from agents.networks.sparse_inputs import AT
+from agents.networks.tokens import CardTransformer
 from agents.runtime.formats import Tensors
-from agents.runtime.imports import import_class
 from agents.search.model import POINTS_A_LOGIT
-from scopa_env import CARDS, FEATURE_VERSIONS, InputError, feature_layouts
+from scopa_env import CARDS, Rules
 
 
 def linear_layers(sizes: LayerSizes) -> dict[str, nn.Linear]:
@@ -136,80 +135,12 @@ class SparseScorer(SparseLayers):
         return logits, logits.new_empty(int(owner[-1]) + 1, 0)
 
 
-def make_network(shape: Architecture, features: int) -> nn.Module:
-    """A new network of any kind, for a feature version."""
+def make_network(shape: Architecture, features: int, rules: Rules) -> nn.Module:
+    """A new network of any kind, for a feature version. A user's is tried out under the rules."""
     if shape.sparse:
         return SparseScorer(sparse.PARTS["policy"], shape.sparse)
-    return _custom_network(shape, features) if shape.custom else MoveScorer(shape, features)
-
-
-def inputs_of(network: nn.Module, shape: Architecture) -> tuple[str, ...]:
-    """The names of the arguments of a network's `forward`."""
-    named = getattr(network, "inputs", None)
-    if not isinstance(named, tuple | list | str):  # A layer may be called `inputs` too.
-        return DEFAULT_INPUTS + HISTORY_INPUTS * bool(shape.history)
-    names = (named,) if isinstance(named, str) else tuple(named)
-    for name in names:
-        if name not in POLICY_INPUTS:
-            raise InputError(
-                f"{shape.custom} has the input {name!r}, which no network can be shown. "
-                f"Choose from: {', '.join(POLICY_INPUTS)}."
-            )
-    return names
-
-
-def _custom_network(shape: Architecture, features: int) -> nn.Module:
-    path = str(shape.custom)
-    try:
-        network = import_class(path)(**shape.options)
-    except TypeError as error:
-        raise InputError(f"{path} does not take network.options={shape.options}: {error}") from None
-    if not isinstance(network, nn.Module) or not hasattr(network, "summary_size"):
-        raise InputError(f"{path} must be a torch.nn.Module with an attribute summary_size.")
-    usual = inputs_of(network, shape) == DEFAULT_INPUTS
-    if usual and (other := _written_for(network, features)) != features:
-        raise InputError(
-            f"{path} is written for features {other}, and this agent or run has features "
-            f"{features}. In its file, take the layouts from this line: "
-            f"CONTEXT, MOVE_FEATURES = scopa_env.feature_layouts({features})"
-        )
-    return network
-
-
-def _written_for(network: nn.Module, features: int) -> int:
-    """The feature version whose layouts its methods name, or else whose sizes it takes."""
-    named = _versions_named(type(network))
-    if named and features not in named:
-        return min(named)
-    return next(
-        (version for version in (features, *FEATURE_VERSIONS) if _takes(network, version)), features
+    if shape.custom:
+        return custom_network(shape, features, rules)
+    return (
+        CardTransformer(shape.tokens, shape.layers) if shape.tokens else MoveScorer(shape, features)
     )
-
-
-def _versions_named(kind: type) -> set[int]:
-    """A network that only slices its inputs would take another version's without an error."""
-    things = [
-        method.__globals__.get(name, getattr(scopa_env, name, None))
-        for _, method in inspect.getmembers(kind, inspect.isfunction)
-        for name in method.__code__.co_names
-    ]
-    return {
-        version
-        for version in FEATURE_VERSIONS
-        if any(thing is layout for thing in things for layout in feature_layouts(version))
-    }
-
-
-@torch.no_grad()
-def _takes(network: nn.Module, version: int) -> bool:
-    context, move = (torch.zeros(2, layout.size) for layout in feature_layouts(version))
-    modes = {module: module.training for module in network.modules()}
-    try:
-        with torch.random.fork_rng(devices=[]):
-            network.eval()(context, move, torch.arange(2))
-    except Exception:  # A user's class may fail in any way, and will again on real inputs.
-        return False
-    finally:
-        for module, training in modes.items():
-            module.training = training
-    return True

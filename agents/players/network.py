@@ -1,10 +1,13 @@
 """A trained agent as a player, and the names `file:`, `net:` and `sample:`."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from agents.networks.agent import Agent, read_agent, read_standard_agent
 from agents.networks.inference import NetworkModel
 from agents.ragged import draw_moves, softmax
+from agents.runtime.imports import is_nameless
 from agents.runtime.settings import user_path
 from agents.search.determinization import fitted_belief
 from agents.search.presets import ONE_PLY, Models
@@ -83,12 +86,13 @@ def load_custom(argument: str | None, rules: Rules) -> NetworkPlayer:
     if not name.file:
         raise InputError("Write net:module.Class:path/to/agent.safetensors.")
     agent = read_agent(user_path(name.file), rules.game)
-    if agent.architecture.custom != name.class_path:
-        stored = agent.architecture.custom or "the standard network"
+    stored = agent.architecture.custom or "the standard network"
+    if stored != name.class_path and not is_nameless(stored):
         raise InputError(
             f"{name.file} holds weights for {stored}, not {name.class_path}. Name that instead."
         )
-    return NetworkPlayer(agent)
+    shape = agent.architecture.model_copy(update={"custom": name.class_path})
+    return NetworkPlayer(replace(agent, architecture=shape))
 
 
 def load_sampler(argument: str | None, rules: Rules) -> Player:

@@ -1,19 +1,47 @@
-"""Classes that users name by import path."""
+"""A user's classes by name: those that are imported, and those that were given as objects.
 
+Settings and files hold only names. What cannot be imported, such as a notebook's class or an
+instance, gets a name that ends in a hash of its code, as in `__main__.Net#1a2b3c4d`. So two
+versions of one class never pass for each other. Such a name works in the program that gave the
+object, and in the helper processes that it is sent to.
+"""
+
+import pickle
 import pkgutil
+import re
 import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
+from agents.runtime.code import code_of_class, digest_of_object, is_importable
 from scopa_env import InputError
+
+_HASH = re.compile(r"#[0-9a-f]{8}$")
+# By its name, each class or function that this program has given as an object.
+_given: dict[str, Callable[..., Any]] = {}
+# In a helper process: the same, still pickled.
+_received: dict[str, bytes] = {}
 
 
 def import_class(path: str) -> Any:
-    """Import the class or function "module.Class". The module may lie in the current folder.
+    """Find the class or function "module.Class". The module may lie in the current folder.
 
     Raises:
         InputError: If the import fails in any way, or what it gives cannot be called.
     """
+    if path in _received:
+        _given[path] = pickle.loads(_received.pop(path))
+    if path in _given and is_nameless(path):
+        return _given[path]
+    if names_an_object(path):
+        raise InputError(
+            f"{without_hash(path)} was given to agents.train as an object, which this program "
+            "does not have. Give that object again, or name its class as module.Class."
+        )
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
@@ -26,3 +54,67 @@ def import_class(path: str) -> Any:
     if not callable(found):
         raise InputError(f"{path!r} is not a class. Write module.Class.")
     return found
+
+
+def name_class(kind: Callable[..., Any]) -> str:
+    """A name by which `import_class` finds a class, or a function that makes an instance."""
+    named = getattr(kind, "func", kind)  # A partial is called after what it wraps.
+    if is_importable(kind):
+        _given[path := f"{named.__module__}.{named.__qualname__}"] = kind
+        return path
+    stem = f"{named.__module__}.{getattr(named, '__name__', type(named).__name__)}"
+    return name_object(stem, digest_of_object(kind), kind)
+
+
+def name_object(stem: str, digest: str, make: Callable[..., Any]) -> str:
+    """A name, from a stem and a hash, for which `import_class` gives the function `make`."""
+    name = re.sub(r"[^\w.]", "_", stem) + f"#{digest[:8]}"
+    _given[name] = make
+    return name
+
+
+def was_given(path: str) -> bool:
+    """Whether this program has given the class as an object, and so trusts it."""
+    return path in _given or path in _received
+
+
+def names_an_object(path: str) -> bool:
+    """Whether a name stands for something that cannot be imported."""
+    return _HASH.search(path) is not None
+
+
+def is_nameless(path: str) -> bool:
+    """Whether a stored name means nothing to another program, which must then name a stand-in."""
+    return names_an_object(path) or path.startswith("__main__.")
+
+
+def without_hash(path: str) -> str:
+    """The name that all versions of an object share."""
+    return _HASH.sub("", path)
+
+
+def code_of_named(path: str) -> list[str]:
+    """A hash of the code that a name stands for, in a list. It is empty if that has no file."""
+    return [path] if names_an_object(path) else code_of_class(import_class(path))
+
+
+def pickled_classes(needed: Iterable[str]) -> dict[str, bytes]:
+    """What a helper process cannot import, for `receive_classes`.
+
+    Args:
+        needed: The names that it is sure to look up. Whatever else was given goes too if it can,
+            because an agent's file may name it.
+
+    Raises:
+        Exception: Whatever pickling one of the `needed` raises.
+    """
+    pickles = {path: cloudpickle.dumps(import_class(path)) for path in needed}
+    for path in _given.keys() - pickles.keys():
+        with suppress(Exception):
+            pickles[path] = cloudpickle.dumps(_given[path])
+    return pickles
+
+
+def receive_classes(pickles: dict[str, bytes]) -> None:
+    """Take the classes of the process that started this one. Each is unpickled on first use."""
+    _received.update(pickles)

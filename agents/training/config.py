@@ -25,7 +25,14 @@ from agents.runtime.settings import (
     Text,
     Whole,
 )
-from agents.training.hyperparameters import DMC, MMD, NFSP, PPO, Imitation, Rollouts
+from agents.training.hyperparameters import (
+    DMCSettings,
+    ImitationSettings,
+    MMDSettings,
+    NFSPSettings,
+    PPOSettings,
+    RolloutsSettings,
+)
 from scopa_env import FEATURE_VERSIONS, InputError
 from scopa_env.errors import one_of, unknown
 
@@ -194,18 +201,18 @@ class TrainConfig(GameSettings):
     features: Annotated[Count, Field(le=max(FEATURE_VERSIONS))] | None = None
     """The feature version. By default the newest, or that of init."""
     network: Annotated[Architecture, BeforeValidator(_network)] = Architecture()
-    """The network's settings, or a preset: large (the shape of hard_net), history or sparse."""
-    ppo: PPO = PPO()
+    """The network's settings, or a preset: large (as hard_net), history, sparse or tokens."""
+    ppo: PPOSettings = PPOSettings()
     """The settings of algorithm=ppo."""
-    mmd: MMD = MMD()
+    mmd: MMDSettings = MMDSettings()
     """The settings of algorithm=mmd."""
-    dmc: DMC = DMC()
+    dmc: DMCSettings = DMCSettings()
     """The settings of algorithm=dmc."""
-    nfsp: NFSP = NFSP()
+    nfsp: NFSPSettings = NFSPSettings()
     """The settings of algorithm=nfsp."""
-    imitation: Imitation = Imitation()
+    imitation: ImitationSettings = ImitationSettings()
     """The settings of algorithm=imitation."""
-    rollouts: Rollouts = Rollouts()
+    rollouts: RolloutsSettings = RolloutsSettings()
     """The settings of algorithm=rollouts."""
     options: Annotated[dict[str, Any], AfterValidator(_as_stored)] = {}
     """The keyword arguments of an algorithm of your own."""
@@ -302,6 +309,11 @@ class TrainConfig(GameSettings):
                 "features",
                 sparse and self.features != SPARSE_FEATURES,
                 "a sparse network has inputs of its own",
+            ),
+            (
+                "features",
+                self.network.tokens and self.features != max(FEATURE_VERSIONS),
+                "network=tokens reads no hand-made features",
             ),
         ]
 

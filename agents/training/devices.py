@@ -35,7 +35,9 @@ def pick_device(config: TrainConfig) -> torch.device:
 
 def _size_of_a_step(config: TrainConfig) -> int:
     with torch.random.fork_rng(devices=[]):
-        weights = ActorCritic.of(config.network, config.feature_version).parameters()
+        weights = ActorCritic.of(
+            config.network, config.feature_version, config.resolved_rules()
+        ).parameters()
     minibatch = config.stored()[config.section].get("minibatch")
     decisions = minibatch if isinstance(minibatch, int) else Descent().minibatch
     return decisions * sum(map(torch.numel, weights))

@@ -9,7 +9,8 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from agents.networks.actor_critic import TensorBatch, as_tensor
+from agents.networks.actor_critic import TensorBatch
+from agents.networks.custom import as_tensor
 from agents.networks.inputs import BY_MOVE, Inputs
 from agents.ragged import lambda_returns, moves_of
 from scopa_env import InputError, Positions

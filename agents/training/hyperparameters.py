@@ -52,7 +52,7 @@ class Heads(Settings):
         return untrained_heads(algorithm, self.model_dump())
 
 
-class PPO(Descent, Heads):
+class PPOSettings(Descent, Heads):
     """Proximal policy optimisation."""
 
     epochs: Count = 1
@@ -67,7 +67,7 @@ class PPO(Descent, Heads):
     """The weight of the entropy bonus at the end."""
 
 
-class MMD(Descent, Heads):
+class MMDSettings(Descent, Heads):
     """Magnetic mirror descent."""
 
     games: Deals = 1024
@@ -98,14 +98,14 @@ class MMD(Descent, Heads):
         return [*super().idle(), ("lag", self.pull == 0, "with mmd.pull=0 there is no magnet")]
 
 
-class DMC(Descent):
+class DMCSettings(Descent):
     """Deep Monte Carlo."""
 
     epsilon: Share = 0.01
     """The share of uniform moves in training."""
 
 
-class NFSP(Descent):
+class NFSPSettings(Descent):
     """Neural fictitious self-play."""
 
     games: Deals = 256
@@ -123,7 +123,7 @@ class NFSP(Descent):
     """The iterations between updates of the target network."""
 
 
-class Imitation(Descent, Heads):
+class ImitationSettings(Descent, Heads):
     """Behavioural cloning."""
 
     games: Deals = 64
@@ -152,7 +152,7 @@ class Imitation(Descent, Heads):
         ]
 
 
-class Rollouts(Descent):
+class RolloutsSettings(Descent):
     """Policy iteration by rollouts."""
 
     games: Deals = 1024

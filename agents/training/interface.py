@@ -78,7 +78,9 @@ class Setup:
         config = self.config
         # Imitation has no reward, whatever its episodes.
         for_margin = config.for_margin or config.algorithm == "imitation"
-        network = ActorCritic.of(config.network, self.encoder.features, for_margin)
+        network = ActorCritic.of(
+            config.network, self.encoder.features, config.resolved_rules(), for_margin
+        )
         self.encoder.inputs.update(network.inputs)
         return network.to(self.encoder.device)
 

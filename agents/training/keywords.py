@@ -21,6 +21,8 @@ class NetworkKeywords(TypedDict, total=False):
     history: int
     inputs: Literal["all", "plain"]
     sparse: int
+    tokens: int
+    layers: int
     custom: str | None
     options: Mapping[str, object]
 

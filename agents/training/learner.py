@@ -18,9 +18,10 @@ import scopa_env
 from agents.networks.agent import Agent
 from agents.players.levels import levels_used
 from agents.players.network import NetworkPlayer
-from agents.players.outside.code import code_of_class, code_of_player, digest_of
+from agents.players.outside.code import code_of_player
+from agents.runtime.code import digest_of
 from agents.runtime.formats import Tensors, all_finite, prefixed, under
-from agents.runtime.imports import import_class
+from agents.runtime.imports import code_of_named
 from agents.runtime.processes import ProcessGroup, current_group
 from agents.training.algorithms.names import make_algorithm
 from agents.training.config import OPTIONS, Progress, TrainConfig
@@ -101,12 +102,12 @@ def input_hashes(config: TrainConfig, seats: Seats, sources: list[str]) -> Input
     }
     if config.section == OPTIONS:
         others = [name for name in seats.named if not any(name in some for some in named.values())]
-        own_code = code_of_class(import_class(config.algorithm))
+        own_code = code_of_named(config.algorithm)
         hashes["algorithm"] = [*own_code, *hashes_of(dict.fromkeys(others, 1)), *sources]
     else:
         hashes["imitation.records"] = sources
     if config.network.custom:
-        hashes["network.custom"] = code_of_class(import_class(config.network.custom))
+        hashes["network.custom"] = code_of_named(config.network.custom)
     return {key: [digest_of(found)] for key, found in hashes.items() if found}
 
 

@@ -21,10 +21,11 @@ from agents.exact.measures import best_response
 from agents.exact.strategies import loading
 from agents.exact.tree import solvable_rules
 from agents.players.levels import levels_used
-from agents.players.outside.code import code_of_class, code_of_player
+from agents.players.outside.code import code_of_player
 from agents.players.outside.program import Hosted, Program
 from agents.players.outside.python import AdoptedPlayer, as_player, decides_in_batches, find_class
 from agents.players.outside.watched import Failure, Watched, close_or_warn
+from agents.runtime.code import code_of_class
 from agents.runtime.processes import current_group
 from scopa_env import InputError, Player, Rules
 from scopa_env.players import Levels, Pair, PlayerName, load

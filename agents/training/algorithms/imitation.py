@@ -13,7 +13,7 @@ from agents.training.experience import Decisions, Experience
 from agents.training.interface import Algorithm, Iteration, Setup
 
 
-class BehaviouralCloning(Algorithm):
+class Imitation(Algorithm):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.settings = settings = setup.config.imitation

@@ -38,7 +38,7 @@ from scopa_env.arrays import Doubles
 _DEALS_TEMPERATURE, _DEALS_PULL = 0.4, 10.0
 
 
-class MagneticMirrorDescent(Algorithm):
+class MMD(Algorithm):
     mixed = True
 
     def __init__(self, setup: Setup) -> None:

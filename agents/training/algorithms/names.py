@@ -4,23 +4,23 @@ import inspect
 
 from agents.networks.actor_critic import ActorCritic
 from agents.runtime.imports import import_class
-from agents.training.algorithms.dmc import DeepMonteCarlo
-from agents.training.algorithms.imitation import BehaviouralCloning
-from agents.training.algorithms.mmd import MagneticMirrorDescent
-from agents.training.algorithms.nfsp import FictitiousSelfPlay
-from agents.training.algorithms.ppo import ClippedPPO
-from agents.training.algorithms.rollouts import RolloutIteration
+from agents.training.algorithms.dmc import DMC
+from agents.training.algorithms.imitation import Imitation
+from agents.training.algorithms.mmd import MMD
+from agents.training.algorithms.nfsp import NFSP
+from agents.training.algorithms.ppo import PPO
+from agents.training.algorithms.rollouts import Rollouts
 from agents.training.interface import Algorithm, Setup
 from scopa_env import InputError
 from scopa_env.errors import whole_number
 
 _OURS: dict[str, type[Algorithm]] = {
-    "ppo": ClippedPPO,
-    "mmd": MagneticMirrorDescent,
-    "dmc": DeepMonteCarlo,
-    "nfsp": FictitiousSelfPlay,
-    "imitation": BehaviouralCloning,
-    "rollouts": RolloutIteration,
+    "ppo": PPO,
+    "mmd": MMD,
+    "dmc": DMC,
+    "nfsp": NFSP,
+    "imitation": Imitation,
+    "rollouts": Rollouts,
 }
 
 

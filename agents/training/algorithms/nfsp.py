@@ -34,7 +34,7 @@ def transitions(data: Experience) -> Experience:
     return data
 
 
-class FictitiousSelfPlay(Algorithm):
+class NFSP(Algorithm):
     mixed = True
 
     def __init__(self, setup: Setup) -> None:

@@ -12,7 +12,7 @@ from agents.training.experience import Decisions
 from agents.training.interface import Algorithm, Iteration, Setup
 
 
-class ClippedPPO(Algorithm):
+class PPO(Algorithm):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.settings = setup.config.ppo

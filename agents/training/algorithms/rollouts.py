@@ -30,7 +30,7 @@ _SOFTENING = 1.5
 _WARM_UP = 0.005  # of the budget
 
 
-class RolloutIteration(Algorithm):
+class Rollouts(Algorithm):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.settings, self.rules = setup.config.rollouts, setup.config.resolved_rules()

@@ -9,8 +9,8 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import agents
-from agents.networks.actor_critic import TorchModel
 from agents.networks.agent import read_agent, write_agent
+from agents.networks.torch_agents import TorchModel
 from agents.training.config import TrainConfig
 from agents.training.learner import Learner
 from scopa_env import InputError, Positions, Rules
@@ -80,7 +80,7 @@ def rewritten(**changes):
         (lambda: Path("bad.safetensors").write_bytes(b"\x80\x04pickle" * 9), "not a safetensors"),
         (lambda: save_file({"x": np.ones(1)}, "bad.safetensors"), "not written by scopa-env"),
         (lambda: rewritten(game="scopone"), "trained for scopone, not scopa"),
-        (lambda: rewritten(format=3), "newer scopa-env"),
+        (lambda: rewritten(format=4), "newer scopa-env"),
         (lambda: rewritten(features=3), "newer scopa-env"),
         *(
             (partial(rewritten, features=bad), "no feature version")

@@ -9,11 +9,11 @@ import pytest
 import torch
 
 import agents
-from agents.networks.actor_critic import TorchModel
 from agents.networks.agent import read_agent, write_agent
 from agents.networks.inputs import Inputs
 from agents.networks.modules import SparseLayers
 from agents.networks.sparse import DENSE_ARRAYS, STEP, all_rows
+from agents.networks.torch_agents import TorchModel
 from agents.players import NetworkModel
 from agents.players.levels import WEIGHTS, hard_on
 from agents.training.checkpoint import read_checkpoint

@@ -36,7 +36,7 @@ def untrained(rules, features=2, sees_score=False, **architecture):
     shape = Architecture(**architecture)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        weights = ActorCritic.of(shape, features).exported()
+        weights = ActorCritic.of(shape, features, Rules()).exported()
     agent = Agent(rules, shape, weights, {}, features, sees_score=sees_score)
     write_agent(Path("agent.safetensors"), agent)
     return f"net:{shape.custom}:agent.safetensors" if shape.custom else "agent.safetensors"
