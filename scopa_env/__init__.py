@@ -27,6 +27,7 @@ from scopa_env.game.notation import read_house_rules, write_house_rules
 from scopa_env.game.partial_view import PartialView
 from scopa_env.game.position import Position, View, require_turn
 from scopa_env.game.records import DealRecord, Record, read_records, write_records
+from scopa_env.game.rewards import RewardLike, resolve_reward, weighted_lead
 from scopa_env.game.rules import (
     ALL_GAMES,
     GAMES,
@@ -75,6 +76,7 @@ __all__ = [
     "Position",
     "Positions",
     "Record",
+    "RewardLike",
     "Rules",
     "RulesLike",
     "SingleEnv",
@@ -95,7 +97,9 @@ __all__ = [
     "read_house_rules",
     "read_records",
     "require_turn",
+    "resolve_reward",
     "resolve_rules",
+    "weighted_lead",
     "write_house_rules",
     "write_records",
 ]

@@ -1,6 +1,7 @@
 """The command scopa-export: write games as a data set, or a network as ONNX."""
 
 import argparse
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,15 @@ from agents.export.datasets.export import export_dataset
 from agents.export.onnx.export import export_onnx
 from agents.players.outside.program import TIME_LIMIT
 from scopa_env import InputError, read_house_rules, resolve_rules
+
+
+def _reward(text: str) -> object:
+    """Weights as in scope=2,cards=0.5 or {scope:2}. Any other text is left for the export."""
+    try:
+        pairs = (re.split("[=:]", item) for item in text.strip("{}").split(","))
+        return {name: float(weight) for name, weight in pairs}
+    except ValueError:
+        return text
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -50,7 +60,10 @@ def make_parser() -> argparse.ArgumentParser:
         help="a house rule, such as napola=true; repeat it for several",
     )
     parser.add_argument(
-        "--reward", metavar="points|win", help="reward the points (the default), or only winning"
+        "--reward",
+        metavar="REWARD",
+        type=_reward,
+        help="points (the default), win, or weights for categories, such as scope=2,cards=0.5",
     )
     parser.add_argument("--history", action="store_true", help="observe every play in order")
     parser.add_argument("--quiet", dest="progress", action="store_false", help="show no progress")

@@ -314,5 +314,5 @@ def refuse_other_settings(
             hint = " To go on with that run, give resume= in place of out=." * (job == "run")
             raise InputError(
                 f"{folder} already holds a {job} with {key}={before.get(key)}, and this command "
-                f"has {key}={now.get(key)}. Choose another out=.{hint}"
+                f"has {key}={now.get(key, new.get(key))}. Choose another out=.{hint}"
             )

@@ -33,7 +33,7 @@ from agents.training.hyperparameters import (
     PPOSettings,
     RolloutsSettings,
 )
-from scopa_env import FEATURE_VERSIONS, InputError
+from scopa_env import FEATURE_VERSIONS, InputError, resolve_reward, resolve_rules
 from scopa_env.errors import one_of, unknown
 
 SELF, PAST = "self", "past"
@@ -127,6 +127,10 @@ def _network(shape: Any) -> Any:
     return yaml.safe_load(files[one_of("network", shape, list(files))].read_bytes())
 
 
+def _reward(reward: Any, info: ValidationInfo) -> Any:
+    return resolve_reward(reward, resolve_rules(info.data["game"], info.data["rules"]))
+
+
 def _as_stored(options: dict[str, Any]) -> Any:
     """Pass options through JSON, so that an algorithm gets the same ones after resuming."""
     try:
@@ -184,8 +188,8 @@ class TrainConfig(GameSettings):
     """How many earlier networks `past` draws from."""
     episode: Literal["deal", "match"] = "deal"
     """Play single deals, or whole matches to the rules' target."""
-    reward: Literal["points", "win"] = "points"
-    """The reward: the margin in points, or 1, 0 or -1 for the episode's result."""
+    reward: Annotated[str | dict[str, float], BeforeValidator(_reward)] = "points"
+    """points (the margin), win (1, 0 or -1), or weights for categories, as in reward.scope=2."""
     snapshots: Annotated[Whole, Field(ge=0, le=1000)] = 0
     """How many agents to keep on the way. You may get fewer: an iteration writes at most one."""
     device: str = "auto"

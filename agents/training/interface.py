@@ -221,7 +221,8 @@ class Iteration:
         """Prepare rollouts from other positions, with the players of the latest `play`.
 
         Args:
-            games: The positions to play on from. Playing changes them in place.
+            games: The positions to play on from. They get the run's reward, and playing changes
+                them in place.
             episodes: `[games]`: for each position, the episode whose seating it gets.
 
         Returns:
@@ -232,6 +233,7 @@ class Iteration:
         """
         if self._seating is None:
             raise InputError("branch needs the seats of some episodes. Call play first.")
+        games.set_reward_in_place(self.config.reward)  # Worlds drawn from views have no weights.
         return Episodes(games, self._seating.seated[episodes], self._seating.players)
 
     def decisions(self, data: Experience) -> Decisions:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
 from agents.runtime.settings import GameKeywords, StrPath
+from scopa_env import RewardLike
 
 Pool = StrPath | Sequence[StrPath] | Mapping[str, float] | None
 
@@ -99,7 +100,7 @@ class TrainKeywords(GameKeywords, total=False):
     partner: Pool
     past_selves: int
     episode: Literal["deal", "match"]
-    reward: Literal["points", "win"]
+    reward: RewardLike
     snapshots: int
     device: str
     threads: int | None

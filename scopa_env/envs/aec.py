@@ -33,6 +33,7 @@ from scopa_env.envs.starts import FROM_SEED, ONE_GAME, Starts, reset_options
 from scopa_env.errors import InputError, is_integer, unknown
 from scopa_env.game.move_list import as_cards, not_an_action
 from scopa_env.game.position import Position, View
+from scopa_env.game.rewards import RewardLike, weighted_lead, weights_of
 from scopa_env.game.rules import ALL_GAMES, GameLike, Rules, RulesLike
 from scopa_env.game.snapshot import as_columns, from_columns
 from scopa_env.pickling import Data
@@ -65,6 +66,7 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
         game: The name of a game, from `GAMES` or `SMALL_GAMES`, or whole `Rules`.
         episode: "deal", or "match" to play on to the rules' target.
         reward: "points" pays them as they are scored, and "win" pays 1, 0 or -1 at the end.
+            Weights such as `{"scope": 2}` multiply the points of some categories.
         illegal: "raise" refuses an illegal action, and "random" plays a legal one in its place.
         history: Whether the observation includes every play of the deal in order.
         render_mode: None, "ansi" for text, "rgb_array" for a picture, or "human" for a window.
@@ -87,7 +89,7 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
     public_name = "scopa_env.env"
     _REBUILT = (
         "_games", "_size", "_history", "_seats", "_no_rewards", "_infos", "_side_infos", "_mark",
-        "_started", "_live", "_warned",
+        "_points", "_started", "_live", "_warned",
     )  # fmt: skip
     rules: Rules
     observation_spaces: dict[str, spaces.Space[Any]]
@@ -98,7 +100,7 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
         game: GameLike = "scopa",
         *,
         episode: str = "deal",
-        reward: str = "points",
+        reward: RewardLike = "points",
         illegal: str = "raise",
         history: bool = False,
         render_mode: str | None = None,
@@ -185,19 +187,23 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
         if type(action) not in _USUAL_INTEGERS and not is_integer(action):
             raise not_an_action(action)
         card, mover = int(action), self.agent_selection  # type: ignore[arg-type]
+        reward: float
         reward, seat, mark = _touch(self._games, card if 0 <= card < CARDS else -1)
         illegal = reward == kernels.ILLEGAL
         if illegal:
             reward, seat, mark = _touch(self._games, self._stand_in_for(card))
 
+        if mark != self._mark or seat < 0:
+            before = self._points
+            self._read_points(mark)
+            if (weights := weights_of(self._options.reward)) is not None:
+                reward = weighted_lead(np.subtract(self._points, before), weights).item()
         self._cumulative_rewards[mover] = 0.0
         self.rewards = self._no_rewards.copy()
         if reward:
             for agent, place in self._seats.items():
                 self.rewards[agent] = float(-reward if side_of(place) else reward)
             self._accumulate_rewards()
-        if mark != self._mark or seat < 0:
-            self._read_points(mark)
         self._infos = None
         if illegal:
             self.infos[mover]["illegal_action"] = 1
@@ -230,7 +236,8 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
 
     def _read_points(self, mark: int) -> None:
         """Make each side's info anew. The engine's `mark` changes whenever the points do."""
-        even, odd = self._games["points"][0].tolist()
+        self._points: list[list[int]] = self._games["points"][0].tolist()
+        even, odd = self._points
         self._side_infos = [
             dict(zip(INFO_KEYS, even + odd + [0], strict=True)),
             dict(zip(INFO_KEYS, odd + even + [0], strict=True)),

@@ -21,6 +21,7 @@ from scopa_env.engine.rules.record import CATEGORIES, Games
 from scopa_env.envs.screen import Screen
 from scopa_env.errors import InputError, is_integer, one_of
 from scopa_env.game.move_list import describe_illegal
+from scopa_env.game.rewards import RewardLike, Weights, resolve_reward
 from scopa_env.game.rules import GameLike, Rules, RulesLike, new_games, resolve_rules
 from scopa_env.game.snapshot import EPISODES
 from scopa_env.pickling import Data, PickledInPlace, has_public_name
@@ -40,7 +41,7 @@ class Options:
 
     rules: Rules
     episode: str
-    reward: str
+    reward: str | Weights
     illegal: str
     history: bool
     domain: str
@@ -58,7 +59,7 @@ def check_options(
     game: GameLike,
     rules: RulesLike,
     episode: str,
-    reward: str,
+    reward: RewardLike,
     illegal: str,
     version: int,
     history: bool,
@@ -70,9 +71,9 @@ def check_options(
             "upgrade scopa-env for a later one."
         )
     return Options(
-        resolve_rules(game, rules),
+        resolved := resolve_rules(game, rules),
         one_of("episode", episode, EPISODES),
-        one_of("reward", reward, ("points", "win")),
+        resolve_reward(reward, resolved),
         one_of("illegal", illegal, ("raise", "random")),
         bool(history),
         one_of("domain", domain, DECK_DOMAINS),

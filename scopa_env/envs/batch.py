@@ -29,6 +29,7 @@ from scopa_env.errors import InputError, whole_number
 from scopa_env.game.batches import Views
 from scopa_env.game.move_list import Moves, check_integers
 from scopa_env.game.position import Position
+from scopa_env.game.rewards import RewardLike, weighted_lead, weights_of
 from scopa_env.game.rules import GameLike, Rules, RulesLike
 from scopa_env.game.snapshot import as_columns, from_columns, known_to
 from scopa_env.pickling import Data, Pickled
@@ -98,7 +99,7 @@ class Batch(Environment):
         *,
         seed: int | None = None,
         episode: str = "deal",
-        reward: str = "points",
+        reward: RewardLike = "points",
         illegal: str = "raise",
         history: bool = False,
         render_mode: str | None = None,
@@ -243,7 +244,13 @@ class Batch(Environment):
                 out.illegal[part],
             )
 
-        in_parallel(advance, len(self), self._threads)
+        if (weights := weights_of(self._options.reward)) is None:
+            in_parallel(advance, len(self), self._threads)
+        else:
+            before = self._games["points"].copy()
+            in_parallel(advance, len(self), self._threads)
+            lead = weighted_lead(out.points - before, weights)[:, None]
+            out.rewards[:, 0::2], out.rewards[:, 1::2] = lead, 0 - lead
         return self._finish(out)
 
     def moves(self, *, features: int = DEFAULT_FEATURES) -> Moves:

@@ -17,6 +17,7 @@ from scopa_env.envs.starts import Starts
 from scopa_env.errors import InputError, unknown
 from scopa_env.game.batches import Views
 from scopa_env.game.position import Position
+from scopa_env.game.rewards import weighted_lead, weights_of
 from scopa_env.game.snapshot import as_columns, from_columns, observe
 from scopa_env.pickling import Data
 from scopa_env.players.base import Player, not_a_choice
@@ -42,12 +43,16 @@ class Seated:
         self._occupants = np.full((size, rules.seats), learner_kernels.LEARNER, np.int64)
         # Side 0's rewards since the learner's last step.
         self._unpaid = np.zeros(size, np.int64)
+        # Under a weighted reward: the points by category at that step.
+        self._weights = weights_of(options.reward)
+        self._paid = np.zeros_like(self.games["points"][: size if self._weights else 0])
         self._ready = self._warned = self._seeded = False
         for name, value in (("seat", seat), ("opponent", opponent), ("partner", partner)):
             self.set_next(name, range(size), [value] * size)
 
     def _arrays(self) -> Data:
         own = {"occupants": self._occupants, "unpaid": self._unpaid}
+        own |= {"paid": self._paid} if self._weights else {}
         return {"seats": self.seats, "illegal": self.illegal} | own
 
     def to_data(self) -> Data:
@@ -160,6 +165,8 @@ class Seated:
         self._retire()
         # Points that are scored before the learner's first turn are paid at its first step.
         self._unpaid[fresh] = 0
+        if self._weights:
+            self._paid[fresh] = self.games["points"][fresh]
         self._let_others_play()
 
     def step(self, cards: Ints) -> Floats:
@@ -170,6 +177,10 @@ class Seated:
         self._let_others_play()
         rewards = np.empty(len(self.games), np.float32)
         learner_kernels.pay_out(self.seats, self._unpaid, rewards)
+        if self._weights:
+            lead = weighted_lead(self.games["points"] - self._paid, self._weights)
+            rewards[:] = np.where(self.seats % 2, 0 - lead, lead)
+            self._paid[:] = self.games["points"]
         return rewards
 
     def _let_others_play(self) -> None:

@@ -26,6 +26,7 @@ from scopa_env.envs.starts import ONE_GAME, Starts, reset_options
 from scopa_env.errors import is_integer
 from scopa_env.game.move_list import as_cards, not_an_action
 from scopa_env.game.position import Position, View
+from scopa_env.game.rewards import RewardLike
 from scopa_env.game.rules import ALL_GAMES, GameLike, Rules, RulesLike
 from scopa_env.pickling import Data
 from scopa_env.seeds import check_seed
@@ -69,7 +70,7 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
         flat: bool = False,
         history: bool = False,
         episode: str = "deal",
-        reward: str = "points",
+        reward: RewardLike = "points",
         illegal: str = "random",
         render_mode: str | None = None,
         render_seat: int | str = OWN_SEAT,

@@ -32,6 +32,7 @@ from scopa_env.envs.starts import MANY_GAMES, Starts, check_mask, check_seeds, r
 from scopa_env.errors import InputError, whole_number
 from scopa_env.game.move_list import check_integers
 from scopa_env.game.position import Position
+from scopa_env.game.rewards import RewardLike
 from scopa_env.game.rules import GameLike, Rules, RulesLike
 from scopa_env.pickling import Data
 
@@ -80,7 +81,7 @@ class VectorEnv(Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         flat: bool = False,
         history: bool = False,
         episode: str = "deal",
-        reward: str = "points",
+        reward: RewardLike = "points",
         illegal: str = "random",
         render_mode: str | None = None,
         render_seat: int | str = OWN_SEAT,

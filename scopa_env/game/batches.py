@@ -10,7 +10,7 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from scopa_env.arrays import Bools, Floats, Ints
+from scopa_env.arrays import Bools, Doubles, Floats, Ints, Points
 from scopa_env.engine import batch_kernels, kernels
 from scopa_env.engine.encoding.cards import CARD_FACTS, write_card_facts
 from scopa_env.engine.rules.bits import CARDS
@@ -31,6 +31,7 @@ from scopa_env.game.game_batch import (
 )
 from scopa_env.game.move_list import MoveList, check_integers
 from scopa_env.game.position import Position, View, require_turn
+from scopa_env.game.rewards import RewardLike, Weights, resolve_reward, weighted_lead, weights_of
 from scopa_env.game.rules import GameLike, Rules, new_games, resolve_rules
 from scopa_env.game.snapshot import EPISODES, from_columns, observe
 from scopa_env.pickling import Data
@@ -48,13 +49,25 @@ class Positions(GameBatch, Sequence[Position]):
 
     public_name = "scopa_env.Positions"
 
-    def __init__(self, games: Games, rules: Rules, rewards: Ints | None = None) -> None:
+    def __init__(
+        self,
+        games: Games,
+        rules: Rules,
+        rewards: Ints | Doubles | None = None,
+        weights: Weights | None = None,
+    ) -> None:
         super().__init__(games, rules)
         self._rewards = rewards  # of side 0
+        self._weights = weights
 
     def to_data(self) -> Data:
         rewards = None if self._rewards is None else self._rewards.copy()
-        return super().to_data() | {"rewards": rewards}
+        weights = {"weights": self._weights} if self._weights else {}
+        return super().to_data() | {"rewards": rewards} | weights
+
+    def _like(self, games: Games, rewards: Ints | Doubles | None = None) -> Self:
+        """A batch of other games, with this one's rules and reward."""
+        return type(self)(games, self.rules, rewards, self._weights)
 
     @classmethod
     def deal(
@@ -64,7 +77,7 @@ class Positions(GameBatch, Sequence[Position]):
         seed: Seed = None,
         *,
         episode: str = "deal",
-        reward: str = "points",
+        reward: RewardLike = "points",
         domain: str = "play",
         first: int = 0,
     ) -> Self:
@@ -76,6 +89,7 @@ class Positions(GameBatch, Sequence[Position]):
             seed: Chooses the decks. None draws one from the operating system.
             episode: "deal", or "match" to play on to the rules' target.
             reward: "points" pays them as they are scored, and "win" pays 1, 0 or -1 at the end.
+                Weights such as `{"scope": 2}` multiply the points of some categories.
             domain: "play", "training", "selection" or "evaluation". No two share a deck.
             first: The number of the first game, so that a large batch can be dealt in parts.
 
@@ -84,16 +98,23 @@ class Positions(GameBatch, Sequence[Position]):
         """
         rules, size = resolve_rules(rules), whole_number("size", size, 0, MOST_GAMES)
         games = new_games(rules, size, match=one_of("episode", episode, EPISODES) == "match")
-        games["reward_wins"] = one_of("reward", reward, ("points", "win")) == "win"
+        batch = cls(games, rules)
+        batch.set_reward_in_place(reward)
         games["domain"] = DECK_DOMAINS.index(one_of("domain", domain, DECK_DOMAINS))
         games["seed"] = key_of(seed)
         games["stream"] = whole_number("first", first, 0, 2**62) + np.arange(size)
         kernels.start_next_episodes(games)
-        return cls(games, rules)
+        return batch
 
     @classmethod
-    def of(cls, positions: "Position | Iterable[Position]") -> Self:
+    def of(
+        cls, positions: "Position | Iterable[Position]", *, reward: RewardLike | None = None
+    ) -> Self:
         """A batch of these positions.
+
+        Args:
+            positions: They must share their rules.
+            reward: As for `deal`. A single position keeps "points" or "win", but no weights.
 
         Raises:
             InputError: If there are none, or their rules differ.
@@ -103,24 +124,34 @@ class Positions(GameBatch, Sequence[Position]):
         # Positions that were typed in have no seed or stream. Each gets later decks of its own.
         unseeded = np.flatnonzero((games["seed"] == 0) & (games["stream"] == 0))
         games["stream"][unseeded] = unseeded
-        return cls(games, rules)
+        batch = cls(games, rules)
+        if reward is not None:
+            batch.set_reward_in_place(reward)
+        return batch
 
     @classmethod
     def join(cls, batches: Iterable["Positions"]) -> Self:
         """Several batches as one, in order.
 
         Raises:
-            InputError: If there are none, or their rules differ.
+            InputError: If there are none, or their rules or the weights of their rewards differ.
         """
         given, rules = checked_items(batches, Positions, "For single positions, use Positions.of.")
+        weights = given[0]._weights
+        for index, batch in enumerate(given):
+            if batch._weights != weights:
+                raise InputError(
+                    f"Batch {index} has the reward {batch.reward!r}, but batch 0 has "
+                    f"{given[0].reward!r}. Give them the same with set_reward_in_place."
+                )
         if all(batch._rewards is None for batch in given):
-            return cls(join_records(given), rules)
-        rewards = np.concatenate([batch.rewards[:, 0] for batch in given]).astype(np.int64)
-        return cls(join_records(given), rules, rewards)
+            return cls(join_records(given), rules, None, weights)
+        rewards = np.concatenate([batch._latest_rewards() for batch in given])
+        return cls(join_records(given), rules, rewards, weights)
 
     def _take(self, rows: Ints) -> Self:
         rewards = None if self._rewards is None else self._rewards[rows]
-        return type(self)(self.raw.take(rows), self.rules, rewards)
+        return self._like(self.raw.take(rows), rewards)
 
     @overload
     def __getitem__(self, index: int) -> Position: ...
@@ -155,19 +186,59 @@ class Positions(GameBatch, Sequence[Position]):
         """`[games]`: which deal of its episode each game is in, from 0."""
         return np.array(self.raw["deal"])
 
-    def _by_seat(self, of_side_0: Ints) -> Floats:
+    @property
+    def reward(self) -> str | dict[str, float]:
+        """What `rewards` and `returns` count: "points", "win", or the weights other than 1."""
+        if self._weights:
+            return dict(self._weights)
+        return "win" if self.raw["reward_wins"].any() else "points"
+
+    def set_reward_in_place(self, reward: RewardLike) -> None:
+        """Choose what `returns` counts, and `rewards` from the next play on.
+
+        Args:
+            reward: As for `deal`.
+
+        Raises:
+            InputError: If it is no reward, or weights a category that the rules lack.
+        """
+        checked = resolve_reward(reward, self.rules)
+        self.raw["reward_wins"], self._weights = checked == "win", weights_of(checked)
+
+    def _by_seat(self, of_side_0: Ints | Doubles) -> Floats:
         signs = np.array([1, -1] * (self.rules.seats // 2))
-        return np.asarray(of_side_0[:, None] * signs, np.float32)
+        by_seat = np.asarray(of_side_0[:, None] * signs, np.float32)
+        return by_seat + np.float32(0) if self._weights else by_seat  # Adding 0 mends -0.0.
+
+    def _latest_rewards(self) -> Ints | Doubles:
+        return np.zeros(len(self), np.int64) if self._rewards is None else self._rewards
+
+    def _points_to_weigh(self, rows: Ints | slice = slice(None)) -> Points | None:
+        """What `_paid` needs to know of the games before they are played."""
+        return np.array(self.raw["points"][rows]) if self._weights else None
+
+    def _paid(self, unweighted: Ints, before: Points | None, after: Games) -> Ints | Doubles:
+        """Side 0's rewards: the engine's own, or else the weighted points that were scored."""
+        if before is None or self._weights is None:
+            return unweighted
+        return weighted_lead(after["points"] - before, self._weights)
 
     @property
     def rewards(self) -> Floats:
         """`[games, seats]`: what the latest `play` paid each seat. Zeros before the first."""
-        return self._by_seat(np.zeros(len(self), int) if self._rewards is None else self._rewards)
+        return self._by_seat(self._latest_rewards())
 
     @property
     def returns(self) -> Floats:
         """`[games, seats]`: the sum of each seat's rewards since the episode began."""
-        return self._by_seat(batch_kernels.total_rewards(self.raw))
+        totals = batch_kernels.total_rewards(self.raw)
+        if not self._weights:
+            return self._by_seat(totals)
+        # A position that was typed in may have a score of no category, which weighs 1.
+        points = self.raw["points"]
+        return self._by_seat(
+            totals - weighted_lead(points, {}) + weighted_lead(points, self._weights)
+        )
 
     def views(self, seat: ArrayLike | None = None) -> "Views":
         """What one seat knows of each game.
@@ -205,7 +276,7 @@ class Positions(GameBatch, Sequence[Position]):
         Raises:
             InputError: If a game has no move of that index. The message names the game.
         """
-        after = type(self)(copy_records(self.raw), self.rules)
+        after = self._like(copy_records(self.raw))
         after.play_in_place(indices)
         return after
 
@@ -225,19 +296,21 @@ class Positions(GameBatch, Sequence[Position]):
         if wanted.shape != (size,) or wanted.dtype != bool:
             raise InputError(f"where must be an array of {size} booleans, one for each game.")
         moves, rewards = np.empty((2, size), np.int64)
+        before = self._points_to_weigh()
         if (wrong := batch_kernels.play_choices(self.raw, choices, wanted, moves, rewards)) >= 0:
             raise InputError(
                 f"Game {wrong} has {self.move_counts[wrong]} legal moves, so it has none of index "
                 f"{choices[wrong]}. No game was advanced."
             )
-        self._has_changed(rewards)
+        self._has_changed(self._paid(rewards, before, self.raw))
 
     def play_forced_in_place(self) -> None:
         """Play on in each game while it has exactly one legal move. `rewards` is the sum."""
+        before = self._points_to_weigh()
         batch_kernels.play_forced(self.raw, rewards := np.empty(len(self), np.int64))
-        self._has_changed(rewards)
+        self._has_changed(self._paid(rewards, before, self.raw))
 
-    def _has_changed(self, rewards: Ints) -> None:
+    def _has_changed(self, rewards: Ints | Doubles) -> None:
         self._rewards = rewards
         vars(self).pop("move_list", None)
 
@@ -256,13 +329,13 @@ class Positions(GameBatch, Sequence[Position]):
             owners, codes = owners[wanted], codes[wanted]
         games, rewards = np.empty(len(codes), GAME), np.empty(len(codes), np.int64)
         batch_kernels.play_on_copies(self.raw, owners, codes, games, rewards)
-        return type(self)(games, self.rules, rewards)
+        return self._like(games, self._paid(rewards, self._points_to_weigh(owners), games))
 
     def next_deal(self) -> Self:
         """A new batch, in which every match that is between two deals has begun the next."""
         games = copy_records(self.raw)
         batch_kernels.deal_again(games)
-        return type(self)(games, self.rules)
+        return self._like(games)
 
     def with_hands(self, hands: ArrayLike, seed: Seed = None) -> Self:
         """A new batch with these hands. The other cards that are not face up make the pack.
@@ -274,7 +347,7 @@ class Positions(GameBatch, Sequence[Position]):
         Raises:
             InputError: If a hand has the wrong size, or holds a card that is elsewhere.
         """
-        return type(self)(self._with_hands(hands, key_of(seed)), self.rules)
+        return self._like(self._with_hands(hands, key_of(seed)))
 
     def with_decks(self, decks: ArrayLike) -> Self:
         """A new batch, in which each game's current deal starts from another deck.
@@ -295,7 +368,7 @@ class Positions(GameBatch, Sequence[Position]):
             )
         games["deck"][:, : len(pack)] = given
         kernels.deal_given_decks(games)
-        return type(self)(games, self.rules)
+        return self._like(games)
 
 
 class Views(GameBatch, Sequence[View]):

@@ -166,7 +166,8 @@ class PolicyPlayer(PickledPlayer):
         highest = scores.max(axis=1, keepdims=True)
         if len(wrong := np.flatnonzero(~np.isfinite(highest))):
             row = int(wrong[0])
-            given = (f"{Card(card)} {scores[row, card]:g}" for card in np.flatnonzero(legal[row]))
+            cards = np.flatnonzero(legal[row]).tolist()
+            given = (f"{Card(card)} {scores[row, card]:g}" for card in cards)
             raise InputError(
                 f"{self.name}'s logits scored the legal cards as {', '.join(given)} at "
                 f"{views[row]!r}. None may be NaN or +inf, and not all may be -inf."

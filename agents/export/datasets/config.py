@@ -3,16 +3,18 @@
 import os
 from typing import Annotated, Any, Literal, Self, TypedDict
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from agents.evaluation.config import Seconds
 from agents.players.outside.program import TIME_LIMIT
 from agents.runtime.settings import Count, Settings, Text, Whole
-from scopa_env import InputError, Rules, RulesLike, resolve_rules
+from scopa_env import InputError, RewardLike, Rules, RulesLike, resolve_reward, resolve_rules
 from scopa_env.seeds import MAX_SEED
 
 DEFAULT_DEALS = 1000
 Episodes = Annotated[Count, Field(le=10**9)]
+# Records bring their own rules, against which the reward is checked when they are replayed.
+Reward = Annotated[str | dict[str, float], BeforeValidator(lambda given: resolve_reward(given))]
 
 
 class ExportKeywords(TypedDict, total=False):
@@ -23,7 +25,7 @@ class ExportKeywords(TypedDict, total=False):
         minari: A new Minari id, such as "scopa/greedy-v0".
         game: The game to play, by default "scopa". For records, keep only those of this game.
         rules: House rules, such as `{"napola": True}`.
-        reward: "points" by default, or "win".
+        reward: "points" by default, "win", or weights such as `{"scope": 2}`.
         history: Whether observations include the deal's plays.
         progress: Whether to show a progress bar. It is shown by default.
         deals: For players, how many deals to play. The default is 1,000.
@@ -37,7 +39,7 @@ class ExportKeywords(TypedDict, total=False):
     minari: str | None
     game: str | None
     rules: RulesLike
-    reward: Literal["points", "win"]
+    reward: RewardLike
     history: bool
     progress: bool
     deals: int | None
@@ -54,7 +56,7 @@ class ExportConfig(Settings):
     minari: Text | None = None
     game: str | None = None
     rules: Any = None
-    reward: Literal["points", "win"] = "points"
+    reward: Reward = "points"
     history: bool = False
     progress: bool = True
 

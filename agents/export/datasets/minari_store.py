@@ -18,11 +18,11 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.evaluation.duplicate import Decks, leads, play_duplicate
+from agents.evaluation.duplicate import Decks, play_duplicate
 from agents.export.datasets.rows import Block
 from agents.export.datasets.sources import Source
 from agents.export.datasets.stores import Store, undisturbed
-from scopa_env import InputError, Rules, house_rules
+from scopa_env import InputError, RewardLike, Rules, house_rules, weighted_lead
 from scopa_env.errors import needs
 from scopa_env.players import Pair, load
 
@@ -43,7 +43,7 @@ REFERENCE_EPISODES = 4000
 class MinariStore(Store):
     """A data set in Minari's local store, under an id such as scopa/greedy-v0."""
 
-    def __init__(self, name: str, reward: str, history: bool) -> None:
+    def __init__(self, name: str, reward: RewardLike, history: bool) -> None:
         try:
             self._namespace, _, _ = parse_dataset_id(name)
         except (ValueError, TypeError):  # The second is for an id without a version.
@@ -182,23 +182,28 @@ class _Episodes:
         stored.write(h5py.h5s.ALL, h5py.h5s.ALL, array, kind)
 
 
-@cache
-def reference_scores(rules: Rules, episode: str, reward: str) -> tuple[float, float]:
+def reference_scores(rules: Rules, episode: str, reward: RewardLike) -> tuple[float, float]:
     """The returns between which a normalised score runs from 0 to 1, as in D4RL.
 
     They are the means of `random` and of `expert` in one seat, with `greedy` in all the others. The
     decks are fixed, so all data sets of one environment have the same two.
     """
-    decks, greedy = Decks(rules, 0, episode == "match"), load("greedy", rules)
-    samples = range(REFERENCE_EPISODES // rules.seats)
 
     def mean_return(name: str) -> float:
-        player = load(name, rules)
-        sides = [player] if rules.seats == 2 else [Pair(player, greedy), Pair(greedy, player)]
-        played = [
-            play_duplicate(decks, samples, side.choose_batch, greedy.choose_batch) for side in sides
-        ]
-        margins = leads(np.concatenate(played))
+        weights = {} if isinstance(reward, str) else reward
+        margins = weighted_lead(_reference_points(rules, episode, name), weights)
         return float((np.sign(margins) if reward == "win" else margins).mean())
 
     return mean_return("random"), mean_return("expert")
+
+
+@cache
+def _reference_points(rules: Rules, episode: str, name: str) -> NDArray[Any]:
+    """`[samples, halves, 2, categories]`: the points of a player's side, and of the other."""
+    decks, greedy = Decks(rules, 0, episode == "match"), load("greedy", rules)
+    samples, player = range(REFERENCE_EPISODES // rules.seats), load(name, rules)
+    sides = [player] if rules.seats == 2 else [Pair(player, greedy), Pair(greedy, player)]
+    played = [
+        play_duplicate(decks, samples, side.choose_batch, greedy.choose_batch) for side in sides
+    ]
+    return np.concatenate(played)["points"].astype(np.int64)

@@ -120,9 +120,10 @@ class Logbook:
             kept = midway[owner] & (touch == cards[owner])
             chosen, owner = (kept.cumsum() - 1)[chosen[midway]], (midway.cumsum() - 1)[owner[kept]]
             taken, probabilities, episodes = taken[kept], probabilities[kept], episodes[midway]
-            games = Positions.of(
+            touched = (
                 games[index].touch(cards[index]) for index in np.flatnonzero(midway).tolist()
             )
+            games = Positions.of(touched, reward=games.reward)
             masks = games.views().observation()["action_mask"]
             touch = (masks[owner] & _flags(taken)).argmax(axis=1)
 

@@ -50,6 +50,22 @@ def test_an_experiment_is_a_file_in_a_group_of_ones_own(jobs, header, encoding):
     assert (job.game, job.ppo.lr, job.network.trunk, job.seed) == ("scopone", 0.001, 256, 3)
 
 
+@pytest.mark.parametrize(
+    ("line", "rewards"),
+    [
+        ("reward={scope:2,cards:-0.5}", [{"scope": 2, "cards": -0.5}]),
+        ("reward.scope=2 reward.napola=0 rules.napola=true", [{"scope": 2, "napola": 0}]),
+        ("-cn shaped reward.cards=0", [{"scope": 3, "cards": 0}]),
+        ("-cn shaped reward=win", ["win"]),
+        ("-m reward.scope=1,2", ["points", {"scope": 2}]),
+        ("-m reward=win,{scope:2}", ["win", {"scope": 2}]),
+    ],
+)
+def test_a_reward_is_a_name_or_weights(jobs, line, rewards):
+    write("shaped.yaml", "reward:\n  scope: 3\n")
+    assert [job.reward for job in jobs(line)] == rewards
+
+
 def test_an_evaluation_takes_an_experiment_too(run):
     write("c/experiment/x.yaml", "# @package _global_\nplayers: [expert, random]\nmatches: 2\n")
     run(evaluate, "--config-dir", "c", "+experiment=x", "deals=3", "out=a")

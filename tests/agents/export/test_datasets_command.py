@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -42,6 +43,15 @@ def test_the_command_passes_on_every_option(run):
     expected = {"rules": {"target": 1, "napola": True}, "seed": 7, "reward": "win", "history": True}
     assert about.items() >= (expected | {"levels": {"easy": "easy@1"}}).items()
     assert [len(digest or "") for digest in about["weights_sha256"]] == [64, 0]
+
+
+def test_weights_multiply_the_rewards_of_moves_of_any_number_of_touches(run):
+    doubled = "cards=2,coins=2,settebello=2,primiera=2,scope=2"
+    run("random", "--deals", 30, "--quiet", "--reward", doubled, "--numpy", "shaped")
+    (shaped, about), (plain, _) = read("shaped"), export("random", deals=30)
+    assert about["reward"] == dict.fromkeys(re.findall("[a-z]+", doubled), 2)
+    assert len(plain["reward"]) > 30 * 36
+    assert (shaped["reward"] == 2 * plain["reward"]).all()
 
 
 def test_mixed_records_are_refused_with_the_options_that_choose_each_kind(run):

@@ -9,7 +9,7 @@ import pytest
 from minari.namespace import list_local_namespaces
 
 import agents
-from scopa_env import InputError, Rules
+from scopa_env import CATEGORIES, InputError, Rules
 from tests.agents.bots import First
 from tests.agents.export.data import deck_of, export, trajectories
 from tests.helpers import SAMPLES
@@ -46,6 +46,14 @@ def test_the_recovered_environment_plays_each_episode_again():
         assert episode.infos.keys() == {"seat", "player", "probabilities", "hidden"}
         for name, array in episode.infos.items():
             np.testing.assert_array_equal(array[:-1], rows[name], strict=True)
+
+
+def test_weights_reach_the_environment_and_the_reference_scores():
+    weights = dict.fromkeys(CATEGORIES[:5], 0.5)
+    plain, shaped = loaded("greedy", deals=1), loaded("greedy", "half-v0", deals=1, reward=weights)
+    assert shaped.recover_environment().spec.kwargs["reward"] == weights
+    for key in ("ref_min_score", "ref_max_score"):
+        assert shaped.storage.metadata[key] == plain.storage.metadata[key] / 2 != 0
 
 
 def test_minaris_own_tools_take_it():
