@@ -68,11 +68,11 @@ def train(game: str, budget: Budget, seed: int) -> PolicyPlayer:
         module.set_state(learners.get_weights()[DEFAULT_MODULE_ID])
         runner.get_metrics()  # Until it is asked for these, the runner keeps every episode.
 
-    def policy(seen: Any, masks: Any) -> Any:
+    def logits(seen: Any, masks: Any) -> Any:
         batch = {"observations": torch.from_numpy(seen), "action_mask": torch.from_numpy(masks)}
-        return module.forward_inference({"obs": batch})["action_dist_inputs"].argmax(1).numpy()
+        return module.forward_inference({"obs": batch})["action_dist_inputs"]
 
-    return PolicyPlayer(policy, "rllib")
+    return PolicyPlayer(logits=logits, samples=False, name="rllib")
 
 
 if __name__ == "__main__":

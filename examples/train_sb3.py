@@ -4,6 +4,8 @@ pip install '.[sb3]'
 python -m examples.train_sb3 scopa --minutes 5
 """
 
+from typing import Any
+
 import torch
 
 from examples.harness import Budget, extra, main
@@ -36,8 +38,15 @@ def train(game: str, budget: Budget, seed: int) -> PolicyPlayer:
         model.lr_schedule = ConstantSchedule(RATE * left)
         model.learn(GAMES * STEPS, reset_num_timesteps=False)
 
+    def logits(seen: Any, masks: Any) -> Any:
+        over_touches: Any = model.policy.get_distribution(torch.as_tensor(seen), masks)
+        return over_touches.distribution.logits
+
     return PolicyPlayer(
-        lambda seen, masks: model.predict(seen, action_masks=masks, deterministic=True)[0], "sb3"
+        logits=logits,
+        value=lambda seen: model.policy.predict_values(torch.as_tensor(seen)),
+        samples=False,
+        name="sb3",
     )
 
 

@@ -59,7 +59,10 @@ def train(game: str, budget: Budget, seed: int) -> PolicyPlayer:
             collector.reset_buffer(keep_statistics=True)
 
     return PolicyPlayer(
-        lambda seen, masks: actor(Batch(obs=seen, mask=masks))[0].argmax(1).numpy(), "tianshou"
+        logits=lambda seen, masks: actor(Batch(obs=seen, mask=masks))[0],
+        value=lambda seen: ppo.critic(Batch(obs=seen)),
+        samples=False,
+        name="tianshou",
     )
 
 

@@ -4,8 +4,6 @@ pip install '.[torchrl]'
 python -m examples.train_torchrl scopa --minutes 5
 """
 
-from typing import Any
-
 import torch
 
 from examples.harness import Budget, extra, main
@@ -54,11 +52,12 @@ def train(game: str, budget: Budget, seed: int) -> PolicyPlayer:
                 optimizer.step()
     collector.shutdown()
 
-    def policy(seen: Any, masks: Any) -> Any:
-        logits = network(torch.from_numpy(seen))
-        return logits.masked_fill(torch.from_numpy(masks == 0), -torch.inf).argmax(1).numpy()
-
-    return PolicyPlayer(policy, "torchrl")
+    return PolicyPlayer(
+        logits=lambda seen, masks: network(torch.from_numpy(seen)),
+        value=lambda seen: critic.module(torch.from_numpy(seen)),
+        samples=False,
+        name="torchrl",
+    )
 
 
 if __name__ == "__main__":
