@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from agents.training.algorithms.nfsp import NFSP
     from agents.training.algorithms.ppo import PPO
     from agents.training.algorithms.rollouts import Rollouts
+    from agents.training.callbacks import StopTraining
     from agents.training.experience import Decisions
     from agents.training.interface import Algorithm, Iteration, Setup
     from agents.training.ladder import export_levels
@@ -44,6 +45,7 @@ __all__ = [
     "PlayerError",
     "Rollouts",
     "Setup",
+    "StopTraining",
     "advise",
     "best_response",
     "compare",
@@ -74,6 +76,7 @@ _LAZY = {
     "PPO": "agents.training.algorithms.ppo",
     "Rollouts": "agents.training.algorithms.rollouts",
     "Setup": "agents.training.interface",
+    "StopTraining": "agents.training.callbacks",
     "advise": "agents.analysis.advice",
     "best_response": "agents.exact.measures",
     "compare": "agents.comparison.compare",

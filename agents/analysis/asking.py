@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from threadpoolctl import threadpool_limits
 
 from agents.players.outside.python import name_of, opened
-from agents.players.outside.watched import describe
+from agents.runtime.imports import describe
 from scopa_env import GAMES, InputError, Player, Rules, View
 from scopa_env.arrays import Doubles
 from scopa_env.errors import PlayerError

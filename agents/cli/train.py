@@ -17,7 +17,7 @@ def _train(**settings: Any) -> float | None:
 
 
 def _help() -> None:
-    from agents.training.run import help_train
+    from agents.training.parallel import help_train
 
     help_train()
 

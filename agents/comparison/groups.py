@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agents.comparison.runs import Run, UsedSettings, settings_of
-from agents.training.config import TrainConfig
+from agents.training.config import ALGORITHMS, OPTIONS, TrainConfig
 
 # These change nothing that is learned.
 _BOOKKEEPING = ("seed", "checkpoint_seconds", "evaluations", "evaluation_deals")
@@ -71,7 +71,9 @@ def _as_shown(runs: Sequence[Run]) -> list[dict[str, Any]]:
 
 def _name(own: Mapping[str, Any], config: TrainConfig, short: bool) -> str:
     """A group's name from its settings. A `short` one lists only those not at their defaults."""
-    plain = TrainConfig(game=config.game).model_copy(update={"algorithm": config.algorithm})
+    plain = TrainConfig(game=config.game).model_copy(
+        update=config.model_dump(include={"algorithm", "extends"})
+    )
     usual = settings_of(plain) | {"algorithm": TrainConfig().algorithm} if short else {"stages": []}
     # A budget of the other kind goes without saying.
     named = [
@@ -90,7 +92,7 @@ def _differing(runs: Sequence[Run], settings: Sequence[Mapping[str, Any]]) -> li
         own = [
             shown
             for run, shown in zip(runs, settings, strict=True)
-            if run.config.section == section
+            if section in (*ALGORITHMS, OPTIONS) and section not in run.config.other_sections
         ]
         if len({json.dumps(shown.get(key)) for shown in own or settings}) > 1:
             keys.append(key)

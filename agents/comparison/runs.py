@@ -37,6 +37,8 @@ from scopa_env.players import PlayerName, load
 
 MOST_RUNS = 5000
 STRENGTH, EXPLOITABILITY = "strength/", "strength/exploitability"
+# It counts as a setting whether a callback ended a run before its budget did.
+STOPPED = "stopped_early"
 # The settings whose values are files.
 _PATHS = ("init", "imitation.records")
 
@@ -103,6 +105,15 @@ class UsedSettings:
         if hardware:
             settings["device"] = hardware["device"]
             settings["threads"] = hardware["processes"] * hardware["threads"]
+            if hardware["threads"] > 1 and hardware["device"] == "cpu":
+                # Threads gain far less than so many processes would.
+                count = (
+                    "one process"
+                    if hardware["processes"] == 1
+                    else f"{hardware['processes']} processes"
+                )
+                settings["threads"] = f"{settings['threads']} in {count}"
+        settings[STOPPED] = bool(result.get("stopped"))
         named = {key: names for key, names in config.named_players().items() if names}
         inputs = header.get("inputs") or result.get("inputs")
         noted, sources = bool(inputs), header.get("opponent_weights", [])
@@ -251,7 +262,7 @@ def _end_of(
     deals, seconds = agent.origin.get("deals", 0), agent.origin.get("seconds", 0.0)
     if config.share_used(deals, seconds) < 1:
         return None
-    if rival not in BASELINES or agent.architecture.custom:
+    if rival not in BASELINES or agent.architecture.needs_torch:
         return _Progress(deals, seconds, {})
     # Release 0.1.0 only printed its last table. The same decks give the same figure.
     decks, opponent = Decks(agent.rules, config.seed), load(rival, config.game, rules=config.rules)
@@ -271,7 +282,7 @@ def settings_of(config: TrainConfig) -> dict[str, Any]:
     """A run's settings by dotted keys, with one spelling for whatever has several."""
     preset = Rules(config.game)
     usual = {key: rule for key in HOUSE_RULES if isinstance(rule := getattr(preset, key), int)}
-    settings = complete(config) | {"rules": usual | config.rules}
+    settings = complete(config) | {"rules": usual | config.rules, STOPPED: False}
     for role in ROLES:
         members = [name for name, weight in weights_in(getattr(config, role)).items() if weight]
         settings[role] = members[0] if len(members) == 1 else settings[role]

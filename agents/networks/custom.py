@@ -1,12 +1,10 @@
 """A user's own network: making it, and trying it out so that a mistake gets a clear message."""
 
 import inspect
-import traceback
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +15,7 @@ from torch import Tensor, nn
 import scopa_env
 from agents.networks.architecture import Architecture
 from agents.networks.inputs import DEFAULT_INPUTS, HISTORY_INPUTS, POLICY_INPUTS, Inputs
-from agents.runtime.imports import import_class, without_hash
+from agents.runtime.imports import describe, import_class, without_hash
 from scopa_env import FEATURE_VERSIONS, InputError, Positions, Rules, Views, feature_layouts
 
 _EXAMPLES = 7
@@ -55,7 +53,7 @@ def custom_network(shape: Architecture, features: int, rules: Rules) -> nn.Modul
     except TypeError as error:
         raise InputError(f"{name} does not take network.options={shape.options}: {error}") from None
     except Exception as error:  # A user's class may fail in any way.
-        raise InputError(f"Making {name} raised {_described(error)}. Mend its __init__.") from error
+        raise InputError(f"Cannot make {name}. {describe(error)} Mend its __init__.") from error
     if not isinstance(network, nn.Module) or not hasattr(network, "summary_size"):
         raise InputError(f"{name} must be a torch.nn.Module with an attribute summary_size.")
     names, views = inputs_of(network.cpu(), shape.history), _example_views(rules)
@@ -89,24 +87,24 @@ def _arguments(names: Sequence[str], features: int, views: Views) -> list[Tensor
 
 
 @contextmanager
-def _trying(network: nn.Module) -> Iterator[None]:
-    """Run a network in evaluation mode, and leave its modes and the generator as they were."""
-    modes = {module: module.training for module in network.modules()}
+def in_mode(networks: Iterable[nn.Module], training: bool) -> Iterator[None]:
+    """Put networks in training or evaluation mode, and each layer back as it was afterwards."""
+    networks = list(networks)
+    modes = {layer: layer.training for network in networks for layer in network.modules()}
     try:
-        with torch.random.fork_rng(devices=[]), torch.no_grad():
-            network.eval()
-            yield
+        for network in networks:
+            network.train(training)
+        yield
     finally:
-        for module, training in modes.items():
-            module.training = training
+        for layer, mode in modes.items():
+            layer.training = mode
 
 
-def _described(error: Exception) -> str:
-    """An error on one line, with the last place outside PyTorch that it passed through."""
-    frames = traceback.extract_tb(error.__traceback__)
-    frame = [frame for frame in frames if "torch" not in Path(frame.filename).parts][-1]
-    text = " ".join(str(error).split()).rstrip(".")
-    return f"{type(error).__name__}: {text} ({Path(frame.filename).name}:{frame.lineno})"
+@contextmanager
+def _trying(network: nn.Module) -> Iterator[None]:
+    """Run a network in evaluation mode, and leave PyTorch's generator as it was."""
+    with torch.random.fork_rng(devices=[]), torch.no_grad(), in_mode([network], training=False):
+        yield
 
 
 def _check_signature(network: nn.Module, name: str, names: tuple[str, ...]) -> None:
@@ -143,7 +141,7 @@ def _check_output(
     except Exception as error:
         shapes = ", ".join(map("{} {}".format, names, map(_shape, arguments)))
         raise InputError(
-            f"{name}.forward raised {_described(error)}. For {batch}, it was given {shapes}. "
+            f"{name}.forward failed. {describe(error)} For {batch}, it was given {shapes}. "
             "Make its layers fit these."
         ) from error
     parts = output if isinstance(output, tuple | list) else [output]

@@ -3,6 +3,7 @@
 import copy
 import io
 import warnings
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -97,6 +98,16 @@ def network_inputs(network: nn.Module, views: Views | View) -> tuple[Tensor, ...
     return tuple(as_tensor(inputs[name]).to(device, copy=True) for name in inputs_of(network))
 
 
+@dataclass(frozen=True)
+class Copies:
+    """Stands in for a class in `network.custom`, and makes copies of one module."""
+
+    network: nn.Module
+
+    def __call__(self) -> nn.Module:
+        return copy.deepcopy(self.network)
+
+
 def name_module(network: nn.Module) -> str:
     """A name for `network.custom` that makes copies of a module as it is now."""
     try:
@@ -107,7 +118,7 @@ def name_module(network: nn.Module) -> str:
         ) from None
     stem = f"{type(network).__module__}.{type(network).__name__}"
     digest = digest_of_object(frozen, with_weights=False)
-    return name_object(stem, digest, partial(copy.deepcopy, frozen))
+    return name_object(stem, digest, Copies(frozen))
 
 
 def agent_of(network: nn.Module, rules: Rules) -> Agent:
@@ -117,7 +128,7 @@ def agent_of(network: nn.Module, rules: Rules) -> Agent:
         torch.default_generator.manual_seed(0)  # so that the unused heads leave its hash alone
         weights = ActorCritic.of(shape, features, rules).exported()
     origin = {"untrained": dict.fromkeys(("critic", "belief"), "a loop of your own")}
-    sees_score = bool(getattr(network, "sees_score", False))
+    sees_score = bool(getattr(network, "sees_score", True))
     return Agent(rules, shape, weights, origin, features, sees_score=sees_score)
 
 

@@ -1,10 +1,11 @@
 """A trained agent as a player, and the names `file:`, `net:` and `sample:`."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
 
-from agents.networks.agent import Agent, read_agent, read_standard_agent
+from agents.networks.agent import Agent, read_agent, read_standard_agent, write_agent
 from agents.networks.inference import NetworkModel
 from agents.ragged import draw_moves, softmax
 from agents.runtime.imports import is_nameless
@@ -14,6 +15,7 @@ from agents.search.presets import ONE_PLY, Models
 from agents.search.search import move_values
 from scopa_env import CARDS, InputError, Player, Rules, View, Views
 from scopa_env.arrays import Doubles, Ints
+from scopa_env.files import refuse_existing
 from scopa_env.pickling import Data
 from scopa_env.players import PickledPlayer, PlayerName, not_offered
 
@@ -70,6 +72,20 @@ class NetworkPlayer(PickledPlayer):
             setting = self.agent.untrained.get("belief", "network=sparse")
             raise not_offered(f"An agent trained with {setting}", "belief")
         return fitted_belief(view, weights)
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the agent to a file, whose path is then the player's name.
+
+        Args:
+            path: The file, such as "best.safetensors". Its folder must exist.
+            overwrite: Whether it may replace a file.
+
+        Raises:
+            InputError: If the file exists and may not be replaced.
+        """
+        if not overwrite:
+            refuse_existing(user_path(path))
+        write_agent(user_path(path), replace(self.agent, mixed=self.draws_randomly))
 
     def network_hashes(self) -> list[str]:
         return self.model.network_hashes()

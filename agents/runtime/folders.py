@@ -15,6 +15,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from agents.runtime.imports import without_hash
 from agents.runtime.settings import user_path
 from scopa_env import InputError
 from scopa_env.files import DRAFTS
@@ -141,6 +142,10 @@ def same_but_for_files(old: Sequence[Any], new: Any) -> bool:
     if not all(isinstance(name, str | os.PathLike) for name in new):
         return False
     for name, other in zip(old, new, strict=True):
+        # An object's name ends in a hash, which the job compares by itself.
+        name, other = (
+            without_hash(text) if isinstance(text, str) else text for text in (name, other)
+        )
         before, after = PlayerName.parse(name).members, PlayerName.parse(other).members
         if len(before) == 1 < len(after):
             # A path that is gone may seem to hold the "+".

@@ -57,7 +57,7 @@ class GlooGroup(ProcessGroup):
         self.local_index = int(os.environ.get("LOCAL_RANK", 0))
         self.local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
 
-    def gather(self, value: T) -> list[T]:
+    def _gather(self, value: T) -> list[T]:
         while isinstance((values := self._gather_once(value))[0], _StillWorking):
             pass
         return values

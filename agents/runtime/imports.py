@@ -6,10 +6,12 @@ versions of one class never pass for each other. Such a name works in the progra
 object, and in the helper processes that it is sent to.
 """
 
+import inspect
 import pickle
 import pkgutil
 import re
 import sys
+import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -54,6 +56,29 @@ def import_class(path: str) -> Any:
     if not callable(found):
         raise InputError(f"{path!r} is not a class. Write module.Class.")
     return found
+
+
+def describe(error: BaseException) -> str:
+    """An exception on one line, with the last place outside PyTorch that it passed through."""
+    if isinstance(error, InputError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = [frame for frame in frames if "torch" not in Path(frame.filename).parts][-1]
+    return (
+        f"It raised {type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})."
+    )
+
+
+def check_call(
+    form: str, way_out: str, function: Callable[..., Any], /, *arguments: object, **options: object
+) -> None:
+    """Raise an `InputError` unless a function takes these arguments. `form` shows the call."""
+    try:
+        inspect.signature(function).bind(*arguments, **options)
+    except TypeError as error:
+        raise InputError(f"The call {form} fails: {error}. {way_out}") from None
+    except ValueError:
+        pass  # Some of Python's own functions do not tell.
 
 
 def name_class(kind: Callable[..., Any]) -> str:

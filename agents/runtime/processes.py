@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ from typing import IO, Any, TypeVar
 
 import numpy as np
 
+from agents.runtime.imports import describe
 from scopa_env import InputError
 from scopa_env.threads import cores
 
@@ -32,6 +33,17 @@ class LostProcess(InputError):
         super().__init__(
             "Another process has stopped; its own message, if it left one, says why. "
             "A job that had started goes on with resume= and its folder."
+        )
+
+
+class OutOfStep(InputError):
+    """Raised when the processes of a group have not all done the same."""
+
+    def __init__(self, *_: object) -> None:
+        super().__init__(
+            "The processes are out of step. Each must call minibatches, descend, mean and an "
+            "optimiser's step equally often, and change the model only by those steps. "
+            "Mend the algorithm, or train in one process."
         )
 
 
@@ -55,8 +67,22 @@ class ProcessGroup:
     def __init__(self, local_index: int = 0, local_size: int = 1) -> None:
         self.local_index, self.local_size = local_index, local_size
 
-    def gather(self, value: T) -> list[T]:
-        """All-gather: return every process's value, in the order of their ranks."""
+    def gather(self, value: T, call: object = None) -> list[T]:
+        """All-gather: return every process's value, in the order of their ranks.
+
+        Args:
+            value: This process's.
+            call: Names the place in the program, where a user's code may have led the way.
+
+        Raises:
+            OutOfStep: If another process is at another place.
+        """
+        answers = self._gather((call, value))
+        if any(theirs != call for theirs, _ in answers):
+            raise OutOfStep
+        return [value for _, value in answers]
+
+    def _gather(self, value: T) -> list[T]:
         return [value]
 
     def share(self, value: T | None) -> T:
@@ -104,8 +130,14 @@ def working_in(group: ProcessGroup) -> Iterator[None]:
         group.leave()
 
 
+def working_alone() -> AbstractContextManager[None]:
+    """Leave the group for a while, so that whatever is called does not wait for the others."""
+    return working_in(_ALONE)
+
+
 # How many floats a process can hand over in one exchange.
 _SLOT = 2**18
+_AVERAGING = ("average", None)
 _SERVE = f"import sys; from {__name__} import serve; serve(*sys.argv[1:])"
 
 
@@ -151,7 +183,7 @@ class LocalGroup(ProcessGroup):
         mode: Any = "r+" if index else "w+"
         self._slots = np.asarray(np.memmap(path, np.float32, mode, shape=(2, size, _SLOT)))
 
-    def gather(self, value: T) -> list[T]:
+    def _gather(self, value: T) -> list[T]:
         if self.index:
             self._links[0].send(value)
             return list(self._links[0].receive())
@@ -174,10 +206,11 @@ class LocalGroup(ProcessGroup):
     def _meet(self) -> None:
         """A barrier. Two processes signal each other directly, which saves a round trip."""
         if self.size > 2:
-            self.gather(None)
+            self.gather(None, _AVERAGING[0])
         else:
-            self._links[0].send(None)
-            self._links[0].receive()
+            self._links[0].send(_AVERAGING)
+            if self._links[0].receive() != _AVERAGING:
+                raise OutOfStep
 
     # `align` has nothing to do: one machine rounds the same update in the same way.
 
@@ -234,4 +267,6 @@ def serve(work: str, index: str, size: str, path: str) -> None:
             pkgutil.resolve_name(work)()
     except InputError as error:
         link.send(_Failed(error))
+    except (Exception, SystemExit) as error:  # A user's code may fail in any way.
+        link.send(_Failed(InputError(f"In process {index}: {describe(error)}")))
     os._exit(0)  # Without flushing a pipe that may be broken.

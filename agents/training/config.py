@@ -15,6 +15,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, mod
 from agents.networks.architecture import Architecture
 from agents.networks.sparse_inputs import VERSION as SPARSE_FEATURES
 from agents.players.outside.python import name_of
+from agents.runtime.imports import import_class, without_hash
 from agents.runtime.settings import (
     CONFIGS,
     Count,
@@ -119,6 +120,10 @@ def _algorithm(name: Any) -> Any:
     return name.strip().lower()
 
 
+def _built_in(name: str) -> str:
+    return one_of("algorithm", name, ALGORITHMS)
+
+
 def _network(shape: Any) -> Any:
     """Read a preset such as "large" from configs/network, as the command line does."""
     if not isinstance(shape, str):
@@ -180,6 +185,8 @@ class TrainConfig(GameSettings):
     """Start from this exported agent, and take its network."""
     algorithm: Annotated[str, BeforeValidator(_algorithm)] = "ppo"
     """ppo, mmd, dmc, nfsp, imitation, rollouts, or a class of your own as module.Class."""
+    extends: Annotated[str, AfterValidator(_built_in)] | None = None
+    """The built-in algorithm that your class derives from. Runs write it."""
     opponent: Pool = None
     """Who plays the other side: self (the default), past, a player, or a list: [2*self,expert]."""
     partner: Pool = None
@@ -202,6 +209,8 @@ class TrainConfig(GameSettings):
     """How many times the strength is measured during the run."""
     evaluation_deals: Annotated[Whole, Field(ge=2, le=10**6)] = 2000
     """The decks in each measurement of the strength, and in the final table."""
+    callback: str | None = None
+    """A function, as module.function, to call with each iteration's metrics and the player."""
     features: Annotated[Count, Field(le=max(FEATURE_VERSIONS))] | None = None
     """The feature version. By default the newest, or that of init."""
     network: Annotated[Architecture, BeforeValidator(_network)] = Architecture()
@@ -223,10 +232,30 @@ class TrainConfig(GameSettings):
     stages: list[Stage] = []
     """The earlier parts of a run that was resumed with another budget or machine. Runs write it."""
 
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Check the settings that a user gave. This imports an algorithm's class."""
+        config = cls.of_stored(values)
+        if config.is_own_algorithm:
+            extends = getattr(import_class(config.algorithm), "_settings_key", None)
+            config = cls.of_stored({**values, "extends": extends})
+        config.refuse_idle()
+        return config
+
+    @property
+    def is_own_algorithm(self) -> bool:
+        """Whether the algorithm is a user's class."""
+        return self.algorithm not in ALGORITHMS
+
     @property
     def section(self) -> str:
-        """The key under which the algorithm has its settings."""
-        return self.algorithm if self.algorithm in ALGORITHMS else OPTIONS
+        """The key of the built-in algorithm that runs or is extended, or else "options"."""
+        return (self.extends or OPTIONS) if self.is_own_algorithm else self.algorithm
+
+    @property
+    def other_sections(self) -> set[str]:
+        """The keys of the settings that are for other algorithms."""
+        return {*ALGORITHMS, OPTIONS} - {self.section, OPTIONS if self.is_own_algorithm else None}
 
     @property
     def feature_version(self) -> int:
@@ -254,8 +283,9 @@ class TrainConfig(GameSettings):
 
     def stored(self) -> dict[str, Any]:
         """The settings that checkpoints and agent files keep. `of_stored` reads them back."""
-        others = {*ALGORITHMS, OPTIONS} - {self.section} | (set() if self.stages else {"stages"})
-        return self.model_dump(exclude={"out", "resume", "progress", *others})
+        unused = {key for key in ("stages", "extends") if not getattr(self, key)}
+        passing = {"out", "resume", "progress", "callback"}
+        return self.model_dump(exclude=passing | unused | self.other_sections)
 
     @property
     def budget(self) -> dict[str, Any]:
@@ -292,14 +322,16 @@ class TrainConfig(GameSettings):
 
     def idle(self) -> list[Idle]:
         rules, sparse = self.resolved_rules(), self.network.sparse
+        algorithm = without_hash(self.algorithm)
         past = any(weights_in(getattr(self, role)).get(PAST) for role in ROLES)
         return [
             (
-                " ".join({*ALGORITHMS, OPTIONS} - {self.section}),
+                " ".join(self.other_sections),
                 True,
-                f"the keys of algorithm={self.algorithm} begin with '{self.section}.'",
+                f"the keys of algorithm={algorithm} begin with '{self.section}.'",
             ),
-            ("reward", self.algorithm == "imitation", "imitation learns moves, whatever they earn"),
+            ("extends", not self.is_own_algorithm, "it is for an algorithm of your own"),
+            ("reward", self.section == "imitation", "imitation learns moves, whatever they earn"),
             ("opponent partner", self.imitation.records, "imitation.records are played already"),
             ("partner", rules.seats == 2, f"{rules} has two seats, and no partners"),
             ("past_selves", not past, "neither opponent= nor partner= lists past"),

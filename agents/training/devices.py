@@ -1,17 +1,19 @@
 """Where a run computes: its device, its processes and threads, and PyTorch's global settings."""
 
+import random
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+import numpy as np
 import torch
+import torch.utils.deterministic
 
 from agents.networks.actor_critic import ActorCritic
 from agents.runtime.processes import LocalGroup, current_group
-from agents.training.config import OPTIONS, TrainConfig
+from agents.training.config import TrainConfig
 from agents.training.hyperparameters import Descent
 from scopa_env import InputError
-from scopa_env.players import PlayerName
 
 # In multiplications, the step from which `auto` takes a GPU: the network's weights times the
 # minibatch. The default run has 8e7, and a recipe 9e9.
@@ -38,9 +40,13 @@ def _size_of_a_step(config: TrainConfig) -> int:
         weights = ActorCritic.of(
             config.network, config.feature_version, config.resolved_rules()
         ).parameters()
+    return _minibatch(config) * sum(map(torch.numel, weights))
+
+
+def _minibatch(config: TrainConfig) -> int:
+    """The decisions in a step. A user's algorithm tells only by an option of that name."""
     minibatch = config.stored()[config.section].get("minibatch")
-    decisions = minibatch if isinstance(minibatch, int) else Descent().minibatch
-    return decisions * sum(map(torch.numel, weights))
+    return minibatch if isinstance(minibatch, int) else Descent().minibatch
 
 
 def where_it_trains(config: TrainConfig, device: torch.device, cores: int) -> str:
@@ -77,6 +83,8 @@ def torch_settings(threads: int, device: torch.device) -> Iterator[None]:
     with ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(threads)
+        if threads > 1 and device.type == "cpu":
+            stack.enter_context(_deterministic())
         # A confident policy has probabilities so near 0 that processors are slow to multiply them.
         stack.callback(torch.set_flush_denormal, bool(torch.tensor(1e-30) * 1e-10 == 0))
         torch.set_flush_denormal(True)
@@ -90,12 +98,37 @@ def torch_settings(threads: int, device: torch.device) -> Iterator[None]:
 
 
 @contextmanager
-def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Seed the default generators of the CPU and one device. `torch.manual_seed` seeds all."""
+def _deterministic() -> Iterator[None]:
+    """Otherwise threads add up the gradient of `summary[owner]` in any order."""
+    filling = torch.utils.deterministic
+    before = torch.get_deterministic_debug_mode(), filling.fill_uninitialized_memory
+    torch.set_deterministic_debug_mode(before[0] or "warn")
+    filling.fill_uninitialized_memory = False
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(before[0])
+        filling.fill_uninitialized_memory = before[1]
+
+
+@contextmanager
+def forked_generators(device: torch.device) -> Iterator[None]:
+    """Put PyTorch's default generators, of the CPU and one device, back as they were."""
     others = [] if device.type == "cpu" else [device]
     with torch.random.fork_rng(others, device_type=device.type if others else "cuda"):
-        torch.default_generator.manual_seed(seed)
-        if others:
+        yield
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed the default generators that a user's code may draw from, and restore them later."""
+    with forked_generators(device), ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+        random.seed(seed)
+        np.random.seed(seed % 2**32)  # noqa: NPY002
+        torch.default_generator.manual_seed(seed)  # `torch.manual_seed` would seed every device.
+        if device.type != "cpu":
             state = torch.Generator(device).manual_seed(seed).get_state()
             torch.get_device_module(device).set_rng_state(state, device)
         yield
@@ -118,26 +151,19 @@ _LEAST_DEALS, _LEAST_MINUTES = 5000, 0.05
 _MOST_PROCESSES = 8
 
 
-def processes_and_threads(config: TrainConfig, device: torch.device) -> tuple[int, int]:
-    """The processes to share the work among, and the threads of each.
+def processes_and_threads(config: TrainConfig, device: torch.device, games: int) -> tuple[int, int]:
+    """The processes to share an iteration of so many games among, and the threads of each.
 
-    A process for each core is by far the fastest. But a GPU has no use for it, torchrun has started
-    the processes already, and a user's own code may expect to run once.
+    A process for each core is by far the fastest. But a GPU has no use for it, and torchrun has
+    started the processes already.
     """
     group = current_group()
     cores = config.threads or group.cores()
-    players = [name for names in config.named_players().values() for name in names]
-    own_code = (
-        config.section == OPTIONS
-        or config.network.custom
-        or any(PlayerName.parse(name).runs_code for name in players)
-    )
     if isinstance(group, LocalGroup):
         return 1, 1
-    if device.type != "cpu" or group.size > 1 or own_code:
+    if device.type != "cpu" or group.size > 1:
         return 1, cores
     if (config.deals or _LEAST_DEALS) < _LEAST_DEALS or (config.minutes or 1) < _LEAST_MINUTES:
         return 1, 1
-    settings = getattr(config, config.section)
-    useful = min(settings.games // _LEAST_GAMES, settings.minibatch // _LEAST_ROWS)
+    useful = min(games // _LEAST_GAMES, _minibatch(config) // _LEAST_ROWS)
     return max(min(cores, useful, _MOST_PROCESSES), 1), 1

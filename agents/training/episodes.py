@@ -2,18 +2,29 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from agents.exact.strategies import loading
+from agents.players.outside.python import as_player, name_of
 from agents.players.outside.watched import Watched
+from agents.runtime.code import digest_of_object
 from agents.runtime.formats import Tensors, prefixed, under
+from agents.runtime.imports import (
+    import_class,
+    name_class,
+    name_object,
+    names_an_object,
+    was_given,
+    without_hash,
+)
 from agents.search.utility import lead, seen_from
-from agents.training.config import PAST, ROLES, SELF, TrainConfig, players_in, weights_in
+from agents.training.config import BASELINES, PAST, ROLES, SELF, TrainConfig, players_in, weights_in
 from agents.training.experience import Columns, Experience
 from scopa_env import InputError, Player, Positions
 from scopa_env.arrays import Ints
-from scopa_env.players import Levels, PlayerName, load, numbered_levels
+from scopa_env.players import Levels, PlayerLike, PlayerName, load, numbered_levels
 from scopa_env.seeds import sub_seed
 
 # In a table of who sits where.
@@ -128,6 +139,32 @@ class Seating:
     drawn: dict[str, Ints]  # the episodes of each member, by names such as "opponent/expert"
 
 
+@dataclass(frozen=True)
+class _Given:
+    """Stands in for a class in the name py:CLASS, and gives the one object."""
+
+    player: Player
+
+    def __call__(self) -> Player:
+        return self.player
+
+
+def player_name(player: Any) -> Any:
+    """A name by which a run finds a player's class or object. Anything else is left as it is."""
+    if isinstance(player, type):
+        return f"py:{name_class(player)}"
+    if not hasattr(player, "choose"):
+        return player
+    adopted = as_player(player)
+    adopted.reseed(0)  # The run seeds it anyway, and its generator must not count in its hash.
+    return f"py:{name_object(name_of(player), digest_of_object(adopted), _Given(adopted))}"
+
+
+def _is_object(name: str) -> bool:
+    path = PlayerName.parse(name).class_path or ""
+    return was_given(path) and isinstance(import_class(path), _Given)
+
+
 class Seats:
     """The pools of opponents and partners: every player that the run loads, and its past selves."""
 
@@ -150,15 +187,25 @@ class Seats:
                         raise
                     raise InputError(f"{error} A pool is written {role}=[2*self,expert].") from None
 
-    def load(self, name: str) -> Watched:
+    def load(self, player: PlayerLike) -> Watched:
+        name = name_of(player_name(player))
         if name not in self.named:
             for bare, newest in numbered_levels([name]).items():
                 self.levels[bare] = self._kept_levels.get(bare, newest)
             numbered = PlayerName.parse(name).with_levels(self.levels).text
             with loading(self._config.progress):
-                player = load(numbered, self._config.game, rules=self._config.rules)
-            self.named[name] = Watched(name, player)
+                loaded = load(numbered, self._config.game, rules=self._config.rules)
+            self.named[name] = Watched(self._label(name), loaded)
         return self.named[name]
+
+    def _label(self, name: str) -> str:
+        """What tables and metrics call a player. An object has its own name, if that is free."""
+        own = without_hash(name).removeprefix("py:")
+        taken = {SELF, PAST, *BASELINES, *(player.name for player in self.named.values())}
+        return own if names_an_object(name) and own not in taken else name
+
+    def label(self, name: str) -> str:
+        return self.named[name].name if name in self.named else name
 
     def weights(self) -> list[str]:
         """The hashes of the networks among the named players."""
@@ -189,7 +236,10 @@ class Seats:
             places = generator.choice(len(pool), len(turns), p=weights / weights.sum())
             members[role] = np.array([numbers[name] for name in pool])[places]
             if getattr(self._config, role) is not None:
-                drawn |= {f"{role}/{k}": np.flatnonzero(places == n) for n, k in enumerate(pool)}
+                drawn |= {
+                    f"{role}/{self.label(k)}": np.flatnonzero(places == n)
+                    for n, k in enumerate(pool)
+                }
 
         rows, own = np.arange(len(turns)), turns % self._seats
         seated = np.repeat(members["opponent"][:, None], self._seats, axis=1)
@@ -211,5 +261,7 @@ class Seats:
         self.past = [under(str(number), arrays) for number in range(kept)]
 
     def close(self) -> None:
-        for player in self.named.values():
-            player.close()
+        """Close the players that were loaded here. A given object stays open for its owner."""
+        for name, player in self.named.items():
+            if not _is_object(name):
+                player.close()

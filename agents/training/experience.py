@@ -248,11 +248,12 @@ class Encoder:
         device: The PyTorch device that the run trains on.
         threads: The number of threads that this process may use.
         inputs: The names of the inputs that the run's networks are known to read.
+        noisy_networks: Those of the run's networks that have layers such as dropout.
     """
 
     def __init__(self, features: int, device: torch.device, threads: int) -> None:
         self.features, self.device, self.threads = features, device, threads
-        self.inputs = set[str]()
+        self.inputs, self.noisy_networks = set[str](), list[torch.nn.Module]()
         self._send = as_tensor if device.type == "cpu" else self._upload
         self._buffers, self._counts, self._starts = dict[str, _Buffer](), _Buffer(), _Buffer()
         # The rows of earlier iterations, and the moves of this one.

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
 from time import perf_counter
-from typing import Literal, TypedDict, Unpack
+from typing import ClassVar, Literal, TypedDict, Unpack
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from agents.networks.actor_critic import ActorCritic
+from agents.networks.custom import in_mode
 from agents.players.outside.watched import Watched
 from agents.runtime.formats import Tensors, all_finite, prefixed, under
 from agents.runtime.processes import current_group
@@ -25,6 +26,7 @@ from agents.training.optimizer import Optimizer
 from agents.training.state import arrays_of, restored
 from scopa_env import InputError, Player, Positions
 from scopa_env.arrays import Floats, Ints
+from scopa_env.players import PlayerLike
 
 Actor = Callable[[Decisions], Mapping[str, Tensor]]
 # The rows that `infer` takes at once. On a CPU, more would not stay in its cache.
@@ -58,30 +60,32 @@ class Setup:
     Attributes:
         config: The run's settings, as in `setup.config.game`.
         encoder: Turns positions into batches of tensors. `encoder.device` is the run's device.
-        player: A function that loads a player by its name, as in `setup.player("expert")`. The
-            run seeds that player, reports its failures and closes it.
+        player: A function that loads a player, as in `setup.player("expert")`. It takes an object
+            too. The run seeds that player, reports its failures, and closes what it loaded.
         sources: A list to which you may append the hash of any file that you learn from. Resuming
             is refused if the list has changed.
     """
 
     config: TrainConfig
     encoder: Encoder
-    player: Callable[[str], Watched]
+    player: Callable[[PlayerLike], Watched]
     sources: list[str] = field(default_factory=list)
 
     def network(self) -> ActorCritic:
         """Make another network with its heads, such as a target network.
 
         Returns:
-            A model with new random weights, of the run's `network` settings and on its device.
+            A model with new random weights, of the run's `network` settings and on its device. It
+            is in evaluation mode.
         """
         config = self.config
         # Imitation has no reward, whatever its episodes.
-        for_margin = config.for_margin or config.algorithm == "imitation"
+        for_margin = config.for_margin or config.section == "imitation"
         network = ActorCritic.of(
             config.network, self.encoder.features, config.resolved_rules(), for_margin
         )
         self.encoder.inputs.update(network.inputs)
+        self.encoder.noisy_networks += [network] * network.noisy_in_training
         return network.to(self.encoder.device)
 
     def optimizer(
@@ -168,8 +172,8 @@ class Iteration:
         """Play new episodes to their end, and return the learner's decisions.
 
         The actor fills the learner's seats, and the run's `opponent` and `partner` fill the others.
-        It is called without gradients, on all the episodes in which the learner is to move. A
-        forced move is played without asking it.
+        It is called on all the episodes in which the learner is to move, without gradients and
+        with the run's networks in evaluation mode. A forced move is played without asking it.
 
         Args:
             actor: A player, or a function from `Decisions` to a dict of tensors with a row for
@@ -203,7 +207,8 @@ class Iteration:
             )
 
         episodes = Episodes(games, seating.seated, seating.players)
-        data = episodes.collect(decide)
+        with in_mode(self.encoder.noisy_networks, training=False):
+            data = episodes.collect(decide)
         if not all_finite(data.columns):
             raise Diverged
 
@@ -242,7 +247,7 @@ class Iteration:
 
     @torch.no_grad()
     def infer(self, function: Callable[[Decisions], Tensor], data: Experience) -> Floats:
-        """Apply a function to all the rows, a batch at a time and without gradients.
+        """Apply a function to all the rows, in batches, without gradients and in evaluation mode.
 
         Args:
             function: Takes `Decisions` and returns a tensor, as `model.value` does.
@@ -254,7 +259,8 @@ class Iteration:
         rows = np.arange(len(data))
         size = _ROWS_ON_A_CPU if self.encoder.device.type == "cpu" else _ROWS_ELSEWHERE
         parts = map(data.take, np.split(rows, rows[size::size]))
-        return torch.cat([function(self.decisions(part)) for part in parts]).cpu().numpy()
+        with in_mode(self.encoder.noisy_networks, training=False):
+            return torch.cat([function(self.decisions(part)) for part in parts]).cpu().numpy()
 
     def mean(self, number: float) -> float:
         """Average a number over the run's processes.
@@ -262,7 +268,7 @@ class Iteration:
         Pass through it whatever you keep or branch on, so that all processes agree. Every process
         must call it equally often. With one process, it returns the number as a float.
         """
-        return fmean(current_group().gather(float(number)))
+        return fmean(current_group().gather(float(number), "mean"))
 
     def minibatches(self, data: Experience, size: int, epochs: int = 1) -> Iterator[Experience]:
         """Split the rows at random into minibatches, for `Optimizer.descend`.
@@ -278,7 +284,7 @@ class Iteration:
             The rows of one minibatch.
         """
         # Every process takes part in every step, so they agree on the number of steps.
-        rows = current_group().gather(len(data))
+        rows = current_group().gather(len(data), "minibatches")
         steps = min(max(sum(rows) // size, 1), *rows)
         for _ in range(epochs if steps else 0):
             yield from map(data.take, np.array_split(self.generator.permutation(len(data)), steps))
@@ -302,12 +308,13 @@ def _columns_of(answer: Mapping[str, Tensor], size: int) -> Columns:
 class Algorithm(ABC):
     """The base class of a learning algorithm. A subclass needs only to implement `learn`.
 
-    The run adds the budget, the seats, checkpoints, resuming, snapshots, logs and the export. Name
-    a subclass as `algorithm=module.Class`. The settings under `options.` become the keyword
-    arguments of its `__init__`, after `setup`.
+    The run adds the budget, the seats, checkpoints, resuming, snapshots, logs and the export. Give
+    a subclass as `algorithm=Mine`, or name it as `algorithm=module.Class`. The settings under
+    `options.` become the keyword arguments of its `__init__`, after `setup`. A subclass of a
+    built-in algorithm, such as `agents.PPO`, takes that one's settings too.
 
     Resuming is exact if all randomness comes from `Iteration`, `Decisions` or PyTorch's default
-    generator. Under `torchrun`, only the state of process 0 is stored.
+    generator. On several cores, each process makes one instance, which plays a share of the deals.
 
     Args:
         setup: Makes networks, optimisers and players.
@@ -323,6 +330,8 @@ class Algorithm(ABC):
 
     games = 512
     mixed = False
+    # The key of a built-in algorithm's settings, which its subclasses inherit.
+    _settings_key: ClassVar[str | None] = None
 
     def __init__(self, setup: Setup) -> None:
         self.model = setup.network()

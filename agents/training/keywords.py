@@ -1,16 +1,23 @@
 """The keyword arguments of `agents.train`, for editors and type checkers.
 
 `TrainConfig` describes and checks the settings, and its types are those of the checked values.
-These are the wider ones that a caller may give: a path for a text, a dict for a section.
+These are the wider ones that a caller may give: a path for a text, a dict for a section, and an
+object or a class for a name.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Literal, TypedDict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypedDict
 
+from agents.players.network import NetworkPlayer
 from agents.runtime.settings import GameKeywords, StrPath
 from scopa_env import RewardLike
+from scopa_env.players import PlayerLike
 
-Pool = StrPath | Sequence[StrPath] | Mapping[str, float] | None
+# A class or its name. A function that makes an instance will do, and for a network an instance.
+Class = str | Callable[..., object]
+Member = PlayerLike | type
+Pool = Member | Sequence[Member] | Mapping[Any, float] | None
+Callback = Callable[[dict[str, float], NetworkPlayer], object]
 
 
 class NetworkKeywords(TypedDict, total=False):
@@ -24,7 +31,7 @@ class NetworkKeywords(TypedDict, total=False):
     sparse: int
     tokens: int
     layers: int
-    custom: str | None
+    custom: Class | None
     options: Mapping[str, object]
 
 
@@ -76,7 +83,7 @@ class NFSPKeywords(DescentKeywords, total=False):
 
 
 class ImitationKeywords(DescentKeywords, HeadsKeywords, total=False):
-    teacher: StrPath | None
+    teacher: Member | None
     records: StrPath | None
     only: str | None
     memory: int
@@ -88,14 +95,15 @@ class RolloutsKeywords(DescentKeywords, total=False):
     studied: float
     temperature: float
     td_lambda: float
-    teacher: StrPath | None
+    teacher: Member | None
 
 
 class TrainKeywords(GameKeywords, total=False):
     minutes: float | None
     deals: int | None
     init: StrPath | None
-    algorithm: str
+    algorithm: Class
+    extends: str | None
     opponent: Pool
     partner: Pool
     past_selves: int
@@ -107,8 +115,9 @@ class TrainKeywords(GameKeywords, total=False):
     checkpoint_seconds: float
     evaluations: int
     evaluation_deals: int
+    callback: Callback | str | None
     features: int | None
-    network: str | NetworkKeywords
+    network: Class | NetworkKeywords
     ppo: PPOKeywords
     mmd: MMDKeywords
     dmc: DMCKeywords

@@ -2,9 +2,11 @@
 
 import platform
 import time
+import warnings
+import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from typing import Any
@@ -12,6 +14,7 @@ from typing import Any
 import numpy as np
 import torch
 from llvmlite.binding import get_host_cpu_name
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 import scopa_env
@@ -21,22 +24,23 @@ from agents.players.network import NetworkPlayer
 from agents.players.outside.code import code_of_player
 from agents.runtime.code import digest_of
 from agents.runtime.formats import Tensors, all_finite, prefixed, under
-from agents.runtime.imports import code_of_named
+from agents.runtime.imports import code_of_named, describe, without_hash
 from agents.runtime.processes import ProcessGroup, current_group
 from agents.training.algorithms.names import make_algorithm
-from agents.training.config import OPTIONS, Progress, TrainConfig
+from agents.training.config import Progress, TrainConfig
 from agents.training.devices import pick_device, processes_and_threads, seeded, torch_settings
 from agents.training.episodes import LEARNER, Episodes, Seats
 from agents.training.experience import Columns, Diverged, Encoder
 from agents.training.interface import Iteration, Setup, Tally
-from scopa_env import ENVIRONMENT_VERSION, InputError, Player, Positions
+from agents.training.optimizer import averaging_gradients
+from scopa_env import ENVIRONMENT_VERSION, InputError, Positions
 from scopa_env.players import Levels, PlayerName
 from scopa_env.seeds import sub_seed
 from scopa_env.threads import cores
 
 _PLAY, _PLAYERS, _WEIGHTS, _LAYERS = range(1, 5)
-# No attribute of an algorithm has this name.
-_PAST = "run.past"
+# No attribute of an algorithm has these names.
+_PAST, _OTHERS = "run.past", "run.processes"
 
 
 # By a setting's key, a hash of the weights, records and code that it named. Code that was edited
@@ -52,6 +56,7 @@ class Machine:
     threads: int
     hardware: dict[str, Any]
     since: int  # in deals
+    alone: str | None = None  # why it has one process, where it should have had several
 
     def computes_like(self, other: "Machine") -> bool:
         parts = ("device", "processes", "threads")
@@ -100,7 +105,7 @@ def input_hashes(config: TrainConfig, seats: Seats, sources: list[str]) -> Input
         key: hashes_of({name: share for name, share in config.shares(key).items() if name in names})
         for key, names in named.items()
     }
-    if config.section == OPTIONS:
+    if config.is_own_algorithm:
         others = [name for name in seats.named if not any(name in some for some in named.values())]
         own_code = code_of_named(config.algorithm)
         hashes["algorithm"] = [*own_code, *hashes_of(dict.fromkeys(others, 1)), *sources]
@@ -130,14 +135,13 @@ class Learner:
         self.stage = run.stage_at(self.progress)
         self.config = config = run.during(self.stage)
         self.device = pick_device(config)
-        self.processes, threads = processes_and_threads(config, self.device)
-        self.encoder = Encoder(config.feature_version, self.device, threads)
+        self.encoder = Encoder(config.feature_version, self.device, threads=1)
         self.seats = Seats(config, kept_levels)
-        setup = Setup(config, self.encoder, self.seats.load)
+        # What the other processes' states held at the last `gather_states`, where it was not ours.
+        self._others: Tensors = {}
         try:
             self.seats.load_pools()
-            with seeded(sub_seed(config.seed, _WEIGHTS), self.device):
-                self.algorithm = make_algorithm(setup)
+            setup = self.make_algorithm()
         except BaseException:
             self.close()
             raise
@@ -146,12 +150,34 @@ class Learner:
         self._levels_used = levels_used(
             self.seats.named, config.resolved_rules(), self.seats.levels
         )
+        self._take(*processes_and_threads(config, self.device, self.algorithm.games))
+
+    def make_algorithm(self) -> Setup:
+        """Make the algorithm with its first weights. Returns what it was given."""
+        setup = Setup(self.config, self.encoder, self.seats.load)
+        with seeded(sub_seed(self.config.seed, _WEIGHTS), self.device):
+            self.algorithm = make_algorithm(setup)
+        return setup
+
+    def _take(self, processes: int, threads: int, alone: str | None = None) -> None:
+        self.processes, self.encoder.threads = processes, threads
         self.machine = Machine(
-            device=self.device.type if config.device == "auto" else config.device,
-            threads=self.processes * threads,
-            hardware=hardware(self.device, self.processes * self.group.size, threads),
+            device=self.device.type if self.config.device == "auto" else self.config.device,
+            threads=processes * threads,
+            hardware=hardware(self.device, processes * self.group.size, threads),
             since=self.progress.deals,
+            alone=alone,
         )
+
+    def work_alone(self, reason: str) -> None:
+        """Use the cores as threads of this process instead, and say why."""
+        if self.processes > 1:
+            warnings.warn(
+                f"This run trains in one process in place of {self.processes}, which is slower. "
+                f"scopa-compare keeps it apart at equal time. {reason}",
+                stacklevel=1,
+            )
+            self._take(1, self.processes, reason)
 
     @property
     def group(self) -> ProcessGroup:
@@ -180,18 +206,16 @@ class Learner:
         games.next_deal()
         try:
             with seeded(0, self.device):
-                output = model.eval()(self.encoder.decisions(data))
+                output = model(self.encoder.decisions(data))
+                weights = [weight for weight in model.parameters() if weight.requires_grad]
+                torch.autograd.grad(output.value.sum() + output.entropy, weights, allow_unused=True)
         except RuntimeError as error:
             if isinstance(error, torch.OutOfMemoryError) or not self.config.network.custom:
                 raise
             raise InputError(
-                f"{self.config.network.custom} failed on its first batch, on {self.device}: "
-                f"{error}. Mend its forward(), whose inputs have the sizes of "
-                f"scopa_env.feature_layouts({self.encoder.features})."
-            ) from None
-        if not self.config.network.custom:
-            torch.autograd.grad(output.value.sum(), [*model.parameters()], allow_unused=True)
-        model.train()
+                f"{without_hash(self.config.network.custom)} failed on its first batch, on "
+                f"{self.device}. {describe(error)} Mend its forward()."
+            ) from error
         if self.seats.wants_past:
             self.player().choose_batch(data.games.views())
 
@@ -231,15 +255,25 @@ class Learner:
         shares = self._shares()
         first_turn = progress.iterations + sum(shares[: group.index])
         iteration = self._iteration(before, shares[group.index], first_turn)
+        shared_out = self.config.is_own_algorithm and group.size > 1
         # The seed is for dropout and the like. Numbers that are not finite are reported below.
-        with seeded(self._seed(_LAYERS), self.device), np.errstate(over="ignore", invalid="ignore"):
+        with (
+            seeded(self._seed(_LAYERS), self.device),
+            np.errstate(over="ignore", invalid="ignore"),
+            averaging_gradients() if shared_out else nullcontext(),
+        ):
             logged = self.algorithm.learn(iteration)
         metrics = {name: float(value) for name, value in (logged or {}).items()}
+        group.gather(None, "learned")
         # Different processors may round the same update differently.
-        group.align(list(model.state_dict().values()))
+        group.align(list(model.parameters()))
         for name, numbers in (self.algorithm.state() | metrics).items():
             if not all_finite({name: np.asarray(numbers)}):
                 raise Diverged(f"{name} has")
+
+        if shared_out:  # Weights that were changed by hand would have learned from one share alone.
+            weights = (weight.detach().cpu().numpy() for weight in model.parameters())
+            group.gather(None, [*map(_checksum, weights)])
 
         # An algorithm that plays nothing has used the deals that it was offered.
         iteration.tally.deals = iteration.tally.deals or iteration.deals
@@ -252,10 +286,27 @@ class Learner:
             seats.remember(model.exported())
         return metrics | _metrics_of(tallies, seconds)
 
-    def state(self) -> Tensors:
+    def _own_state(self) -> Tensors:
         return self.algorithm.state() | prefixed({_PAST: self.seats.arrays()})
 
+    def gather_states(self) -> None:
+        """Collect what differs between the processes, such as the statistics of batch norm."""
+        group, own, self._others = self.group, self._own_state(), {}
+        if group.size > 1:
+            first = group.share({key: _checksum(array) for key, array in own.items()})
+            differing = {key: own[key] for key in own if first.get(key) != _checksum(own[key])}
+            by_process = {
+                str(index): arrays for index, arrays in enumerate(group.gather(differing))
+            }
+            self._others = prefixed(by_process)
+
+    def state(self) -> Tensors:
+        return self._own_state() | prefixed({_OTHERS: self._others})
+
     def restore(self, state: Tensors) -> None:
+        self._others = under(_OTHERS, state)
+        state = {key: state[key] for key in state if not key.startswith(_OTHERS)}
+        state |= under(str(self.group.index), self._others)
         self.algorithm.restore({key: state[key] for key in state if not key.startswith(_PAST)})
         self.seats.load_arrays(under(_PAST, state))
 
@@ -283,11 +334,15 @@ class Learner:
             sees_score=config.episode == "match",
         )
 
-    def player(self, weights: Tensors | None = None) -> Player:
+    def player(self, weights: Tensors | None = None) -> NetworkPlayer:
         return NetworkPlayer(self.agent(weights))
 
     def close(self) -> None:
         self.seats.close()
+
+
+def _checksum(array: NDArray[Any]) -> int:
+    return zlib.crc32(array.tobytes())
 
 
 def _metrics_of(tallies: list[Tally], seconds: float) -> dict[str, float]:

@@ -1,7 +1,8 @@
 """The trainer's optimiser: Muon for the weight matrices, and Adam for the rest."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -9,7 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 
+from agents.networks.custom import in_mode
 from agents.runtime.formats import Tensors
 from agents.runtime.processes import current_group
 from agents.training.experience import Decisions, Encoder, Experience
@@ -144,6 +147,27 @@ def _shared_out(shapes: tuple[torch.Size, ...], workers: int) -> list[int]:
     return chosen
 
 
+@contextmanager
+def averaging_gradients() -> Iterator[None]:
+    """Make every PyTorch optimiser average its gradients over the processes before it steps."""
+
+    def average(optimizer: torch.optim.Optimizer, *_: object) -> None:
+        weights = (weight for group in optimizer.param_groups for weight in group["params"])
+        gradients = [weight.grad for weight in weights if weight.grad is not None]
+        # Sparse gradients are left as they are. The run then finds that the weights differ.
+        gradients = [gradient.detach() for gradient in gradients if not gradient.is_sparse]
+        group = current_group()
+        group.gather(None, ("step", *map(Tensor.numel, gradients)))
+        if gradients and group.size > 1:
+            flat = torch.cat([gradient.reshape(-1) for gradient in gradients]).float()
+            group.average([flat])
+            for gradient, mean in zip(gradients, _parts(flat, gradients), strict=True):
+                gradient.copy_(mean)
+
+    with register_optimizer_step_pre_hook(average):
+        yield
+
+
 class Optimizer:
     """Trains a module by gradient descent, together with the run's other processes.
 
@@ -153,6 +177,7 @@ class Optimizer:
     """
 
     def __init__(self, model: nn.Module, settings: Descent, encoder: Encoder) -> None:
+        self._model = model
         self._max_norm, self._encoder = settings.max_grad_norm, encoder
         # A table's rows are looked up and not multiplied, so Muon does not suit them.
         tables = {
@@ -182,35 +207,45 @@ class Optimizer:
             torch.zeros((), device=encoder.device if self._fused else "cpu") for _ in self._others
         ]
 
-    def descend(self, loss: Loss, minibatches: Iterable[Experience], lr: float) -> dict[str, float]:
+    def descend(
+        self, loss: Loss, minibatches: Iterable[Experience], lr: float, *, train_mode: bool = False
+    ) -> dict[str, float]:
         """Make one gradient step for each minibatch.
 
-        This is the only call that averages gradients over the run's processes. Every process must
-        call it equally often.
+        The gradients are averaged over the run's processes. Every process must call it equally
+        often, with equally many minibatches.
 
         Args:
             loss: A function that takes `Decisions`. It returns the mean loss to minimise, and a
                 dict of other means to log. All are scalar tensors.
             minibatches: The rows of each step, as `Iteration.minibatches` yields them.
             lr: The learning rate of these steps, for both Muon and Adam.
+            train_mode: True turns on dropout and lets batch norm learn, for these steps. Leave it
+                off if the loss compares probabilities with those that were stored in play, which
+                come from evaluation mode.
 
         Returns:
             Each number that the loss logs, averaged over the steps and the processes.
         """
         group, totals, steps = current_group(), Counter[str](), 0
-        on_cpus = all(group.gather(self._gradient.is_cpu))
+        on_cpus = all(group.gather(self._gradient.is_cpu, "descend"))
         if self._muon is not None:
             self._muon.workers = group.size if on_cpus else 1
             self._muon.param_groups[0]["lr"] = lr
         for data in minibatches:
-            mean, logged = loss(self._encoder.decisions(data))
+            with in_mode([self._model] * train_mode, training=True):
+                mean, logged = loss(self._encoder.decisions(data))
             gradients = torch.autograd.grad(mean, self._weights, materialize_grads=True)
-            torch.cat([gradient.reshape(-1) for gradient in gradients], out=self._gradient)
+            torch.cat(
+                [gradient.to_dense().reshape(-1) for gradient in gradients], out=self._gradient
+            )
             group.average([self._gradient])
             self._step(lr)
             totals.update({name: value.detach() for name, value in logged.items()})
             steps += 1
-        everyone = group.gather({name: float(total) / steps for name, total in totals.items()})
+        everyone = group.gather(
+            {name: float(total) / steps for name, total in totals.items()}, "descended"
+        )
         return {name: sum(means[name] for means in everyone) / group.size for name in totals}
 
     @torch.no_grad()

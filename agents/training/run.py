@@ -1,8 +1,7 @@
 """A training run, from its settings to its exported agent."""
 
-import threading
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Unpack
@@ -15,14 +14,17 @@ from agents.exact.tree import Size
 from agents.networks.agent import AGENT_FILE, is_outdated, write_agent
 from agents.runtime.folders import SNAPSHOTS, dated_folder, locked, resume_hint
 from agents.runtime.markup import html_table, html_text
-from agents.runtime.processes import current_group, helped_by
+from agents.runtime.processes import OutOfStep, current_group
 from agents.runtime.settings import user_path
 from agents.runtime.terminal import ProgressBar, deferred_stop, stopping_like_ctrl_c
-from agents.training.checkpoint import Checkpoint, save_checkpoint
+from agents.training.callbacks import asks_to_stop, checked_callback
+from agents.training.checkpoint import read_checkpoint, save_checkpoint
 from agents.training.config import BASELINES, TrainConfig
 from agents.training.devices import minding_memory, where_it_trains
-from agents.training.keywords import TrainKeywords
+from agents.training.keywords import Callback, TrainKeywords
 from agents.training.learner import Learner, passes_mark, versions
+from agents.training.objects import with_names
+from agents.training.parallel import ask_for_states, goes_on, refuse_in_a_helper, start_others
 from agents.training.run_files import (
     CONFIG_FILE,
     EVENTS,
@@ -31,12 +33,14 @@ from agents.training.run_files import (
     MetricsFile,
     complete,
     free_to_write,
+    log_final_figures,
+    log_settings,
     logging_events,
     read_result,
     write_config,
     write_result,
 )
-from agents.training.starting import FILES, again, holds_run, resume, start
+from agents.training.starting import FILES, again, holds_run, restore, resume, start
 from scopa_env import Player
 from scopa_env.errors import PlayerError
 from scopa_env.players import Pair, load
@@ -79,7 +83,8 @@ def train(**settings: Unpack[TrainKeywords]) -> Run:
     Args:
         **settings: The command's settings, with a dict for a section, as in
             `train(game="scopone", minutes=5, ppo={"lr": 0.003})`. `TrainConfig` describes
-            them, and `scopa-train --help` prints that.
+            them, and `scopa-train --help` prints that. Wherever the command takes the name of a
+            network, an algorithm, a player or a callback, this takes the class or the object too.
 
     Returns:
         The finished run. If `out` already holds it, nothing is trained.
@@ -89,10 +94,12 @@ def train(**settings: Unpack[TrainKeywords]) -> Run:
         PlayerError: If an opponent, a partner or a teacher fails. The checkpoint is kept.
         KeyboardInterrupt: On Ctrl-C or SIGTERM, once the checkpoint is written.
     """
-    return _train(dict(settings))
+    refuse_in_a_helper()
+    callback = checked_callback(settings.pop("callback", None))
+    return _train(with_names(settings), callback)
 
 
-def _train(settings: dict[str, Any]) -> Run:
+def _train(settings: dict[str, Any], callback: Callback | None) -> Run:
     with stopping_like_ctrl_c(), minding_memory(), ExitStack() as stack:
         resuming = settings.get("resume") is not None
         config = None if resuming else TrainConfig.parse(settings)
@@ -105,20 +112,29 @@ def _train(settings: dict[str, Any]) -> Run:
             if learner is None:
                 assert config is not None
                 return _left_as_it_is(folder, config)
-            _prepare(learner, stack)
+            helpers = _prepare(learner, stack)
         else:
             learner = (start if config else resume)(settings, stack)
-            _prepare(learner, stack)
+            helpers = _prepare(learner, stack)
             folder = folder or dated_folder("runs", learner.config.game)
             stack.enter_context(locked(folder, FILES))
         try:
-            run = _train_a_stage(learner, folder)
+            try:
+                run = _train_a_stage(learner, folder, callback)
+            except OutOfStep as error:
+                if learner.processes == 1:  # torchrun started them
+                    raise
+                helpers.close()
+                learner.work_alone(str(error))
+                learner.make_algorithm()
+                restore(learner, read_checkpoint(folder), folder)
+                run = _train_a_stage(learner, folder, callback)
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"Stopped. {resume_hint(folder)}") from None
         except PlayerError as error:
             raise PlayerError(f"{error} The checkpoint is kept. {resume_hint(folder)}") from error
     if run is None:
-        return _train(settings | {"out": folder})
+        return _train(settings | {"out": folder}, callback)
     _say(learner.config, summary(run.strength, learner.config.evaluation_deals, run.exploitability))
     return run
 
@@ -134,39 +150,44 @@ def _left_as_it_is(folder: Path, config: TrainConfig) -> Run:
     return run
 
 
-def _prepare(learner: Learner, stack: ExitStack) -> None:
-    """Compile the kernels, start the other processes and send them the learner's state."""
+def _prepare(learner: Learner, stack: ExitStack) -> ExitStack:
+    """Compile the kernels and start the other processes. Returns what ends those."""
     _say(learner.config, "Loading the engine. The first time, this compiles it.")
-    stack.enter_context(learner.at_work())
-    learner.compile()
-    if learner.processes > 1 and not learner.is_done:
-        stack.enter_context(helped_by(help_train, learner.processes - 1))
-    learner.group.share(Checkpoint.of(learner))
+    with learner.at_work():
+        learner.compile()
+    helpers = stack.enter_context(ExitStack())
+    start_others(learner, helpers)
+    return helpers
 
 
-def _train_a_stage(learner: Learner, folder: Path) -> Run | None:
+def _train_a_stage(learner: Learner, folder: Path, callback: Callback | None) -> Run | None:
     """Train until the current stage ends. Returns the finished run, or None if a stage follows."""
     config, machine = learner.config, learner.machine
     # The checkpoint is written first, so that any folder with files in it can be resumed.
     save_checkpoint(folder, learner)
     writable = free_to_write(folder)
+    used = {} if learner.stage else {"device": machine.device, "threads": machine.threads}
+    log_settings(folder / EVENTS, complete(learner.run) | used)
     if CONFIG_FILE in writable:
-        used = {} if learner.stage else {"device": machine.device, "threads": machine.threads}
         under_torchrun = learner.group.size // learner.processes
         write_config(folder, complete(learner.run) | used, under_torchrun)
     table = MetricsFile(folder, learner.progress.deals) if METRICS_FILE in writable else None
     if not learner.is_done:
         where = where_it_trains(config, learner.device, machine.threads)
         _say(config, f"Training {config.resolved_rules()} on {where}, into {folder}")
-    last = _learn(learner, folder, table)
+    with learner.at_work():
+        last, stopped = _learn(learner, folder, table, callback)
     if table is not None:
         table.finish()
-    if learner.stage is not None:
+    if stopped:
+        _say(config, f"The callback has stopped the run. {resume_hint(folder)}")
+    elif learner.stage is not None:
         return None
-    with learner.group.kept_waiting():
+    with learner.at_work(), learner.group.kept_waiting():
         run = _finish(learner, folder, last)
+    log_final_figures(folder / EVENTS, run.deals, _final_figures(run))
     if RESULT_FILE in writable:
-        write_result(folder, _result(learner, run))
+        write_result(folder, _result(learner, run) | {"stopped": stopped})
     return run
 
 
@@ -183,6 +204,12 @@ def _finish(learner: Learner, folder: Path, last: dict[str, float]) -> Run:
     else:
         score, exploitable = selection_score(learner), exact_exploitability(learner)
     return Run(folder, agent, deals, strength_of(learner, "evaluation"), exploitable, score)
+
+
+def _final_figures(run: Run) -> dict[str, float]:
+    figures = {"score": run.score, "exploitability": run.exploitability}
+    figures |= {f"against_{name}": run.strength[name]["margin"] for name in BASELINES}
+    return {name: figure for name, figure in figures.items() if figure is not None}
 
 
 def _result(learner: Learner, run: Run) -> dict[str, Any]:
@@ -202,37 +229,6 @@ def _result(learner: Learner, run: Run) -> dict[str, Any]:
     }
 
 
-def help_train() -> None:
-    """Train as a process other than process 0, which sends the settings and the weights."""
-    checkpoint: Checkpoint | None = current_group().share(None)
-    while checkpoint and _help_with_a_stage(checkpoint):
-        checkpoint = current_group().share(None)
-
-
-def _help_with_a_stage(checkpoint: Checkpoint) -> bool:
-    """Train from a checkpoint until its stage ends. Returns whether another follows."""
-    config = TrainConfig.of_stored(checkpoint.config | {"progress": False})
-    with (
-        minding_memory(),
-        closing(Learner(config, checkpoint.levels, checkpoint.progress)) as learner,
-        learner.at_work(),
-    ):
-        checkpoint.restore(learner)
-        learner.compile()
-        with deferred_stop() as interrupted:
-            while _goes_on(learner, interrupted):
-                learner.iterate()
-    return learner.stage is not None
-
-
-def _goes_on(learner: Learner, interrupted: threading.Event) -> bool:
-    """Whether to run another iteration. An interrupt of any process stops all at the same one."""
-    if any(learner.group.gather(interrupted.is_set())):
-        interrupted.set()
-        return False
-    return not learner.is_done
-
-
 def _say(config: TrainConfig, text: str) -> None:
     if config.progress:
         print(text, flush=True)
@@ -246,9 +242,20 @@ def _measurements(learner: Learner) -> dict[str, float]:
     return metrics
 
 
-def _learn(learner: Learner, folder: Path, table: MetricsFile | None) -> dict[str, float]:
-    """The training loop: iterate, measure, log and save. Returns the last iteration's metrics."""
-    config, progress, metrics = learner.config, learner.progress, {}
+def _learn(
+    learner: Learner, folder: Path, table: MetricsFile | None, callback: Callback | None
+) -> tuple[dict[str, float], bool]:
+    """The training loop: iterate, measure, log and save.
+
+    Returns:
+        The last iteration's metrics, and whether the callback stopped it with budget left.
+    """
+    config, progress, metrics, stop = learner.config, learner.progress, {}, False
+
+    def save() -> None:
+        ask_for_states(learner)
+        save_checkpoint(folder, learner)
+
     with (
         deferred_stop() as interrupted,
         # Points logged after the checkpoint belong to a lost attempt.
@@ -262,7 +269,7 @@ def _learn(learner: Learner, folder: Path, table: MetricsFile | None) -> dict[st
         ) as bar,
     ):
         saved, standing = time.monotonic(), ""
-        while _goes_on(learner, interrupted):
+        while goes_on(learner, interrupted, stop):
             before = learner.share_used
             metrics = learner.iterate()
             if passes_mark(before, learner.share_used, config.evaluations):
@@ -279,14 +286,20 @@ def _learn(learner: Learner, folder: Path, table: MetricsFile | None) -> dict[st
                 )
             # A checkpoint follows each snapshot, so that a resumed run does not take it again.
             if snapshot or time.monotonic() - saved >= config.checkpoint_seconds:
-                save_checkpoint(folder, learner)
+                save()
                 saved = time.monotonic()
             bar.set_postfix_str(f"{progress.deals:,} deals{standing}", refresh=False)
             bar.update(min(learner.share_used, 1) - bar.n)
+            try:
+                stop = callback is not None and asks_to_stop(callback, learner, metrics)
+            except BaseException:
+                save()  # A tracker that fails must not cost what has been learned.
+                raise
+        learner.gather_states()
         save_checkpoint(folder, learner)
     if interrupted.is_set():
         raise KeyboardInterrupt
-    return metrics
+    return metrics, stop and not learner.run.is_spent(progress)
 
 
 def strength_of(learner: Learner, domain: str) -> Strength:
@@ -299,10 +312,10 @@ def strength_of(learner: Learner, domain: str) -> Strength:
     # A named opponent or partner may be slow, so only the final table includes it.
     if domain == "evaluation":
         named, members = learner.seats.named, config.named_players()
-        pairings |= {name: (player, named[name]) for name in members["opponent"]}
+        pairings |= {named[name].name: (player, named[name]) for name in members["opponent"]}
         expert = load("expert", config.game, rules=config.rules)
         for name in members["partner"]:
-            pairings[f"expert, beside {name}"] = Pair(player, named[name]), expert
+            pairings[f"expert, beside {named[name].name}"] = Pair(player, named[name]), expert
     return {name: measure(decks, config.evaluation_deals, *two) for name, two in pairings.items()}
 
 

@@ -19,17 +19,21 @@ import numpy as np
 import yaml
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from agents.runtime.folders import resume_hint
 from agents.runtime.formats import too_new
 from agents.runtime.markup import as_cell, csv_text
+from agents.runtime.settings import dotted
 from agents.training.config import TrainConfig, format_of_config
 from scopa_env import InputError
 from scopa_env.errors import not_utf8
 from scopa_env.files import replacing, write_atomically
 
 METRICS_FILE, EVENTS = "metrics.csv", "tensorboard"
+# TensorBoard's tags of the figures that end a run begin so.
+_FINAL = "final/"
 _CLOCKS = ["deals", "seconds"]
 # With the separator that a spreadsheet chose, and perhaps under a title.
 _HEADER = re.compile(r'^ *"?deals"? *([,;\t]) *"?seconds\b', re.IGNORECASE | re.MULTILINE)
@@ -110,7 +114,7 @@ def _from_events(folder: Path) -> Iterator[Row]:
 
     events = EventAccumulator(str(folder / EVENTS), size_guidance={"scalars": 0}).Reload()
     rows = defaultdict[int, Row](dict)
-    for tag in events.Tags()["scalars"]:
+    for tag in (tag for tag in events.Tags()["scalars"] if not tag.startswith(_FINAL)):
         for event in events.Scalars(tag):
             rows[event.step][tag] = event.value
     seconds = 0.0
@@ -202,6 +206,28 @@ def logging_events(
         write(file_version="brain.Event:2")
         write(step=deals + 1, session_log=SessionLog(status=SessionLog.START))
         yield log
+
+
+def log_settings(folder: Path, settings: Mapping[str, Any]) -> None:
+    """Write the settings for TensorBoard's HParams tab.
+
+    It shows the first that it reads, so they have a file of their own, which resuming replaces.
+    """
+    flat = {
+        key: value if isinstance(value, int | float | str) else json.dumps(value)
+        for key, value in dotted(settings)
+    }
+    folder.mkdir(exist_ok=True)
+    with replacing(folder / "events.out.tfevents.0.hparams") as file:
+        # Runs with one id are shown as one row.
+        summary = hparams_pb(flat, trial_id=str(folder.parent))
+        for fields in ({"file_version": "brain.Event:2"}, {"summary": summary}):
+            RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+
+
+def log_final_figures(folder: Path, deals: int, figures: Mapping[str, float]) -> None:
+    with logging_events(folder, deals) as log:
+        log(deals, {_FINAL + name: figure for name, figure in figures.items()})
 
 
 CONFIG_FILE, RESULT_FILE = "config.yaml", "result.json"

@@ -1,5 +1,6 @@
 """The learner of a new run, of one that is resumed, or of one whose command is run again."""
 
+import copy
 import re
 import warnings
 from collections.abc import Mapping
@@ -9,6 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from agents.networks.agent import AGENT_FILE, Agent, read_agent
+from agents.networks.custom import warn_if_decisions_mix
+from agents.networks.torch_agents import Copies
+from agents.runtime.code import digest_of_object
 from agents.runtime.folders import (
     SNAPSHOTS,
     refuse_if_used,
@@ -17,9 +21,10 @@ from agents.runtime.folders import (
     same_but_for_files,
 )
 from agents.runtime.formats import CHECKPOINT_FILE, MAX_BYTES
+from agents.runtime.imports import import_class, is_nameless, was_given, without_hash
 from agents.runtime.settings import refuse_other_settings, user_path
 from agents.training.checkpoint import Checkpoint, read_checkpoint
-from agents.training.config import OPTIONS, ROLES, TAUGHT, Stage, TrainConfig, weights_in
+from agents.training.config import ROLES, TAUGHT, Stage, TrainConfig, weights_in
 from agents.training.learner import InputHashes, Learner, Machine
 from agents.training.run_files import (
     METRICS_FILE,
@@ -35,7 +40,8 @@ from scopa_env import InputError
 _MAY_RUN_CODE = re.compile(r"\b(py|cmd|net)\s*:", re.IGNORECASE)
 FILES = (CHECKPOINT_FILE, AGENT_FILE)
 _FREE_ON_RESUME = {
-    "minutes", "deals", "device", "threads", "checkpoint_seconds", "evaluations", "evaluation_deals"
+    "minutes", "deals", "device", "threads", "checkpoint_seconds", "evaluations",
+    "evaluation_deals", "callback",
 }  # fmt: skip
 
 
@@ -56,10 +62,16 @@ def _texts_in(value: Any) -> list[str]:
 
 def _refuse_unnamed_class(kind: str, key: str, name: str | None, given: Mapping[str, Any]) -> None:
     """A file may have come from anyone, so it never decides which code is imported or run."""
-    if name and key not in given:
+    if name and key not in given and not was_given(name):
+        name = without_hash(name)
         raise InputError(
             f"These weights need the {kind} class {name!r}. If you trust it, add {key}={name}."
         )
+
+
+def _stand_in(stored: str | None, given: Any) -> Any:
+    """The class to use. One that cannot be imported may have been edited, or moved to a module."""
+    return given if stored and given and is_nameless(stored) else stored
 
 
 def _new_config(settings: dict[str, Any]) -> tuple[TrainConfig, Agent | None]:
@@ -70,6 +82,7 @@ def _new_config(settings: dict[str, Any]) -> tuple[TrainConfig, Agent | None]:
     agent = read_agent(user_path(config.init), config.game)
     shape = agent.architecture.without_idle().model_dump()
     _refuse_unnamed_class("network", "network.custom", shape["custom"], _flat(settings))
+    shape["custom"] = _stand_in(shape["custom"], config.network.custom)
     asked = shape | config.network.model_dump(exclude_unset=True)
     if asked != shape or config.features not in (None, agent.features):
         raise InputError(
@@ -92,10 +105,23 @@ def start(settings: dict[str, Any], stack: ExitStack) -> Learner:
     learner = stack.enter_context(closing(Learner(config)))
     if init is not None:
         learner.algorithm.start_from(init.weights)
-        learner.inputs["init"] = [init.digest()]
+    learner.inputs |= _first_weights(config, init)
+    if (model := learner.algorithm.model).shape.custom:
+        policy = copy.deepcopy(model.policy).cpu() if learner.device.type != "cpu" else model.policy
+        warn_if_decisions_mix(
+            policy, model.policy_inputs, config.feature_version, config.resolved_rules()
+        )
     if learner.seats.wants_past:
         _refuse_too_many_selves(learner)
     return learner
+
+
+def _first_weights(config: TrainConfig, init: Agent | None) -> InputHashes:
+    """The hash of the weights that a run starts from, unless its seed draws them."""
+    if init is not None:
+        return {"init": [init.digest()]}
+    make = import_class(config.network.custom) if config.network.custom else None
+    return {"init": [digest_of_object(make.network)]} if isinstance(make, Copies) else {}
 
 
 def holds_run(folder: Path) -> bool:
@@ -111,6 +137,8 @@ def again(settings: dict[str, Any], stack: ExitStack) -> Learner | None:
     checkpoint = read_checkpoint(folder) if (folder / CHECKPOINT_FILE).is_file() else None
     before = TrainConfig.of_stored(checkpoint.config if checkpoint else read_config(folder) or {})
     finished = _has_finished(folder, before)
+    if finished and checkpoint and result.get("stopped"):  # It may have been resumed since.
+        finished = checkpoint.progress.deals == result["used"]["deals"]
 
     # A job that a cluster starts again may get another machine, which adds a stage to the run.
     free = {"device", "threads", "checkpoint_seconds", "stages"}
@@ -128,7 +156,7 @@ def again(settings: dict[str, Any], stack: ExitStack) -> Learner | None:
     levels, progress = (checkpoint.levels, checkpoint.progress) if checkpoint else (None, None)
     config = config.model_copy(update={"stages": before.stages})
     learner = stack.enter_context(closing(Learner(config, levels, progress)))
-    inputs = learner.inputs | ({"init": [init.digest()]} if init else {})
+    inputs = learner.inputs | _first_weights(config, init)
     if changed := _changed(checkpoint.inputs if checkpoint else result.get("inputs", {}), inputs):
         raise InputError(
             f"{folder} already holds a run, and the weights or the code of its {changed} have "
@@ -137,7 +165,7 @@ def again(settings: dict[str, Any], stack: ExitStack) -> Learner | None:
     if checkpoint is None:
         refuse_if_used(config.out, () if finished else FILES)
         return None
-    _restore(learner, checkpoint, folder)
+    restore(learner, checkpoint, folder)
     return None if finished else learner
 
 
@@ -172,7 +200,7 @@ def resume(settings: dict[str, Any], stack: ExitStack) -> Learner:
     stored = checkpoint.config
     before = TrainConfig.of_stored(stored)
     _refuse_unnamed_class("network", "network.custom", before.network.custom, given)
-    own = before.algorithm if before.section == OPTIONS else None
+    own = before.algorithm if before.is_own_algorithm else None
     _refuse_unnamed_class("algorithm", "algorithm", own, given)
     for key, players in before.named_players().items():
         refuse_unnamed_code(players, key, given)
@@ -185,7 +213,7 @@ def resume(settings: dict[str, Any], stack: ExitStack) -> Learner:
             )
     if "minutes" in given or "deals" in given:
         stored = {**stored, "minutes": None, "deals": None}
-    config = TrainConfig.resumed(_with_new_paths(stored, given), settings, _FREE_ON_RESUME)
+    config = TrainConfig.resumed(_with_new_names(stored, given), settings, _FREE_ON_RESUME)
     progress = checkpoint.progress
     if config.budget != before.budget and config.is_spent(progress):
         raise InputError(
@@ -194,8 +222,8 @@ def resume(settings: dict[str, Any], stack: ExitStack) -> Learner:
         )
     learner = stack.enter_context(closing(Learner(config, checkpoint.levels, progress)))
     changed = _changed(checkpoint.inputs, learner.inputs)
-    _restore(learner, checkpoint, folder)
-    if changed and _has_finished(folder, config):
+    restore(learner, checkpoint, folder)
+    if changed and config.is_spent(progress) and _has_finished(folder, config):
         raise InputError(
             f"{folder} has finished, and the code of its {changed} has changed since. To train on "
             "with the new code, give a larger budget."
@@ -209,10 +237,12 @@ def resume(settings: dict[str, Any], stack: ExitStack) -> Learner:
     return learner
 
 
-def _restore(learner: Learner, checkpoint: Checkpoint, folder: Path) -> None:
+def restore(learner: Learner, checkpoint: Checkpoint, folder: Path) -> None:
     """Restore the learner. If the budget or the machine is another, what went before is a stage."""
     checkpoint.restore(learner)
     before, progress = TrainConfig.of_stored(checkpoint.config), checkpoint.progress
+    if checkpoint.machine and checkpoint.machine.alone and not before.is_spent(progress):
+        learner.work_alone(checkpoint.machine.alone)
     machine = checkpoint.machine or _machine_in_result(folder) or replace(learner.machine, since=0)
     same_budget = learner.run.budget == before.budget
     if same_budget and before.is_spent(progress):
@@ -237,9 +267,13 @@ def _machine_in_result(folder: Path) -> Machine | None:
         return None
 
 
-def _with_new_paths(stored: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Files may have moved. The checkpoint tells later whether they still hold the same."""
-    stored = dict(stored)
+def _with_new_names(stored: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Files may have moved, and objects are given anew. The checkpoint tells if they changed."""
+    stored, network = dict(stored), stored.get("network", {})
+    if algorithm := _stand_in(stored.get("algorithm"), given.get("algorithm")):
+        stored["algorithm"] = algorithm
+    if custom := _stand_in(network.get("custom"), given.get("network.custom")):
+        stored["network"] = network | {"custom": custom}
     for role in (role for role in ROLES if role in given):
         pool = getattr(TrainConfig.of_stored(stored | {role: given[role]}), role)
         old, new = weights_in(stored.get(role)), weights_in(pool)

@@ -5,7 +5,8 @@ from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from functools import cache, partial
 
-from agents.players.outside.watched import Watched, close_or_warn, describe
+from agents.players.outside.watched import Watched, close_or_warn
+from agents.runtime.imports import describe
 from scopa_env import GAMES, Move, Rules, View
 from scopa_env.errors import PlayerError
 from scopa_env.players import load, numbered_levels

@@ -3,6 +3,8 @@ import sys
 import pytest
 from hydra.core.global_hydra import GlobalHydra
 
+from agents.runtime import imports
+
 
 @pytest.fixture
 def run(monkeypatch, capsys):
@@ -15,3 +17,9 @@ def run(monkeypatch, capsys):
         return capsys.readouterr().out
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def _no_given_classes(monkeypatch):
+    """A class that one test gives as an object is not trusted in the next."""
+    monkeypatch.setattr(imports, "_given", {})

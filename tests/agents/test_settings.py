@@ -51,7 +51,7 @@ OTHER = {
 # These act on the folder, the measuring or the speed. Other tests show that they do.
 NOT_LEARNED = {
     "out", "resume", "progress", "init", "snapshots", "threads", "checkpoint_seconds",
-    "evaluations", "evaluation_deals",
+    "evaluations", "evaluation_deals", "callback", "extends",
 }  # fmt: skip
 SPARSE = {"algorithm": "rollouts", "network": {"sparse": 64}}
 RUNS = {

@@ -17,8 +17,9 @@ from agents.export.datasets.rows import Logbook
 from agents.players.levels import levels_used
 from agents.players.outside.program import Program
 from agents.players.outside.python import as_player, name_of
-from agents.players.outside.watched import close_or_warn, describe
+from agents.players.outside.watched import close_or_warn
 from agents.ragged import draw_moves
+from agents.runtime.imports import describe
 from agents.runtime.settings import user_path
 from scopa_env import (
     InputError,

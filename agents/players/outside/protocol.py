@@ -12,7 +12,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from agents.players.outside.watched import close_or_warn, describe
+from agents.players.outside.watched import close_or_warn
+from agents.runtime.imports import describe
 from scopa_env import (
     ALL_GAMES,
     GAMES,

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from agents.players.outside.watched import close_or_warn, describe
-from agents.runtime.imports import import_class
+from agents.players.outside.watched import close_or_warn
+from agents.runtime.imports import describe, import_class
 from agents.search.model import PlayerModel
 from agents.search.presets import ONE_PLY, Models
 from agents.search.search import move_values

@@ -2,32 +2,21 @@
 
 import math
 import time
-import traceback
 import warnings
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from threading import Event
 from typing import TypeVar
 
 import numpy as np
 
-from scopa_env import InputError, Player, Views
+from agents.runtime.imports import describe
+from scopa_env import Player, Views
 from scopa_env.arrays import Doubles, Ints
 from scopa_env.errors import PlayerError
 from scopa_env.players import BatchPlayer, NoDistribution, checked_probabilities
 
 RAISE_LIMIT = "Raise time_limit= if it needs longer."
-
-
-def describe(error: BaseException) -> str:
-    """An exception on one line, with the place where it was raised."""
-    if isinstance(error, InputError):
-        return str(error)
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return (
-        f"It raised {type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})."
-    )
 
 
 def too_slow(seconds: float, way_out: str = RAISE_LIMIT) -> str:

@@ -13,6 +13,10 @@ from agents.training.interface import Algorithm, Iteration, Setup
 
 
 class DMC(Algorithm):
+    """`algorithm=dmc`: deep Monte Carlo. A subclass takes its settings too."""
+
+    _settings_key = "dmc"
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.settings = setup.config.dmc
@@ -30,4 +34,6 @@ class DMC(Algorithm):
     def learn(self, iteration: Iteration) -> dict[str, float]:
         lr = self.settings.lr * (1 - iteration.share_used)
         minibatches = iteration.minibatches(iteration.play(self.act), self.settings.minibatch)
-        return self.optimizer.descend(self.loss, minibatches, lr) | {"schedule/lr": lr}
+        return self.optimizer.descend(self.loss, minibatches, lr, train_mode=True) | {
+            "schedule/lr": lr
+        }

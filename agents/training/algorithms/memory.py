@@ -107,7 +107,7 @@ class Memory:
         own = lines_of(data.games)
         own[np.arange(len(data)), MOVES + own[:, PLAYS]] = data["choice"]
         columns = np.array([data[name] for name in self._names], np.float32)
-        for lines, numbers in current_group().gather((own, columns.T)):
+        for lines, numbers in current_group().gather((own, columns.T), "memory"):
             places, size = self._seen + np.arange(len(lines)), len(self._lines)
             if self._reservoir:  # Vitter's algorithm R
                 drawn = np.random.default_rng([self._seed, self._seen]).integers(places + 1)

@@ -39,6 +39,9 @@ _DEALS_TEMPERATURE, _DEALS_PULL = 0.4, 10.0
 
 
 class MMD(Algorithm):
+    """`algorithm=mmd`: magnetic mirror descent. A subclass takes its settings too."""
+
+    _settings_key = "mmd"
     mixed = True
 
     def __init__(self, setup: Setup) -> None:
@@ -92,6 +95,8 @@ class MMD(Algorithm):
         with torch.no_grad():
             for old, new in zip(self.magnet.parameters(), self.model.parameters(), strict=True):
                 old.lerp_(new, 1 - math.exp(-passed / mmd.lag))
+            for old, new in zip(self.magnet.buffers(), self.model.buffers(), strict=True):
+                old.copy_(new)
 
         data = iteration.play(self.act)
         data["target"] = data.lambda_returns(data["value"], mmd.gae_lambda)
@@ -101,7 +106,9 @@ class MMD(Algorithm):
             data["advantage"] = self.exact.advantages(iteration, self.policy, self.epsilon, data)
         lr = mmd.lr * (1 - iteration.share_used)
         minibatches = iteration.minibatches(data, mmd.minibatch, mmd.epochs)
-        return self.optimizer.descend(self.loss, minibatches, lr) | {"schedule/lr": lr}
+        return self.optimizer.descend(self.loss, minibatches, lr, train_mode=True) | {
+            "schedule/lr": lr
+        }
 
     def start_from(self, weights: Tensors) -> None:
         for network in (self.model, self.magnet):

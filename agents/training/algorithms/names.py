@@ -1,9 +1,7 @@
 """Algorithms by name: ours, and a user's class."""
 
-import inspect
-
 from agents.networks.actor_critic import ActorCritic
-from agents.runtime.imports import import_class
+from agents.runtime.imports import check_call, import_class, without_hash
 from agents.training.algorithms.dmc import DMC
 from agents.training.algorithms.imitation import Imitation
 from agents.training.algorithms.mmd import MMD
@@ -14,7 +12,7 @@ from agents.training.interface import Algorithm, Setup
 from scopa_env import InputError
 from scopa_env.errors import whole_number
 
-_OURS: dict[str, type[Algorithm]] = {
+BUILT_IN: dict[str, type[Algorithm]] = {
     "ppo": PPO,
     "mmd": MMD,
     "dmc": DMC,
@@ -26,9 +24,9 @@ _OURS: dict[str, type[Algorithm]] = {
 
 def make_algorithm(setup: Setup) -> Algorithm:
     name, options = setup.config.algorithm, setup.config.options
-    if name in _OURS:
-        return _OURS[name](setup)
-    kind = import_class(name)
+    if name in BUILT_IN:
+        return BUILT_IN[name](setup)
+    kind, name = import_class(name), without_hash(name)
     if not (isinstance(kind, type) and issubclass(kind, Algorithm)):
         raise InputError(
             f"{name} is no algorithm. Derive it from agents.Algorithm, with a method "
@@ -36,17 +34,10 @@ def make_algorithm(setup: Setup) -> Algorithm:
         )
     if missing := sorted(kind.__abstractmethods__):
         raise InputError(f"{name} lacks the method {' and '.join(missing)}. Define it.")
-    _check_call(f"{name}(setup, **options)", kind, setup, **options)
+    check_call(f"{name}(setup, **options)", "Mend the class, or options.", kind, setup, **options)
     algorithm = kind(setup, **options)
-    _check_call(f"{name}.learn(self, iteration)", algorithm.learn, None)
+    check_call(f"{name}.learn(self, iteration)", "Mend the class.", algorithm.learn, None)
     if not isinstance(getattr(algorithm, "model", None), ActorCritic):
         raise InputError(f"{name} has no model. Call super().__init__(setup) in its __init__.")
     whole_number(f"{name}.games", algorithm.games, 1, 2**17)
     return algorithm
-
-
-def _check_call(form: str, function: object, /, *arguments: object, **options: object) -> None:
-    try:
-        inspect.signature(function).bind(*arguments, **options)  # type: ignore[arg-type]
-    except TypeError as error:
-        raise InputError(f"The call {form} fails: {error}. Mend the class, or options.") from None

@@ -35,6 +35,9 @@ def transitions(data: Experience) -> Experience:
 
 
 class NFSP(Algorithm):
+    """`algorithm=nfsp`: neural fictitious self-play. A subclass takes its settings too."""
+
+    _settings_key = "nfsp"
     mixed = True
 
     def __init__(self, setup: Setup) -> None:
@@ -79,7 +82,7 @@ class NFSP(Algorithm):
         ahead = iteration.infer(lambda batch: self.target.scores(batch).amax(1), following)
         sample["target"] = sample["reward"] + sample["goes_on"] * ahead
         metrics = self.q_optimizer.descend(
-            self.q_loss, iteration.minibatches(sample, nfsp.minibatch), lr
+            self.q_loss, iteration.minibatches(sample, nfsp.minibatch), lr, train_mode=True
         )
         self.iterations += 1
         if self.iterations % nfsp.target_every == 0:
@@ -87,7 +90,7 @@ class NFSP(Algorithm):
 
         sample = self.reservoir.take(self.reservoir.draw(nfsp.replays * len(data), generator))
         metrics |= self.optimizer.descend(
-            self.average_loss, iteration.minibatches(sample, nfsp.minibatch), lr
+            self.average_loss, iteration.minibatches(sample, nfsp.minibatch), lr, train_mode=True
         )
         return metrics | {"schedule/lr": lr, "schedule/epsilon": epsilon}
 

@@ -5,54 +5,94 @@ minibatch steps on the clipped objective, with an entropy bonus and the losses o
 docs/reference/training.md lists where this and the other algorithms depart from their papers.
 """
 
+import copy
+from collections.abc import Iterable, Iterator
+
 import torch
 from torch import Tensor
 
-from agents.training.experience import Decisions
+from agents.training.devices import forked_generators
+from agents.training.experience import Decisions, Experience
 from agents.training.interface import Algorithm, Iteration, Setup
 
 
 class PPO(Algorithm):
+    """`algorithm=ppo`. To change one part of it, override that method in a subclass.
+
+    Attributes:
+        settings: The settings under `ppo.`.
+        optimizer: Trains the model.
+        entropy_weight: The weight of the entropy bonus in this iteration.
+    """
+
+    _settings_key = "ppo"
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.settings = setup.config.ppo
-        self.games = self.settings.games
+        self.games, self.entropy_weight = self.settings.games, self.settings.entropy
         self.untrained = self.settings.untrained_heads("ppo")
         self.optimizer = setup.optimizer(self.model, self.settings)
 
     def act(self, batch: Decisions) -> dict[str, Tensor]:
+        """Sample the moves, and keep their `log_prob` and the critic's `value` as columns."""
         output = self.model(batch, self.settings.oracle)
         choice = batch.sample(output.log_policy)
         log_prob = batch.chosen(output.log_policy, choice)
         return {"choice": choice, "log_prob": log_prob, "value": output.value}
 
-    def learn(self, iteration: Iteration) -> dict[str, float]:
-        ppo = self.settings
-        lr = ppo.lr * (1 - iteration.share_used)
-        entropy_weight = ppo.entropy + (ppo.final_entropy - ppo.entropy) * iteration.share_used
-
-        data = iteration.play(self.act)
-        data["target"] = data.lambda_returns(data["value"], ppo.gae_lambda)
+    def add_targets(self, data: Experience) -> None:
+        """Add the columns `target`, for the critic, and `advantage`, by GAE and normalised."""
+        data["target"] = data.lambda_returns(data["value"], self.settings.gae_lambda)
         errors = data["target"] - data["value"]
         data["advantage"] = (errors - errors.mean()) / (errors.std() + 1e-8)
 
-        def loss(batch: Decisions) -> tuple[Tensor, dict[str, Tensor]]:
-            output = self.model(batch, ppo.oracle)
-            log_ratio = batch.chosen(output.log_policy) - batch["log_prob"]
-            ratio, advantage, entropy = log_ratio.exp(), batch["advantage"], output.entropy
-            clipped = ratio.clamp(1 - ppo.clip, 1 + ppo.clip)
-            policy_loss = -torch.minimum(ratio * advantage, clipped * advantage).mean()
-            heads, logged = self.model.head_losses(output, batch, batch["target"], ppo)
-            return policy_loss - entropy_weight * entropy + heads, logged | {
-                "loss/policy": policy_loss,
-                "policy/entropy": entropy,
-                "policy/kl": (ratio - 1 - log_ratio).mean(),
-                "policy/clip_fraction": (ratio != clipped).float().mean(),
-            }
+    def policy_loss(self, ratio: Tensor, advantage: Tensor) -> Tensor:
+        """The clipped objective's loss, from `[decisions]` probability ratios and advantages."""
+        clipped = ratio.clamp(1 - self.settings.clip, 1 + self.settings.clip)
+        return -torch.minimum(ratio * advantage, clipped * advantage).mean()
 
-        minibatches = iteration.minibatches(data, ppo.minibatch, ppo.epochs)
-        return self.optimizer.descend(loss, minibatches, lr) | {
-            "value/explained_variance": 1 - float(errors.var() / (data["target"].var() + 1e-8)),
-            "schedule/lr": lr,
-            "schedule/entropy_weight": entropy_weight,
+    def loss(self, batch: Decisions) -> tuple[Tensor, dict[str, Tensor]]:
+        """A minibatch's whole loss, and the means to log."""
+        ppo, output = self.settings, self.model(batch, self.settings.oracle)
+        log_ratio = batch.chosen(output.log_policy) - batch["log_prob"]
+        ratio, entropy = log_ratio.exp(), output.entropy
+        policy_loss = self.policy_loss(ratio, batch["advantage"])
+        heads, logged = self.model.head_losses(output, batch, batch["target"], ppo)
+        return policy_loss - self.entropy_weight * entropy + heads, logged | {
+            "loss/policy": policy_loss,
+            "policy/entropy": entropy,
+            "policy/kl": (ratio - 1 - log_ratio).mean(),
+            "policy/clip_fraction": ((ratio - 1).abs() > ppo.clip).float().mean(),
         }
+
+    def learn(self, iteration: Iteration) -> dict[str, float]:
+        ppo, used = self.settings, iteration.share_used
+        lr = ppo.lr * (1 - used)
+        self.entropy_weight = ppo.entropy + (ppo.final_entropy - ppo.entropy) * used
+
+        data = iteration.play(self.act)
+        self.add_targets(data)
+        minibatches = iteration.minibatches(data, ppo.minibatch, ppo.epochs)
+        if self.model.noisy_in_training:
+            minibatches = self._under_the_same_noise(minibatches, iteration)
+        unexplained = (data["target"] - data["value"]).var() / (data["target"].var() + 1e-8)
+        return self.optimizer.descend(self.loss, minibatches, lr, train_mode=True) | {
+            "value/explained_variance": 1 - float(unexplained),
+            "schedule/lr": lr,
+            "schedule/entropy_weight": self.entropy_weight,
+        }
+
+    def _under_the_same_noise(
+        self, minibatches: Iterable[Experience], iteration: Iteration
+    ) -> Iterator[Experience]:
+        """Compute each `log_prob` again, with the old weights and the loss's own dropout masks.
+
+        A ratio then tells how far the weights have moved, and nothing of dropout or batch norm.
+        """
+        old = copy.deepcopy(self.model).train()
+        for data in minibatches:
+            batch = iteration.decisions(data)
+            with torch.no_grad(), forked_generators(iteration.encoder.device):
+                data["log_prob"] = batch.chosen(old(batch, self.settings.oracle).log_policy).cpu()
+            yield data

@@ -31,6 +31,10 @@ _WARM_UP = 0.005  # of the budget
 
 
 class Rollouts(Algorithm):
+    """`algorithm=rollouts`: policy iteration by rollouts. A subclass takes its settings too."""
+
+    _settings_key = "rollouts"
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.settings, self.rules = setup.config.rollouts, setup.config.resolved_rules()
@@ -126,7 +130,9 @@ class Rollouts(Algorithm):
         if len(for_critic):
             data["target"][for_critic] = self.critic_targets(iteration, data.take(for_critic))
         minibatches = iteration.minibatches(data, settings.minibatch)
-        return self.optimizer.descend(self.loss, minibatches, lr) | {"schedule/lr": lr}
+        return self.optimizer.descend(self.loss, minibatches, lr, train_mode=True) | {
+            "schedule/lr": lr
+        }
 
 
 class _Sampling(BatchPlayer):

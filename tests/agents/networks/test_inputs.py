@@ -2,15 +2,18 @@
 
 import numpy as np
 import pytest
+import torch
 
 import agents
 from agents.networks.agent import read_agent
 from agents.networks.inputs import BY_MOVE, CRITIC_INPUTS, POLICY_INPUTS, Inputs
+from agents.training.config import ALGORITHMS
 from scopa_env import InputError, Positions, Rules
-from tests.agents.training.runs import train
+from tests.agents.training.runs import OWN, iteration_of, learner, train
 from tests.helpers import HOUSE, STANDARD, play_beside_the_reference, random_positions
 
 ON_CARDS = "tests.agents.networks.OnCards"
+RAW = ("observation", "cards", "history", "move_card", "move_taken")
 
 
 @pytest.mark.parametrize("rules", STANDARD + HOUSE[:1], ids=str)
@@ -40,3 +43,26 @@ def test_a_network_on_other_inputs_trains_resumes_and_guides_a_search(monkeypatc
 def test_a_network_that_asks_for_the_hidden_cards_is_refused():
     with pytest.raises(InputError, match=r"the input 'hidden', which no network can be shown"):
         train(deals=8, network={"custom": "tests.agents.networks.Peeking"})
+
+
+@pytest.mark.parametrize("algorithm", [*ALGORITHMS, OWN])
+def test_every_algorithm_trains_a_network_on_the_raw_inputs(algorithm):
+    run = learner(algorithm=algorithm, network={"custom": ON_CARDS}, game="scopa_small")
+    before = run.agent().weights
+    run.iterate()
+    after = run.agent().weights
+    for layer in ("card", "play", "seen"):
+        assert not np.array_equal(before[f"policy.{layer}.weight"], after[f"policy.{layer}.weight"])
+
+
+def test_an_algorithm_reads_every_input_in_play_and_in_its_steps_alike():
+    run, in_play = learner(), []
+
+    def act(batch):
+        in_play.append({name: batch.input(name) for name in RAW})
+        return {"choice": torch.zeros(len(batch), dtype=torch.long)}
+
+    iteration = iteration_of(run)
+    later = iteration.decisions(iteration.play(act))
+    for name in RAW:
+        assert torch.equal(torch.cat([step[name] for step in in_play]), later.input(name)), name

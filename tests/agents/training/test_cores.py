@@ -25,14 +25,14 @@ from tests.helpers import ROOT
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [({}, (3, 1)), ({"threads": 64}, (4, 1)), ({"opponent": ["past", "hard"]}, (3, 1)),
-     ({"deals": 100}, (1, 1)), ({"ppo": {"minibatch": 256}}, (1, 1)), ({"algorithm": OWN}, (1, 3)),
-     ({"opponent": ["self", "hard:py:mine.Bot"]}, (1, 3)),
-     ({"network": {"custom": "a.B"}}, (1, 3))],
+     ({"deals": 100}, (1, 1)), ({"ppo": {"minibatch": 256}}, (1, 1)), ({"algorithm": OWN}, (3, 1)),
+     ({"opponent": ["self", "hard:py:mine.Bot"]}, (3, 1)),
+     ({"network": {"custom": "a.B"}}, (3, 1))],
     ids=str,
 )  # fmt: skip
-def test_cores_become_processes_unless_the_run_is_small_or_has_a_users_code(settings, expected):
+def test_cores_become_processes_unless_the_run_is_small(settings, expected):
     config = TrainConfig.parse({"threads": 3} | settings)
-    assert processes_and_threads(config, torch.device("cpu")) == expected
+    assert processes_and_threads(config, torch.device("cpu"), games=512) == expected
 
 
 @pytest.mark.slow
