@@ -14,6 +14,10 @@ from agents.training.interface import Algorithm, Iteration, Setup
 
 
 class Imitation(Algorithm):
+    """`algorithm=imitation`: behavioural cloning. A subclass takes its settings too."""
+
+    _settings_key = "imitation"
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.settings = settings = setup.config.imitation
@@ -51,4 +55,6 @@ class Imitation(Algorithm):
     def learn(self, iteration: Iteration) -> dict[str, float]:
         lr = self.settings.lr * (1 - iteration.share_used)
         minibatches = iteration.minibatches(self.examples(iteration), self.settings.minibatch)
-        return self.optimizer.descend(self.loss, minibatches, lr) | {"schedule/lr": lr}
+        return self.optimizer.descend(self.loss, minibatches, lr, train_mode=True) | {
+            "schedule/lr": lr
+        }

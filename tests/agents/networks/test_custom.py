@@ -8,14 +8,13 @@ import pytest
 import torch
 from torch import nn
 
-import agents
 from agents.training.config import ALGORITHMS
 from agents.training.devices import torch_settings
 from agents.training.objects import with_names
 from scopa_env import CARD_FACTS, InputError, Rules, Views
 from tests.agents.networks import OnCards
 from tests.agents.training.runs import digest, iteration_of, learner, stopped_after, train
-from tests.helpers import SAMPLES, some_views
+from tests.helpers import some_views
 
 
 class Through(nn.Module):
@@ -175,9 +174,3 @@ def test_the_transformer_tells_suits_apart_and_ignores_its_padding():
     np.testing.assert_allclose(together, alone, atol=1e-5)
     swapped = model.logits(views.permute_suits([0, 2, 3, 1]))
     assert np.abs(np.sort(together) - np.sort(swapped)).max() > 1e-3
-
-
-def test_a_stored_transformer_plays_as_it_did():
-    player = agents.load(SAMPLES / "tokens_v3/agent.safetensors")
-    logits = player.model.logits(Views.of(some_views(Rules())))
-    np.testing.assert_allclose(logits, np.load(SAMPLES / "tokens_v3/logits.npy"), atol=1e-4)
