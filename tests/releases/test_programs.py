@@ -50,6 +50,8 @@ def takes_every_old_call(new, old):
         old = [SCOPE_NOW if was == SCOPE_THEN else was for was in old]
     if NOW_PRESET not in old:
         new = [[*entry[:2], "False"] if entry == NOW_PRESET else entry for entry in new]
+    # An argument that every old call gave may have got a default.
+    new = [[*entry[:2], None] if [*entry[:2], None] in old else entry for entry in new]
 
     def positional(parameters):
         return [entry for entry in parameters if entry[1] in POSITIONAL]

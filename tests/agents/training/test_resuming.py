@@ -62,11 +62,13 @@ def inputs(monkeypatch):
         Path(name).write_text(text)
     shutil.copy(ROOT / "tests/agents/networks/__init__.py", "net.py")
     shutil.copy(ROOT / "examples/reinforce.py", "method.py")
+    Path("slope").write_text("1")
     edit("bot.py", "", "")
     return {
         "base": lambda: train(resume="base", deals=16),
         "records": lambda: Path("records.jsonl").write_text(f"{scopa}\n" * 2),
         "helper": lambda: edit("helper.py", "0", "-1"),
+        "argument": lambda: Path("slope").write_text("-1"),
         "program": lambda: edit("program.py", "[0]", "[-1]"),
         "net": lambda: edit("net.py", "tanh", "relu"),
         "method": lambda: edit("method.py", "0.1 *", "0.5 *"),
@@ -79,6 +81,7 @@ READERS = [
     ("base", {"algorithm": "imitation", "imitation": {"teacher": "base"}}),
     ("records", {"algorithm": "imitation", "imitation": {"records": "records.jsonl"}}),
     ("helper", {"opponent": "py:bot.Bot"}),
+    ("argument", {"opponent": "py:tests.agents.players.outside.test_python.from_file:slope"}),
     ("program", {"opponent": f"cmd:{sys.executable} program.py"}),
     ("net", {"network": {"custom": "net.Bilinear"}}),
     ("method", {"algorithm": "method.Reinforce"}),
