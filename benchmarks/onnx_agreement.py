@@ -16,10 +16,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import agents
-from agents.export.onnx.knowledge import inputs_of
-from agents.export.onnx.model import session_of
 from agents.players.levels import WEIGHTS
 from agents.players.network import NetworkPlayer
+from agents.players.onnx.format import inputs_of
+from agents.players.onnx.runtime import session_of
 from scopa_env import ALL_GAMES, GAMES, Position, Rules, View, Views
 
 HOUSE = [
@@ -35,6 +35,7 @@ TRAINED: dict[str, dict[str, Any]] = {
     "features 1": {"features": 1},
     "features 2, in matches": {"features": 2, "episode": "match"},
     "history, mixed": {"network": "history", "algorithm": "mmd"},
+    "tokens": {"network": "tokens"},
     "sparse": {"network": {"sparse": 64}, "algorithm": "rollouts"},
 }
 _MOST_CROWDED = 20

@@ -23,9 +23,9 @@ from typing import Any
 from playwright.sync_api import Browser, sync_playwright
 
 import agents
-from agents.export.onnx.knowledge import inputs_of
-from agents.export.onnx.model import session_of
 from agents.players.levels import WEIGHTS
+from agents.players.onnx.format import inputs_of
+from agents.players.onnx.runtime import session_of
 from agents.players.outside.protocol import encode_view
 from scopa_env import GAMES, Position, Rules, View
 

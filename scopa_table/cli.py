@@ -37,7 +37,7 @@ def make_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="NAME",
-        help="offer an exported agent, or any other player, as an opponent; may be repeated",
+        help="offer a run, an ONNX file or any other player as an opponent; may be repeated",
     )
     add("--export", metavar="FILE", help="write all finished matches as records, and stop")
     return parser

@@ -10,7 +10,15 @@ from agents.networks.architecture import Architecture
 from agents.networks.sparse import weights_fit as sparse_weights_fit
 from agents.networks.sparse_inputs import VERSION as SPARSE_FEATURES
 from agents.runtime.folders import resume_hint
-from agents.runtime.formats import CHECKPOINT, CHECKPOINT_FILE, Format, Tensors, all_finite, too_new
+from agents.runtime.formats import (
+    CHECKPOINT,
+    CHECKPOINT_FILE,
+    Format,
+    Tensors,
+    all_finite,
+    is_onnx,
+    too_new,
+)
 from agents.runtime.imports import is_nameless, was_given, without_hash
 from agents.runtime.settings import user_path
 from scopa_env import InputError, Rules, feature_layouts, house_rules, resolve_rules
@@ -22,6 +30,21 @@ _FORMAT = Format("agent", 3, f"Give the {AGENT_FILE} that training wrote, or cop
 
 class OtherGame(InputError):
     """An agent was asked to play a game that it was not trained for."""
+
+
+def other_game(path: Path, trained: str, asked: str) -> OtherGame:
+    return OtherGame(
+        f"{path} was trained for {trained}, not {asked}. "
+        f"Use game={trained}, or an agent trained for {asked}."
+    )
+
+
+def only_plays(path: Path) -> InputError:
+    """The error for an ONNX file where an agent's weights are needed."""
+    return InputError(
+        f"{path} is an ONNX file, which can only play. Name the run's folder or the "
+        f"{AGENT_FILE} that it was exported from."
+    )
 
 
 def untrained_heads(section: str, settings: Mapping[str, Any]) -> dict[str, str]:
@@ -110,6 +133,8 @@ def is_outdated(run: Path) -> bool:
 
 def read_agent(path: Path, game: str | None = None) -> Agent:
     """An exported agent, for `game` if that is given. A run's folder stands for its agent."""
+    if is_onnx(path) and path.is_file():
+        raise only_plays(path)
     if (path / AGENT_FILE).is_file():
         if is_outdated(path):
             raise InputError(
@@ -128,11 +153,8 @@ def read_agent(path: Path, game: str | None = None) -> Agent:
         raise _FORMAT.refuse(path, f"has a damaged header ({error})") from None
     if architecture.sparse and features > SPARSE_FEATURES:
         raise too_new(path, "sparse feature version", features, SPARSE_FEATURES)
-    if game not in (None, rules.game):
-        raise OtherGame(
-            f"{path} was trained for {rules.game}, not {game}. "
-            f"Use game={rules.game}, or an agent trained for {game}."
-        )
+    if game is not None and game != rules.game:
+        raise other_game(path, rules.game, game)
     if not _fits(agent):
         raise _FORMAT.refuse(path, "has weights that are damaged or do not fit its architecture")
     return agent

@@ -1,5 +1,6 @@
 """The networks in PyTorch: the dense one, the sparse one, and how any is made."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,9 @@ from scopa_env import CARDS, Rules
 
 
 def linear_layers(sizes: LayerSizes) -> dict[str, nn.Linear]:
-    return {name: nn.Linear(*size) for name, size in sizes.items()}
+    with warnings.catch_warnings():  # The heads of a module with an empty summary have no weights.
+        warnings.filterwarnings("ignore", "Initializing zero-element tensors")
+        return {name: nn.Linear(*size) for name, size in sizes.items()}
 
 
 class TorchLayers(dense.Layers[Tensor]):
@@ -132,7 +135,8 @@ class SparseScorer(SparseLayers):
 
     def forward(self, picks: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
         logits = self.run(picks)[1] / POINTS_A_LOGIT
-        return logits, logits.new_empty(int(owner[-1]) + 1, 0)
+        decisions: Any = owner[-1].item() + 1  # An export can follow `item`, and not `int`.
+        return logits, logits.new_empty(decisions, 0)
 
 
 def make_network(shape: Architecture, features: int, rules: Rules) -> nn.Module:

@@ -1,8 +1,6 @@
 """Between agents and PyTorch modules: playing through a module, and each as the other."""
 
 import copy
-import io
-import warnings
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,11 +14,10 @@ from agents.networks.agent import Agent
 from agents.networks.architecture import Architecture
 from agents.networks.custom import as_tensor, inputs_of
 from agents.networks.inference import NetworkModel
-from agents.networks.inputs import PLAY_SIZE, Inputs
+from agents.networks.inputs import Inputs
 from agents.runtime.code import digest_of_object
 from agents.runtime.imports import name_object
 from scopa_env import (
-    CARDS,
     FEATURE_VERSIONS,
     InputError,
     Positions,
@@ -160,51 +157,3 @@ class TorchModel(NetworkModel):
             self.module.run_policy(self._batch(views).input)[1]
         )
         return logits[0].numpy()
-
-    def traced(self, opset: int) -> tuple[bytes, list[str]]:
-        """The policy as an ONNX model for one decision, and the names of the model's inputs."""
-        context, move = feature_layouts(self.agent.features)
-        shapes = {"context": (1, context.size), "features": (3, move.size)}
-        known = shapes | {"plays": (1, CARDS, PLAY_SIZE), "play_mask": (1, 1, CARDS)}
-        names = [
-            *shapes,
-            *(name for name in self.module.inputs[:-1] if name not in (*shapes, "owner")),
-        ]
-        file, custom = io.BytesIO(), self.agent.architecture.custom
-        if lacking := [name for name in names if name not in known]:
-            raise InputError(
-                f"An ONNX file cannot compute the input {lacking[0]!r} of {custom}. "
-                "Serve the agent from Python with scopa-bot."
-            )
-        try:
-            # What the tracer only warns of is found by running the result beside this model.
-            with warnings.catch_warnings(action="ignore"):
-                torch.onnx.export(
-                    _OneDecision(self.module, names).eval(),
-                    tuple(torch.zeros(known[name]) for name in names),
-                    file,  # type: ignore[arg-type]
-                    input_names=names,
-                    dynamic_axes={"features": {0: "moves"}},
-                    opset_version=opset,
-                    dynamo=False,
-                )
-        except Exception as error:  # A user's class may fail in any way.
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(
-                f"PyTorch cannot write {custom} in ONNX ({cause}). "
-                "Use other operations there, or serve the agent from Python with scopa-bot."
-            ) from None
-        return file.getvalue(), names
-
-
-class _OneDecision(nn.Module):
-    """The policy's logits, where every move belongs to the one decision."""
-
-    def __init__(self, model: ActorCritic, names: list[str]) -> None:
-        super().__init__()
-        self.model, self._names = model, names
-
-    def forward(self, *tensors: Tensor) -> Tensor:
-        inputs = dict(zip(self._names, tensors, strict=True))
-        inputs["owner"] = torch.zeros_like(inputs["features"][:, 0], dtype=torch.long)
-        return self.model.run_policy(inputs.__getitem__)[0]

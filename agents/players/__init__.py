@@ -5,5 +5,6 @@ from agents.networks.inference import NetworkModel
 from agents.players.expert import Expert
 from agents.players.ismcts import Ismcts
 from agents.players.network import NetworkPlayer
+from agents.players.onnx.player import OnnxPlayer
 
-__all__ = ["Agent", "Expert", "Ismcts", "NetworkModel", "NetworkPlayer"]
+__all__ = ["Agent", "Expert", "Ismcts", "NetworkModel", "NetworkPlayer", "OnnxPlayer"]

@@ -2,10 +2,11 @@
 
 from torch import nn
 
-from agents.networks.agent import OtherGame
+from agents.networks.agent import only_plays
 from agents.networks.torch_agents import network_of
-from agents.players.network import NetworkPlayer
-from scopa_env import ALL_GAMES, GameLike, InputError, Player, resolve_rules
+from agents.players.network import NetworkPlayer, load_in_own_game
+from agents.players.onnx.player import OnnxPlayer
+from scopa_env import GameLike, InputError, Player, resolve_rules
 from scopa_env.players import PlayerLike, PlayerName
 
 _NETWORKS = ("easy", "medium", "hard_net", "file", "net")
@@ -31,6 +32,8 @@ def load_network(name: PlayerLike, game: GameLike | None = None) -> nn.Module:
         InputError: If the player is not a network, or was trained for another game.
     """
     player = name if isinstance(name, Player) else _load(PlayerName.parse(name), game)
+    if isinstance(player, OnnxPlayer):
+        raise only_plays(player.path)
     if not isinstance(player, NetworkPlayer):
         raise _no_network(type(name).__name__ if name is player else name)
     return network_of(player.agent)
@@ -49,10 +52,4 @@ def _load(name: PlayerName, game: GameLike | None) -> Player:
     # It is refused by its name, since loading it might start a program.
     if name.pair or (name.is_known and name.kind not in _NETWORKS):
         raise _no_network(name)
-    *first, last = ALL_GAMES if game is None else [game]
-    for tried in first:
-        try:
-            return name.load(resolve_rules(tried, None))
-        except OtherGame:
-            continue
-    return name.load(resolve_rules(last, None))
+    return load_in_own_game(name) if game is None else name.load(resolve_rules(game, None))

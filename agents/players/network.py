@@ -1,19 +1,22 @@
 """A trained agent as a player, and the names `file:`, `net:` and `sample:`."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from agents.networks.agent import Agent, read_agent, read_standard_agent, write_agent
+from agents.networks.agent import Agent, OtherGame, read_agent, read_standard_agent, write_agent
 from agents.networks.inference import NetworkModel
+from agents.players.onnx.player import OnnxPlayer
 from agents.ragged import draw_moves, softmax
+from agents.runtime.formats import is_onnx
 from agents.runtime.imports import is_nameless
 from agents.runtime.settings import user_path
 from agents.search.determinization import fitted_belief
 from agents.search.presets import ONE_PLY, Models
 from agents.search.search import move_values
-from scopa_env import CARDS, InputError, Player, Rules, View, Views
+from scopa_env import ALL_GAMES, CARDS, InputError, Player, Rules, View, Views
 from scopa_env.arrays import Doubles, Ints
 from scopa_env.files import refuse_existing
 from scopa_env.pickling import Data
@@ -46,7 +49,7 @@ class NetworkPlayer(PickledPlayer):
 
     def probabilities(self, views: Views) -> Doubles:
         views = Views.of(views)
-        if not self.draws_randomly or not len(views):
+        if not self.draws_randomly:
             return super().probabilities(views)
         return softmax(self.model.logits(views), views.move_list.offsets)
 
@@ -91,9 +94,19 @@ class NetworkPlayer(PickledPlayer):
         return self.model.network_hashes()
 
 
-def load_file(path: str | None, rules: Rules) -> NetworkPlayer:
-    """file:PATH, or the path alone."""
+def load_file(path: str | None, rules: Rules) -> NetworkPlayer | OnnxPlayer:
+    """file:PATH, or the path alone: a run's folder, an agent's file or an ONNX file."""
+    if path and is_onnx(user_path(path)):
+        return OnnxPlayer.read(user_path(path), rules)
     return NetworkPlayer(read_standard_agent(path, rules.game))
+
+
+def load_in_own_game(name: PlayerName) -> Player:
+    """A network for the game that it was trained for. A shipped one is loaded for Scopa."""
+    for game in ALL_GAMES[:-1]:
+        with suppress(OtherGame):
+            return name.load(Rules(game))
+    return name.load(Rules(ALL_GAMES[-1]))
 
 
 def load_custom(argument: str | None, rules: Rules) -> NetworkPlayer:

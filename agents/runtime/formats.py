@@ -1,7 +1,8 @@
 """Safetensors files with a versioned JSON header: the container of agents and checkpoints."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,9 @@ from scopa_env.files import write_atomically
 Tensors = dict[str, NDArray[Any]]
 MAX_BYTES = 2**30
 CHECKPOINT_FILE = "checkpoint.safetensors"
-_KEY = "scopa_env"
+METADATA_KEY = "scopa_env"
+# From its third byte on, an exported ONNX file names its producer.
+_ONNX_PRODUCER = b"\x12\x09scopa-env"
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Format:
         text = json.dumps({"kind": self.kind, "format": self.version, **header})
         # Older versions of safetensors store an array's memory as it lies, whatever its strides.
         in_order = {name: np.asarray(array, order="C") for name, array in tensors.items()}
-        write_atomically(path, save(in_order, {_KEY: text}))
+        write_atomically(path, save(in_order, {METADATA_KEY: text}))
 
     def refuse(self, path: Path, reason: str) -> InputError:
         """The error for a file that cannot be used, with a `reason` such as "is a folder"."""
@@ -52,16 +55,22 @@ class Format:
             InputError: If the file is missing, damaged, too large, of another kind or too new.
         """
         try:
-            if not path.is_file():
-                raise self.refuse(path, "is a folder" if path.is_dir() else "does not exist")
-            if path.stat().st_size > MAX_BYTES:
-                raise self.refuse(path, "is larger than the limit of 1 GiB")
-            with safe_open(path, "numpy") as file:
-                header = self._header(path, (file.metadata() or {}).get(_KEY))
+            with self.reading(path), safe_open(path, "numpy") as file:
+                header = self.header(path, (file.metadata() or {}).get(METADATA_KEY))
                 names = file.keys() if tensors else []
                 return header, {name: file.get_tensor(name) for name in names}
         except (SafetensorError, TypeError):
             raise self.refuse(path, "is truncated, damaged or not a safetensors file") from None
+
+    @contextmanager
+    def reading(self, path: Path) -> Iterator[None]:
+        """A context to read a file in. Raises InputError if it is missing, huge or unreadable."""
+        try:
+            if not path.is_file():
+                raise self.refuse(path, "is a folder" if path.is_dir() else "does not exist")
+            if path.stat().st_size > MAX_BYTES:
+                raise self.refuse(path, "is larger than the limit of 1 GiB")
+            yield
         except OSError as error:
             raise self.refuse(path, f"cannot be read ({error})") from None
 
@@ -73,11 +82,12 @@ class Format:
             raise self.refuse(path, f"has a damaged header: {stated!r:.40} is no feature version")
         return stated
 
-    def _header(self, path: Path, text: str | None) -> dict[str, Any]:
+    def header(self, path: Path, text: str | None) -> dict[str, Any]:
+        """Parse a file's header. Raises InputError if it is missing, of another kind or too new."""
         try:
             header: dict[str, Any] = json.loads(text or "")
             kind, version = header["kind"], header["format"]
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, RecursionError):
             raise self.refuse(path, "was not written by scopa-env") from None
         if kind != self.kind:
             raise self.refuse(path, f"is of the kind {kind!r}, not {self.kind!r}")
@@ -89,6 +99,18 @@ class Format:
 
 
 CHECKPOINT = Format("checkpoint", 3, "Give the out= folder of a training run as resume=.")
+
+
+def is_onnx(path: Path) -> bool:
+    """Whether a path is named as an ONNX file, or is an exported one under any other name."""
+    with suppress(OSError):
+        if path.is_dir():
+            return False
+        if path.is_file():
+            with path.open("rb") as file:
+                if file.read(2 + len(_ONNX_PRODUCER))[2:] == _ONNX_PRODUCER:
+                    return True
+    return path.suffix.lower() == ".onnx"
 
 
 def all_finite(tensors: Tensors) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agents.networks.agent import AGENT_FILE, OtherGame
 from agents.players.network import NetworkPlayer
+from agents.players.onnx.player import OnnxPlayer
 from agents.players.outside.program import Hosted, Program, split_command
 from agents.players.outside.python import find_class
 from agents.players.outside.watched import Watched, close_or_warn
@@ -14,6 +15,7 @@ from agents.runtime.settings import user_path
 from scopa_env import GAMES, InputError, Player, Position, Rules, house_rules
 from scopa_env.players import PlayerName, load
 from scopa_table.play.dealer import random_deck
+from scopa_table.play.table import LEVELS
 
 _LABEL_LENGTH = 24
 
@@ -49,9 +51,9 @@ def _tried(name: str, rules: Rules) -> Player:
     if isinstance(player, Program):
         player.if_too_slow = "The table waits no longer, so make it answer sooner."
     try:
-        if isinstance(player, NetworkPlayer) and house_rules(player.agent.rules):
+        if house_rules(own := _own_rules(player) or rules):
             raise InputError(
-                f"{name} was trained for {player.agent.rules}, and the table plays without house "
+                f"{name} was trained for {own}, and the table plays without house "
                 "rules. Name an agent trained without them."
             )
         Watched(name, player).choose(Position.from_deck(random_deck(rules), rules).view(0))
@@ -61,11 +63,18 @@ def _tried(name: str, rules: Rules) -> Player:
     return player
 
 
+def _own_rules(player: Player) -> Rules | None:
+    """The rules that a bare network is for."""
+    if isinstance(player, NetworkPlayer):
+        return player.agent.rules
+    return player.rules if isinstance(player, OnnxPlayer) else None
+
+
 def _label(name: str, player: Player) -> str:
     """agent:WORDS:HASH. A file's hash is that of its weights, so it may move."""
     words = "+".join(map(_words, PlayerName.parse(name).members))
     weights = player.network_hashes()
-    if PlayerName.parse(name).kind == "file" and isinstance(player, NetworkPlayer):
+    if PlayerName.parse(name).kind == "file":
         digest = weights[0]
     else:
         digest = hashlib.sha256(ascii([name, *weights]).encode()).hexdigest()
@@ -76,11 +85,12 @@ def _words(name: PlayerName) -> str:
     kind, argument = name.entry, name.argument
     if argument is None or argument.isdigit():
         return name.text
+    if name.inner and name.kind in LEVELS:  # "hard" alone would read as the table's own level.
+        return f"{kind}:{_words(name.inner)}"
     if kind == "file":
         file = user_path(argument).resolve()
-        return (
-            file.parent.name if file.name == AGENT_FILE else file.name.removesuffix(".safetensors")
-        )
+        stem = file.name.removesuffix(".safetensors").removesuffix(".onnx")
+        return file.parent.name if file.name == AGENT_FILE else stem
     if kind == "cmd":
         command = split_command(argument, windows=os.name == "nt")
         script = command[1:] and os.path.isfile(user_path(command[1]))  # noqa: PTH113

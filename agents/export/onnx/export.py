@@ -3,25 +3,26 @@
 import json
 import os
 import random
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from agents.export.onnx.knowledge import INPUTS, Port, checked_knowledge, inputs_of
+from agents.export.onnx.knowledge import checked_knowledge
 from agents.export.onnx.networks import logits_of
+from agents.export.onnx.sources import find_network
 from agents.export.onnx.values import Value, first_of
-from agents.networks.agent import OtherGame
-from agents.players.levels import WEIGHTS
 from agents.players.network import NetworkPlayer
+from agents.players.onnx.format import FORMAT, INPUTS, OUTPUTS, inputs_of
 from agents.ragged import TIE
+from agents.runtime.formats import METADATA_KEY
 from agents.runtime.settings import user_path
 from scopa_env import (
-    ALL_GAMES,
     CARDS,
-    GAMES,
     HOUSE_RULES,
+    GameLike,
     InputError,
     Position,
     Rules,
@@ -35,84 +36,17 @@ from scopa_env import (
     resolve_rules,
 )
 from scopa_env.files import creating, refuse_existing
-from scopa_env.players import PlayerName, load, numbered_levels
+from scopa_env.players import PlayerLike
 
-_SHIPPED = ("easy", "medium", "hard_net")
-_SEARCHES = ("hard", "master", "responder")
-_OWN = "a run's folder or its agent.safetensors"
+if TYPE_CHECKING:
+    from torch.nn import Module
+
 # The rules that the graph follows, or that do not bear on a move.
 EXPRESSED = {
     *("target", "seats", "pack", "hand_size", "table_size", "redeal_kings"),
     *("asso_piglia_tutto", "asso_scopa", "quindici", "fewest_cards", "last_card_scopa"),
     *("napola", "re_bello", "partial_primiera"),
 }
-
-
-def _way_out(game: str) -> str:
-    if game in GAMES:
-        return f"Name {', '.join(_SHIPPED)}, or {_OWN}."
-    return f"No network ships for {game}. Train one, and name {_OWN}."
-
-
-def _network_of_search(name: PlayerName, game: str) -> str:
-    """What to export in place of a search, in words."""
-    if (inner := name.inner) and name.kind != "responder":
-        if inner.kind in _SEARCHES:
-            return _network_of_search(inner, game)
-        try:
-            _check_kind(inner, game)
-        except InputError as error:
-            return str(error)
-        path = PlayerName.parse(inner.file)
-        return (
-            f"Export its network, {path if inner.kind == 'file' and path.is_bare_path else inner}."
-        )
-    if game not in GAMES:
-        return _way_out(game)
-    if name.level == 1:
-        return "Export its network, hard_net@1."
-    sparse = WEIGHTS / game / "sparse.safetensors"
-    return f"Export its network, hard_net. It also asks a sparse one, {sparse}."
-
-
-def _check_kind(name: PlayerName, game: str) -> None:
-    """Refuse a player without a network, by its name: loading it might start a program."""
-    if not name.is_known:
-        load(name.text, game)  # This refuses it, with the nearest known name.
-    if name.kind in _SEARCHES:
-        raise InputError(
-            f"{name} searches, and a file can hold only a network. {_network_of_search(name, game)}"
-        )
-    if name.kind == "sample":
-        return _check_kind(name.inner, game) if name.inner else None
-    if name.kind in _SHIPPED and game not in GAMES:
-        raise InputError(f"{name} plays only {', '.join(GAMES)}. {_way_out(game)}")
-    if name.kind not in (*_SHIPPED, "file", "net"):
-        raise InputError(f"{name} has no network to export. {_way_out(game)}")
-
-
-def load_network(name: str, game: str | None) -> NetworkPlayer:
-    """The player for this game, or without one, for the first game that it plays."""
-    wanted, parsed = Rules(ALL_GAMES[0] if game is None else game).game, PlayerName.parse(name)
-    if parsed.pair:
-        raise InputError(
-            f"{name} is a pair, and a file holds one network. Export {parsed.pair[0]} and "
-            f"{parsed.pair[1]} one at a time."
-        )
-    _check_kind(parsed, wanted)
-    for tried in (wanted, *ALL_GAMES):
-        try:
-            player = load(name, tried)
-        except OtherGame:
-            continue
-        if game is not None and tried != wanted:
-            raise InputError(
-                f"{name} was trained for {tried}, not {wanted}. Leave the game out to export it "
-                f"for {tried}, or name an agent trained for {wanted}."
-            )
-        assert isinstance(player, NetworkPlayer)
-        return player
-    raise AssertionError
 
 
 def rules_for(trained: Rules, given: RulesLike) -> Rules:
@@ -131,19 +65,16 @@ def rules_for(trained: Rules, given: RulesLike) -> Rules:
 # The file
 
 
-FORMAT = 1
-OUTPUTS = {
-    "probabilities": Port(("moves",), "the chance that the player makes each of `legal_moves`"),
-    "logits": Port(("moves",), "the network's score for each. Their softmax is its distribution"),
-}
 _CHECKED_DEALS = 2
 # Far above rounding, and far below what a wrong input does to a logit.
 _TOLERANCE = 1e-3
-_TRACEABLE = "Use only tensor operations in your class, with no branch on its inputs or their size"
+_TRACEABLE = (
+    "Make your class draw no random numbers in eval mode and never branch on the number of moves"
+)
 
 
 def _outputs(player: NetworkPlayer, rules: Rules) -> dict[str, Value]:
-    logits = logits_of(player, checked_knowledge(rules)).reshape(-1)
+    logits = logits_of(player.model, checked_knowledge(rules)).reshape(-1)
     probabilities = (
         logits.softmax() if player.draws_randomly else first_of(logits >= logits.max() - TIE)
     )
@@ -152,10 +83,10 @@ def _outputs(player: NetworkPlayer, rules: Rules) -> dict[str, Value]:
 
 def _description(name: str, player: NetworkPlayer, rules: Rules) -> dict[str, Any]:
     return {
-        "kind": "onnx",
-        "format": FORMAT,
+        "kind": FORMAT.kind,
+        "format": FORMAT.version,
         "package_version": __version__,
-        "player": PlayerName.parse(name).with_levels(numbered_levels([name])).text,
+        "player": name,
         "weights_sha256": player.agent.digest(),
         "mixed": player.draws_randomly,
         "game": rules.game,
@@ -179,9 +110,9 @@ def _random_views(rules: Rules) -> Iterator[View]:
 
 def _check(name: str, player: NetworkPlayer, rules: Rules, content: bytes) -> None:
     """Run the file beside the player, since tracing a user's class can go wrong in silence."""
-    from agents.export.onnx.model import session_of
+    from agents.players.onnx.runtime import cause_of, session_of
 
-    cure = _TRACEABLE if player.agent.architecture.custom else "Upgrade onnxruntime"
+    cure = _TRACEABLE if player.agent.architecture.needs_torch else "Upgrade onnxruntime"
     advice = f"{cure}, or serve the player from Python with scopa-bot."
     views = list(_random_views(rules))
     expected = np.concatenate([player.model.logits(Views.of(view)) for view in views])
@@ -191,7 +122,7 @@ def _check(name: str, player: NetworkPlayer, rules: Rules, content: bytes) -> No
         session = session_of(content)
         found = np.concatenate([session.run(["logits"], inputs_of(view))[0] for view in views])
     except Exception as error:  # onnxruntime's errors have no common class.
-        raise InputError(f"onnxruntime cannot run {name} ({error}). {advice}") from None
+        raise InputError(f"onnxruntime cannot run {name} ({cause_of(error)}). {advice}") from None
     if found.shape != expected.shape or not np.allclose(found, expected, _TOLERANCE, _TOLERANCE):
         raise InputError(f"In ONNX, {name} scores moves otherwise than in Python. {advice}")
 
@@ -207,18 +138,21 @@ def _new_file(path: object) -> Path:
 
 
 def export_onnx(
-    player: str | os.PathLike[str],
+    player: "PlayerLike | Module",
     path: str | os.PathLike[str],
     *,
-    game: str | None = None,
+    game: GameLike | None = None,
     rules: RulesLike = None,
 ) -> dict[str, Any]:
-    """Write a network, with the code of its features, to a new ONNX file that plays without Python.
+    """Write a network, with the code of its inputs, to a new ONNX file that plays without Python.
 
     Args:
-        player: A network's name or path, such as "hard_net" or a run's folder.
+        player: A network's name or path, such as "hard_net" or a run's folder; the player that
+            `agents.load` gives for one; or a `torch.nn.Module` with the interface of a network,
+            which is left as it is.
         path: The file to write.
-        game: By default, the game that the network was trained for.
+        game: A game's name, or whole `Rules`. By default, the game that the network was trained
+            for. A module cannot tell that, so its default is "scopa".
         rules: Changes to the house rules that it was trained for.
 
     Returns:
@@ -230,14 +164,18 @@ def export_onnx(
     from agents.export.onnx.model import serialised
 
     file = _new_file(path)
-    if not isinstance(player, str | os.PathLike):
-        raise InputError(f"Give a player's name or path, such as 'hard_net', not {player!r}.")
-    name = player.strip() if isinstance(player, str) else f"file:{os.fspath(player)}"
-    network = load_network(name, rules.game if game is None and isinstance(rules, Rules) else game)
-    resolved = rules_for(network.agent.rules, rules)
-    about = _description(name, network, resolved)
-    content = serialised(_outputs(network, resolved), OUTPUTS, {"scopa_env": json.dumps(about)})
-    _check(name, network, resolved, content)
+    if isinstance(game, Rules):
+        game, rules = None, resolve_rules(game, rules)
+    if game is None and isinstance(rules, Rules):
+        game = rules.game
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"torch\.")  # of a module that is only tried out
+        name, network = find_network(player, game, rules)
+        resolved = rules_for(network.agent.rules, rules)
+        about = _description(name, network, resolved)
+        outputs = _outputs(network, resolved)
+        content = serialised(outputs, OUTPUTS, {METADATA_KEY: json.dumps(about)})
+        _check(name, network, resolved, content)
     with creating(file) as draft:
         draft.write(content)
     return about | {"path": str(file)}

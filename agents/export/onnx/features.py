@@ -60,7 +60,7 @@ Parts = dict[str, Value]
 Signs = Sequence[tuple[Value, float]]
 
 
-def _laid_out(layout: Mapping[str, slice], parts: Mapping[str, Value]) -> Value:
+def laid_out(layout: Mapping[str, slice], parts: Mapping[str, Value]) -> Value:
     return join(*(parts[name] for name in layout))
 
 
@@ -413,7 +413,7 @@ def encode(known: Knowledge, version: int, sees_score: bool) -> tuple[Value, Val
     if "match" in context and not sees_score:
         context["match"] *= 0
     context_layout, move_layout = feature_layouts(version)
-    return _laid_out(context_layout, context), _laid_out(move_layout, move)
+    return laid_out(context_layout, context), laid_out(move_layout, move)
 
 
 def encode_plays(known: Knowledge) -> tuple[Value, Value]:

@@ -1,8 +1,8 @@
-"""The graph's inputs, their checks, and what the seat to move knows from them."""
+"""The checks of a file's inputs, and what the seat to move knows from them."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,8 @@ from agents.export.onnx.values import (
     stack,
     where,
 )
-from scopa_env import CARDS, RANKS, Card, Move, Play, Rules, View
+from agents.players.onnx.format import INPUTS
+from scopa_env import CARDS, RANKS, Rules
 from scopa_env.arrays import Bools, Floats
 
 MAX_SEATS = 4
@@ -152,59 +153,12 @@ class Knowledge:
         return self.evidence[PASSED_SCOPA].row(1)
 
 
-# The inputs and their checks
+# The checks of the inputs
 
 
-class Port(NamedTuple):
-    """An input or an output of the graph."""
-
-    shape: tuple[int | str, ...]
-    meaning: str
-
-
-INPUTS = {
-    "hand": Port((CARDS,), "1 for each card in the hand"),
-    "table": Port((CARDS,), "1 for each card on the table"),
-    "piles": Port((2, CARDS), "1 for each card taken in this deal: own side, then other"),
-    "last_taker": Port((2,), "1 for the side that took last, if any: own, then other"),
-    "scope": Port((2,), "the scope of this deal: own side, then other"),
-    "score": Port((2,), "the points of the match's finished deals: own side, then other"),
-    "match": Port((1,), "1 in a match to the rules' target, and 0 in a single deal"),
-    "history": Port(
-        ("plays", 2, CARDS),
-        "this deal's plays by every seat, the oldest first: 1 for the card played, "
-        "then 1 for each card that it took",
-    ),
-    "legal_moves": Port(("moves", 2, CARDS), "the moves to choose from, written as in `history`"),
-}
 _NUMBERS = ("scope", "score")
 # Error messages, each with a value that is above 0 if the error applies.
 Faults = Iterator[tuple[str, Value]]
-
-
-def inputs_of(view: View) -> dict[str, NDArray[np.int32]]:
-    """The graph's inputs for a view, as a program would give them."""
-
-    def cards(listed: tuple[Card, ...]) -> list[bool]:
-        return [card in listed for card in range(CARDS)]
-
-    def moves(listed: tuple[Move | Play, ...]) -> NDArray[np.bool_]:
-        rows = [(cards((move.card,)), cards(move.taken)) for move in listed]
-        return np.array(rows, bool).reshape(-1, 2, CARDS)
-
-    sides, taker = (view.seat % 2, 1 - view.seat % 2), view.last_taker
-    facts = {
-        "hand": cards(view.hand),
-        "table": cards(view.table),
-        "piles": [cards(view.piles[side]) for side in sides],
-        "last_taker": [taker is not None and taker % 2 == side for side in sides],
-        "scope": [view.scope[side] for side in sides],
-        "score": [view.score[side] for side in sides],
-        "match": [view.episode == "match"],
-        "history": moves(view.history),
-        "legal_moves": moves(view.legal_moves),
-    }
-    return {name: np.array(fact, np.int32) for name, fact in facts.items()}
 
 
 def _faults_of_form(inputs: Mapping[str, Value]) -> Faults:

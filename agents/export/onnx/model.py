@@ -1,25 +1,20 @@
-"""Writes values as an ONNX model, and runs one. Only this file needs the extra `onnx`."""
+"""Writes values as an ONNX model. It needs the extra `onnx`."""
 
-import os
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from agents.export.onnx.knowledge import INPUTS, Port
 from agents.export.onnx.values import FLOAT, INT32, OPSET, Value
+from agents.players.onnx.format import INPUTS, Port
 from scopa_env import __version__
 from scopa_env.errors import needs
 
-# Unless this is set before it loads, onnxruntime reports its use to its maker.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 with needs("onnx"):
-    import onnxruntime
-    from onnx import compose, helper, load_from_string, numpy_helper
+    from onnx import GraphProto, helper, numpy_helper
 
 # That of the opset, so that older runtimes open the file too.
 _IR_VERSION = 8
-_FATAL_ONLY = 4
 
 
 def _ancestry(values: Iterable[Value]) -> list[Value]:
@@ -35,7 +30,7 @@ def _ancestry(values: Iterable[Value]) -> list[Value]:
 def _as_key(attribute: Any) -> Hashable:
     if isinstance(attribute, np.ndarray):
         return attribute.dtype.str, attribute.shape, attribute.tobytes()
-    return repr(attribute)
+    return id(attribute) if isinstance(attribute, GraphProto) else repr(attribute)
 
 
 class _Writer:
@@ -55,7 +50,7 @@ class _Writer:
             name = self._names[key] = f"v{len(self._names)}"
             if value.operator == "Constant":
                 self.constants.append(numpy_helper.from_array(value.attributes["value"], name))
-            elif value.operator == "Model":
+            elif value.operator == "Graph":
                 self._embed(inputs, name, **value.attributes)
             else:
                 # Older runtimes fail on nodes without a name, when they fuse several.
@@ -66,10 +61,10 @@ class _Writer:
     def rename(self, old: str, new: str) -> None:
         self.nodes.append(helper.make_node("Identity", [old], [new], new))
 
-    def _embed(self, inputs: list[str], output: str, model: bytes, names: tuple[str, ...]) -> None:
-        graph = compose.add_prefix_graph(load_from_string(model).graph, f"{output}/")
-        for ours, theirs in zip(inputs, names, strict=True):
-            self.rename(ours, f"{output}/{theirs}")
+    def _embed(self, inputs: list[str], output: str, graph: Any) -> None:
+        """PyTorch names its values after operators and weights, so none is named as ours are."""
+        for ours, theirs in zip(inputs, graph.input, strict=True):
+            self.rename(ours, theirs.name)
         self.nodes += graph.node
         self.constants += graph.initializer
         self.rename(graph.output[0].name, output)
@@ -101,10 +96,3 @@ def serialised(
     )
     helper.set_model_props(model, dict(metadata))
     return bytes(model.SerializeToString())
-
-
-def session_of(model: bytes) -> Any:
-    """The model in onnxruntime, on one thread. Its errors are raised, and not logged as well."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, _FATAL_ONLY
-    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])

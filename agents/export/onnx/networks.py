@@ -1,31 +1,21 @@
-"""Each kind of network's forward pass, from what a seat knows to a column of logits.
+"""Each kind of network's forward pass, from what a seat knows to its moves' logits.
 
 The dense layers come from `networks.dense`, which describes them for PyTorch and NumPy too.
 """
 
-from typing import Protocol, runtime_checkable
-
 import numpy as np
 
 from agents.export.onnx.features import encode, encode_plays
+from agents.export.onnx.inputs import network_inputs
 from agents.export.onnx.knowledge import Knowledge
 from agents.export.onnx.sparse_features import picks
-from agents.export.onnx.values import OPSET, Value, gather, stored
+from agents.export.onnx.values import Value, gather, stored
 from agents.networks import dense
 from agents.networks.agent import Agent
 from agents.networks.architecture import QUERIES
+from agents.networks.inference import NetworkModel
 from agents.networks.sparse import STEP
-from agents.players.network import NetworkPlayer
 from agents.search.model import POINTS_A_LOGIT
-from scopa_env import CARDS
-
-
-@runtime_checkable
-class Traceable(Protocol):
-    """The model of an agent whose network is a class of the user's own."""
-
-    def traced(self, opset: int) -> tuple[bytes, list[str]]:
-        """An ONNX model from one decision's inputs to its logits, and the names of those inputs."""
 
 
 class _OnnxLayers(dense.Layers[Value]):
@@ -72,19 +62,18 @@ def _sparse_logits(agent: Agent, known: Knowledge) -> Value:
     return (hidden.rectified() @ weights["out"][:, None] + weights["out_bias"]) / POINTS_A_LOGIT
 
 
-def _own_logits(agent: Agent, known: Knowledge, model: bytes, names: list[str]) -> Value:
-    """A user's class, which PyTorch has traced into an ONNX model of its own."""
-    context, features = encode(known, agent.features, agent.sees_score)
-    given = {"context": context, "features": features}
-    if names[2:]:
-        plays, mask = encode_plays(known)
-        given |= {"plays": plays.reshape(1, CARDS, -1), "play_mask": mask.reshape(1, 1, CARDS)}
-    return Value("Model", *(given[name] for name in names), model=model, names=tuple(names))
+def _traced_logits(model: NetworkModel, known: Knowledge) -> Value:
+    """A network that plays through PyTorch, which writes it as an ONNX graph of its own."""
+    from agents.export.onnx.tracing import traced
+
+    graph, names = traced(model)
+    given = network_inputs(known, model.agent.features, model.agent.sees_score)
+    return Value("Graph", *(given[name] for name in names), graph=graph).as_float()
 
 
-def logits_of(player: NetworkPlayer, known: Knowledge) -> Value:
-    """`[moves, 1]`: the logits of a dense, a sparse or a user's network."""
-    agent = player.agent
-    if isinstance(player.model, Traceable):
-        return _own_logits(agent, known, *player.model.traced(OPSET))
+def logits_of(model: NetworkModel, known: Knowledge) -> Value:
+    """A logit for each move, as a column or flat, from any kind of network."""
+    agent = model.agent
+    if agent.architecture.needs_torch:
+        return _traced_logits(model, known)
     return (_sparse_logits if agent.architecture.sparse else _dense_logits)(agent, known)

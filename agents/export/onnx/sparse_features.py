@@ -46,6 +46,8 @@ from agents.networks.sparse_inputs import MOVE_AT, ODDS, SCOPA_HAUL, Table
 from scopa_env import RANKS, SUITS, Rules
 
 _ODDS_STEPS = np.ceil(HOLDING.astype(np.float64) * (ODDS - 1)).astype(np.int64)
+# For some of the tables in `MOVE_AT`, the facts that choose a row.
+_Facts = dict[str, tuple[Value, ...]]
 
 
 def _stage(rules: Rules, plays: int) -> int:
@@ -86,9 +88,12 @@ def _standing(known: Knowledge) -> list[Value]:
     # An empty suit will be filled.
     ours, theirs = (primiera_sum(pile | OF_RANK[-1]) for pile in (own, other))
     our_room, their_room = primiera_sum(own | live) - theirs, primiera_sum(other | live) - ours
-    return [
+    by_suit = (
         _row(MOVE_AT.suit, is_coins, grades(own), grades(other), grades(live)),
         _row(MOVE_AT.honours, is_coins, *honours),
+    )
+    return [
+        join(*(rows.reshape(-1, SUITS, 1) for rows in by_suit)).reshape(-1, 2 * SUITS),
         _row(MOVE_AT.sevens, *sevens, *open_sevens),
         _row(MOVE_AT.sixes, *sevens, count(own & SIXES), count(other & SIXES)),
         _row(MOVE_AT.primiera, 15 + ours - theirs, stage),
@@ -130,7 +135,7 @@ def _each_rank(known: Knowledge, others: list[Value]) -> list[Value]:
     ]
 
 
-def _the_card(known: Knowledge, signs: list[Value]) -> list[Value]:
+def _the_card(known: Knowledge, signs: list[Value]) -> _Facts:
     moves, won, rank = known.moves, known.moves.won, total(known.moves.card)
     shown = [among_ranks(sign, rank) for sign in signs]
     copies_left = [among_ranks(copies(cards), rank) for cards in (known.kept, known.unseen)]
@@ -138,15 +143,15 @@ def _the_card(known: Knowledge, signs: list[Value]) -> list[Value]:
     haul = where(scopa, SCOPA_HAUL, count(won).at_most(SCOPA_HAUL - 1))
     unpaired = count(odd_ranks(known.untaken & ~won)) - count(odd_ranks(known.untaken))
     gains = 1 + count(won & COINS) - count(moves.laid & COINS), count(won & SEVENS)
-    return [
-        _row(MOVE_AT.played, rank - 1, haul, *copies_left),
-        _row(MOVE_AT.shown, moves.captures, *copies_left, shown[0], shown[2]),
-        _row(MOVE_AT.answers, moves.captures, *copies_left, *shown[1:]),
-        _row(MOVE_AT.change, 2 + unpaired // 2, *gains, count(known.table), known.plays % 2),
-    ]
+    return {
+        "played": (rank - 1, haul, *copies_left),
+        "shown": (moves.captures, *copies_left, shown[0], shown[2]),
+        "answers": (moves.captures, *copies_left, *shown[1:]),
+        "change": (2 + unpaired // 2, *gains, count(known.table), known.plays % 2),
+    }
 
 
-def _replies(known: Knowledge, others: list[Value]) -> list[Value]:
+def _replies(known: Knowledge, others: list[Value]) -> _Facts:
     rules, table, kept, hidden = known.rules, known.left, known.kept, known.unseen
     able, sweeping, sevens = (
         takers(rules, table),
@@ -165,21 +170,18 @@ def _replies(known: Knowledge, others: list[Value]) -> list[Value]:
     def odds(wanted: Value) -> Value:
         return known.probability_of_any(hidden, wanted, _ODDS_STEPS)
 
-    return [
-        _row(MOVE_AT.sweepers, count(kept & sweeping), count(hidden & sweeping), *shown),
-        _row(MOVE_AT.sweep, odds(sweeping), feared, count(kept & sweeping), stage),
-        _row(MOVE_AT.seven, odds(sevens), *at_stake),
-        _row(MOVE_AT.coin, odds(coins), odds(able), count(table & COINS)),
-        _row(MOVE_AT.replies, count(kept & able), count(sure & able), count(ranks_in(sure)), stage),
-    ]
+    return {
+        "sweepers": (count(kept & sweeping), count(hidden & sweeping), *shown),
+        "sweep": (odds(sweeping), feared, count(kept & sweeping), stage),
+        "seven": (odds(sevens), *at_stake),
+        "coin": (odds(coins), odds(able), count(table & COINS)),
+        "replies": (count(kept & able), count(sure & able), count(ranks_in(sure)), stage),
+    }
 
 
 def picks(known: Knowledge) -> Value:
-    """A network's input `picks`, as `[move, pick]`, in another order. The rows are only summed."""
+    """A network's input `picks`, as `[move, pick]`."""
     signs = [_signs(known).row(step) for step in range(MAX_SEATS)]
-    return join(
-        *_standing(known),
-        *_each_rank(known, signs[1:]),
-        *_the_card(known, signs),
-        *_replies(known, signs[1:]),
-    )
+    told = _the_card(known, signs) | _replies(known, signs[1:])
+    rows = (_row(table, *told[name]) for name, table in MOVE_AT._asdict().items() if name in told)
+    return join(*_standing(known), *_each_rank(known, signs[1:]), *rows)

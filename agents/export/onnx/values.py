@@ -11,9 +11,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-OPSET = 17
+# The oldest that PyTorch's exporter writes.
+OPSET = 18
 # ONNX's numbers for its types.
-FLOAT, INT32 = 1, 6
+FLOAT, INT32, INT64 = 1, 6, 7
 _FAR = 2**31 - 1
 _serials = count()
 
@@ -84,8 +85,11 @@ class Value:
     def equals(self, other: Like) -> "Value":
         return Value("Equal", self, other).as_float()
 
+    def as_type(self, kind: int) -> "Value":
+        return Value("Cast", self, to=kind)
+
     def as_float(self) -> "Value":
-        return Value("Cast", self, to=FLOAT)
+        return self.as_type(FLOAT)
 
     def at(self, part: int | slice, axis: int = -1) -> "Value":
         """Some entries along an axis, which is kept."""
@@ -112,7 +116,7 @@ class Value:
         return Value("ReduceSum", self, _numbers(axis), keepdims=int(keep))
 
     def max(self, axis: int = -1, keep: bool = True) -> "Value":
-        return Value("ReduceMax", self, axes=(axis,), keepdims=int(keep))
+        return Value("ReduceMax", self, _numbers(axis), keepdims=int(keep))
 
     def running_sum(self, axis: int = -1) -> "Value":
         return Value("CumSum", self, stored(np.array(axis, np.int64)))
@@ -174,7 +178,7 @@ def first_of(booleans: Value, axis: int = -1) -> Value:
 
 def gather(table: Like, indices: Value, name: str = "") -> Value:
     """The table's row for each index."""
-    return Value("Gather", table, Value("Cast", indices, to=INT32), name=name)
+    return Value("Gather", table, indices.as_type(INT32), name=name)
 
 
 def look_up(table: NDArray[Any], *indices: Value) -> Value:

@@ -7,14 +7,16 @@ import pytest
 
 import agents
 from agents.players.levels import WEIGHTS
+from scopa_env import InputError
 from scopa_table.bots.guests import invite
 from scopa_table.bots.roster import Bots
+from tests.helpers import SAMPLES
 
 
 @pytest.mark.parametrize(
     ("name", "words", "games"),
     [("expert", "expert", 3), ("ismcts:9", "ismcts:9", 3), ("greedy+easy", "greedy+easy", 2),
-     ("hard:secret/run", "hard", 1), ("secret/run", "run", 1), ("medium", "medium", 3),
+     ("hard:secret/run", "hard:run", 1), ("secret/run", "run", 1), ("medium", "medium", 3),
      ("./medium", "medium", 1)],
 )  # fmt: skip
 def test_a_player_is_offered_where_it_can_play_under_a_label_without_its_path(name, words, games):
@@ -25,6 +27,25 @@ def test_a_player_is_offered_where_it_can_play_under_a_label_without_its_path(na
     assert [guest.label[:-8] for guest in guests] == [f"agent:{words}:"] * games
     if name == "secret/run":
         assert guests[0].label[-8:] == agents.load("easy", "scopone").network_hashes()[0][:8]
+
+
+def test_an_onnx_file_plays_a_match_and_is_offered_inside_a_search(serve, visit, opened, caplog):
+    shutil.copy(SAMPLES / "onnx_v1/bot.onnx", "bot.onnx")
+    visitor = visit(serve(bots=opened(Bots(["bot.onnx", "hard:bot.onnx"]))))
+    label, searched = visitor.offer["bots"]["scopa"][-2:]
+    assert (label[:-8], searched[:-8]) == ("agent:bot:", "agent:hard:bot:")
+    assert visitor.offer["bots"]["scopone"] == visitor.offer["bots"]["scopa"][:-2]
+    visitor.ask("solo", game="scopa", bot=label)
+    visitor.finish_match()
+    assert label in visitor.record().players
+    assert "instead" not in caplog.text
+
+
+@pytest.mark.filterwarnings("ignore:This agent was trained")
+def test_an_onnx_file_for_house_rules_is_refused():
+    agents.export_onnx("easy", "bot.onnx", rules={"napola": True})
+    with pytest.raises(InputError, match=r"napola=True.*the table plays without house rules"):
+        invite("bot.onnx")
 
 
 def test_a_program_is_started_again_and_then_covered_for(serve, visit, opened, caplog):

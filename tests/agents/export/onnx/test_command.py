@@ -57,6 +57,9 @@ def test_given_rules_change_those_of_the_training():
         ("missing.safetensors", "does not exist"),
         ("run/checkpoint.safetensors", "of the kind 'checkpoint'"),
         ("run --game scopa", "trained for scopone, not scopa. Leave the game out"),
+        ("old.onnx", "is an ONNX file already"),
+        ("sample:old.onnx", "is an ONNX file already"),
+        ("hard:old.onnx", "searches.* is an ONNX file already"),
         ("easy --game briscola", "Unknown game"),
         ("easy --rule cirulla=true", "Unknown house rule"),
         ("easy --rule quindici --rule asso_piglia_tutto", "contradict"),
@@ -69,6 +72,7 @@ def test_given_rules_change_those_of_the_training():
     ],
 )
 def test_bad_input_gets_one_message_and_changes_nothing(run, words, message):
+    shutil.copy(SAMPLES / "onnx_v1/bot.onnx", "old.onnx")
     before = files()
     with pytest.raises(SystemExit, match=f"^Error: .*{message}"):
         run(export, "--onnx", "bot.onnx", *words.split())
@@ -92,7 +96,7 @@ def test_a_search_is_refused_with_the_name_of_its_network(search, network):
         agents.export_onnx(search, "bot.onnx", game="scopone")
     named = re.findall(r"(?:its network|sparse one), (.*?)\.(?: It|$)", str(refusal.value))
     assert named[0] == network
-    hashes = {onnx_export.load_network(name, "scopone").network_hashes()[0] for name in named}
+    hashes = {agents.load(name, "scopone").network_hashes()[0] for name in named}
     if search == "hard":
         assert hashes == set(agents.load(search, "scopone").network_hashes())
 
@@ -118,12 +122,23 @@ def test_a_failed_write_leaves_nothing(monkeypatch):
 @pytest.mark.parametrize("module", ["onnx", "onnxruntime"])
 def test_without_the_extra_only_data_sets_are_written(run, monkeypatch, module):
     monkeypatch.setitem(sys.modules, module, None)
-    monkeypatch.delitem(sys.modules, "agents.export.onnx.model", raising=False)
+    for name in ("agents.export.onnx.model", "agents.players.onnx.runtime"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
     with pytest.raises(SystemExit, match=r"pip install '\.\[onnx\]'"):
         run(export, "easy", "--onnx", "bot.onnx")
     assert "Wrote" in run(export, "greedy", "--deals", 1, "--numpy", "games")
 
 
-def test_a_player_object_is_refused():
-    with pytest.raises(InputError, match="Give a player's name"):
-        agents.export_onnx(agents.load("easy"), "bot.onnx")
+def test_a_network_player_is_written_as_it_plays():
+    player = agents.load("sample:run", "scopone", rules={"re_bello": True})
+    made = agents.export_onnx(player, "bot.onnx")
+    assert (made["game"], made["rules"], made["mixed"]) == ("scopone", {"re_bello": True}, True)
+    assert [made["weights_sha256"]] == player.network_hashes()
+    with pytest.raises(InputError, match=r"trained for scopone, not scopa\. Leave the game out"):
+        agents.export_onnx(player, "other.onnx", game="scopa")
+
+
+@pytest.mark.parametrize("source", [agents.load("greedy"), 7, None, dict])
+def test_any_other_object_is_refused(source):
+    with pytest.raises(InputError, match=r"is not a single network\. Give a name"):
+        agents.export_onnx(source, "bot.onnx")

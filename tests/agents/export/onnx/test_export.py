@@ -10,14 +10,14 @@ import pytest
 import torch
 
 import agents
-from agents.export.onnx.knowledge import INPUTS, inputs_of
-from agents.export.onnx.model import session_of
 from agents.networks.actor_critic import ActorCritic
 from agents.networks.agent import Agent, read_agent, write_agent
 from agents.networks.architecture import Architecture
 from agents.players.levels import WEIGHTS
+from agents.players.onnx.format import INPUTS, inputs_of
+from agents.players.onnx.runtime import session_of
 from benchmarks.onnx_agreement import disagreement, varied_views
-from scopa_env import InputError, Rules, View, Views
+from scopa_env import Rules, View, Views
 from tests.agents.networks import Bilinear
 from tests.helpers import ROOT, SAMPLES, python
 
@@ -80,52 +80,24 @@ def test_sparse_rows_whose_sums_pass_16_bits_are_added_as_in_python():
 
 
 class Remembering(Bilinear):
+    inputs = ("context", "features", "owner", "plays", "play_mask")
+
     def forward(self, context, features, owner, plays, hiding):
         logits, summary = super().forward(context, features, owner)
         return logits * (hiding.softmax(2) @ plays).sum((1, 2))[owner], summary
 
 
-class Branching(Bilinear):
-    def forward(self, context, features, owner):
-        return super().forward(context, -features if context.sum() > 0 else features, owner)
-
-
-class Counting(Bilinear):
-    def forward(self, context, features, owner):
-        logits, summary = super().forward(context, features, owner)
-        return torch.stack([logits[index] for index in range(len(logits))]), summary
-
-
-class Exotic(Bilinear):
-    def forward(self, context, features, owner):
-        return super().forward(context, features.cummax(1).values, owner)
-
-
+@slow
 @pytest.mark.parametrize(
     "network",
     [
         {"custom": "tests.agents.networks.Bilinear", "inputs": "plain"},
-        pytest.param({"custom": f"{__name__}.Remembering", "history": 4}, marks=slow),
+        {"custom": f"{__name__}.Remembering"},
     ],
-    ids=["plain", "history"],
+    ids=["plain", "plays"],
 )
 def test_a_network_class_of_the_users_own_is_exported_too(network):
     assert_plays_alike(untrained(Rules(), **network), Rules())
-
-
-@slow
-@pytest.mark.parametrize(
-    ("network", "message"),
-    [
-        ("Branching", "scores moves otherwise than in Python"),
-        ("Counting", "onnxruntime cannot run"),
-        ("Exotic", "PyTorch cannot write .*cummax"),
-    ],
-)
-def test_a_class_that_cannot_be_traced_is_refused(network, message):
-    with pytest.raises(InputError, match=f"(?s){message}.*scopa-bot"):
-        agents.export_onnx(untrained(Rules(), custom=f"{__name__}.{network}"), "bot.onnx")
-    assert [path.name for path in Path().iterdir()] == ["agent.safetensors"]
 
 
 @pytest.fixture(scope="module")
@@ -148,7 +120,7 @@ def test_the_file_says_what_it_is(medium):
 def test_it_has_standard_operators_only(medium):
     model = onnx.load(medium["path"])
     onnx.checker.check_model(model, full_check=True)
-    assert [(opset.domain, opset.version) for opset in model.opset_import] == [("", 17)]
+    assert [(opset.domain, opset.version) for opset in model.opset_import] == [("", 18)]
     assert {node.domain for node in model.graph.node} == {""}
     assert len({node.name for node in model.graph.node} - {""}) == len(model.graph.node)
 

@@ -1,18 +1,30 @@
-"""The graph's features against the kernels', number by number."""
+"""The graph's inputs for a network against the kernels', number by number."""
 
 from functools import cache
 
 import numpy as np
 import pytest
 
-from agents.export.onnx import features, knowledge, sparse_features
-from agents.export.onnx.knowledge import Port, checked_knowledge, inputs_of
-from agents.export.onnx.model import serialised, session_of
+from agents.export.onnx import features, knowledge
+from agents.export.onnx.inputs import network_inputs
+from agents.export.onnx.knowledge import checked_knowledge
+from agents.export.onnx.model import serialised
 from agents.export.onnx.rules import GRADE_VALUES, Ways
 from agents.export.onnx.values import constant
-from agents.networks.inputs import Inputs
+from agents.networks.inputs import POLICY_INPUTS, Inputs
+from agents.players.onnx.format import Port, inputs_of
+from agents.players.onnx.runtime import session_of
 from benchmarks.onnx_agreement import varied_views
-from scopa_env import Rules, View, Views, feature_layouts, parse_cards
+from scopa_env import (
+    CARD_FACTS,
+    HISTORY,
+    OBSERVATION,
+    Rules,
+    View,
+    Views,
+    feature_layouts,
+    parse_cards,
+)
 from scopa_env.engine.encoding import knowledge as engine_knowledge
 from scopa_env.engine.encoding import worth
 from scopa_env.engine.encoding.features_v2 import MOST_WAYS
@@ -29,20 +41,23 @@ OTHERS = [
     Rules("scopa", quindici=True),
     Rules("scopone_classico", asso_piglia_tutto=True, asso_scopa=True, fewest_cards=True),
     SMALL[-1],
+    Rules("scopa_tiny"),
+    Rules("scopone_tiny", target=2),
 ]
+LAYOUTS = dict(zip(("context", "features"), feature_layouts(2), strict=True))
+LAYOUTS |= {"observation": OBSERVATION, "cards": CARD_FACTS, "history": HISTORY}
 
 
 @cache
 def graph_of(rules):
     known = checked_knowledge(rules)
-    outputs = dict(zip(("plays", "hiding"), features.encode_plays(known), strict=True))
-    for version in ENCODERS:
-        encoded = features.encode(known, version, sees_score=True)
-        outputs |= dict(zip((f"context{version}", f"features{version}"), encoded, strict=True))
-    outputs["picks"] = sparse_features.picks(known)
-    ports = {name: Port((f"{name}_rows", f"{name}_columns"), "") for name in outputs}
-    session = session_of(serialised(outputs, ports, {}))
-    return lambda view: dict(zip(outputs, session.run(None, inputs_of(view)), strict=True))
+    outputs = {name: value.as_float() for name, value in network_inputs(known, 2, True).items()}
+    assert outputs.keys() == POLICY_INPUTS.keys()
+    outputs["context1"], outputs["features1"] = features.encode(known, 1, sees_score=True)
+    outputs = {f"out_{name}": value for name, value in outputs.items()}
+    session = session_of(serialised(outputs, dict.fromkeys(outputs, Port(None, "")), {}))
+    names = [name.removeprefix("out_") for name in outputs]
+    return lambda inputs: dict(zip(names, session.run(None, inputs), strict=True))
 
 
 def differing(layout, ours, theirs):
@@ -51,19 +66,23 @@ def differing(layout, ours, theirs):
     return [name for name, part in layout.items() if not close[..., part].all()]
 
 
-def assert_equal_features(views):
-    results, inputs = list(map(graph_of(views[0].rules), views)), Inputs(Views.of(views), 2)
+def assert_equal_features(views, but=()):
+    graph, batch = graph_of(views[0].rules), Views.of(views)
+    results, inputs = [graph(inputs_of(view)) for view in views], Inputs(batch, 2)
     found = {name: np.concatenate([result[name] for result in results]) for name in results[0]}
-    for version in ENCODERS:
-        moves, (context, move) = Views.of(views).moves(features=version), feature_layouts(version)
-        assert differing(context, found[f"context{version}"], moves.context) == []
-        assert differing(move, found[f"features{version}"], moves.features) == []
-    assert (np.sort(found["picks"]) == np.sort(inputs["picks"])).all()
-    plays, hiding = inputs["plays"], inputs["play_mask"]
-    length, our_plays = plays.shape[1], found["plays"].reshape(len(views), -1, PLAY.size)
-    assert differing(PLAY, our_plays[:, :length], plays) == []
-    assert (found["hiding"][:, :length] == hiding[:, 0]).all()
-    assert (found["hiding"][:, length:] < -1e8).all()
+    assert ENCODERS.keys() == {1, 2}
+    first, (context, move) = batch.moves(features=1), feature_layouts(1)
+    assert differing(context, found["context1"], first.context) == []
+    assert differing(move, found["features1"], first.features) == []
+    for name in LAYOUTS.keys() - set(but):
+        assert (name, differing(LAYOUTS[name], found[name], inputs[name])) == (name, [])
+    for name in ("picks", "move_card", "move_taken"):
+        assert np.array_equal(found[name], inputs[name]), name
+    assert found["owner"].tolist() == [0] * len(batch.move_list)
+    length = inputs["plays"].shape[1]
+    assert differing(PLAY, found["plays"][:, :length], inputs["plays"]) == []
+    assert (found["play_mask"][..., :length] == inputs["play_mask"]).all()
+    assert (found["play_mask"][..., length:] < -1e8).all()
 
 
 @pytest.mark.parametrize("rules", QUICK, ids=str)
@@ -118,4 +137,15 @@ def test_a_move_that_was_begun_by_touches_is_scored_among_the_ways_left():
     line = "; hand 9B 1C 2C; table 4D 4C 5D 5S; touched 9B 4D"
     view = View.parse("scopa napola re_bello asso_piglia_tutto target=7" + line)
     assert len(view.legal_moves) == 2
-    assert_equal_features([view])
+    assert_equal_features([view], but=["observation"])  # A file is not told of touches.
+
+
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)], ids=["python", "reversed"])
+def test_of_captures_of_equal_worth_the_observation_shows_the_engines_in_any_order(order):
+    """The 5 takes 1D 4D or 1D 2C 2S. Both are worth the same, and they win 3 and 4 cards."""
+    view = View.from_cards(QUICK[0], "5B 9C 10C", "1D 4D 2C 2S")
+    inputs = inputs_of(view)
+    inputs["legal_moves"] = inputs["legal_moves"][order].copy()
+    found = graph_of(view.rules)(inputs)["observation"]
+    assert found[0, OBSERVATION["wins_cards"]][34] == 3 / 4
+    assert differing(OBSERVATION, found, Inputs(Views.of(view), 2)["observation"]) == []

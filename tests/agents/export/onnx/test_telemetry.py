@@ -56,7 +56,7 @@ def loads_with_telemetry(code):
 
 def test_no_sample_or_program_imports_onnxruntime_before_turning_telemetry_off():
     users = [(name, code) for name, code in programs() if "onnxruntime" in code]
-    assert {"docs/guides/exporting/onnx.md", "agents/export/onnx/model.py"} <= dict(users).keys()
+    assert {"docs/guides/exporting/onnx.md", "agents/players/onnx/runtime.py"} <= dict(users).keys()
     assert [name for name, code in users if loads_with_telemetry(code)] == []
 
 
