@@ -90,6 +90,7 @@ nav:
     - Train:
       - guides/training/train.md
       - guides/training/algorithms.md
+      - guides/training/expert_iteration.md
       - guides/training/partners.md
       - guides/training/resume.md
       - guides/training/configs.md

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from agents.export.datasets.export import export_dataset
     from agents.export.onnx.export import export_onnx
     from agents.networks.torch_agents import network_inputs
+    from agents.players.levels import with_search
     from agents.players.modules import load_network
     from agents.training.algorithms.dmc import DMC
     from agents.training.algorithms.imitation import Imitation
@@ -62,6 +63,7 @@ __all__ = [
     "solve",
     "train",
     "weaknesses",
+    "with_search",
 ]
 
 # Imported on first use, so that loading a player imports neither PyTorch nor the statistics.
@@ -92,6 +94,7 @@ _LAZY = {
     "solve": "agents.exact.equilibrium",
     "train": "agents.training.run",
     "weaknesses": "agents.exact.measures",
+    "with_search": "agents.players.levels",
 }
 
 

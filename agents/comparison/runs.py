@@ -18,6 +18,7 @@ from agents.evaluation.statistics.intervals import Numbers
 from agents.networks.agent import AGENT_FILE, read_agent
 from agents.players.levels import LEVELS
 from agents.players.network import NetworkPlayer
+from agents.players.old_levels import with_old_searches
 from agents.runtime.code import digest_of
 from agents.runtime.folders import in_natural_order, is_glob, matching
 from agents.runtime.formats import CHECKPOINT, CHECKPOINT_FILE
@@ -127,6 +128,8 @@ class UsedSettings:
 
         levels = stored_levels(header.get("levels")) if "progress" in header else None
         levels = first_levels(LEVELS) if levels is None and "progress" in header else levels
+        if levels is not None and "inputs" not in header:
+            levels = with_old_searches(levels, [name for some in named.values() for name in some])
         meanings: dict[str, object] = {key: "a file" for key in _PATHS if key in hashes}
         for key in named:
             # An old list of several hashes does not say which file is which.

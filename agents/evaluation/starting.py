@@ -17,6 +17,7 @@ from agents.evaluation.config import EvaluateConfig
 from agents.evaluation.playing.journal import MANIFEST, Manifest, outcomes_in
 from agents.evaluation.playing.pairings import is_finished, pairings_of
 from agents.networks.agent import AGENT_FILE, is_outdated
+from agents.players.old_levels import with_old_searches
 from agents.players.outside.python import name_of
 from agents.runtime.folders import (
     SNAPSHOTS,
@@ -94,8 +95,7 @@ class Plan:
     @property
     def levels(self) -> Levels:
         """What each bare level stands for here, as in {"hard": "hard@2"}."""
-        newest = numbered_levels(self.names)
-        return {bare: self.kept_levels.get(bare, level) for bare, level in newest.items()}
+        return numbered_levels(self.names, self.kept_levels)
 
 
 def plan(settings: dict[str, Any], folder: Path | None) -> Plan:
@@ -117,7 +117,7 @@ def plan(settings: dict[str, Any], folder: Path | None) -> Plan:
         return Plan(config, _objects_in(lists, config), {})
     past = _past(folder, {key: getattr(config, key) for key in _LISTS}, asked=False)
     refuse_other_settings(folder, _what_is_played(past.config), _what_is_played(config))
-    return Plan(config, _objects_in(lists, config), _kept_levels(past), past)
+    return Plan(config, _objects_in(lists, config), _kept_levels(past, config), past)
 
 
 def _what_is_played(config: EvaluateConfig) -> dict[str, Any]:
@@ -126,9 +126,12 @@ def _what_is_played(config: EvaluateConfig) -> dict[str, Any]:
     return settings | {"matches" if config.matches else "deals": config.samples}
 
 
-def _kept_levels(past: Past) -> Levels:
-    names = [*past.config.entrants, *filter(None, [past.config.agreement])]
-    return first_levels(names) if past.manifest.levels is None else past.manifest.levels
+def _kept_levels(past: Past, config: EvaluateConfig) -> Levels:
+    """The levels to go on with. `config` has the players' paths of today."""
+    names = [*(config.entrants[place] for place in past.places), *filter(None, [config.agreement])]
+    if (levels := past.manifest.levels) is None:
+        return first_levels(names)
+    return with_old_searches(levels, names) if past.manifest.judge is None else levels
 
 
 def _past(folder: Path, listed: Mapping[str, list[str] | None], asked: bool) -> Past:
@@ -236,9 +239,8 @@ def _resumed(settings: dict[str, Any], lists: dict[str, list[Any]], folder: Path
         config = _with_names_in_order(config, orders)
     elif before.names:
         config = _with_old_names(config, dict(zip(places, before.names, strict=False)))
-    return Plan(
-        config, _objects_in(lists, config), _kept_levels(past), replace(past, places=places)
-    )
+    past = replace(past, places=places)
+    return Plan(config, _objects_in(lists, config), _kept_levels(past, config), past)
 
 
 def _with_names_in_order(config: EvaluateConfig, orders: dict[str, list[int]]) -> EvaluateConfig:

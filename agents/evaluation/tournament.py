@@ -40,7 +40,6 @@ from agents.evaluation.reports.results import Results, gather
 from agents.evaluation.reports.tables import DisplayedResults, citations, text_report
 from agents.evaluation.starting import FILES, RESULTS, Past, plan
 from agents.evaluation.statistics.intervals import Numbers
-from agents.players.levels import levels_used
 from agents.players.outside.watched import Failure
 from agents.runtime.folders import dated_folder, locked, resume_hint
 from agents.runtime.processes import current_group
@@ -97,8 +96,7 @@ def evaluate(
                 f"Dropped {', '.join(past.dropped)}. Its games are in {kept}.", stacklevel=2
             )
         tournament.manifest().write(folder)
-        used = levels_used(planned.names, config.resolved_rules(), levels)
-        return _play(tournament, folder, used)
+        return _play(tournament, folder, levels)
 
 
 def help_evaluate() -> None:

@@ -3,15 +3,21 @@
 A numbered level plays as its release shipped it, for good. A stronger one gets the next number.
 """
 
+import os
+import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 from agents.networks.agent import Agent, read_standard_agent
 from agents.networks.inference import NetworkModel
 from agents.networks.inputs import has_rounds
+from agents.players.expert import Expert
 from agents.players.network import NetworkPlayer
+from agents.players.outside.python import as_player
 from agents.search import (
     GreedyModel,
     Model,
@@ -22,12 +28,17 @@ from agents.search import (
     SearchPlayer,
     presets,
 )
-from scopa_env import CARDS, GAMES, InputError, Player, Rules
-from scopa_env.players import GreedyPlayer, Levels, PlayerName, numbered_levels
+from scopa_env import CARDS, GAMES, InputError, Player, Positions, Rules, Views, resolve_rules
+from scopa_env.errors import NotOffered
+from scopa_env.game.rules import GameLike, RulesLike
+from scopa_env.players import GreedyPlayer, PlayerName, load, numbered_levels
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
 LEVELS = ("easy", "medium", "hard_net", "hard", "master")
+SEARCHES = ("hard", "master")
 MAX_WORLDS = 100_000
+# The tree of a longer round has too many leaves for any but a sparse critic.
+_LONGEST_ROUND = 6
 # A known player's own move is certain, but for this: no sequence of plays may have probability 0.
 _SURPRISES = 1e-9
 
@@ -75,105 +86,193 @@ def _first_level(player: Player, preset: Preset) -> SearchPlayer:
         return SearchPlayer(Models(PlayerModel(player)), replace(preset, candidates=CARDS))
     # A head that no loss has shaped answers with noise.
     untrained = player.agent.untrained
-    if "belief" in untrained:
-        _warn(untrained["belief"], "it deals the unseen cards uniformly")
-    if preset.rollout_from and (setting := untrained.get("critic") or untrained.get("oracle")):
+    _warn_if_untrained(player, "belief", "it deals the unseen cards uniformly")
+    if preset.rollout_from and (heads := [h for h in ("critic", "oracle") if h in untrained]):
         preset = replace(preset, horizon=CARDS)
-        _warn(setting, "it plays each world to the endgame, which is slower")
+        _warn_if_untrained(player, heads[0], "it plays each world to the endgame, which is slower")
     return SearchPlayer(Models(player.model), preset)
 
 
-def _warn(setting: str, instead: str) -> None:
-    warnings.warn(
-        f"This agent was trained with {setting}, so a head that the search would ask is "
-        f"untrained. Instead, {instead}. Train without that setting for the full search.",
-        stacklevel=2,
-    )
+def _warn_if_untrained(player: NetworkPlayer, head: str, instead: str) -> None:
+    """A bare module is not warned of: no run's setting has cost it the head."""
+    agent = player.agent
+    if head in agent.untrained and "config" in agent.origin:
+        warnings.warn(
+            f"This agent was trained with {agent.untrained[head]}, so a head that the search would "
+            f"ask is untrained. Instead, {instead}. Train without that setting for the full "
+            "search.",
+            stacklevel=2,
+        )
 
 
 def _worlds(name: PlayerName) -> int | None:
     return None if name.count is None else name.number(1, MAX_WORLDS)
 
 
-def _inner_player(name: PlayerName, rules: Rules) -> Player:
-    return name.inner.load(rules) if name.inner else NetworkPlayer(shipped("hard", rules))
+# The second levels model the other seats, for which they need a quick model.
 
 
-def load_hard_1(argument: str | None, rules: Rules) -> SearchPlayer:
-    """hard@1, or hard@1:PLAYER."""
-    return _first_level(_inner_player(PlayerName.of("hard", argument), rules), presets.HARD_1)
+def _has_shipped_networks(rules: Rules) -> bool:
+    return rules.game in GAMES and has_usual_sizes(rules)
 
 
-def load_master_1(argument: str | None, rules: Rules) -> SearchPlayer:
-    """master@1, with :N, :PLAYER or both."""
-    name = PlayerName.of("master", argument)
-    preset = presets.master_1(rules, _worlds(name))
-    return _first_level(_inner_player(name, rules), preset)
-
-
-# The second levels model the other seats, for which they need a sparse network.
+@cache
+def _stand_in(game: str) -> NetworkModel:
+    """The shipped sparse network, as the model of the other seats."""
+    # A numbered level never changes its moves, so it keeps the arithmetic that it came with.
+    model = NetworkModel.of(shipped("sparse", Rules(game)), wraps=True)
+    model.warns = False  # The prior says so if the rules are foreign.
+    return model
 
 
 def _shipped_models(rules: Rules) -> Models:
     """In Scopone the large network is the stronger, and the sparse one stands in for it."""
-    # A numbered level never changes its moves, so these keep the arithmetic that they came with.
-    quick = NetworkModel.of(shipped("sparse", rules), wraps=True)
     large = NetworkModel.of(shipped("hard", rules))
-    prior, other = (quick, large) if has_rounds(Rules(rules.game)) else (large, quick)
-    other.warns = False  # The prior says so if the rules are foreign.
-    return Models.with_usual_opponents(prior, quick, large)
+    if not has_rounds(Rules(rules.game)):
+        return Models.with_usual_opponents(large, _stand_in(rules.game), large)
+    quick, large.warns = NetworkModel.of(_stand_in(rules.game).agent, wraps=True), False
+    return Models.with_usual_opponents(quick, quick, large)
 
 
-def _is_quick(agent: Agent) -> bool:
-    """Whether a search can ask its policy and its critic thousands of times for a move."""
-    return agent.architecture.sparse > 0 and "critic" not in agent.untrained
+def _offers(method: Callable[[Views], object], rules: Rules) -> bool:
+    """Whether a player answers with this method of its own."""
+    try:
+        method(Positions.deal(rules, 1, seed=0, domain="selection").views())
+    except NotOffered:
+        return False
+    return True
 
 
-def _models_others(name: PlayerName, rules: Rules) -> bool:
-    """Whether a second level can model the other seats, for which it needs a quick network."""
-    if name.inner is None:
-        return has_usual_sizes(rules)
-    is_file = name.inner.kind == "file"
-    return is_file and _is_quick(read_standard_agent(name.inner.argument, rules.game))
+def _second_level(player: Player, preset: Preset, rules: Rules, master: bool) -> SearchPlayer:
+    """The full search around any player.
+
+    Only what answers whole batches as a network does is asked thousands of times for a move.
+    """
+    model: Model
+    if isinstance(player, NetworkPlayer):
+        model, has_logits = player.model, True
+        has_critic = "critic" not in player.agent.untrained
+        if master or has_rounds(rules):
+            _warn_if_untrained(player, "critic", "it searches less, or plays to the endgame")
+        if master and rules.seats > 2 and model.heavy:
+            _warn_if_untrained(player, "belief", "it starts from a uniform deal of the cards")
+    else:
+        model, has_logits = PlayerModel(player), _offers(player.move_logits, rules)
+        has_critic = _offers(player.state_values, rules)
+    if not model.heavy and has_critic:
+        return SearchPlayer(Models.with_usual_opponents(model, model), preset)
+
+    reads = has_logits and player.batch_size >= Model.batch_size
+    if _has_shipped_networks(rules):
+        quick: Model = _stand_in(rules.game)
+    else:
+        quick = model if reads else PlayerModel(Expert())
+    reader = model if reads else quick
+    models = replace(Models.with_usual_opponents(reader, quick, reader), prior=model)
+    if not has_logits:
+        # Its probabilities may rank none of the moves that it would not make.
+        preset = replace(preset, candidates=CARDS)
+    if master and not has_critic:
+        # The rollouts then take the critic's place, so they must be the player's own.
+        models = replace(models, rollout_policy=None)
+    if not has_critic or rules.round_length > _LONGEST_ROUND:
+        preset = replace(preset, by_round=False, rollout_from=32 if master else 16)
+    return SearchPlayer(models, preset)
 
 
-def _second_level(name: PlayerName, rules: Rules, preset: Preset, first: Preset) -> SearchPlayer:
-    """A search by `preset`, or by the `first` level's where it cannot model the other seats."""
-    if not _models_others(name, rules):
-        # A bare level keeps to its limit of work under every house rule.
-        first = first if name.inner else replace(first, steps=preset.steps)
-        return _first_level(_inner_player(name, rules), first)
-    if name.inner is None:
-        return SearchPlayer(_shipped_models(rules), preset)
-    return _on_quick_agent(read_standard_agent(name.inner.argument, rules.game), preset)
+def _search(level: PlayerName, player: Player | None, rules: Rules) -> SearchPlayer:
+    """A numbered level around a player, or with None, around the shipped networks."""
+    first, second = presets.HARD_1, presets.hard_2(rules)
+    if master := level.kind == "master":
+        worlds = _worlds(level)
+        first, second = presets.master_1(rules, worlds), presets.master_2(rules, worlds)
+    if level.level == 1:
+        return _first_level(player or NetworkPlayer(shipped("hard", rules)), first)
+    if player is not None:
+        return _second_level(player, second, rules, master)
+    if has_usual_sizes(rules):
+        return SearchPlayer(_shipped_models(rules), second)
+    # A bare level keeps to its limit of work under every house rule.
+    return _first_level(NetworkPlayer(shipped("hard", rules)), replace(first, steps=second.steps))
 
 
-def _on_quick_agent(agent: Agent, preset: Preset) -> SearchPlayer:
-    model = NetworkModel.of(agent)
-    return SearchPlayer(Models.with_usual_opponents(model, model), preset)
+def _load_search(entry: str, argument: str | None, rules: Rules) -> SearchPlayer:
+    name = PlayerName.of(entry, argument)
+    _worlds(name)  # A wrong N is refused before a program is started.
+    return _search(name, name.inner.load(rules) if name.inner else None, rules)
+
+
+def load_hard_1(argument: str | None, rules: Rules) -> SearchPlayer:
+    """hard@1, or hard@1:PLAYER."""
+    return _load_search("hard@1", argument, rules)
+
+
+def load_master_1(argument: str | None, rules: Rules) -> SearchPlayer:
+    """master@1, with :N, :PLAYER or both."""
+    return _load_search("master@1", argument, rules)
 
 
 def load_hard_2(argument: str | None, rules: Rules) -> SearchPlayer:
     """hard, or hard:PLAYER."""
-    return _second_level(
-        PlayerName.of("hard", argument), rules, presets.hard_2(rules), presets.HARD_1
-    )
+    return _load_search("hard@2", argument, rules)
 
 
 def load_master_2(argument: str | None, rules: Rules) -> SearchPlayer:
     """master, with :N, :PLAYER or both."""
-    name = PlayerName.of("master", argument)
-    worlds = _worlds(name)
-    return _second_level(
-        name, rules, presets.master_2(rules, worlds), presets.master_1(rules, worlds)
+    return _load_search("master@2", argument, rules)
+
+
+def _as_model(player: object, rules: Rules) -> Player:
+    if isinstance(player, str | os.PathLike):
+        return load(player, rules)
+    # Whoever has a module has imported PyTorch, and nobody else should have to.
+    torch = sys.modules.get("torch")
+    if torch and isinstance(player, torch.nn.Module) and not hasattr(player, "choose"):
+        return NetworkPlayer(import_module("agents.networks.torch_agents").agent_of(player, rules))
+    if isinstance(player, NetworkPlayer) and player.agent.rules.game != rules.game:
+        raise InputError(
+            f"This agent was trained for {player.agent.rules.game}, not {rules.game}. "
+            f"Give game={player.agent.rules.game!r}."
+        )
+    return as_player(player)
+
+
+def with_search(
+    player: object,
+    level: str = "hard",
+    game: GameLike = "scopa",
+    seed: int = 0,
+    *,
+    rules: RulesLike = None,
+) -> SearchPlayer:
+    """Put a level's search around a player, as the names `hard:NAME` and `master:NAME` do.
+
+    Args:
+        player: A `Player` such as a `PolicyPlayer`, any object with `choose(view)`, a PyTorch
+            module with the interface of a network, a player's name, or an agent's path.
+        level: "hard" or "master", with a number or a count of worlds if you like, as in "hard@1"
+            or "master:64".
+        game: The name of a game, or whole `Rules`.
+        seed: Seeds the search's random numbers.
+        rules: House rules, such as `{"napola": True}`.
+
+    Returns:
+        The searching player. Closing it closes `player` too.
+
+    Raises:
+        InputError: If the level is no search, or the player cannot be loaded for this game.
+    """
+    resolved, name = resolve_rules(game, rules), PlayerName.parse(level)
+    if name.kind not in SEARCHES or not name.is_known or name.inner is not None:
+        raise InputError(
+            f"{level!r} is no level that searches. Give hard or master, or a form such as hard@1 "
+            "or master:64."
+        )
+    search = _search(
+        name.with_levels(numbered_levels([name])), _as_model(player, resolved), resolved
     )
-
-
-def hard_on(agent: Agent) -> SearchPlayer:
-    """The player that hard:FILE would be, if the agent were written to FILE."""
-    if _is_quick(agent):
-        return _on_quick_agent(agent, presets.hard_2(agent.rules))
-    return _first_level(NetworkPlayer(agent), presets.HARD_1)
+    search.reseed(seed)
+    return search
 
 
 def load_responder(argument: str | None, rules: Rules) -> SearchPlayer:
@@ -192,27 +291,3 @@ def load_responder(argument: str | None, rules: Rules) -> SearchPlayer:
         opponent = OpponentModel(model, 1, temperature=1, epsilon=_SURPRISES)
     preset = presets.responder(rules, worlds, small_game, not isinstance(player, SearchPlayer))
     return SearchPlayer(replace(models, opponents=(opponent,)), preset)
-
-
-def levels_used(
-    names: Iterable[str | PlayerName], rules: Rules, levels: Levels | None = None
-) -> Levels:
-    """What to record of the players' levels. `levels` says what the bare ones were loaded as.
-
-    A second level that cannot model the others searches as the first, and is recorded so. The key
-    is a bare level. Where that stood for two, the older has its player's whole name as the key.
-    """
-    singles = [single for name in names for single in PlayerName.parse(name).walk()]
-    levels = numbered_levels(singles) if levels is None else levels
-    found = {}
-    for single in singles:
-        second = levels.get(single.entry, single.entry) in ("hard@2", "master@2")
-        if second and not _models_others(single, rules):
-            found[single] = f"{single.kind}@1"
-        elif single.entry in levels:
-            found[single] = levels[single.entry]
-    used = Levels()
-    for single, level in sorted(found.items(), key=lambda item: item[1] not in levels.values()):
-        if used.setdefault(single.entry, level) != level:
-            used[single.text] = level
-    return used

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from scopa_env.players import Levels, numbered_levels
+from scopa_env.players import Levels, PlayerName, numbered_levels
 
 _PART, _NETWORK = "scopa_env.migrations.Part", "agents.players.NetworkPlayer"
 _SEARCHES = {"Hard": "agents.old_pickles.Hard", "Master": "agents.old_pickles.Master"}
@@ -49,7 +49,10 @@ def stored_levels(stored: object) -> Levels | None:
     """Levels from a file, which may name nothing but a number for each. Raises ValueError."""
     if stored is not None and not (
         isinstance(stored, dict)
-        and all(re.fullmatch(rf"{re.escape(kind)}@\d+", str(stored[kind])) for kind in stored)
+        and all(
+            re.fullmatch(rf"{re.escape(PlayerName.parse(name).kind)}@\d+", str(level))
+            for name, level in stored.items()
+        )
     ):
         raise ValueError("these are no levels")
     return stored

@@ -107,11 +107,15 @@ class GreedyModel(Pickled, Model):
 
 
 class PlayerModel(Pickled, Model):
-    """Any player as a model, through its `probabilities`, `values` and `belief`.
+    """Any player as a model.
+
+    The policy is its `move_logits`, or without them its `probabilities`. The critic is its
+    `state_values`, or without them its `values`. It is asked for its `belief` too.
 
     Args:
         player: It is reseeded before each question, so that the search's seed alone decides a game.
-        epsilon: The share of each probability that is spread evenly, so that every move is tried.
+        epsilon: The share of its `probabilities` that is spread evenly, so that every move is
+            tried. With 0 the model is the player exactly as it plays, and its logits are not asked.
     """
 
     public_name = "agents.search.PlayerModel"
@@ -127,7 +131,30 @@ class PlayerModel(Pickled, Model):
         self.player.reseed(0)
         return checked_probabilities(self.player, views)
 
+    def _stated_logits(self, views: Views) -> Floats:
+        logits, moves = np.asarray(self.player.move_logits(views), np.float32), views.move_list
+        if logits.shape == (len(moves),):
+            highest = np.maximum.reduceat(logits, moves.offsets[:-1])
+            if np.isfinite(highest).all():
+                return np.asarray((logits - highest[moves.owner]).clip(NEVER))
+        raise InputError(
+            f"{type(self.player).__name__}.move_logits must give one flat array with a number for "
+            "each move. None may be NaN, and each view needs a finite one."
+        )
+
+    def _stated_values(self, views: Views) -> Floats:
+        values = np.asarray(self.player.state_values(views.as_single_deals()), np.float32)
+        if values.shape != (len(views),) or not np.isfinite(values).all():
+            raise InputError(
+                f"{type(self.player).__name__}.state_values must give one flat array with a finite "
+                "number for each view."
+            )
+        return values
+
     def _logits(self, views: Views) -> Floats:
+        if self.epsilon:
+            with suppress(NotOffered):
+                return self._stated_logits(views)
         uniform = self.epsilon / np.repeat(views.move_counts, views.move_counts)
         mixed = (1 - self.epsilon) * self._probabilities(views) + uniform
         return np.asarray(np.log(mixed.clip(1e-30)), np.float32)
@@ -140,7 +167,7 @@ class PlayerModel(Pickled, Model):
             return None
         views = games.views()
         with suppress(NotOffered):
-            return self.player.state_values(views.as_single_deals()).astype(np.float32)
+            return self.in_batches(self._stated_values, views)
         probabilities = self._probabilities(views)
         try:
             # Asked about a match, the player would answer in probabilities and not in points.

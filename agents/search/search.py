@@ -1,13 +1,13 @@
 """The search for one view, and the player that follows its prior unless the search finds better."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
-from agents.ragged import best_moves, log_softmax
+from agents.ragged import best_moves, log_softmax, softmax
 from agents.search.determinization import (
     Posterior,
     count_worlds,
@@ -25,7 +25,7 @@ from agents.search.solver import Budget, OverBudget, solve
 from agents.search.utility import FOR_POINTS, Utility, in_range, scope_lead, seen_from, utility_of
 from agents.search.valuation import LeafValue, Rollouts, Worlds, expectimax
 from scopa_env import CARDS, InputError, Positions, View, Views, card_set
-from scopa_env.arrays import Doubles, Ints
+from scopa_env.arrays import Doubles, Floats, Ints
 from scopa_env.pickling import Data
 from scopa_env.players import PickledPlayer
 from scopa_env.seeds import sub_seed
@@ -67,8 +67,8 @@ class Search:
 
         The first of these that applies is used:
 
-        1. Before the last round, if the search goes by rounds: expectimax or rollouts to the
-           round's end.
+        1. Before the last round, if the search goes by rounds or is within `tree_from` plays of
+           the deal's end: expectimax or rollouts to the round's end.
         2. If nothing is hidden: the solver.
         3. From `tree_from` plays left: the mean of expectimax and PIMC.
         4. From `solve_from` plays left: PIMC.
@@ -80,8 +80,10 @@ class Search:
         """
         rules, preset, plays = self.view.rules, self.preset, self.view.plays
         left = preset.plays_left(rules, plays)
-        if plays + left < rules.deal_length:
-            return self._to_the_rounds_end(moves, left)
+        in_round = rules.round_length - plays % rules.round_length
+        # A tree cannot go past the round's end, since our own next hand differs between worlds.
+        if plays + in_round < rules.deal_length and (preset.by_round or left <= preset.tree_from):
+            return self._to_the_rounds_end(moves, in_round)
         solves = left <= preset.solve_from and not preset.known_replies
         if solves and nothing_hidden(self.view):
             games = self.worlds(1).after(moves)[0]
@@ -100,9 +102,9 @@ class Search:
         rules, end = self.view.rules, self.view.plays + left
         one_short_round = rules.deal_length - end == rules.round_length == _SHORT_ROUND
         exact = one_short_round and rules.seats == 2 and not rules.never_dealt
-        leaf_value = (
-            self._over_last_hands if exact and self.preset.exact_endings else self._by_critic
-        )
+        leaf_value: LeafValue = self._by_critic if self.preset.by_round else self._by_solver
+        if exact and self.preset.exact_endings:
+            leaf_value = self._over_last_hands
         if left <= self.preset.tree_from:
             return self._by_tree(moves, end, leaf_value)
         return self._by_rollouts(moves, end, leaf_value, critic_from=end)
@@ -191,6 +193,8 @@ class Search:
 
     def _by_critic(self, games: Positions) -> Doubles:
         self.budget.charge_evaluation(games)
+        if self.models.prior.heavy:
+            self.budget.charge_if_heavy([self.models.prior], len(games.move_list))
         values = self._critic(games)
         if values is None:
             raise InputError(
@@ -294,18 +298,57 @@ class SearchPlayer(PickledPlayer):
         return np.random.default_rng(sub_seed(self._seed, view.plays, *cards))
 
     def choose_batch(self, views: Views) -> Ints:
-        preset, moves = self.preset, views.move_list
-        logits, offsets = self.models.prior.logits(views), moves.offsets
-        choices, priors = best_moves(logits, offsets), log_softmax(logits, offsets).astype(float)
-        reach = max(preset.rollout_from, preset.solve_from, preset.tree_from)
-        searched = (preset.plays_left(views.rules, views.plays) <= reach) & (moves.counts > 1)
-        for index in np.flatnonzero(searched).tolist():
-            better = self._best_move(views[index], priors[offsets[index] : offsets[index + 1]])
-            choices[index] = choices[index] if better is None else better
+        logits = self.models.prior.logits(views)
+        choices = best_moves(logits, views.move_list.offsets)
+        for index, moves, scores in self._searches(views, logits):
+            choices[index] = moves[np.argmax(scores)]
         return choices
 
-    def _best_move(self, view: View, log_prior: Doubles) -> int | None:
-        """None if there is nothing to search, or the table is too crowded."""
+    def soft_targets(self, views: Views, temperature: float = POINTS_A_LOGIT) -> Doubles:
+        """A distribution over each view's moves, for a network to learn from.
+
+        It is the softmax of the values by which the search chooses, so its likeliest move is the
+        player's own. A move that was not tried gets 0. Where nothing is searched, it is the prior.
+
+        Args:
+            views: A batch of views. One that has no move gets no entry.
+            temperature: In points: a move that is worth so much less is e times less likely.
+
+        Returns:
+            `[moves]`, in the order of `views.moves()`.
+
+        Raises:
+            InputError: If the temperature is not above 0, or the batch holds positions.
+        """
+        if not temperature > 0:
+            raise InputError(f"The temperature is {temperature}. Give more than 0, such as 0.06.")
+        views = Views.of(views)
+        views = views[views.move_counts > 0]
+        if not len(views):
+            return np.empty(0)
+        logits, offsets = self.models.prior.logits(views), views.move_list.offsets
+        targets = softmax(logits, offsets)
+        for index, moves, scores in self._searches(views, logits):
+            weights = np.exp((scores - scores.max()) / temperature)
+            targets[offsets[index] : offsets[index + 1]] = 0
+            targets[offsets[index] + moves] = weights / weights.sum()
+        return targets
+
+    def _searches(self, views: Views, logits: Floats) -> Iterator[tuple[int, Ints, Doubles]]:
+        """For each view that is searched: its index, the moves that were tried, their scores."""
+        preset, offsets = self.preset, views.move_list.offsets
+        priors = log_softmax(logits, offsets).astype(float)
+        reach = max(preset.rollout_from, preset.solve_from, preset.tree_from)
+        near = preset.plays_left(views.rules, views.plays) <= reach
+        for index in np.flatnonzero(near & (views.move_counts > 1)).tolist():
+            if found := self._scored(views[index], priors[offsets[index] : offsets[index + 1]]):
+                yield index, *found
+
+    def _scored(self, view: View, log_prior: Doubles) -> tuple[Ints, Doubles] | None:
+        """The moves worth trying, and for each its value in points plus a little of its log-prior.
+
+        None if there is nothing to search, or the table is too crowded.
+        """
         preset, models = self.preset, self.models
         moves, weight = (
             np.argsort(-log_prior, kind="stable")[: preset.max_moves],
@@ -326,7 +369,7 @@ class SearchPlayer(PickledPlayer):
         if values is None:
             return None
         weight = 0 if nothing_hidden(view) else weight
-        return int(moves[np.argmax(values / utility.point + weight * log_prior[moves])])
+        return moves, values / utility.point + weight * log_prior[moves]
 
     def values_batch(self, views: Views) -> Doubles:
         each = (move_values(view, self.models, self.preset, self._seed_for(view)) for view in views)

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from agents.players.levels import LEVELS
+from agents.players.old_levels import with_old_searches
 from agents.runtime.formats import CHECKPOINT, CHECKPOINT_FILE, Tensors, all_finite
 from agents.runtime.migrations import first_levels, stored_levels, with_sparse_tables
-from agents.training.config import Progress
+from agents.training.config import Progress, TrainConfig
 from agents.training.learner import InputHashes, Learner, Machine
 from scopa_env import InputError
 from scopa_env.players import Levels
@@ -37,6 +38,11 @@ class Checkpoint:
             # While an earlier stage is run again, the last one has not begun.
             replace(machine, since=learner.progress.deals) if learner.stage else machine,
         )
+
+    def levels_for(self, config: TrainConfig) -> Levels:
+        """The levels to go on with. `config` has the players' paths of today."""
+        names = [name for some in config.named_players().values() for name in some]
+        return self.levels if self.machine else with_old_searches(self.levels, names)
 
     def restore(self, learner: Learner) -> None:
         if learner.sources != self.sources:

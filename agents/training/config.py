@@ -270,6 +270,8 @@ class TrainConfig(GameSettings):
     def named_players(self) -> dict[str, list[str]]:
         """The players to load by name, under the key of the setting that names them."""
         teachers = {f"{section}.teacher": getattr(self, section).teacher for section in TAUGHT}
+        if self.imitation.search_of_self:
+            teachers["imitation.teacher"] = None
         pools = {"opponent": players_in(self.opponent), "partner": players_in(self.partner)}
         return pools | {key: [name] if name else [] for key, name in teachers.items()}
 

@@ -147,7 +147,7 @@ def minding_memory() -> Iterator[None]:
 
 # A process needs so much of an iteration, of a step and of the budget to be worth its start.
 _LEAST_GAMES, _LEAST_ROWS = 32, 256
-_LEAST_DEALS, _LEAST_MINUTES = 5000, 0.05
+_LEAST_DEALS, _LEAST_SEARCHED_DEALS, _LEAST_MINUTES = 5000, 50, 0.05
 _MOST_PROCESSES = 8
 
 
@@ -163,7 +163,10 @@ def processes_and_threads(config: TrainConfig, device: torch.device, games: int)
         return 1, 1
     if device.type != "cpu" or group.size > 1:
         return 1, cores
-    if (config.deals or _LEAST_DEALS) < _LEAST_DEALS or (config.minutes or 1) < _LEAST_MINUTES:
-        return 1, 1
+    least_deals = _LEAST_DEALS
     useful = min(games // _LEAST_GAMES, _minibatch(config) // _LEAST_ROWS)
+    if config.imitation.searches:  # The teacher's deals then take nearly all the time.
+        least_deals, useful = _LEAST_SEARCHED_DEALS, games
+    if (config.deals or least_deals) < least_deals or (config.minutes or 1) < _LEAST_MINUTES:
+        return 1, 1
     return max(min(cores, useful, _MOST_PROCESSES), 1), 1

@@ -178,6 +178,8 @@ class Seats:
         self.wants_past = any(PAST in pool for pool in self._pools.values())
 
     def load_pools(self) -> None:
+        if level := self._config.imitation.search_of_self:
+            self.numbered(level)
         for role in ROLES:
             for name in players_in(getattr(self._config, role)):
                 try:
@@ -187,14 +189,16 @@ class Seats:
                         raise
                     raise InputError(f"{error} A pool is written {role}=[2*self,expert].") from None
 
+    def numbered(self, name: str) -> str:
+        """A player's name with the levels that the run began with, which are noted for resuming."""
+        self.levels |= numbered_levels([name], self._kept_levels)
+        return PlayerName.parse(name).with_levels(self.levels).text
+
     def load(self, player: PlayerLike) -> Watched:
         name = name_of(player_name(player))
         if name not in self.named:
-            for bare, newest in numbered_levels([name]).items():
-                self.levels[bare] = self._kept_levels.get(bare, newest)
-            numbered = PlayerName.parse(name).with_levels(self.levels).text
             with loading(self._config.progress):
-                loaded = load(numbered, self._config.game, rules=self._config.rules)
+                loaded = load(self.numbered(name), self._config.game, rules=self._config.rules)
             self.named[name] = Watched(self._label(name), loaded)
         return self.named[name]
 

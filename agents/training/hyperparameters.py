@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from agents.networks.agent import untrained_heads
+from agents.players.levels import SEARCHES
 from agents.runtime.settings import Count, Idle, Positive, Settings, Share, Text
+from scopa_env.players import PlayerName
 
 Weight = Annotated[float, Field(ge=0)]
 Rate = Annotated[Positive, Field(le=1e6)]
@@ -124,11 +126,16 @@ class NFSPSettings(Descent):
 
 
 class ImitationSettings(Descent, Heads):
-    """Behavioural cloning."""
+    """Behavioural cloning, and expert iteration."""
 
     games: Deals = 64
     teacher: Text | None = None
-    """The player to imitate, by default expert. For a slow one, lower imitation.games."""
+    """The player to imitate, by default expert. For a slow one, lower imitation.games.
+
+    hard:self and master:self search around the network that is being trained: expert iteration.
+    """
+    temperature: Weight = 0.06
+    """The temperature of a searching teacher's soft targets, in points. 0 gives its move alone."""
     records: Text | None = None
     """Instead of a teacher: a file of records or a folder of them, of the run's game and rules.
 
@@ -143,10 +150,32 @@ class ImitationSettings(Descent, Heads):
     mixed: bool | None = None
     """Whether the agent samples its moves. By default it does if the teacher does."""
 
+    @property
+    def _teacher(self) -> PlayerName:
+        return PlayerName.parse(self.teacher or "expert")
+
+    @property
+    def searches(self) -> bool:
+        """Whether the teacher's name is that of a search."""
+        return self._teacher.kind in (*SEARCHES, "responder")
+
+    @property
+    def search_of_self(self) -> str | None:
+        """The level that searches around the learner itself: "master:8" for master:8:self."""
+        name = self._teacher
+        if name.kind in SEARCHES and name.inner and name.inner.text.lower() == "self":
+            return name.text.rpartition(":")[0]
+        return None
+
     def idle(self) -> list[Idle]:
         return [
             *super().idle(),
             ("teacher memory replays", self.records, "imitation.records are played already"),
+            (
+                "temperature",
+                not self.searches and self._teacher.kind != "py",  # An object may be a search.
+                "only a teacher that searches, such as hard or hard:self, gives soft targets",
+            ),
             ("only", not self.records, "it chooses a player in imitation.records"),
             ("oracle", not self.value_weight, "with imitation.value_weight=0 no critic learns"),
         ]

@@ -84,6 +84,7 @@ class NFSPKeywords(DescentKeywords, total=False):
 
 class ImitationKeywords(DescentKeywords, HeadsKeywords, total=False):
     teacher: Member | None
+    temperature: float
     records: StrPath | None
     only: str | None
     memory: int

@@ -10,7 +10,7 @@ from agents.evaluation.duplicate import Decks
 from agents.evaluation.quick import measure
 from agents.evaluation.reports.tables import plus_minus
 from agents.networks.agent import Agent, read_standard_agent, write_agent
-from agents.players.levels import hard_on
+from agents.players.levels import with_search
 from agents.players.network import NetworkPlayer
 from agents.runtime.folders import locked
 from agents.runtime.settings import user_path
@@ -26,6 +26,8 @@ LEVELS = ("easy", "medium", "hard")
 _MOST_DEALS = 100_000
 _PROBE_DECKS = 500
 _HALVINGS = 5
+# The search is slow and adds much, so it is checked on so many times fewer decks.
+_SEARCH_COSTS = 10
 
 
 def _blend(before: Agent, after: Agent, share: float) -> Agent:
@@ -79,7 +81,7 @@ def export_levels(
     Args:
         run: A finished run's folder, or an agent's file.
         out: The folder for the three files. By default, `levels` in the run's folder.
-        deals: The duplicate decks in each measurement.
+        deals: The duplicate decks in each measurement. That of `hard`, which searches, has a tenth.
         progress: Whether to show a bar and the results.
 
     Returns:
@@ -108,10 +110,12 @@ def export_levels(
         easy = _train_up_to(beginner, greedy, choosing, deals, "plain", bar)
         medium = _train_up_to(0.0, expert, choosing, deals, "all", bar)
         bar.set_description("checking")
-        ladder = [random, NetworkPlayer(easy), NetworkPlayer(medium), hard_on(hard)]
+        searching = with_search(NetworkPlayer(hard), "hard", rules)
+        ladder = [random, NetworkPlayer(easy), NetworkPlayer(medium), searching]
+        decks = deals, deals, max(deals // _SEARCH_COSTS, 2)
         figures = {
-            level: measure(Decks(rules, seed), deals, ladder[step + 1], ladder[step])
-            for step, level in enumerate(LEVELS)
+            level: measure(Decks(rules, seed), samples, ladder[step + 1], ladder[step])
+            for step, (level, samples) in enumerate(zip(LEVELS, decks, strict=True))
         }
     for level, below in zip(LEVELS, ("random", *LEVELS), strict=False):
         verdict = f"{level} against {below}: {plus_minus(figures[level])} points a deal"

@@ -19,7 +19,6 @@ from threadpoolctl import threadpool_limits
 
 import scopa_env
 from agents.networks.agent import Agent
-from agents.players.levels import levels_used
 from agents.players.network import NetworkPlayer
 from agents.players.outside.code import code_of_player
 from agents.runtime.code import digest_of
@@ -147,9 +146,6 @@ class Learner:
             raise
         self.sources = self.seats.weights() + setup.sources
         self.inputs = input_hashes(config, self.seats, setup.sources)
-        self._levels_used = levels_used(
-            self.seats.named, config.resolved_rules(), self.seats.levels
-        )
         self._take(*processes_and_threads(config, self.device, self.algorithm.games))
 
     def make_algorithm(self) -> Setup:
@@ -320,7 +316,7 @@ class Learner:
             "ranks": self.machine.hardware["processes"],
             "opponent_weights": self.sources,
             "inputs": self.inputs,
-            "levels": self._levels_used,
+            "levels": self.seats.levels,
             "untrained": dict(getattr(algorithm, "untrained", {})),
             **asdict(self.progress),
         }

@@ -153,7 +153,8 @@ def again(settings: dict[str, Any], stack: ExitStack) -> Learner | None:
     )
     refuse_other_settings(folder, old, new)
 
-    levels, progress = (checkpoint.levels, checkpoint.progress) if checkpoint else (None, None)
+    levels = checkpoint.levels_for(config) if checkpoint else None
+    progress = checkpoint.progress if checkpoint else None
     config = config.model_copy(update={"stages": before.stages})
     learner = stack.enter_context(closing(Learner(config, levels, progress)))
     inputs = learner.inputs | _first_weights(config, init)
@@ -220,7 +221,7 @@ def resume(settings: dict[str, Any], stack: ExitStack) -> Learner:
             f"{folder} has used {progress.deals:,} deals and {progress.seconds / 60:.3g} minutes "
             "already. A budget is the total of the whole run, not an addition: give a larger one."
         )
-    learner = stack.enter_context(closing(Learner(config, checkpoint.levels, progress)))
+    learner = stack.enter_context(closing(Learner(config, checkpoint.levels_for(config), progress)))
     changed = _changed(checkpoint.inputs, learner.inputs)
     restore(learner, checkpoint, folder)
     if changed and config.is_spent(progress) and _has_finished(folder, config):

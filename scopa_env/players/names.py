@@ -22,7 +22,7 @@ GROUP = "scopa_env.players"
 # An entry point gets the text after the name's colon, or None, and the rules.
 Factory = Callable[[str | None, Rules], Player]
 Levels = dict[str, str]
-"""What bare levels stand for, as in `{"hard": "hard@1"}`."""
+"""What bare levels stand for, as in `{"hard": "hard@1"}`. A whole name may be a key too."""
 
 _BUILT_IN = {"random": RandomPlayer, "greedy": GreedyPlayer}
 # The kinds that are built on another player, and those of them that may have a count before it.
@@ -197,7 +197,7 @@ class PlayerName(Pickled):
 
     def with_levels(self, levels: Levels) -> "PlayerName":
         """The name with these numbered levels in place of its bare ones."""
-        if not any(name.entry in levels for name in self.walk()):
+        if not any(name.entry in levels or name.text in levels for name in self.walk()):
             return self
         if self.pair:
             pair = tuple(member.with_levels(levels) for member in self.pair)
@@ -205,7 +205,8 @@ class PlayerName(Pickled):
         rest = [self.argument]
         if self.inner is not None:
             rest = [self.count, self.inner.with_levels(levels).text]
-        return self._single(":".join(filter(None, [levels.get(self.entry, self.entry), *rest])))
+        entry = levels.get(self.text) or levels.get(self.entry, self.entry)
+        return self._single(":".join(filter(None, [entry, *rest])))
 
     def number(self, default: int, most: int) -> int:
         """The N of "name:N", or the default without one.
@@ -252,12 +253,17 @@ class PlayerName(Pickled):
         return factory(self.argument, rules)
 
 
-def numbered_levels(names: Iterable[str | PlayerName]) -> Levels:
-    """What each bare level among these players stands for today, as in {"hard": "hard@2"}."""
-    entries = [single.entry for name in names for single in PlayerName.parse(name).walk()]
+def numbered_levels(names: Iterable[str | PlayerName], kept: Levels | None = None) -> Levels:
+    """What each bare level among these players stands for, as in {"hard": "hard@2"}.
+
+    That is today's newest, unless `kept` says what it stood for when a job was started.
+    """
     offered = [PlayerName.of(entry, None) for entry in _plugins() if "@" in entry]
     newest = {name.kind: name.entry for name in sorted(offered, key=lambda name: name.level or 0)}
-    return {entry: newest[entry] for entry in entries if entry in newest}
+    known = newest | (kept or {})
+    singles = (single for name in names for single in PlayerName.parse(name).walk())
+    keys = (single.text if single.text in known else single.entry for single in singles)
+    return {key: known[key] for key in keys if key in known}
 
 
 def load(

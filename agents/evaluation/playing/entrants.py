@@ -20,7 +20,6 @@ from agents.evaluation.config import EvaluateConfig
 from agents.exact.measures import best_response
 from agents.exact.strategies import loading
 from agents.exact.tree import solvable_rules
-from agents.players.levels import levels_used
 from agents.players.outside.code import code_of_player
 from agents.players.outside.program import Hosted, Program
 from agents.players.outside.python import AdoptedPlayer, as_player, decides_in_batches, find_class
@@ -28,7 +27,7 @@ from agents.players.outside.watched import Failure, Watched, close_or_warn
 from agents.runtime.code import code_of_class
 from agents.runtime.processes import current_group
 from scopa_env import InputError, Player, Rules
-from scopa_env.players import Levels, Pair, PlayerName, load
+from scopa_env.players import Levels, Pair, PlayerName, load, numbered_levels
 
 
 class PlayerCopy:
@@ -111,7 +110,7 @@ class Entrant:
         named = self.member_names if self.copyable else []
         recipes = [PlayerName.parse(member).with_levels(levels).recipe for member in named]
         self.identity = (recipes or id(given), self.weights)
-        self.levels = [*levels_used(named, config.resolved_rules(), levels).values()]
+        self.levels = [*numbered_levels(named, levels).values()]
         self.is_users_code = not self.copyable or PlayerName.parse(name).runs_code
         self.code = code_of_player(name) if self.copyable else code_of_class(type(given))
 

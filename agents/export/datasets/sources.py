@@ -14,7 +14,6 @@ import numpy as np
 
 from agents.export.datasets.config import DEFAULT_DEALS, ExportConfig
 from agents.export.datasets.rows import Logbook
-from agents.players.levels import levels_used
 from agents.players.outside.program import Program
 from agents.players.outside.python import as_player, name_of
 from agents.players.outside.watched import close_or_warn
@@ -192,7 +191,7 @@ class Played(Source):
             "source": "players",
             "seed": self._config.seed,
             "domain": _DOMAIN,
-            "levels": levels_used(self._loaded.values(), self.rules),
+            "levels": numbered_levels(self._loaded.values()),
             "weights_sha256": [
                 next(iter(player.network_hashes()), None) for player in self._players
             ],

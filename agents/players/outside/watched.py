@@ -66,7 +66,8 @@ class Watched(BatchPlayer):
         self._warm = False
         self._asked: tuple[Views, float, float] | None = None
 
-    def _ask(self, question: Callable[[Views], T], views: Views) -> T:
+    def ask(self, question: Callable[[Views], T], views: Views) -> T:
+        """Call one of the player's methods. If it raises, that is the player's `Failure`."""
         if self.stop.is_set():
             raise Stopped
         allowed = self._limit * min(len(views), MOVES_A_CALL) + (
@@ -83,7 +84,7 @@ class Watched(BatchPlayer):
             self._asked = None
 
     def probabilities(self, views: Views) -> Doubles:
-        probabilities = self._ask(partial(checked_probabilities, self.player), Views.of(views))
+        probabilities = self.ask(partial(checked_probabilities, self.player), Views.of(views))
         self._warm = True
         return probabilities
 
@@ -92,7 +93,7 @@ class Watched(BatchPlayer):
 
     def choose_batch(self, views: Views) -> Ints:
         started = time.perf_counter()
-        choices = self._ask(lambda views: np.asarray(self.player.choose_batch(views)), views)
+        choices = self.ask(lambda views: np.asarray(self.player.choose_batch(views)), views)
         # The first call also starts a program or compiles a kernel.
         if self._warm:
             self.seconds += time.perf_counter() - started

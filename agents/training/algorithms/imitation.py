@@ -1,16 +1,37 @@
-"""Imitation by behavioural cloning (Pomerleau, 1989), of a teacher's moves or of records.
+"""Imitation: behavioural cloning (Pomerleau, 1989), and expert iteration (Anthony et al., 2017).
 
-The policy maximises the likelihood of the moves that were made, as in policy distillation with
-hard labels (Rusu et al., 2016). With a search as the teacher, this distils the search. Its moves
-are dear, so they are kept in a memory and learned from several times. The heads learn each deal's
-margin and the hidden cards, so that the agent can guide a search in its turn.
+The policy maximises the likelihood of the moves that a teacher or a record made. A teacher that
+searches gives soft targets instead, as in policy distillation (Rusu et al., 2016). A teacher's
+decisions are dear, so they are kept in a memory and learned from several times. The heads learn
+each deal's margin and the hidden cards, so that the agent can guide a search in its turn. In expert
+iteration it does so at once: each iteration's teacher is a search around the current network.
 """
 
+from functools import partial
+
+import torch
 from torch import Tensor
 
+from agents.players.levels import with_search
+from agents.players.outside.watched import Watched
+from agents.search import SearchPlayer
 from agents.training.algorithms.memory import Memory, RecordedDeals
 from agents.training.experience import Decisions, Experience
 from agents.training.interface import Algorithm, Iteration, Setup
+from scopa_env import Positions, Rules
+
+# The columns of a soft target: the indices of its likeliest moves, and their probabilities.
+_MOVES = [f"target_move{rank}" for rank in range(6)]
+_SHARES = [f"target_share{rank}" for rank in range(6)]
+
+
+def _tried_out(level: str, rules: Rules) -> SearchPlayer:
+    """A level around `greedy`, after one deal. Compiling its kernels does not count as learning."""
+    search = with_search("greedy", level, rules)
+    games = Positions.deal(rules, 1, 0, domain="training")
+    for _ in range(rules.deal_length):
+        games.play_in_place(search.choose_batch(games.views()))
+    return search
 
 
 class Imitation(Algorithm):
@@ -24,27 +45,69 @@ class Imitation(Algorithm):
         self.games = settings.games
         self.untrained = settings.untrained_heads("imitation")
         self.optimizer = setup.optimizer(self.model, settings)
-        self.mixed = bool(settings.mixed)
+        self.mixed, self._soft_columns = bool(settings.mixed), list[str]()
         if settings.records:
             self.records = RecordedDeals(setup.config, settings.records)
             setup.sources.append(self.records.digest)
+            return
+        if level := settings.search_of_self:
+            rules = setup.config.resolved_rules()
+            self.teacher = Watched(f"{level}:self", _tried_out(level, rules))
         else:
             self.teacher = setup.player(settings.teacher or "expert")
-            self.memory = Memory(setup.config, settings.memory, ("margin",))
-            if settings.mixed is None:
-                self.mixed = self.teacher.player.plays_mixed()
+        if isinstance(self.teacher.player, SearchPlayer) and settings.temperature:
+            self._soft_columns = [*_MOVES, *_SHARES]
+        self.memory = Memory(setup.config, settings.memory, ["margin", *self._soft_columns])
+        if settings.mixed is None:
+            self.mixed = self.teacher.player.plays_mixed()
+
+    def _search_around_the_model(self, iteration: Iteration, level: str) -> None:
+        network, seed = iteration.revive(self.model.exported()), iteration.generator.integers(2**63)
+        rules = iteration.config.resolved_rules()
+        search = with_search(network, iteration.seats.numbered(level), rules, int(seed))
+        self.teacher = Watched(self.teacher.name, search)
+
+    def _search(self, batch: Decisions) -> dict[str, Tensor]:
+        """The actor of a searching teacher: its best moves, with the columns of its targets."""
+        search = self.teacher.player
+        assert isinstance(search, SearchPlayer)
+        question = partial(search.soft_targets, temperature=self.settings.temperature)
+        targets = torch.from_numpy(self.teacher.ask(question, batch.games.views())).float()
+        table = batch.padded(targets.to(batch.owner.device)).clamp(min=0)
+        shares, moves = table.sort(dim=1, descending=True, stable=True)
+        moves = moves * (shares > 0)  # The padding's places may not exist in a later minibatch.
+        kept = [
+            torch.nn.functional.pad(part, (0, len(_MOVES)))[:, : len(_MOVES)]
+            for part in (moves.float(), shares)
+        ]
+        columns = dict(zip(self._soft_columns, torch.cat(kept, 1).T, strict=True))
+        return columns | {"choice": moves[:, 0]}
 
     def examples(self, iteration: Iteration) -> Experience:
+        """The decisions to learn from in this iteration, after the teacher has played new ones."""
         if self.settings.records:
             return self.records.draw(iteration.deals, iteration.generator)
-        fresh = iteration.play(self.teacher)
+        if level := self.settings.search_of_self:
+            self._search_around_the_model(iteration, level)
+        fresh = iteration.play(self._search if self._soft_columns else self.teacher)
         self.memory.add(fresh)
         rows = self.memory.draw(self.settings.replays * len(fresh), iteration.generator)
         return self.memory.take(rows)
 
+    def _cross_entropy(self, batch: Decisions, log_policy: Tensor) -> Tensor:
+        """`[decisions]`. What a soft target's columns leave over counts for the move made."""
+        made = batch.chosen(log_policy)
+        if not self._soft_columns:
+            return -made
+        moves, shares = (
+            torch.stack([batch[name] for name in names], 1) for names in (_MOVES, _SHARES)
+        )
+        return -(shares * log_policy.gather(1, moves.long())).sum(1) - (1 - shares.sum(1)) * made
+
     def loss(self, batch: Decisions) -> tuple[Tensor, dict[str, Tensor]]:
+        """The policy's cross-entropy plus the losses of the heads, and the numbers to log."""
         output = self.model(batch, self.settings.oracle)
-        cross_entropy = -batch.chosen(output.log_policy).mean()
+        cross_entropy = self._cross_entropy(batch, output.log_policy).mean()
         agreement = (batch.best(output.log_policy) == batch["choice"]).float().mean()
         heads, logged = self.model.head_losses(output, batch, batch["margin"], self.settings)
         return cross_entropy + heads, logged | {

@@ -141,7 +141,9 @@ class Memory:
 
     def load_arrays(self, arrays: Tensors) -> None:
         self._seen = int(arrays["seen"])
-        self._lines[: len(self)], self._numbers[: len(self)] = arrays["lines"], arrays["numbers"]
+        self._lines[: len(self)] = arrays["lines"]
+        # A column that an earlier release did not keep stays 0.
+        self._numbers[: len(self), : arrays["numbers"].shape[1]] = arrays["numbers"]
 
 
 MOST_DEALS = 1_000_000

@@ -192,22 +192,6 @@ def test_a_folder_is_locked_before_it_is_read_and_players_are_loaded(monkeypatch
     assert len(evaluate(["greedy", "random", "expert"], resume="a")["pairings"]) == 3
 
 
-@pytest.mark.parametrize(
-    ("players", "levels"),
-    [
-        (["hard:hard_net", "greedy"], {"hard": "hard@1", "hard_net": "hard_net@1"}),
-        (["hard:greedy", "hard"], {"hard": "hard@2", "hard:greedy": "hard@1"}),
-        (["master@2:2:greedy", "greedy"], {"master@2": "master@1"}),
-        ([f"hard:{SAMPLES / 'sparse_v1'}", "greedy"], {"hard": "hard@2"}),
-    ],
-    ids=["dense", "both", "numbered", "sparse"],
-)
-def test_a_search_is_recorded_as_the_level_whose_search_it_is(players, levels):
-    results = evaluate(players, deals=2, records=True, out="a")
-    assert results["levels"] == levels
-    assert set(next(read_records("a/records/0-1.jsonl")).levels) == set(levels.values())
-
-
 def test_one_draw_of_a_player_is_called_an_upper_bound_in_every_file(capsys):
     evaluate(["ismcts:2", "greedy"], game="scopa_tiny", deals=2, out="a", progress=True)
     assert "upper bound" in capsys.readouterr().out.partition("best response gains")[2][:200]

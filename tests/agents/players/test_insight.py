@@ -199,8 +199,9 @@ def test_a_bad_inner_name_is_refused(name, message):
 
 def test_results_record_the_levels_and_weights_that_a_player_is_built_on():
     results = agents.evaluate(["sample:easy", "master:2:medium"], deals=2, progress=False)
-    assert results["levels"] == {"easy": "easy@1", "master": "master@1", "medium": "medium@1"}
+    assert results["levels"] == {"easy": "easy@1", "master": "master@2", "medium": "medium@1"}
     weights = [[agents.load(name).network_hashes()[0]] for name in ("easy", "medium")]
+    weights[1] += agents.load("hard").models.rollout_policy.network_hashes()  # the stand-in
     assert [player["weights_sha256"] for player in results["players"]] == weights
 
 

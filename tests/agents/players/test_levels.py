@@ -45,9 +45,9 @@ def test_easy_has_no_memory_of_cards_gone(game):
     assert np.array_equal(easy.model.logits(views), easy.model.logits(forgetful))
 
 
-def test_a_users_own_network_plays_as_hard_and_as_master():
+def test_a_users_own_network_plays_as_the_first_hard_and_master():
     path = SAMPLES / "run_v1" / "agent.safetensors"
-    bare, hard, master = (agents.load(name) for name in (path, f"hard:{path}", f"master:9:{path}"))
+    bare, hard, master = map(agents.load, (path, f"hard@1:{path}", f"master@1:9:{path}"))
     assert master.preset.rollout_worlds == 9
     deals = [list(random_positions(Rules(), seed)) for seed in range(12)]
 
@@ -70,13 +70,13 @@ def test_levels_are_not_exported_unless_each_beats_the_one_below(monkeypatch):
     shipped = (agents.load(level).agent for level in ("easy", "medium"))
     monkeypatch.setattr("agents.training.ladder._train_up_to", lambda *_: next(shipped))
     with pytest.raises(InputError, match=r"hard against medium.*Nothing was written"):
-        agents.export_levels(SAMPLES / "run_v1", "weak", deals=100, progress=False)
+        agents.export_levels(SAMPLES / "run_v1", "weak", deals=40, progress=False)
     assert not Path("weak").exists()
 
 
 @pytest.mark.slow
 def test_exported_levels_beat_the_one_below_and_medium_is_level_with_expert():
-    figures = agents.export_levels(WEIGHTS / "scopa/hard.safetensors", "ours", deals=600)
+    figures = agents.export_levels(WEIGHTS / "scopa/sparse.safetensors", "ours", deals=600)
     assert all(level["margin_ci"][0] > 0 for level in figures.values())
     [pairing] = agents.evaluate(["ours/medium.safetensors", "expert"], deals=4000)["pairings"]
     assert abs(pairing["margin"]) < 0.2

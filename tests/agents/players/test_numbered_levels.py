@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 import agents
+from agents.players.old_levels import with_old_searches
+from agents.runtime.formats import CHECKPOINT
 from scopa_env import InputError, Rules, read_records
 from scopa_env.players import PlayerName, names
 from scopa_table.bots.roster import Bots
@@ -16,7 +18,7 @@ from scopa_table.play.limits import Limits
 from scopa_table.play.table import Table
 from scopa_table.storage.codec import decode, encode
 from tests.agents.training.runs import digest, train
-from tests.helpers import some_views
+from tests.helpers import SAMPLES, some_views
 
 
 @pytest.fixture
@@ -83,6 +85,38 @@ def test_a_run_resumes_against_the_level_that_it_began_with(upgrade):
     agents.train(resume="same", **longer)
     upgrade()
     agents.train(resume="old", **longer)
+    assert digest("old") == digest("same")
+
+
+@pytest.mark.parametrize("name", ["hard:greedy", "master@2:2:greedy"])
+def test_a_search_of_release_0_2_goes_on_as_the_first_level_that_it_was(name):
+    first = name.replace("@2", "").replace(":", "@1:", 1)
+    sparse, game = f"hard:{SAMPLES / 'sparse_v1'}", {"records": True, "progress": False}
+    whole = agents.evaluate([first, "greedy"], deals=4, **game)
+    agents.evaluate([first, "greedy"], deals=2, out="old", **game)
+    manifest = json.loads(Path("old/tournament.json").read_text().replace(first, name))
+    del manifest["judge"]
+    Path("old/tournament.json").write_text(json.dumps(manifest | {"levels": {"hard": "hard@2"}}))
+    for deals in (3, 4):  # The first of these stores it in today's form.
+        resumed = agents.evaluate(resume="old", deals=deals, progress=False)
+    assert resumed["pairings"][0]["categories"] == whole["pairings"][0]["categories"]
+    assert resumed["levels"] == {name: first.partition(":")[0]}
+    assert [*read_records("old/records/0-1.jsonl")][-1].levels == (first.partition(":")[0],)
+    stored = {"hard": "hard@2"}
+    assert with_old_searches(stored, ["hard", sparse, f"hard@1:{sparse}"]) == stored
+
+
+def test_a_run_of_release_0_2_goes_on_against_the_search_that_it_had_even_if_that_has_moved():
+    shutil.copy(SAMPLES / "run_v1/agent.safetensors", "a.safetensors")
+    train(opponent="hard@1:a.safetensors", deals=4, out="same")
+    header, tensors = CHECKPOINT.read(Path("same/checkpoint.safetensors"))
+    header = {key: header[key] for key in ("config", "features", "progress", "opponent_weights")}
+    header["config"]["opponent"], header["levels"] = "hard:a.safetensors", {"hard": "hard@2"}
+    Path("old").mkdir()
+    CHECKPOINT.write(Path("old/checkpoint.safetensors"), header, tensors)
+    agents.train(resume="same", deals=8, progress=False)
+    Path("a.safetensors").rename("b.safetensors")
+    agents.train(resume="old", deals=8, opponent="hard:b.safetensors", progress=False)
     assert digest("old") == digest("same")
 
 

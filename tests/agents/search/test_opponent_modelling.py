@@ -1,4 +1,3 @@
-import pickle
 import tracemalloc
 from dataclasses import replace
 
@@ -8,7 +7,6 @@ import pytest
 import agents
 from agents.evaluation.duplicate import Decks
 from agents.evaluation.quick import measure
-from agents.players.levels import WEIGHTS
 from agents.search import Preset, SearchPlayer
 from agents.search.presets import USUAL_STEPS
 from agents.search.solver import Budget, OverBudget
@@ -143,14 +141,6 @@ def test_without_steps_it_follows_its_network():
         values = player.values(view)
         assert player.choose(view) == network.choose(view)
         assert values[network.choose(view)] == pytest.approx(max(values.values()), abs=1e-4)
-
-
-def test_only_a_sparse_network_is_quick_enough_to_model_opponents():
-    own = agents.load(f"hard:{WEIGHTS / 'scopa/sparse.safetensors'}")
-    assert own.models.opponents
-    assert not agents.load("hard:expert").models.opponents
-    view = some_views(Rules())[2]
-    assert pickle.loads(pickle.dumps(own)).values(view) == own.values(view)
 
 
 @pytest.mark.parametrize("name", ["greedy", "random", "expert"])

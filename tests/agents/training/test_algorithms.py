@@ -85,7 +85,9 @@ def test_heads_that_an_algorithm_leaves_untrained_are_not_asked(algorithm):
     with pytest.raises(NotImplementedError, match=f"algorithm={algorithm} has no values"):
         agents.load(run.agent).values(view)
     with pytest.warns(UserWarning, match="deals the unseen cards uniformly"):
-        agents.load(f"hard:{run.agent}")
+        agents.load(f"hard@1:{run.agent}")
+    with pytest.warns(UserWarning, match="searches less"):
+        assert not agents.load(f"hard:{run.agent}").preset.by_round
 
 
 @pytest.mark.parametrize(

@@ -62,9 +62,9 @@ def test_a_checkpoint_that_cannot_go_on_is_refused(changes, message):
 
 @pytest.mark.parametrize(
     ("ppo", "head", "names"),
-    [({"belief_weight": 0}, "belief", ["hard:", "master:4:"]),
-     ({"value_weight": 0}, "critic", ["master:4:"]),
-     ({"oracle": False}, "critic", ["master:4:"])],
+    [({"belief_weight": 0}, "belief", ["hard@1:", "master@1:4:", "master:4:"]),
+     ({"value_weight": 0}, "critic", ["master@1:4:", "master:4:"]),
+     ({"oracle": False}, "critic", ["master@1:4:"])],
 )  # fmt: skip
 def test_a_search_does_not_ask_a_head_that_was_never_trained(ppo, head, names):
     agent = read_agent(train(game="scopone", deals=8, ppo=ppo, out="a").agent)

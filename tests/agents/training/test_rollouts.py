@@ -15,7 +15,7 @@ from agents.networks.modules import SparseLayers
 from agents.networks.sparse import DENSE_ARRAYS, STEP, all_rows
 from agents.networks.torch_agents import TorchModel
 from agents.players import NetworkModel
-from agents.players.levels import WEIGHTS, hard_on
+from agents.players.levels import WEIGHTS
 from agents.training.checkpoint import read_checkpoint
 from agents.training.config import ALGORITHMS
 from scopa_env import InputError, Positions, Rules, Views
@@ -116,12 +116,6 @@ def test_a_sparse_agent_whose_weights_do_not_fit_is_refused(name):
     )
     with pytest.raises(InputError, match="do not fit"):
         read_agent(Path("cut"))
-
-
-def test_exported_levels_are_checked_with_the_hard_that_their_file_gives():
-    views = some_views(Rules(), step=1)
-    exported, named = hard_on(read_agent(SHIPPED)), agents.load(f"hard:{SHIPPED}")
-    assert list(map(exported.choose, views)) == list(map(named.choose, views))
 
 
 def test_sums_do_not_wrap_except_in_the_levels_that_are_defined_so():
