@@ -28,9 +28,19 @@ from agents.search import (
     SearchPlayer,
     presets,
 )
-from scopa_env import CARDS, GAMES, InputError, Player, Positions, Rules, Views, resolve_rules
+from scopa_env import (
+    CARDS,
+    GAMES,
+    GameLike,
+    InputError,
+    Player,
+    Positions,
+    Rules,
+    RulesLike,
+    Views,
+    resolve_rules,
+)
 from scopa_env.errors import NotOffered
-from scopa_env.game.rules import GameLike, RulesLike
 from scopa_env.players import GreedyPlayer, PlayerName, load, numbered_levels
 
 WEIGHTS = Path(__file__).parents[1] / "weights"

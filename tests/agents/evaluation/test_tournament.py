@@ -357,7 +357,7 @@ def test_an_evaluation_can_go_on_without_its_records():
 
 @pytest.mark.filterwarnings("ignore:This agent was trained")
 @pytest.mark.parametrize("old", ["old", "old/agent.safetensors"])
-@pytest.mark.parametrize("form", ["{}", "hard:{}", "master:2:{}", "sample:{}", "{}+greedy"])
+@pytest.mark.parametrize("form", ["{}", "hard@1:{}", "master@1:2:{}", "sample:{}", "{}+greedy"])
 def test_an_agent_that_was_moved_resumes_under_its_new_path(form, old):
     shutil.copytree(SAMPLES / "release_0.1.0/run", "old")
     settings = {"game": "scopone", "deals": 2, "out": "a"}
@@ -372,10 +372,10 @@ def test_an_agent_that_was_moved_resumes_under_its_new_path(form, old):
 
 
 @pytest.mark.parametrize(
-    "other", ["hard:a.safetensors", "master:3:a.safetensors", "master:2", "greedy"]
+    "other", ["hard@1:a.safetensors", "master@1:3:a.safetensors", "master@1:2", "greedy"]
 )
 def test_another_player_does_not_pass_for_a_moved_one(other):
     shutil.copy(SAMPLES / "run_v1/agent.safetensors", "a.safetensors")
-    evaluate(["master:2:a.safetensors", "random"], deals=2, out="a")
+    evaluate(["master@1:2:a.safetensors", "random"], deals=2, out="a")
     with pytest.raises(InputError, match="cannot change"):
         evaluate([other, "random"], resume="a")
