@@ -77,6 +77,7 @@ nav:
     - tutorials/ppo.md
     - tutorials/search.md
     - tutorials/study.md
+    - tutorials/network.md
   - Guides:
     - guides/README.md
     - guides/install.md
@@ -97,6 +98,8 @@ nav:
       - guides/training/sweeps.md
       - guides/training/own_network.md
       - guides/training/own_algorithm.md
+      - guides/training/objects.md
+      - guides/training/callbacks.md
       - guides/training/gpu.md
       - guides/training/distributed.md
       - guides/training/levels.md

@@ -1,6 +1,6 @@
-"""The default run's speed, and its strength after a minute.
+"""The default run's speed, its strength after a minute, and that of the transformer after five.
 
-python -m benchmarks.training [speed] [busy] [strength]
+python -m benchmarks.training [speed] [busy] [strength] [tokens]
 
 `busy` shows what the run keeps of its speed beside another process. Nothing else should run
 meanwhile.
@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import median
 
 from agents.evaluation.quick import measure
+from agents.evaluation.reports.tables import plus_minus
 from agents.networks.agent import Agent, read_agent
 from agents.players.network import NetworkPlayer
 from benchmarks.seeds import fresh_decks, over_seeds
@@ -23,7 +24,7 @@ from scopa_env.players import load
 TRAIN = Path(__file__).parents[1] / "train.py"
 GAMES = ("scopa", "scopone")
 ROUNDS, SEEDS, DECKS = 5, (1, 2, 3), 30_000
-SPEED_MINUTES, STRENGTH_MINUTES = 0.15, 1
+SPEED_MINUTES, STRENGTH_MINUTES, TOKENS_MINUTES = 0.15, 1, 5
 
 
 def trained(*words: str) -> Agent:
@@ -69,18 +70,29 @@ def busy() -> None:
     report("the default, beside a busy process", beside)
 
 
-def strength() -> None:
+def against_greedy(*words: str) -> None:
     for game in GAMES:
         margins = []
         for seed in SEEDS:
-            agent = trained(f"game={game}", f"minutes={STRENGTH_MINUTES}", f"seed={seed}")
+            agent = trained(f"game={game}", f"seed={seed}", *words)
             figures = measure(fresh_decks(game, seed), DECKS, NetworkPlayer(agent), load("greedy"))
             margins.append(figures["margin"])
-        print(f"{game} against greedy after a minute: {over_seeds(margins)}", flush=True)
+            print(
+                f"seed {seed}: {plus_minus(figures)}, {agent.origin['deals']:,} deals", flush=True
+            )
+        print(f"{game} {' '.join(words)}, against greedy: {over_seeds(margins)}", flush=True)
+
+
+def strength() -> None:
+    against_greedy(f"minutes={STRENGTH_MINUTES}")
+
+
+def tokens() -> None:
+    against_greedy(f"minutes={TOKENS_MINUTES}", "network=tokens")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, busy, strength)}
+    parts = {part.__name__: part for part in (speed, busy, strength, tokens)}
     if not set(sys.argv[1:]) <= parts.keys():
         sys.exit(__doc__)
     for name in sys.argv[1:] or parts:

@@ -13,6 +13,8 @@ from agents.training.config import ALGORITHMS, OPTIONS, TrainConfig
 _BOOKKEEPING = ("seed", "checkpoint_seconds", "evaluations", "evaluation_deals")
 # These change only how fast it is learned.
 _MACHINE = ("threads", "device")
+# Each of these takes the place of the dense network.
+_NETWORKS = ("network.custom", "network.tokens", "network.sparse")
 # With more keys than this, a name lists only those that are not at their defaults.
 _MOST_IN_FULL = 2
 
@@ -75,6 +77,11 @@ def _name(own: Mapping[str, Any], config: TrainConfig, short: bool) -> str:
         update=config.model_dump(include={"algorithm", "extends"})
     )
     usual = settings_of(plain) | {"algorithm": TrainConfig().algorithm} if short else {"stages": []}
+    # Of the kinds of network, only its own is named.
+    if other_kinds := [key for key in _NETWORKS if key in own and not own[key]]:
+        is_dense = not (config.network.sparse or config.network.needs_torch)
+        own = {key: value for key, value in own.items() if key not in other_kinds}
+        own = {"network": "dense"} | own if is_dense else own
     # A budget of the other kind goes without saying.
     named = [
         f"{key}={as_typed(value)}"

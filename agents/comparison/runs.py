@@ -22,6 +22,7 @@ from agents.players.old_levels import with_old_searches
 from agents.runtime.code import digest_of
 from agents.runtime.folders import in_natural_order, is_glob, matching
 from agents.runtime.formats import CHECKPOINT, CHECKPOINT_FILE
+from agents.runtime.imports import without_hash
 from agents.runtime.migrations import first_levels, stored_levels
 from agents.runtime.settings import dotted, user_path
 from agents.training.config import BASELINES, PAST, ROLES, SELF, TrainConfig, weights_in
@@ -286,6 +287,10 @@ def settings_of(config: TrainConfig) -> dict[str, Any]:
     preset = Rules(config.game)
     usual = {key: rule for key in HOUSE_RULES if isinstance(rule := getattr(preset, key), int)}
     settings = complete(config) | {"rules": usual | config.rules, STOPPED: False}
+    # The hashes of their code tell objects of one name apart.
+    settings["algorithm"] = without_hash(config.algorithm)
+    if custom := config.network.custom:
+        settings["network"]["custom"] = without_hash(custom)
     for role in ROLES:
         members = [name for name, weight in weights_in(getattr(config, role)).items() if weight]
         settings[role] = members[0] if len(members) == 1 else settings[role]

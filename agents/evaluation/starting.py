@@ -33,7 +33,7 @@ from agents.runtime.formats import CHECKPOINT_FILE
 from agents.runtime.migrations import first_levels
 from agents.runtime.settings import refuse_other_settings, user_path
 from scopa_env import InputError
-from scopa_env.players import Levels, PlayerName, numbered_levels
+from scopa_env.players import Levels, PlayerName, instantiated, numbered_levels
 
 RESULTS = "results.json"
 FILES = (RESULTS, "results.csv", "report.html", MANIFEST, "outcomes", "records")
@@ -198,7 +198,7 @@ def _names_in(lists: dict[str, list[Any]]) -> dict[str, list[str]]:
 
 def _objects_in(lists: dict[str, list[Any]], config: EvaluateConfig) -> dict[int, object]:
     return {
-        place: player
+        place: instantiated(player)
         for key, first in zip(_LISTS, (0, len(config.players)), strict=True)
         for place, player in enumerate(lists.get(key, ()), first)
         if not isinstance(player, str | os.PathLike)

@@ -120,6 +120,8 @@ def name_module(network: nn.Module) -> str:
 
 def agent_of(network: nn.Module, rules: Rules) -> Agent:
     """A copy of a bare module as an agent, which has neither a critic nor a belief."""
+    if not isinstance(network, nn.Module):
+        raise InputError(f"{network!r:.100} is not an instance of torch.nn.Module. Give one.")
     shape, features = Architecture(custom=name_module(network)), feature_version_of(network)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)  # so that the unused heads leave its hash alone

@@ -3,6 +3,8 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,7 +18,18 @@ from agents.runtime.settings import user_path
 from agents.search.determinization import fitted_belief
 from agents.search.presets import ONE_PLY, Models
 from agents.search.search import move_values
-from scopa_env import ALL_GAMES, CARDS, InputError, Player, Rules, View, Views
+from scopa_env import (
+    ALL_GAMES,
+    CARDS,
+    GameLike,
+    InputError,
+    Player,
+    Rules,
+    RulesLike,
+    View,
+    Views,
+    resolve_rules,
+)
 from scopa_env.arrays import Doubles, Ints
 from scopa_env.files import refuse_existing
 from scopa_env.pickling import Data
@@ -37,6 +50,31 @@ class NetworkPlayer(PickledPlayer):
     def __init__(self, agent: Agent, samples: bool | None = None) -> None:
         self.agent, self.model = agent, NetworkModel.of(agent)
         self.draws_randomly = agent.mixed if samples is None else samples
+
+    @classmethod
+    def of_module(
+        cls,
+        network: Any,
+        game: GameLike = "scopa",
+        *,
+        rules: RulesLike = None,
+        samples: bool = False,
+    ) -> Self:
+        """Make a player of a PyTorch network that you trained in a loop of your own.
+
+        It plays with a copy of the weights as they are now, and has no critic and no belief.
+
+        Args:
+            network: A module with `summary_size`, and with `inputs` unless it reads the features.
+            game: The name of a game, or whole `Rules`.
+            rules: House rules.
+            samples: Whether it draws its moves from the softmax of the scores.
+
+        Raises:
+            InputError: If the module does not have a network's interface.
+        """
+        agent_of = import_module("agents.networks.torch_agents").agent_of
+        return cls(agent_of(network, resolve_rules(game, rules)), samples)
 
     def keywords(self) -> Data:
         return {"agent": self.agent, "samples": self.draws_randomly}

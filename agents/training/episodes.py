@@ -153,7 +153,7 @@ def player_name(player: Any) -> Any:
     """A name by which a run finds a player's class or object. Anything else is left as it is."""
     if isinstance(player, type):
         return f"py:{name_class(player)}"
-    if not hasattr(player, "choose"):
+    if not hasattr(player, "choose") and not callable(player):
         return player
     adopted = as_player(player)
     adopted.reseed(0)  # The run seeds it anyway, and its generator must not count in its hash.

@@ -15,8 +15,7 @@ from scopa_env.players import PlayerLike
 
 # A class or its name. A function that makes an instance will do, and for a network an instance.
 Class = str | Callable[..., object]
-Member = PlayerLike | type
-Pool = Member | Sequence[Member] | Mapping[Any, float] | None
+Pool = PlayerLike | Sequence[PlayerLike] | Mapping[Any, float] | None
 Callback = Callable[[dict[str, float], NetworkPlayer], object]
 
 
@@ -83,7 +82,7 @@ class NFSPKeywords(DescentKeywords, total=False):
 
 
 class ImitationKeywords(DescentKeywords, HeadsKeywords, total=False):
-    teacher: Member | None
+    teacher: PlayerLike | None
     temperature: float
     records: StrPath | None
     only: str | None
@@ -96,7 +95,7 @@ class RolloutsKeywords(DescentKeywords, total=False):
     studied: float
     temperature: float
     td_lambda: float
-    teacher: Member | None
+    teacher: PlayerLike | None
 
 
 class TrainKeywords(GameKeywords, total=False):

@@ -218,7 +218,8 @@ def log_settings(folder: Path, settings: Mapping[str, Any]) -> None:
         for key, value in dotted(settings)
     }
     folder.mkdir(exist_ok=True)
-    with replacing(folder / "events.out.tfevents.0.hparams") as file:
+    # On Windows, a TensorBoard that is running may hold the old file.
+    with suppress(PermissionError), replacing(folder / "events.out.tfevents.0.hparams") as file:
         # Runs with one id are shown as one row.
         summary = hparams_pb(flat, trial_id=str(folder.parent))
         for fields in ({"file_version": "brain.Event:2"}, {"summary": summary}):

@@ -13,7 +13,7 @@ from scopa_env.engine.learner_kernels import ANY_SEAT
 from scopa_env.errors import InputError, whole_number
 from scopa_env.game.rules import Rules
 from scopa_env.pickling import Data
-from scopa_env.players.base import Player, PlayerLike
+from scopa_env.players.base import Player, PlayerLike, instantiated
 from scopa_env.players.built_in import Pair
 from scopa_env.players.names import PlayerName, load
 from scopa_env.seeds import sub_seed
@@ -27,7 +27,7 @@ class Entry:
     """A player in a lineup."""
 
     player: Player
-    loaded: bool  # by name, and so ours to close
+    loaded: bool  # from a name or a class, and so ours to close
     label: tuple[int, ...]  # mixed into its seed, so that no two players draw alike
 
 
@@ -42,11 +42,16 @@ class _GivenPool:
 
 def _members(role: str, given: Any) -> tuple[PlayerLike, ...]:
     members = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
-    if not members or not all(isinstance(m, str | os.PathLike | Player) for m in members):
+    if not members or not all(map(_is_a_player, members)):
         raise InputError(
             f"{role} must be a player's name, a scopa_env.Player or a list of these, not {given!r}."
         )
     return tuple(members)
+
+
+def _is_a_player(member: object) -> bool:
+    kind = member if isinstance(member, type) else type(member)
+    return issubclass(kind, Player) or isinstance(member, str | os.PathLike)
 
 
 def _own(given: Any) -> Any:
@@ -133,6 +138,8 @@ class Lineup:
     def _load(self, member: PlayerLike) -> tuple[Player, bool]:
         if isinstance(member, Player):
             return member, False
+        if isinstance(member, type):
+            return instantiated(member), True
         return load(member, self.rules.game, rules=self.rules), True
 
     def _add(self, role: str, given: Any, players: list[tuple[Player, bool]]) -> int:
@@ -192,7 +199,7 @@ def _close(entries: Iterable[Entry]) -> None:
 
 
 def _reads_no_file(member: PlayerLike) -> bool:
-    if isinstance(member, Player):
+    if isinstance(member, Player | type):
         return True
     name = PlayerName.parse(member)
     return name.is_known and name.argument is None

@@ -9,6 +9,7 @@ from scopa_env.players.base import (
     checked_belief,
     checked_probabilities,
     checked_values,
+    instantiated,
     not_offered,
     values_in_order,
 )
@@ -31,6 +32,7 @@ __all__ = [
     "checked_belief",
     "checked_probabilities",
     "checked_values",
+    "instantiated",
     "load",
     "not_offered",
     "numbered_levels",

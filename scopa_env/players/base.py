@@ -241,9 +241,23 @@ class Player(ABC):
         """Release what the player holds, such as an outside program."""
 
 
-PlayerLike = str | os.PathLike[str] | Player
-"""A player, its name, or the path of an exported agent."""
+PlayerLike = str | os.PathLike[str] | Player | type[Player]
+"""A player, its class, its name, or the path of an exported agent."""
 _Method = Callable[..., Any]
+
+
+def instantiated(player: Any) -> Any:
+    """Make a player from its class, without arguments. Anything else is returned as it is.
+
+    Raises:
+        InputError: If the class needs arguments, or is abstract.
+    """
+    if not (isinstance(player, type) and hasattr(player, "choose")):
+        return player
+    try:
+        return player()
+    except TypeError as error:
+        raise InputError(f"Cannot make {player.__name__}() ({error}). Give an instance.") from None
 
 
 def _refuse_positions(games: object) -> None:

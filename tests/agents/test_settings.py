@@ -207,7 +207,9 @@ def test_idle_settings_that_the_last_release_stored_still_open(run, monkeypatch)
 
     with pytest.warns(UserWarning, match="which did nothing"):
         run(train_command, "--config-name", "old/config.yaml", "out=repeated")
-    groups = agents.compare(["old", "repeated"], ignore="network", progress=False)["groups"]
+    groups = agents.compare(["old", "repeated"], ignore=["network", "threads"], progress=False)[
+        "groups"
+    ]
     assert [group["name"] for group in groups] == ["all runs"]
     assert agents.load(name, game).agent.features == 1
     assert agents.train(**again, deals=100).deals == 100

@@ -20,6 +20,7 @@ from scopa_env.players import (
     PickledPlayer,
     PlayerLike,
     PlayerName,
+    instantiated,
     load,
     not_offered,
     values_in_order,
@@ -74,10 +75,15 @@ class AdoptedPlayer(PickledPlayer):
 
 
 def as_player(bot: object) -> Player:
-    """An object as a `Player`. Raises `InputError` if it has no `choose`."""
-    if isinstance(bot, Player):
+    """An object, or an instance of a class, as a `Player`. Raises `InputError` without `choose`."""
+    if isinstance(bot := instantiated(bot), Player):
         return bot
-    if isinstance(bot, type) or not callable(getattr(bot, "choose", None)):
+    if hasattr(bot, "summary_size"):
+        raise InputError(
+            f"{type(bot).__name__} is a network and no player. "
+            "Give agents.players.NetworkPlayer.of_module(network, game)."
+        )
+    if not callable(getattr(bot, "choose", None)):
         raise InputError(f"{bot!r} is no player. Give a name, or an object with choose(view).")
     return AdoptedPlayer(bot)
 
@@ -86,16 +92,19 @@ def name_of(player: object) -> str:
     """What results and messages call a player that is given as a name, a path or an object."""
     if isinstance(player, str | os.PathLike):
         return player if isinstance(player, str) else PlayerName.parse(player).text
-    return str(getattr(player, "name", type(player).__name__))
+    kind, name = player if isinstance(player, type) else type(player), getattr(player, "name", None)
+    return name if isinstance(name, str) else kind.__name__
 
 
 @contextmanager
 def opened(player: PlayerLike, rules: Rules) -> Iterator[Player]:
-    """Yield a player. One that is given by name is loaded here, and closed afterwards."""
-    if not isinstance(player, str | os.PathLike):
+    """Yield a player. One that is given by name or class is made here, and closed afterwards."""
+    if not isinstance(player, str | os.PathLike | type):
         yield as_player(player)
         return
-    loaded = load(player, rules.game, rules=rules)
+    loaded = (
+        as_player(player) if isinstance(player, type) else load(player, rules.game, rules=rules)
+    )
     try:
         yield loaded
     finally:

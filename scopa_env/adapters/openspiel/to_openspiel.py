@@ -13,6 +13,7 @@ from scopa_env.engine.rules.bits import NO_MOVE
 from scopa_env.errors import InputError
 from scopa_env.game.batches import Views
 from scopa_env.game.cards import pack_move
+from scopa_env.players import instantiated
 from scopa_env.players.base import Player, PlayerLike, checked_probabilities
 from scopa_env.players.names import load
 from scopa_env.seeds import sub_seed
@@ -30,7 +31,7 @@ class _Seated:
             raise InputError(f"{game} is none of our games. Give one from load_game, or its name.")
         if isinstance(player, str | os.PathLike):
             player = load(player, self.game.rules.game, rules=self.game.rules)
-        if not isinstance(player, Player):
+        if not isinstance(player := instantiated(player), Player):
             raise InputError(f"{player!r} is no player. Give a name, or a scopa_env.Player.")
         if seed is not None:
             player.reseed(seed)

@@ -323,8 +323,9 @@ def test_a_pool_is_a_name_a_list_or_a_mapping(jobs, words, pools):
 
 
 def test_pools_algorithms_and_options_are_quoted_by_their_types(jobs):
-    [job] = jobs("game=scopone partner=[self,expert] algorithm=a.B options.lr=0.1 network=history")
+    own = "algorithm=examples.reinforce.Reinforce"
+    [job] = jobs(f"game=scopone partner=[self,expert] {own} options.lr=0.1 network=history")
     assert (job.partner, job.options, job.network.history) == (["self", "expert"], {"lr": 0.1}, 32)
     assert [job.section for job in jobs("algorithm=MMD,dmc -m")] == ["mmd", "dmc"]
     assert [job.section for job in jobs("algorithm=choice(mmd,dmc) -m")] == ["mmd", "dmc"]
-    assert jobs("algorithm=a.B options.deep.er=1")[0].options == {"deep": {"er": 1}}
+    assert jobs(f"{own} options.deep.er=1")[0].options == {"deep": {"er": 1}}

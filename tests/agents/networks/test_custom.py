@@ -8,9 +8,11 @@ import pytest
 import torch
 from torch import nn
 
+import agents
 from agents.training.config import ALGORITHMS
 from agents.training.devices import torch_settings
 from agents.training.objects import with_names
+from examples.recurrent import Recurrent
 from scopa_env import CARD_FACTS, InputError, Rules, Views
 from tests.agents.networks import OnCards
 from tests.agents.training.runs import digest, iteration_of, learner, stopped_after, train
@@ -165,7 +167,7 @@ def test_a_network_that_mixes_its_decisions_is_warned_of():
         train(network=network, game="scopa_tiny", deals=2)
 
 
-def test_the_transformer_tells_suits_apart_and_ignores_its_padding():
+def test_the_transformer_tells_suits_apart_and_keeps_decisions_apart():
     views = Views.of(some_views(Rules("scopone")))
     model = learner(network="tokens", game="scopone").player().model
     assert not {"context", "features", "observation"} & {*model.module.inputs}
@@ -174,3 +176,11 @@ def test_the_transformer_tells_suits_apart_and_ignores_its_padding():
     np.testing.assert_allclose(together, alone, atol=1e-5)
     swapped = model.logits(views.permute_suits([0, 2, 3, 1]))
     assert np.abs(np.sort(together) - np.sort(swapped)).max() > 1e-3
+
+
+def test_the_recurrent_example_heeds_every_play_so_far_and_no_padding():
+    network = Recurrent(16)
+    history, *others = agents.network_inputs(network, Views.of(some_views(Rules())[1]))
+    history.requires_grad_()
+    [gradient] = torch.autograd.grad(network(history, *others)[1].sum(), history)
+    assert gradient[0].any(1).tolist() == [True] * 5 + [False] * 35

@@ -8,6 +8,7 @@ import torch
 
 import agents
 from agents.networks.inputs import Inputs
+from agents.players import NetworkPlayer
 from agents.players.levels import WEIGHTS
 from scopa_env import InputError, Positions, Rules, Views
 from tests.agents.networks import Bilinear
@@ -67,3 +68,13 @@ def test_a_player_without_a_module_is_refused(name):
 def test_a_network_of_another_game_is_refused():
     with pytest.raises(InputError, match="trained for scopone, not scopa"):
         agents.load_network(SAMPLES / "run_v2", "scopa")
+
+
+def test_a_bare_module_plays_with_the_weights_that_it_had():
+    network, views = Bilinear(), in_a_second_deal(Rules())
+    player = NetworkPlayer.of_module(network)
+    assert_same_logits(network, player, Rules())
+    before = player.move_logits(views)
+    network.move.bias.data += 1
+    assert np.array_equal(player.move_logits(views), before)
+    assert_same_logits(network, NetworkPlayer.of_module(network), Rules())

@@ -1,10 +1,13 @@
 """Classes and objects in place of names, subclasses of our algorithms, and callbacks."""
 
+import copy
 import functools
 import json
+import re
 import threading
 from pathlib import Path
 
+import gymnasium
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -60,7 +63,12 @@ def test_each_run_plays_with_the_version_of_a_class_that_trained_it():
         train(**TINY, network=kind, out=out)
     for out, kind in classes.items():
         assert type(agents.load_network(out)) is kind
-    assert len(agents.compare(["a", "b"], progress=False)["groups"]) == 2
+    train(**TINY, out="c")
+    names = [group["name"] for group in agents.compare([*"abc"], progress=False)["groups"]]
+    assert [re.sub(r"\(\w+\)", "(hash)", name) for name in names] == [
+        *[f"network.custom={__name__}.Net (hash)"] * 2,
+        "network=dense",
+    ]
     with pytest.raises(InputError, match="already holds a run"):
         train(**TINY, network=scaled(-1), out="a")
     assert train(**TINY, network=scaled(1), out="a").deals == 64
@@ -108,6 +116,32 @@ def test_a_player_may_be_an_object_or_a_class_in_any_role():
         for teacher in (agents.load("expert", "scopone_tiny"), "expert")
     )
     assert len({digest(run.folder) for run in taught}) == 1
+
+
+def test_a_players_class_does_as_well_as_an_instance_everywhere():
+    class Last(agents.Player):
+        draws_randomly = False
+
+        def choose(self, view):
+            return view.legal_moves[-1]
+
+    def uses(player):
+        results = agents.evaluate([player, "greedy"], game="scopa_tiny", deals=8, progress=False)
+        env = gymnasium.make("scopa_env/Scopa-v0", opponent=[player], seat=1)
+        seen = copy.deepcopy(env).reset(seed=0)[0]
+        exploitable = agents.exploitability(player, "scopa_tiny", progress=False)
+        return (
+            results["pairings"][0]["margin"],
+            results["settings"]["players"],
+            repr(seen),
+            exploitable,
+        )
+
+    assert uses(Last) == uses(Last())
+    with pytest.raises(InputError, match="Give an instance"):
+        uses(agents.Player)
+    with pytest.raises(InputError, match="of_module"):
+        train(opponent=Bilinear())
 
 
 def test_players_that_differ_only_in_their_weights_are_told_apart():

@@ -141,11 +141,9 @@ def test_the_same_files_in_other_places_are_another_experiment(first, second):
 
 
 def test_at_equal_minutes_the_cores_that_were_used_count(monkeypatch):
-    own = {
-        "minutes": 1e-6,
-        "threads": None,
-        "network": {"custom": "tests.agents.networks.Bilinear"},
-    }
+    monkeypatch.setattr("agents.training.devices._LEAST_MINUTES", 0)
+    monkeypatch.setattr("agents.training.run.start_others", lambda *_: None)  # It takes seconds.
+    own = {"minutes": 1e-6, "ppo": {"games": 64}}
     for seed, cores in enumerate((1, 2, 2)):
         monkeypatch.setattr(processes, "cores", lambda cores=cores: cores)
         train(**own | {"threads": 2 if seed == 2 else None}, seed=seed, out=f"runs/{seed}")
