@@ -13,7 +13,12 @@ from agents.training.interface import Algorithm, Iteration, Setup
 
 
 class DMC(Algorithm):
-    """`algorithm=dmc`: deep Monte Carlo. A subclass takes its settings too."""
+    """`algorithm=dmc`: deep Monte Carlo. A subclass takes its settings too.
+
+    Attributes:
+        settings: The settings under `dmc.`.
+        optimizer: Trains the policy network, whose scores are the Q-values.
+    """
 
     _settings_key = "dmc"
 
@@ -24,10 +29,12 @@ class DMC(Algorithm):
         self.optimizer = setup.optimizer(self.model.policy, self.settings)
 
     def act(self, batch: Decisions) -> dict[str, Tensor]:
+        """Choose the moves epsilon-greedily."""
         greedy = batch.best(self.model.scores(batch))
         return {"choice": batch.explore(greedy, self.settings.epsilon)}
 
     def loss(self, batch: Decisions) -> tuple[Tensor, dict[str, Tensor]]:
+        """The squared error of the chosen moves' values, and the same to log."""
         error = (batch.chosen(self.model.scores(batch)) - batch["outcome"]).square().mean()
         return error, {"loss/q": error}
 

@@ -39,7 +39,17 @@ _DEALS_TEMPERATURE, _DEALS_PULL = 0.4, 10.0
 
 
 class MMD(Algorithm):
-    """`algorithm=mmd`: magnetic mirror descent. A subclass takes its settings too."""
+    """`algorithm=mmd`: magnetic mirror descent. A subclass takes its settings too.
+
+    Attributes:
+        settings: The settings under `mmd.`.
+        optimizer: Trains the model.
+        temperature: `mmd.temperature`, with its default filled in.
+        pull: Likewise `mmd.pull`.
+        epsilon: Likewise `mmd.epsilon`.
+        magnet: A network whose weights slowly follow the model's.
+        exact: Computes the advantages from the game tree. None if they are sampled.
+    """
 
     _settings_key = "mmd"
     mixed = True
@@ -67,9 +77,11 @@ class MMD(Algorithm):
         return batch.chosen(table, move) - (probabilities * table).sum(1)
 
     def policy(self, batch: Decisions) -> Tensor:
+        """The table of each move's probability."""
         return log_softmax(self.model.scores(batch)).exp()
 
     def act(self, batch: Decisions) -> dict[str, Tensor]:
+        """Sample the moves, and keep the `anchor` of their update and the critic's `value`."""
         mmd = self.settings
         log_policy, value, *_ = self.model(batch, mmd.oracle)
         choice = batch.explore(batch.sample(log_policy), self.epsilon)
@@ -78,6 +90,7 @@ class MMD(Algorithm):
         return {"choice": choice, "anchor": anchor, "value": value}
 
     def loss(self, batch: Decisions) -> tuple[Tensor, dict[str, Tensor]]:
+        """A minibatch's whole loss, and the means to log."""
         mmd, output = self.settings, self.model(batch, self.settings.oracle)
         stiffness = self.pull + self.temperature + 1 / mmd.step_size
         wanted = (batch["advantage"] + batch["anchor"]) / stiffness

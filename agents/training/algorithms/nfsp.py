@@ -35,7 +35,17 @@ def transitions(data: Experience) -> Experience:
 
 
 class NFSP(Algorithm):
-    """`algorithm=nfsp`: neural fictitious self-play. A subclass takes its settings too."""
+    """`algorithm=nfsp`: neural fictitious self-play. A subclass takes its settings too.
+
+    Attributes:
+        settings: The settings under `nfsp.`.
+        optimizer: Trains the model, which is the average policy.
+        q: The Q-network of the best response.
+        target: An earlier copy of it.
+        q_optimizer: Trains the Q-network.
+        replay: The latest transitions.
+        reservoir: A uniform sample of all the best response's moves.
+    """
 
     _settings_key = "nfsp"
     mixed = True
@@ -52,10 +62,12 @@ class NFSP(Algorithm):
         self.reservoir = Memory(setup.config, nfsp.reservoir, reservoir=True)
 
     def q_loss(self, batch: Decisions) -> tuple[Tensor, dict[str, Tensor]]:
+        """The squared error against the column `target`, and the same to log."""
         error = (batch.chosen(self.q.scores(batch)) - batch["target"]).square().mean()
         return error, {"loss/q": error}
 
     def average_loss(self, batch: Decisions) -> tuple[Tensor, dict[str, Tensor]]:
+        """The cross-entropy of the best response's moves, and the same to log."""
         cross_entropy = -batch.chosen(log_softmax(self.model.scores(batch))).mean()
         return cross_entropy, {"loss/average": cross_entropy}
 

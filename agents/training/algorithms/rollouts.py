@@ -31,7 +31,14 @@ _WARM_UP = 0.005  # of the budget
 
 
 class Rollouts(Algorithm):
-    """`algorithm=rollouts`: policy iteration by rollouts. A subclass takes its settings too."""
+    """`algorithm=rollouts`: policy iteration by rollouts. A subclass takes its settings too.
+
+    Attributes:
+        settings: The settings under `rollouts.`.
+        rules: The game's rules.
+        optimizer: Trains the model.
+        teacher: The player to distil, or None.
+    """
 
     _settings_key = "rollouts"
 
@@ -72,6 +79,7 @@ class Rollouts(Algorithm):
         return table
 
     def critic_targets(self, iteration: Iteration, data: Experience) -> Floats:
+        """`[rows]`: the critic's TD(lambda) targets."""
         values = iteration.infer(self.model.value, data)
         targets = data.lambda_returns(values, self.settings.td_lambda)
         if self.model.critic_sees_hands(self.rules):
