@@ -288,9 +288,9 @@ def settings_of(config: TrainConfig) -> dict[str, Any]:
     usual = {key: rule for key in HOUSE_RULES if isinstance(rule := getattr(preset, key), int)}
     settings = complete(config) | {"rules": usual | config.rules, STOPPED: False}
     # The hashes of their code tell objects of one name apart.
-    settings["algorithm"] = without_hash(config.algorithm)
+    settings["algorithm"] = without_hash(config.algorithm).removeprefix("__main__.")
     if custom := config.network.custom:
-        settings["network"]["custom"] = without_hash(custom)
+        settings["network"]["custom"] = without_hash(custom).removeprefix("__main__.")
     for role in ROLES:
         members = [name for name, weight in weights_in(getattr(config, role)).items() if weight]
         settings[role] = members[0] if len(members) == 1 else settings[role]
