@@ -286,7 +286,8 @@ def settings_of(config: TrainConfig) -> dict[str, Any]:
     """A run's settings by dotted keys, with one spelling for whatever has several."""
     preset = Rules(config.game)
     usual = {key: rule for key in HOUSE_RULES if isinstance(rule := getattr(preset, key), int)}
-    settings = complete(config) | {"rules": usual | config.rules, STOPPED: False}
+    settings: dict[str, Any] = complete(config)
+    settings |= {"rules": usual | config.rules, STOPPED: False}
     # The hashes of their code tell objects of one name apart.
     settings["algorithm"] = without_hash(config.algorithm).removeprefix("__main__.")
     if custom := config.network.custom:

@@ -4,6 +4,7 @@ import random
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 import numpy as np
 import torch
@@ -100,7 +101,7 @@ def torch_settings(threads: int, device: torch.device) -> Iterator[None]:
 @contextmanager
 def _deterministic() -> Iterator[None]:
     """Otherwise threads add up the gradient of `summary[owner]` in any order."""
-    filling = torch.utils.deterministic
+    filling: Any = torch.utils.deterministic
     before = torch.get_deterministic_debug_mode(), filling.fill_uninitialized_memory
     torch.set_deterministic_debug_mode(before[0] or "warn")
     filling.fill_uninitialized_memory = False

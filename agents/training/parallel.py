@@ -60,6 +60,7 @@ def refuse_in_a_helper() -> None:
 
 def help_train() -> None:
     """Train as a process other than process 0, which sends the settings and the weights."""
+    sent: tuple[Checkpoint, dict[str, bytes]]
     while sent := current_group().share(None):
         checkpoint, classes = sent
         receive_classes(classes)
@@ -93,7 +94,8 @@ def goes_on(learner: Learner, interrupted: threading.Event, stop: bool = False) 
         interrupted: It is set if another process stops the run.
         stop: Whether this process wants the run to end early.
     """
-    while (said := learner.group.gather(interrupted.is_set() or stop))[0] == _SEND_STATES:
+    wish: bool | str = interrupted.is_set() or stop
+    while (said := learner.group.gather(wish))[0] == _SEND_STATES:
         learner.gather_states()
     if any(said[1:] if stop else said):
         interrupted.set()

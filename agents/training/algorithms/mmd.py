@@ -108,8 +108,8 @@ class MMD(Algorithm):
         with torch.no_grad():
             for old, new in zip(self.magnet.parameters(), self.model.parameters(), strict=True):
                 old.lerp_(new, 1 - math.exp(-passed / mmd.lag))
-            for old, new in zip(self.magnet.buffers(), self.model.buffers(), strict=True):
-                old.copy_(new)
+            for kept, latest in zip(self.magnet.buffers(), self.model.buffers(), strict=True):
+                kept.copy_(latest)
 
         data = iteration.play(self.act)
         data["target"] = data.lambda_returns(data["value"], mmd.gae_lambda)
