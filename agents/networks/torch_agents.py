@@ -101,7 +101,8 @@ class Copies:
 
     network: nn.Module
 
-    def __call__(self) -> nn.Module:
+    def __call__(self, **_: object) -> nn.Module:
+        """It ignores the options of a class that it stands in for, since it is made already."""
         return copy.deepcopy(self.network)
 
 

@@ -1,5 +1,7 @@
 """`load_network`: the PyTorch module behind a player."""
 
+import os
+
 from torch import nn
 
 from agents.networks.agent import only_plays
@@ -31,7 +33,7 @@ def load_network(name: PlayerLike, game: GameLike | None = None) -> nn.Module:
     Raises:
         InputError: If the player is not a network, or was trained for another game.
     """
-    player = name if isinstance(name, Player) else _load(PlayerName.parse(name), game)
+    player = _load(PlayerName.parse(name), game) if isinstance(name, str | os.PathLike) else name
     if isinstance(player, OnnxPlayer):
         raise only_plays(player.path)
     if not isinstance(player, NetworkPlayer):

@@ -118,7 +118,7 @@ class NetworkPlayer(PickledPlayer):
         """Write the agent to a file, whose path is then the player's name.
 
         Args:
-            path: The file, such as "best.safetensors". Its folder must exist.
+            path: The file, such as "best.safetensors". Its folder is made if need be.
             overwrite: Whether it may replace a file.
 
         Raises:
@@ -126,6 +126,7 @@ class NetworkPlayer(PickledPlayer):
         """
         if not overwrite:
             refuse_existing(user_path(path))
+        user_path(path).parent.mkdir(parents=True, exist_ok=True)
         write_agent(user_path(path), replace(self.agent, mixed=self.draws_randomly))
 
     def network_hashes(self) -> list[str]:

@@ -214,7 +214,10 @@ class TrainConfig(GameSettings):
     features: Annotated[Count, Field(le=max(FEATURE_VERSIONS))] | None = None
     """The feature version. By default the newest, or that of init."""
     network: Annotated[Architecture, BeforeValidator(_network)] = Architecture()
-    """The network's settings, or a preset: large (as hard_net), history, sparse or tokens."""
+    """The network's settings, or a preset: large (as hard_net), history, sparse or tokens.
+
+    A module.Class here is short for network.custom.
+    """
     ppo: PPOSettings = PPOSettings()
     """The settings of algorithm=ppo."""
     mmd: MMDSettings = MMDSettings()

@@ -19,7 +19,7 @@ def with_names(settings: Mapping[str, Any]) -> dict[str, Any]:
     named = dict(settings)
     if "algorithm" in named:
         named["algorithm"] = _algorithm_name(named["algorithm"])
-    if callable(network := named.get("network")):
+    if callable(network := named.get("network")) or (isinstance(network, str) and "." in network):
         network = {"custom": network}
     if isinstance(network, Mapping) and "custom" in network:
         custom = network["custom"]

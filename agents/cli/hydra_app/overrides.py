@@ -28,6 +28,7 @@ _MAPPING_ITEM = re.compile(r"(\w+)\s*:\s*(\[[^\]]*\]|[^,{}]*)")
 _GROUPED = re.compile(
     r"(?<![\w.])[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:,\d{3})*,0\d\d(?:,\d{3})*)(?![\w.])"
 )
+_CLASS = re.compile(r"\w+(\.\w+)+(?<!\.yaml)")
 # YAML reads 010 in base 8, and 1:30 in base 60.
 _OTHER_BASE = re.compile(r"0\d\d+|\d+(:\d+)+")
 
@@ -69,6 +70,8 @@ def prepare(
         word = typed[1:-1] if re.fullmatch("'.*'", typed) else typed
         name, equals, value = word.partition("=")
         key = name.lstrip("+")
+        if f"{key}.custom" in settings and _CLASS.fullmatch(value):
+            name = key = f"{key}.custom"  # network=mine.Net
         try:
             if not equals and not name.startswith("~"):
                 raise HydraException

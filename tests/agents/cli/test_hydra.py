@@ -329,3 +329,9 @@ def test_pools_algorithms_and_options_are_quoted_by_their_types(jobs):
     assert [job.section for job in jobs("algorithm=MMD,dmc -m")] == ["mmd", "dmc"]
     assert [job.section for job in jobs("algorithm=choice(mmd,dmc) -m")] == ["mmd", "dmc"]
     assert jobs(f"{own} options.deep.er=1")[0].options == {"deep": {"er": 1}}
+
+
+def test_a_class_in_place_of_a_networks_preset_is_a_custom_network(jobs):
+    [job] = jobs("network=mine.Net network.options.size=4")
+    assert (job.network.custom, job.network.options) == ("mine.Net", {"size": 4})
+    assert jobs("network=tokens.yaml")[0].network.tokens

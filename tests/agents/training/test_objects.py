@@ -51,7 +51,7 @@ class First:
 def test_a_class_trains_as_its_name_does():
     by_name = train(**TINY, network={"custom": BILINEAR, "options": {"size": 4}})
     with pytest.raises(InputError, match="a file may not choose code"):
-        agents.load(by_name.folder, "scopa_tiny")
+        agents.load(train(**TINY, network=BILINEAR).folder, "scopa_tiny")
     for network in ({"custom": Bilinear, "options": {"size": 4}}, functools.partial(Bilinear, 4)):
         run = train(**TINY, network=network)
         assert agents.load(run.folder, "scopa_tiny").agent.digest() == digest(by_name.folder)
@@ -191,15 +191,15 @@ def test_a_callback_sees_each_iteration_and_changes_nothing():
 
     def callback(metrics, player):
         seen.append(metrics)
-        player.save("latest.safetensors", overwrite=True)
+        player.save("kept/latest.safetensors", overwrite=True)
         return torch.rand(1)
 
     run = train(**TINY, evaluations=1, callback=callback)
     assert [metrics["deals"] for metrics in seen] == [32, 64]
     assert [row.keys() for row in logged(run.folder)] == [metrics.keys() for metrics in seen]
-    assert digest("latest.safetensors") == digest(run.folder) == digest(train(**TINY).folder)
+    assert digest("kept/latest.safetensors") == digest(run.folder) == digest(train(**TINY).folder)
     with pytest.raises(InputError, match="exists already"):
-        agents.load("easy").save("latest.safetensors")
+        agents.load("easy").save("kept/latest.safetensors")
 
 
 def stop(metrics, player):
