@@ -13,6 +13,7 @@ from agents.training.config import ALGORITHMS
 from agents.training.learner import Learner
 from agents.training.optimizer import orthogonalised
 from scopa_env import InputError
+from tests.agents.networks import Bilinear
 from tests.agents.training.runs import OWN, digest, stopped_after, train
 from tests.agents.training.stand_in import GPU, aten, state
 
@@ -69,6 +70,12 @@ def test_an_agent_from_it_is_written_as_onnx_and_starts_another_run():
     agent = train(deals=32, device=DEVICE).agent
     assert agents.export_onnx(agent, "bot.onnx")
     assert train(deals=32, device=DEVICE, init=agent).deals == 32
+
+
+def test_a_module_on_it_is_written_as_onnx_and_stays_there():
+    module = Bilinear().to(GPU)
+    assert agents.export_onnx(module, "bot.onnx")
+    assert {weight.device.type for weight in module.parameters()} == {GPU.type}
 
 
 @pytest.mark.parametrize("shape", [(96, 96), (96, 500), (500, 64), (32, 64), (256, 1024)])
