@@ -1,6 +1,8 @@
 """How often onnxruntime makes the Python player's move, and how far apart their logits lie.
 
-python -m benchmarks.onnx_agreement [POSITIONS]
+python -m benchmarks.onnx_agreement [POSITIONS [traced]]
+
+With `traced` it tries networks that PyTorch's exporter writes, in place of the others.
 """
 
 import itertools
@@ -16,6 +18,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import agents
+from agents.networks.agent import read_agent
 from agents.players.levels import WEIGHTS
 from agents.players.network import NetworkPlayer
 from agents.players.onnx.format import inputs_of
@@ -35,8 +38,11 @@ TRAINED: dict[str, dict[str, Any]] = {
     "features 1": {"features": 1},
     "features 2, in matches": {"features": 2, "episode": "match"},
     "history, mixed": {"network": "history", "algorithm": "mmd"},
-    "tokens": {"network": "tokens"},
     "sparse": {"network": {"sparse": 64}, "algorithm": "rollouts"},
+}
+TRACED: dict[str, dict[str, Any]] = {
+    "tokens": {"network": "tokens"},
+    "recurrent": {"network": {"custom": "examples.recurrent.Recurrent"}},
 }
 _MOST_CROWDED = 20
 
@@ -110,21 +116,22 @@ def disagreement(name: str, views: Sequence[View]) -> tuple[int, float]:
     return int(np.sum(~(gaps < 1e-4))), float(abs(logits - player.model.logits(batch)).max())
 
 
-def _networks(game: str, folder: Path) -> dict[str, str]:
+def _networks(game: str, folder: Path, traced: bool) -> dict[str, str]:
     found = {}
-    if game in GAMES:
+    if game in GAMES and not traced:
         found = {name: name for name in ("easy", "medium", "hard_net", "sample:hard_net")}
         found["the shipped sparse one"] = str(WEIGHTS / game / "sparse.safetensors")
-    for number, (kind, settings) in enumerate(TRAINED.items()):
+    for number, (kind, settings) in enumerate((TRACED if traced else TRAINED).items()):
         if not (run := folder / f"{game}-{number}").exists():
             quick: dict[str, Any] = {
-                "deals": 1000,
+                "deals": 100 if traced else 1000,
                 "threads": 1,
                 "evaluations": 0,
                 "evaluation_deals": 20,
             }
             agents.train(game=game, out=str(run), progress=False, **quick, **settings)
-        found[kind] = str(run)
+        custom = read_agent(run).architecture.custom
+        found[kind] = f"net:{custom}:{run}" if custom else str(run)
     return found
 
 
@@ -136,7 +143,7 @@ def main() -> None:
             views = varied_views(rules, number)
             most = max(len(view.legal_moves) for view in views)
             print(f"{rules}: {number:,} positions, with up to {most:,} moves")
-            for kind, name in _networks(rules.game, Path(folder)).items():
+            for kind, name in _networks(rules.game, Path(folder), "traced" in sys.argv).items():
                 others, gap = disagreement(name, views)
                 print(f"  {kind:24}{others:4} differ; logits within {gap:.0e}", flush=True)
 

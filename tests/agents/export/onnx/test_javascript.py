@@ -19,6 +19,7 @@ from agents.players.levels import WEIGHTS
 from agents.players.outside.protocol import decode_move, encode_view
 from benchmarks.onnx_agreement import varied_views
 from scopa_env import Move, Position, Rules, Views, parse_cards
+from tests.agents.export.onnx.test_export import untrained
 from tests.browsers import launch_chromium, require
 from tests.helpers import ROOT, SAMPLES
 
@@ -74,6 +75,17 @@ def test_the_bot_draws_by_its_networks_probabilities_and_outlives_bad_requests()
     shares = np.bincount(drawn, minlength=len(views[0].legal_moves)) / len(drawn)
     assert shares == pytest.approx(replies[0]["probabilities"], abs=0.12)
     assert drawn[:10] == drawn[-10:]
+
+
+@pytest.mark.parametrize(
+    "network", [{"tokens": 8}, {"custom": "examples.recurrent.Recurrent"}], ids=["tokens", "gru"]
+)
+def test_a_network_that_pytorch_wrote_runs_there_too(network):
+    name, views = f"sample:{untrained(Rules(), **network)}", varied_views(Rules(), 60)
+    agents.export_onnx(name, "bot.onnx")
+    requests = [json.dumps(encode_view(view, 0) | {"want": ["probabilities"]}) for view in views]
+    found = np.concatenate([reply["probabilities"] for reply in answers(requests)])
+    assert found == pytest.approx(agents.load(name).probabilities(Views.of(views)), abs=1e-5)
 
 
 def test_the_bot_refuses_a_file_that_is_cut_short():

@@ -12,11 +12,10 @@ from torch import nn
 
 import agents
 from agents.networks.sparse_inputs import POLICY_ROWS
-from agents.networks.tokens import CardTransformer
 from benchmarks.onnx_agreement import varied_views
 from scopa_env import CARD_FACTS, HISTORY, OBSERVATION, InputError, Positions, Rules, Views
 from tests.agents.networks import Bilinear, OnCards
-from tests.helpers import ROOT, SAMPLES, python
+from tests.helpers import SAMPLES, python
 
 pytestmark = pytest.mark.slow
 
@@ -90,10 +89,6 @@ def test_ordinary_layers_are_exported_in_silence_and_the_module_stays_as_it_was(
 
     onnx.checker.check_model("bot.onnx")
     assert Path(__file__).name.encode() not in Path("bot.onnx").read_bytes()
-    if (ROOT / "examples/javascript/node_modules").exists():
-        players = [f"cmd:node '{ROOT}/examples/javascript/bot.js' bot.onnx", "bot.onnx"]
-        found = agents.evaluate(players, rules=made["rules"], deals=4, workers=1, progress=False)
-        assert found["pairings"][0]["margin_ci"] == [0, 0]
 
 
 class Pooling(nn.Module):
@@ -115,10 +110,9 @@ class Pooling(nn.Module):
     "make",
     [
         lambda: seeded(Pooling),
-        lambda: seeded(lambda: CardTransformer(8, 1)),
         lambda: agents.load_network(SAMPLES / "sparse_v1"),
     ],
-    ids=["pooling", "tokens", "sparse"],
+    ids=["pooling", "sparse"],
 )
 def test_other_modules_are_exported_too(make, recwarn):
     agents.export_onnx(module := make(), "bot.onnx")
