@@ -165,7 +165,8 @@ def export_onnx(
 
     file = _new_file(path)
     if isinstance(game, Rules):
-        game, rules = None, resolve_rules(game, rules)
+        rules = resolve_rules(game, rules)
+        game = None
     if game is None and isinstance(rules, Rules):
         game = rules.game
     with warnings.catch_warnings():

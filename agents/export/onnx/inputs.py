@@ -56,7 +56,8 @@ def _history(known: Knowledge) -> Value:
         "seat": known.players & some(plays.card),
         "scopa": is_scopa(known.rules, found, plays, number),
     }
-    return number.flat().equals(np.arange(CARDS)[:, None]) @ laid_out(HISTORY, by_age)
+    oldest_first: Value = number.flat().equals(np.arange(CARDS)[:, None])
+    return oldest_first @ laid_out(HISTORY, by_age)
 
 
 def _worth(moves: Moves) -> Value:

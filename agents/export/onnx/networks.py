@@ -65,7 +65,9 @@ def _sparse_logits(agent: Agent, known: Knowledge) -> Value:
 def _traced_logits(model: NetworkModel, known: Knowledge) -> Value:
     """A network that plays through PyTorch, which writes it as an ONNX graph of its own."""
     from agents.export.onnx.tracing import traced
+    from agents.networks.torch_agents import TorchModel
 
+    assert isinstance(model, TorchModel)
     graph, names = traced(model)
     given = network_inputs(known, model.agent.features, model.agent.sees_score)
     return Value("Graph", *(given[name] for name in names), graph=graph).as_float()

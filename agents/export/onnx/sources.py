@@ -87,8 +87,9 @@ def _given_network(source: object, game: str | None, rules: RulesLike) -> Networ
 
         if isinstance(source, Module):
             return NetworkPlayer(agent_of(source, resolve_rules(game or ALL_GAMES[0], rules)))
+    what = f"class {source.__name__}" if isinstance(source, type) else type(source).__name__
     raise InputError(
-        f"This {type(source).__name__} is not a single network. Give a name such as 'hard_net', "
+        f"This {what} is not a single network. Give a name such as 'hard_net', "
         f"{_OWN}, the player that agents.load gives for one of those, or a torch.nn.Module."
     )
 
