@@ -56,12 +56,12 @@ def _history(known: Knowledge) -> Value:
         "seat": known.players & some(plays.card),
         "scopa": is_scopa(known.rules, found, plays, number),
     }
-    oldest_first: Value = number.flat().equals(np.arange(CARDS)[:, None])
+    oldest_first = number.flat().equals(np.arange(CARDS)[:, None])
     return oldest_first @ laid_out(HISTORY, by_age)
 
 
 def _worth(moves: Moves) -> Value:
-    return (moves.card | moves.taken) @ _WORTH[:, None]
+    return ((moves.card | moves.taken) * _WORTH).sum()
 
 
 def _best_moves(moves: Moves) -> Moves:

@@ -96,11 +96,14 @@ def test_a_search_is_guided_by_it_and_records_its_hash(views):
 @pytest.mark.slow
 def test_it_is_exactly_as_exploitable_as_its_agent_and_serves_as_an_opponent():
     quick = {"game": "scopa_tiny", "deals": 200, "threads": 1, "evaluations": 0, "progress": False}
-    quick |= {"evaluation_deals": 20}
+    rules = {"pack": "1D 2D 7D 1C 3C 7S", "hand_size": 2, "table_size": 2}
+    quick |= {"evaluation_deals": 20, "rules": rules}
     name = f"sample:{agents.train(out='first', **quick).folder}"
     agents.export_onnx(name, "bot.onnx")
-    expected = agents.exploitability(name, "scopa_tiny")
-    assert agents.exploitability("bot.onnx", "scopa_tiny") == pytest.approx(expected, abs=1e-5)
+    game = Rules("scopa_tiny", **rules)
+    expected = agents.exploitability(name, game)
+    assert expected > 0.01
+    assert agents.exploitability("bot.onnx", game) == pytest.approx(expected, abs=1e-5)
     assert agents.train(out="second", opponent="bot.onnx", **quick).deals >= 200
 
 
