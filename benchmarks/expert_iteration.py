@@ -23,7 +23,7 @@ _SMALL_STEPS = {"teacher": "hard:self", "games": 16, "minibatch": 256}
 ROWS: dict[str, dict[str, Any]] = {
     "ppo": {},
     "search": {"algorithm": "imitation", "imitation": _SMALL_STEPS | {"replays": 16}},
-    "ppo_then_ppo": {"ppo": {"lr": 2e-3, "entropy": 0.02}},
+    "ppo_then_ppo": {},
     "ppo_then_search": {
         "algorithm": "imitation",
         "imitation": _SMALL_STEPS | {"replays": 4, "lr": 2e-4},

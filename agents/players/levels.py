@@ -4,12 +4,10 @@ A numbered level plays as its release shipped it, for good. A stronger one gets 
 """
 
 import os
-import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 
 from agents.networks.agent import Agent, read_standard_agent
@@ -232,13 +230,11 @@ def load_master_2(argument: str | None, rules: Rules) -> SearchPlayer:
     return _load_search("master@2", argument, rules)
 
 
-def _as_model(player: object, rules: Rules) -> Player:
+def _as_player(player: object, rules: Rules) -> Player:
     if isinstance(player, str | os.PathLike):
         return load(player, rules)
-    # Whoever has a module has imported PyTorch, and nobody else should have to.
-    torch = sys.modules.get("torch")
-    if torch and isinstance(player, torch.nn.Module) and not hasattr(player, "choose"):
-        return NetworkPlayer(import_module("agents.networks.torch_agents").agent_of(player, rules))
+    if hasattr(player, "forward") and not hasattr(player, "choose"):
+        return NetworkPlayer.of_module(player, rules)
     if isinstance(player, NetworkPlayer) and player.agent.rules.game != rules.game:
         raise InputError(
             f"This agent was trained for {player.agent.rules.game}, not {rules.game}. "
@@ -279,7 +275,7 @@ def with_search(
             "or master:64."
         )
     search = _search(
-        name.with_levels(numbered_levels([name])), _as_model(player, resolved), resolved
+        name.with_levels(numbered_levels([name])), _as_player(player, resolved), resolved
     )
     search.reseed(seed)
     return search

@@ -35,7 +35,15 @@ def _tried_out(level: str, rules: Rules) -> SearchPlayer:
 
 
 class Imitation(Algorithm):
-    """`algorithm=imitation`: behavioural cloning. A subclass takes its settings too."""
+    """`algorithm=imitation`: cloning, and expert iteration. A subclass takes its settings too.
+
+    Attributes:
+        settings: The settings under `imitation.`.
+        optimizer: Trains the model.
+        teacher: The player that is imitated. In expert iteration, that of the latest iteration.
+        memory: The teacher's latest decisions.
+        records: The recorded deals, which a run has in place of a teacher and a memory.
+    """
 
     _settings_key = "imitation"
 
@@ -118,6 +126,5 @@ class Imitation(Algorithm):
     def learn(self, iteration: Iteration) -> dict[str, float]:
         lr = self.settings.lr * (1 - iteration.share_used)
         minibatches = iteration.minibatches(self.examples(iteration), self.settings.minibatch)
-        return self.optimizer.descend(self.loss, minibatches, lr, train_mode=True) | {
-            "schedule/lr": lr
-        }
+        metrics = self.optimizer.descend(self.loss, minibatches, lr, train_mode=True)
+        return metrics | {"schedule/lr": lr}
