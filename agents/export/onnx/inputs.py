@@ -24,9 +24,10 @@ from agents.export.onnx.rules import (
 from agents.export.onnx.sparse_features import picks
 from agents.export.onnx.values import INT64, Value, constant, join, stack, where
 from scopa_env import CARD_FACTS, CARDS, HISTORY, OBSERVATION, PRIMIERA_VALUES, RANKS, SUITS
+from scopa_env.arrays import Ints
 
 _LATEST_PLAYS = 3
-_WORTH = PRIMIERA_VALUES[RANK_OF - 1] + 10 * COINS + 100 * SETTEBELLO
+_WORTH: Ints = PRIMIERA_VALUES[RANK_OF - 1] + 10 * COINS + 100 * SETTEBELLO
 _FLAGGED_RULES = (
     *("napola", "re_bello", "asso_piglia_tutto", "asso_scopa", "quindici", "fewest_cards"),
     *("last_card_scopa", "partial_primiera", "redeal_kings"),
