@@ -11,7 +11,7 @@ import agents
 from agents.networks import agent as agent_files
 from agents.players.levels import WEIGHTS
 from agents.search import SearchPlayer
-from scopa_env import InputError, Player, PolicyPlayer, Positions, Rules, View, Views
+from scopa_env import InputError, PolicyPlayer, Positions, Rules, View, Views
 from scopa_env.players import BatchPlayer
 from tests.agents.bots import First
 from tests.agents.search.helpers import well_played
@@ -170,7 +170,7 @@ def test_a_sparse_agent_stands_in_for_the_other_seats_itself_and_is_read_once():
     ("arguments", "message"),
     [(("greedy", "medium"), "no level that searches"), (("greedy", "hard@9"), "no level"),
      (("greedy", "hard:expert"), "no level"), (("greedy", "master:0"), "N of master"),
-     ((Player,), "is no player"), ((agents.load("easy"), "hard", "scopone"), "game='scopa'")],
+     ((3,), "is no player"), ((agents.load("easy"), "hard", "scopone"), "game='scopa'")],
 )  # fmt: skip
 def test_what_cannot_be_searched_is_refused(arguments, message):
     with pytest.raises(InputError, match=message):
