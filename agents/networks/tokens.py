@@ -53,7 +53,7 @@ class CardTransformer(nn.Module):
 
     def __init__(self, width: int, layers: int) -> None:
         super().__init__()
-        self.summary_size = hidden = 3 * width
+        self.summary_size = hidden = 5 * width
         self.rank = nn.Parameter(0.3 * torch.randn(_RANKS, width))
         self.facts = nn.Linear(_SUITS * CARD_FACTS.size, width)
         self.blocks = nn.Sequential(*(Block(width) for _ in range(layers)))

@@ -1,23 +1,31 @@
 """Hashes of a user's code, which tell when a class was edited under the same name."""
 
 import ast
+import dis
 import hashlib
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial, reduce
+from functools import cached_property, reduce
 from importlib.util import find_spec, resolve_name
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from scopa_env.pickling import Pickled
-
 _LIBRARIES = {"agents", "scopa_env", *sys.stdlib_module_names}
 # Attributes that Python, pickling and PyTorch set, and that say nothing of the code.
-_NOTES = {"__firstlineno__", "__module__", "__slotnames__", "training"}
+_NOTES = {
+    "__annotations__",
+    "__firstlineno__",
+    "__module__",
+    "__slotnames__",
+    "_abc_impl",
+    "training",
+}
+# By its id, each object that a hash could not look into, with its number.
+_opaque: dict[int, tuple[int, object]] = {}
 
 
 def digest_of(texts: Iterable[str]) -> str:
@@ -89,13 +97,25 @@ def is_importable(thing: Any) -> bool:
     return reduce(lambda owner, name: getattr(owner, name, None), path.split("."), home) is thing
 
 
+def users_modules(homes: Collection[str]) -> list[ModuleType]:
+    """The loaded modules that are the user's own: those in the current folder, and the `homes`."""
+    found = []
+    for name, module in list(sys.modules.items()):
+        path = Path(vars(module).get("__file__") or "") if type(module) is ModuleType else Path()
+        near = name in homes or path.is_relative_to(Path.cwd())
+        if near and _is_users(name, path, "") and name == module.__name__:
+            found.append(module)
+    return found
+
+
 def digest_of_object(thing: object, with_weights: bool = True) -> str:
     """A hash of an object or a notebook's class, with the code and data that it refers to.
 
     A pickle would not do, because equal objects give different pickles.
 
     Args:
-        thing: Any object. Of a library's objects that it holds, most count only by their type.
+        thing: Any object. A part that cannot be looked into, such as a lock or an ONNX session,
+            counts by its identity in this program.
         with_weights: False counts each array and tensor only by its shape.
     """
     digest, waiting = hashlib.sha256(), [thing]
@@ -115,23 +135,23 @@ def digest_of_object(thing: object, with_weights: bool = True) -> str:
 def _parts_of(thing: Any, with_weights: bool) -> list[object]:
     """What decides how an object behaves."""
     torch: Any = sys.modules.get("torch")
+    if torch and isinstance(thing, torch.nn.Module):
+        return [type(thing), _without_notes(vars(thing))]
     if torch and isinstance(thing, torch.Tensor):
         if torch.nn.parameter.is_lazy(thing):
             return []
-        thing = thing.detach().to_dense().float().cpu().numpy()
+        thing = thing.detach().to_dense().cpu().double().numpy()
     match thing:
-        case np.ndarray() | np.generic():
-            numbers = with_weights and not thing.dtype.hasobject
-            return [thing.shape, hashlib.sha256(thing.tobytes()).digest() if numbers else None]
+        case np.ndarray() | np.generic() if not thing.dtype.hasobject:
+            return [thing.shape, hashlib.sha256(thing.tobytes()).digest() if with_weights else None]
         case ModuleType():
             return [thing.__name__, *_code_of_module(thing.__name__, installed_too=False)]
         case type() | FunctionType() if is_importable(thing):
             return [thing.__qualname__, sys.modules[thing.__module__]]
         case type():
-            members = {name: value for name, value in vars(thing).items() if name not in _NOTES}
-            return [thing.__name__, thing.__bases__, members]
+            return [thing.__name__, thing.__bases__, _without_notes(vars(thing))]
         case FunctionType():
-            names, known = _names_in(thing.__code__), thing.__globals__
+            names, known = _globals_read(thing.__code__), thing.__globals__
             used = {name: known[name] for name in sorted(names & known.keys())}
             cells = []
             for cell in thing.__closure__ or ():
@@ -140,30 +160,37 @@ def _parts_of(thing: Any, with_weights: bool) -> list[object]:
             return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, used, cells]
         case CodeType():
             return [thing.co_code, thing.co_names, thing.co_consts]
+        case BuiltinFunctionType():
+            return [thing.__qualname__, thing.__self__]
         case MethodType():
             return [thing.__func__, thing.__self__]
-        case staticmethod() | classmethod():
-            return [thing.__func__]
         case property():
             return [thing.fget]
-        case partial():
-            return [thing.func, thing.args, thing.keywords]
-        case Pickled():
-            return [thing.to_data()]
+        case cached_property():
+            return [thing.func]
         case Mapping():
             return [*thing.items()]
         case list():
             return [*thing]
         case set() | frozenset():
             return [*sorted(digest_of_object(item, with_weights) for item in thing)]
-    kind = type(thing)
-    is_users = not is_importable(kind) or _code_of_module(kind.__module__, installed_too=False)
-    if is_users or (torch and isinstance(thing, torch.nn.Module)):
-        state = getattr(thing, "__dict__", {})
-        return [kind, {name: value for name, value in state.items() if name not in _NOTES}]
-    return []
+    try:
+        if hasattr(thing, "__wrapped__"):  # a static method, or a decorated function
+            return [thing.__wrapped__]
+        pieces = thing.__reduce_ex__(2)  # what a pickle would be made of
+    except Exception:
+        number = _opaque.setdefault(id(thing), (len(_opaque), thing))[0]
+        return [number]
+    return [[*piece] if isinstance(piece, Iterator) else piece for piece in pieces]
 
 
-def _names_in(code: CodeType) -> set[str]:
-    inner = (_names_in(part) for part in code.co_consts if isinstance(part, CodeType))
-    return set(code.co_names).union(*inner)
+def _without_notes(attributes: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in attributes.items() if name not in _NOTES}
+
+
+def _globals_read(code: CodeType) -> set[str]:
+    steps = dis.get_instructions(code)
+    names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    return names.union(
+        *(_globals_read(part) for part in code.co_consts if isinstance(part, CodeType))
+    )

@@ -13,20 +13,23 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
-from agents.runtime.code import code_of_class, digest_of_object, is_importable
+from agents.runtime.code import code_of_class, digest_of_object, is_importable, users_modules
 from scopa_env import InputError
 
 _HASH = re.compile(r"#[0-9a-f]{8}$")
 # By its name, each class or function that this program has given as an object.
 _given: dict[str, Callable[..., Any]] = {}
-# In a helper process: the same, still pickled.
-_received: dict[str, bytes] = {}
+# In a helper process: what it was sent, and what of that is not unpickled until it is needed.
+_received: dict[str, Callable[..., Any]] = {}
+_pickles: dict[str, bytes] = {}
+# The key of the one pickle in which the classes that are needed go, so that they share variables.
+_TOGETHER = ""
 
 
 def import_class(path: str) -> Any:
@@ -35,8 +38,10 @@ def import_class(path: str) -> Any:
     Raises:
         InputError: If the import fails in any way, or what it gives cannot be called.
     """
+    if path in _pickles and path not in _received:
+        _received[path] = pickle.loads(_pickles[path])
     if path in _received:
-        _given[path] = pickle.loads(_received.pop(path))
+        return _received[path]
     if path in _given and is_nameless(path):
         return _given[path]
     if names_an_object(path):
@@ -100,7 +105,7 @@ def name_object(stem: str, digest: str, make: Callable[..., Any]) -> str:
 
 def was_given(path: str) -> bool:
     """Whether this program has given the class as an object, and so trusts it."""
-    return path in _given or path in _received
+    return path in _given or path in _pickles
 
 
 def names_an_object(path: str) -> bool:
@@ -123,23 +128,34 @@ def code_of_named(path: str) -> list[str]:
     return [path] if names_an_object(path) else code_of_class(import_class(path))
 
 
-def pickled_classes(needed: Iterable[str]) -> dict[str, bytes]:
-    """What a helper process cannot import, for `receive_classes`.
+def pickled_classes(needed: Iterable[str], by_value: bool) -> dict[str, bytes]:
+    """A user's classes and objects for a helper process, which calls `receive_classes`.
 
     Args:
         needed: The names that it is sure to look up. Whatever else was given goes too if it can,
             because an agent's file may name it.
+        by_value: Whether to send the code and the variables of the user's modules as they are in
+            this process. Otherwise the helper imports them, and their files may have changed.
 
     Raises:
         Exception: Whatever pickling one of the `needed` raises.
     """
-    pickles = {path: cloudpickle.dumps(import_class(path)) for path in needed}
-    for path in _given.keys() - pickles.keys():
-        with suppress(Exception):
-            pickles[path] = cloudpickle.dumps(_given[path])
+    classes = {path: import_class(path) for path in needed}
+    modules = users_modules({kind.__module__ for kind in classes.values()}) if by_value else []
+    with ExitStack() as stack:
+        for module in modules:
+            if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        pickles = {_TOGETHER: cloudpickle.dumps(classes)}
+        for path, kind in _given.items():
+            with suppress(Exception):
+                pickles[path] = cloudpickle.dumps(kind)
     return pickles
 
 
 def receive_classes(pickles: dict[str, bytes]) -> None:
-    """Take the classes of the process that started this one. Each is unpickled on first use."""
-    _received.update(pickles)
+    """Take the classes of the process that started this one."""
+    _pickles.update(pickles)
+    if _TOGETHER in _pickles:
+        _received.update(pickle.loads(_pickles.pop(_TOGETHER)))

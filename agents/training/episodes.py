@@ -12,6 +12,7 @@ from agents.players.outside.watched import Watched
 from agents.runtime.code import digest_of_object
 from agents.runtime.formats import Tensors, prefixed, under
 from agents.runtime.imports import (
+    check_call,
     import_class,
     name_class,
     name_object,
@@ -152,6 +153,7 @@ class _Given:
 def player_name(player: Any) -> Any:
     """A name by which a run finds a player's class or object. Anything else is left as it is."""
     if isinstance(player, type):
+        check_call(f"{player.__name__}()", "Give an instance.", player)
         return f"py:{name_class(player)}"
     if not hasattr(player, "choose") and not callable(player):
         return player

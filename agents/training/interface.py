@@ -157,6 +157,11 @@ class Iteration:
     _seating: Seating | None = None
 
     @property
+    def process(self) -> int:
+        """This process's number among those of the run. Write files of your own only in 0."""
+        return current_group().index
+
+    @property
     def episodes(self) -> int:
         """The number of episodes in a call of `play`.
 
@@ -345,7 +350,8 @@ class Algorithm(ABC):
             iteration: Plays the episodes and splits them into minibatches.
 
         Returns:
-            The numbers to log to TensorBoard and metrics.csv, by their tags.
+            The numbers to log to TensorBoard and metrics.csv, by their tags. Each is averaged over
+            the processes.
         """
 
     def state(self) -> Tensors:

@@ -13,8 +13,8 @@ from agents.runtime.settings import GameKeywords, StrPath
 from scopa_env import RewardLike
 from scopa_env.players import PlayerLike
 
-# A class or its name. A function that makes an instance will do, and for a network an instance.
-Class = str | Callable[..., object]
+# A module, its class, a function that makes one, or a name.
+Network = str | Callable[..., object]
 Pool = PlayerLike | Sequence[PlayerLike] | Mapping[Any, float] | None
 Callback = Callable[[dict[str, float], NetworkPlayer], object]
 
@@ -30,7 +30,7 @@ class NetworkKeywords(TypedDict, total=False):
     sparse: int
     tokens: int
     layers: int
-    custom: Class | None
+    custom: Network | None
     options: Mapping[str, object]
 
 
@@ -102,7 +102,7 @@ class TrainKeywords(GameKeywords, total=False):
     minutes: float | None
     deals: int | None
     init: StrPath | None
-    algorithm: Class
+    algorithm: str | type
     extends: str | None
     opponent: Pool
     partner: Pool
@@ -117,7 +117,7 @@ class TrainKeywords(GameKeywords, total=False):
     evaluation_deals: int
     callback: Callback | str | None
     features: int | None
-    network: Class | NetworkKeywords
+    network: Network | NetworkKeywords
     ppo: PPOKeywords
     mmd: MMDKeywords
     dmc: DMCKeywords

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -260,7 +261,7 @@ class Learner:
         ):
             logged = self.algorithm.learn(iteration)
         metrics = {name: float(value) for name, value in (logged or {}).items()}
-        group.gather(None, "learned")
+        everyones = group.gather(metrics, "learned")
         # Different processors may round the same update differently.
         group.align(list(model.parameters()))
         for name, numbers in (self.algorithm.state() | metrics).items():
@@ -280,7 +281,8 @@ class Learner:
         progress.seconds += seconds
         if seats.wants_past and passes_mark(before, self.share_used, self.config.past_selves):
             seats.remember(model.exported())
-        return metrics | _metrics_of(tallies, seconds)
+        means = {name: fmean(its[name] for its in everyones if name in its) for name in metrics}
+        return means | _metrics_of(tallies, seconds)
 
     def _own_state(self) -> Tensors:
         return self.algorithm.state() | prefixed({_PAST: self.seats.arrays()})

@@ -1,6 +1,7 @@
 """Names the classes and objects among a run's settings, since its files hold only names."""
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 from torch import nn
@@ -10,7 +11,6 @@ from agents.runtime.imports import import_class, name_class, names_an_object
 from agents.training.algorithms.names import BUILT_IN
 from agents.training.config import ROLES, TAUGHT
 from agents.training.episodes import player_name
-from agents.training.interface import Algorithm
 from scopa_env import InputError
 
 
@@ -44,7 +44,7 @@ def _class_name(kind: Any) -> Any:
 
 
 def _algorithm_name(kind: Any) -> Any:
-    if isinstance(kind, Algorithm):
+    if not (kind is None or isinstance(kind, str | type)):
         raise InputError("Give the algorithm's class, and its arguments as options={...}.")
     return next((name for name, ours in BUILT_IN.items() if kind is ours), None) or _class_name(
         kind
@@ -55,7 +55,13 @@ def _pool(pool: Any) -> Any:
     if isinstance(pool, Mapping):
         weights: dict[Any, Any] = {}  # Two players that are alike get one name.
         for member, weight in pool.items():
-            name = player_name(member)
-            weights[name] = weights[name] + weight if name in weights else weight
+            before = weights.get(name := player_name(member), 0)
+            # The schema refuses a weight that is no number.
+            wrong = [
+                given
+                for given in (before, weight)
+                if type(given) is bool or not isinstance(given, Real)
+            ]
+            weights[name] = wrong[0] if wrong else before + weight
         return weights
     return [*map(player_name, pool)] if isinstance(pool, list | tuple) else player_name(pool)

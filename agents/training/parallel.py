@@ -25,17 +25,21 @@ def start_others(learner: Learner, stack: ExitStack) -> None:
     if learner.processes == 1 or learner.is_done:
         _send(learner, {})
         return
-    try:
-        classes = pickled_classes(_classes_of(learner))
-    except Exception as error:  # Pickling runs a user's code.
-        learner.work_alone(f"Its code can be neither imported nor pickled. {describe(error)}")
-        return
-    try:
-        stack.enter_context(helped_by(help_train, learner.processes - 1))
-        _send(learner, classes)
-    except InputError as error:
-        stack.close()
-        learner.work_alone(f"Another process could not load it. {error}")
+    for by_value in (True, False):
+        try:
+            classes = pickled_classes(_classes_of(learner), by_value)
+        except Exception as error:  # Pickling runs a user's code.
+            reason = f"Its code can be neither imported nor pickled. {describe(error)}"
+            continue
+        try:
+            stack.enter_context(helped_by(help_train, learner.processes - 1))
+            _send(learner, classes)
+        except InputError as error:
+            stack.close()
+            reason = f"Another process could not load it. {error}"
+        else:
+            return
+    learner.work_alone(reason)
 
 
 def _send(learner: Learner, classes: dict[str, bytes]) -> None:

@@ -83,10 +83,8 @@ def _given_network(source: object, game: str | None, rules: RulesLike) -> Networ
     if not isinstance(source, Player):
         from torch.nn import Module
 
-        from agents.networks.torch_agents import agent_of
-
         if isinstance(source, Module):
-            return NetworkPlayer(agent_of(source, resolve_rules(game or ALL_GAMES[0], rules)))
+            return NetworkPlayer.of_module(source, game or ALL_GAMES[0], rules=rules)
     what = f"class {source.__name__}" if isinstance(source, type) else type(source).__name__
     raise InputError(
         f"This {what} is not a single network. Give a name such as 'hard_net', "

@@ -19,6 +19,7 @@ from agents.training.algorithms.names import BUILT_IN
 from agents.training.checkpoint import read_checkpoint
 from agents.training.run_files import logged
 from scopa_env import InputError, PolicyPlayer
+from scopa_env.players import Pair
 from tests.agents.networks import Bilinear
 from tests.agents.training.runs import QUICK, digest, train
 from tests.helpers import python
@@ -71,7 +72,8 @@ def test_each_run_plays_with_the_version_of_a_class_that_trained_it():
     ]
     with pytest.raises(InputError, match="already holds a run"):
         train(**TINY, network=scaled(-1), out="a")
-    assert train(**TINY, network=scaled(1), out="a").deals == 64
+    for unchanged in (scaled(1), classes["a"]):
+        assert train(**TINY, network=unchanged, out="a").deals == 64
 
 
 def test_another_program_must_be_given_an_object_again(monkeypatch):
@@ -142,6 +144,10 @@ def test_a_players_class_does_as_well_as_an_instance_everywhere():
         uses(agents.Player)
     with pytest.raises(InputError, match="of_module"):
         train(opponent=Bilinear())
+    with pytest.raises(InputError, match="Give an instance"):
+        train(opponent=Pair)
+    with pytest.raises(InputError, match="should be a number"):
+        train(opponent={Last(): None, Last(): 1})
 
 
 def test_players_that_differ_only_in_their_weights_are_told_apart():
@@ -270,17 +276,19 @@ class Mine(agents.Algorithm):
         log_prob = batch.chosen(self.model.train()(batch).log_policy)
         (log_prob * (self.baseline - batch["outcome"])).mean().backward()
         self.adam.step()
+        return {"process": iteration.process}
 
-class Last:
-    def choose(self, view):
-        return view.legal_moves[-1]
+import edited
+edited.LOG = "loaded"
+open("edited.py", "w").write("raise SystemExit('Another version was imported.')")
 
 def measure_and_stop(metrics, player):
     agents.evaluate([player, "random"], game="scopa_tiny", deals=2, progress=False)
+    assert metrics["process"] == 0.5
     if metrics["deals"] > 2000:
         raise agents.StopTraining
 
-own = SHARED | {"network": Net, "algorithm": Mine, "opponent": Last()}
+own = SHARED | {"network": Net, "algorithm": Mine, "opponent": "py:edited.Last"}
 assert agents.train(**own, out="broken", callback=measure_and_stop).deals == 2048
 agents.train(**own, resume="broken")
 agents.train(**own, out="whole")
@@ -288,9 +296,24 @@ print(processes_of("whole"), digest("broken") == digest("whole"))
 """
 
 
+MODULE = """
+import agents
+LOG = None
+
+class Last(agents.Player):
+    def choose(self, view):
+        raise NotImplementedError
+
+    def choose_batch(self, views):
+        assert LOG == "loaded"
+        return views.move_counts - 1
+"""
+
+
 @pytest.mark.slow
 def test_a_scripts_own_classes_use_every_process_and_resume_exactly():
     Path("script.py").write_text(SCRIPT)
+    Path("edited.py").write_text(MODULE)
     job = python("-W", "error::UserWarning", "script.py")
     assert job.stdout == "2 True\n", job.stderr
 
@@ -338,8 +361,8 @@ def test_an_algorithm_that_gets_out_of_step_goes_on_in_one_process(algorithm):
 @pytest.mark.slow
 def test_a_module_that_trains_when_it_is_imported_trains_once():
     Path("eager.py").write_text(
-        "import agents\nfrom tests.agents.networks import Bilinear\n"
-        f"class Net(Bilinear): pass\nagents.train(network=Net, **{SHARED})"
+        "import agents, threading\nfrom tests.agents.networks import Bilinear\n"
+        f"class Net(Bilinear): lock = threading.Lock()\nagents.train(network=Net, **{SHARED})"
     )
     assert "Importing your module starts a run" in python("-c", "import eager").stderr
     assert len([*Path("runs").iterdir()]) == 1
