@@ -7,7 +7,7 @@ from agents.players.levels import WEIGHTS
 from agents.players.network import NetworkPlayer, load_in_own_game
 from agents.runtime.formats import is_onnx
 from agents.runtime.settings import user_path
-from scopa_env import ALL_GAMES, GAMES, InputError, Player, Rules, RulesLike, resolve_rules
+from scopa_env import ALL_GAMES, GAMES, InputError, Player, Rules, RulesLike
 from scopa_env.players import PlayerName, load, numbered_levels
 
 _SHIPPED = ("easy", "medium", "hard_net")

@@ -1,9 +1,9 @@
 """The hash of a notebook's class or of an object changes with its behaviour, and with no more."""
 
 import collections
+import copy
 import functools
 import inspect
-import copy
 import threading
 from dataclasses import dataclass
 from types import SimpleNamespace
