@@ -2,12 +2,14 @@
 
 python -m benchmarks.expert_iteration FOLDER [MINUTES [DECKS]]
 
-The runs have one core each, one after another. Finished runs stay in FOLDER, so the command goes on
-where it was stopped. Intervals are over the seeds, each of which is measured on decks of its own.
+The two games run side by side, on one core each. Finished runs stay in FOLDER, so the command goes
+on where it was stopped. Intervals are over the seeds, each measured on decks of its own.
 """
 
 import shutil
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -62,8 +64,9 @@ def report(folder: Path, game: str, minutes: float, decks: int) -> None:
 
 
 def main(folder: str, minutes: str | float = MINUTES, decks: str | int = DECKS) -> None:
-    for game in ("scopa", "scopone"):
-        report(Path(folder), game, float(minutes), int(decks))
+    of_game = partial(report, Path(folder), minutes=float(minutes), decks=int(decks))
+    with ProcessPoolExecutor(2) as pool:
+        list(pool.map(of_game, ("scopa", "scopone")))
 
 
 if __name__ == "__main__":
