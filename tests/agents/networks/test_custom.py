@@ -16,7 +16,7 @@ from examples.recurrent import Recurrent
 from scopa_env import CARD_FACTS, InputError, Rules, Views
 from tests.agents.networks import OnCards
 from tests.agents.training.runs import digest, iteration_of, learner, stopped_after, train
-from tests.helpers import some_views
+from tests.helpers import SAMPLES, some_views
 
 
 class Through(nn.Module):
@@ -184,3 +184,9 @@ def test_the_recurrent_example_heeds_every_play_so_far_and_no_padding():
     history.requires_grad_()
     [gradient] = torch.autograd.grad(network(history, *others)[1].sum(), history)
     assert gradient[0].any(1).tolist() == [True] * 5 + [False] * 35
+
+
+def test_a_stored_transformer_plays_as_it_did():
+    player = agents.load(SAMPLES / "tokens_v3/agent.safetensors")
+    logits = player.model.logits(Views.of(some_views(Rules())))
+    np.testing.assert_allclose(logits, np.load(SAMPLES / "tokens_v3/logits.npy"), atol=1e-4)
