@@ -128,19 +128,19 @@ import datetime, time
 import torch.distributed
 from agents.cli.train import main
 from agents.runtime import gloo
-from agents.training import run
+from agents.training import parallel, run
 
 def slowly(*arguments, measure=run.strength_of):
     time.sleep(8)
     return measure(*arguments)
 
-def impatiently(*arguments, goes_on=run._goes_on):
+def impatiently(*arguments, goes_on=parallel.goes_on):
     # Only once both have started, which may take any time.
     answer, gloo.PATIENCE = goes_on(*arguments), datetime.timedelta(seconds=5)
     torch.distributed.distributed_c10d._set_pg_timeout(gloo.PATIENCE)
     return answer
 
-run.strength_of, run._goes_on = slowly, impatiently
+run.strength_of, run.goes_on, parallel.goes_on = slowly, impatiently, impatiently
 main()
 """
 MIXED = """
