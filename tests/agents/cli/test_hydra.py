@@ -323,7 +323,7 @@ def test_a_pool_is_a_name_a_list_or_a_mapping(jobs, words, pools):
 
 
 def test_pools_algorithms_and_options_are_quoted_by_their_types(jobs):
-    own = "algorithm=examples.reinforce.Reinforce"
+    own = "algorithm=pathlib.Path"  # Parsing imports it, and this test also runs without PyTorch.
     [job] = jobs(f"game=scopone partner=[self,expert] {own} options.lr=0.1 network=history")
     assert (job.partner, job.options, job.network.history) == (["self", "expert"], {"lr": 0.1}, 32)
     assert [job.section for job in jobs("algorithm=MMD,dmc -m")] == ["mmd", "dmc"]
