@@ -170,12 +170,11 @@ def read_standard_agent(path: str | None, game: str | None = None) -> Agent:
     agent = read_agent(user_path(path), game)
     if (custom := agent.architecture.custom) and not was_given(custom):
         name = without_hash(custom)
-        other = " Any class, or function, that makes the same network may stand in its place."
+        stand_in = " Any class, or function, that makes the same network may stand in its place."
         raise InputError(
             f"{path} needs the network class {name!r}, and a file may not choose code to run. "
             f"If you trust that class, name the player net:{name}:{path}."
-            + other
-            * is_nameless(custom)
+            f"{stand_in if is_nameless(custom) else ''}"
         )
     return agent
 

@@ -2,22 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from agents.exact.strategies import loading
-from agents.players.outside.python import as_player, name_of
+from agents.players.outside.python import is_given_object, name_of, player_name
 from agents.players.outside.watched import Watched
-from agents.runtime.code import digest_of_object
 from agents.runtime.formats import Tensors, prefixed, under
 from agents.runtime.imports import (
-    check_call,
-    import_class,
-    name_class,
-    name_object,
     names_an_object,
-    was_given,
     without_hash,
 )
 from agents.search.utility import lead, seen_from
@@ -140,33 +133,6 @@ class Seating:
     drawn: dict[str, Ints]  # the episodes of each member, by names such as "opponent/expert"
 
 
-@dataclass(frozen=True)
-class _Given:
-    """Stands in for a class in the name py:CLASS, and gives the one object."""
-
-    player: Player
-
-    def __call__(self) -> Player:
-        return self.player
-
-
-def player_name(player: Any) -> Any:
-    """A name by which a run finds a player's class or object. Anything else is left as it is."""
-    if isinstance(player, type):
-        check_call(f"{player.__name__}()", "Give an instance.", player)
-        return f"py:{name_class(player)}"
-    if not hasattr(player, "choose") and not callable(player):
-        return player
-    adopted = as_player(player)
-    adopted.reseed(0)  # The run seeds it anyway, and its generator must not count in its hash.
-    return f"py:{name_object(name_of(player), digest_of_object(adopted), _Given(adopted))}"
-
-
-def _is_object(name: str) -> bool:
-    path = PlayerName.parse(name).class_path or ""
-    return was_given(path) and isinstance(import_class(path), _Given)
-
-
 class Seats:
     """The pools of opponents and partners: every player that the run loads, and its past selves."""
 
@@ -201,16 +167,17 @@ class Seats:
         if name not in self.named:
             with loading(self._config.progress):
                 loaded = load(self.numbered(name), self._config.game, rules=self._config.rules)
-            self.named[name] = Watched(self._label(name), loaded)
+            self.named[name] = Watched(self._new_label(name), loaded)
         return self.named[name]
 
-    def _label(self, name: str) -> str:
+    def _new_label(self, name: str) -> str:
         """What tables and metrics call a player. An object has its own name, if that is free."""
         own = without_hash(name).removeprefix("py:")
         taken = {SELF, PAST, *BASELINES, *(player.name for player in self.named.values())}
         return own if names_an_object(name) and own not in taken else name
 
     def label(self, name: str) -> str:
+        """What metrics call a member of a pool, which may be `self` or `past`."""
         return self.named[name].name if name in self.named else name
 
     def weights(self) -> list[str]:
@@ -269,5 +236,5 @@ class Seats:
     def close(self) -> None:
         """Close the players that were loaded here. A given object stays open for its owner."""
         for name, player in self.named.items():
-            if not _is_object(name):
+            if not is_given_object(name):
                 player.close()

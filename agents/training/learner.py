@@ -261,7 +261,7 @@ class Learner:
         ):
             logged = self.algorithm.learn(iteration)
         metrics = {name: float(value) for name, value in (logged or {}).items()}
-        everyones = group.gather(metrics, "learned")
+        of_all_processes = group.gather(metrics, "learned")
         # Different processors may round the same update differently.
         group.align(list(model.parameters()))
         for name, numbers in (self.algorithm.state() | metrics).items():
@@ -281,7 +281,9 @@ class Learner:
         progress.seconds += seconds
         if seats.wants_past and passes_mark(before, self.share_used, self.config.past_selves):
             seats.remember(model.exported())
-        means = {name: fmean(its[name] for its in everyones if name in its) for name in metrics}
+        means = {
+            name: fmean(its[name] for its in of_all_processes if name in its) for name in metrics
+        }
         return means | _metrics_of(tallies, seconds)
 
     def _own_state(self) -> Tensors:
@@ -289,14 +291,16 @@ class Learner:
 
     def gather_states(self) -> None:
         """Collect what differs between the processes, such as the statistics of batch norm."""
-        group, own, self._others = self.group, self._own_state(), {}
-        if group.size > 1:
-            first = group.share({key: _checksum(array) for key, array in own.items()})
-            differing = {key: own[key] for key in own if first.get(key) != _checksum(own[key])}
-            by_process = {
-                str(index): arrays for index, arrays in enumerate(group.gather(differing))
-            }
-            self._others = prefixed(by_process)
+        group, self._others = self.group, {}
+        if group.size == 1:
+            return
+        own = self._own_state()
+        checksums = {key: _checksum(array) for key, array in own.items()}
+        first = group.share(checksums)
+        differing = {key: own[key] for key in own if first.get(key) != checksums[key]}
+        self._others = prefixed(
+            {str(n): arrays for n, arrays in enumerate(group.gather(differing))}
+        )
 
     def state(self) -> Tensors:
         return self._own_state() | prefixed({_OTHERS: self._others})

@@ -7,10 +7,10 @@ from typing import Any
 from torch import nn
 
 from agents.networks.torch_agents import feature_version_of, name_module
+from agents.players.outside.python import player_name
 from agents.runtime.imports import import_class, name_class, names_an_object
 from agents.training.algorithms.names import BUILT_IN
 from agents.training.config import ROLES, TAUGHT
-from agents.training.episodes import player_name
 from scopa_env import InputError
 
 

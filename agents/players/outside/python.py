@@ -4,12 +4,21 @@ import inspect
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from agents.players.outside.watched import close_or_warn
-from agents.runtime.imports import describe, import_class
+from agents.runtime.code import digest_of_object
+from agents.runtime.imports import (
+    check_call,
+    describe,
+    import_class,
+    name_class,
+    name_object,
+    was_given,
+)
 from agents.search.model import PlayerModel
 from agents.search.presets import ONE_PLY, Models
 from agents.search.search import move_values
@@ -94,6 +103,34 @@ def name_of(player: object) -> str:
         return player if isinstance(player, str) else PlayerName.parse(player).text
     kind, name = player if isinstance(player, type) else type(player), getattr(player, "name", None)
     return name if isinstance(name, str) else kind.__name__
+
+
+@dataclass(frozen=True)
+class _Given:
+    """Stands in for a class in the name py:CLASS, and gives the one object."""
+
+    player: Player
+
+    def __call__(self) -> Player:
+        return self.player
+
+
+def player_name(player: Any) -> Any:
+    """A name by which a run finds a player's class or object. Anything else is left as it is."""
+    if isinstance(player, type):
+        check_call(f"{player.__name__}()", "Give an instance.", player)
+        return f"py:{name_class(player)}"
+    if not hasattr(player, "choose") and not callable(player):
+        return player
+    adopted = as_player(player)
+    adopted.reseed(0)  # The run seeds it anyway, and its generator must not count in its hash.
+    return f"py:{name_object(name_of(player), digest_of_object(adopted), _Given(adopted))}"
+
+
+def is_given_object(name: str) -> bool:
+    """Whether a name from `player_name` stands for an object, which its owner closes."""
+    path = PlayerName.parse(name).class_path or ""
+    return was_given(path) and isinstance(import_class(path), _Given)
 
 
 @contextmanager
