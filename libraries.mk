@@ -15,7 +15,8 @@ ON_NEWEST := $(addprefix tests/,scopa_env/envs/test_copies.py scopa_env/game/tes
 
 test-libraries: .venv-libraries/.ready
 	$(<D)/bin/python -m pytest -q -n 2 --dist loadfile tests/libraries $(ARGS)
-	$(<D)/bin/mypy --cache-dir $(<D)/mypy scopa_env/adapters/*.py examples/train_*.py
+	$(<D)/bin/mypy --cache-dir $(<D)/mypy scopa_env/adapters/*.py examples/train_*.py \
+		examples/self_play examples/language_models
 
 # These two mostly compile, which a second worker would only repeat.
 # The long simulations of intervals call nothing that the quick tests of the statistics do not.
@@ -39,7 +40,7 @@ FLOORS := sed -n '/^dependencies/,/^sb3/p' pyproject.toml | grep -oE '[a-z0-9-]+
 	| grep -vE '^(torch|sb3-contrib)>' | sed 's/>=/==/'
 FOR_TESTS := httpx psutil
 WITH_EXTRAS := -e '.[render,table]'
-WITH_LIBRARIES := -e '.[sb3,tianshou,torchrl,rllib]' mypy scipy-stubs types-tqdm
+WITH_LIBRARIES := -e '.[sb3,tianshou,torchrl,rllib,openai,trl]' mypy scipy-stubs types-tqdm
 
 .venv-libraries/.ready: pyproject.toml constraints.txt constraints-libraries.txt
 	$(call set-up,cat constraints-libraries.txt,$(WITH_LIBRARIES))

@@ -86,9 +86,12 @@ nav:
       - guides/environments/pettingzoo.md
       - guides/environments/gymnasium.md
       - guides/environments/libraries.md
+      - guides/environments/self_play.md
       - guides/environments/batch.md
+      - guides/environments/lean.md
       - guides/environments/positions.md
       - guides/environments/openspiel.md
+      - guides/environments/language_models.md
     - Train:
       - guides/training/train.md
       - guides/training/algorithms.md
@@ -138,6 +141,7 @@ nav:
       - reference/rules.md
       - reference/glossary.md
       - reference/observations.md
+      - reference/prompts.md
       - reference/features.md
       - reference/features_v1.md
     - Environments:
@@ -198,6 +202,7 @@ nav:
     - results/populations.md
     - results/ingredients.md
     - results/other_play.md
+    - results/language_models.md
     - results/exact.md
     - results/published.md
     - results/intervals.md

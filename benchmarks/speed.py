@@ -46,8 +46,10 @@ def pick(words: NDArray[np.int64], rolls: NDArray[np.float64], cards: NDArray[np
         cards[game] = lowest(legal) if skip < 10 else nth(legal, skip - 9)
 
 
-def batch(game: str, size: int, threads: int = 1) -> Burst:
-    games = scopa_env.batch(game, size, seed=0, threads=threads, copy=False)
+def batch(game: str, size: int, threads: int = 1, observation: str = "default") -> Burst:
+    games = scopa_env.batch(
+        game, size, seed=0, observation=observation, threads=threads, copy=False
+    )
     words, generator = games.reset().action_mask.view(np.int64), np.random.default_rng(0)
     cards = np.empty(size, np.int64)
 
@@ -123,6 +125,27 @@ def seconds_to_first_step(cache: str) -> float:
     return time.perf_counter() - started
 
 
+def megabytes_of(size: int, observation: str) -> float:
+    """The most that a batch and the random player's arrays take at any moment."""
+    tracemalloc.start()
+    batch("scopone", size, observation=observation)()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def report_sizes() -> None:
+    print(f"\n{'scopone':12}{'games':>8}{'one thread':>14}{'two threads':>14}{'ratio':>7}{'MB':>6}")
+    sizes = SIZE, 10 * SIZE, 100 * SIZE
+    for observation in ("default", "cards"):
+        bursts = {f"{n} {t}": batch("scopone", n, t, observation) for n in sizes for t in (1, 2)}
+        speeds = race(bursts, rounds=9)
+        for size in sizes:
+            one, two = speeds[f"{size} 1"], speeds[f"{size} 2"]
+            memory = megabytes_of(size, observation)
+            print(f"{observation:12}{size:8,}{one:14,.0f}{two:14,.0f}{two / one:7.2f}{memory:6.0f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measure the environments' speed.")
     parser.add_argument("--positions", action="store_true", help="measure only Positions and Views")
@@ -135,23 +158,16 @@ def main() -> None:
     others["Leduc"] = peers.leduc(SIZE)
     ours = {f"AEC {game}": peers.aec(scopa_env.env(game)) for game in scopa_env.GAMES}
     ours |= {f"batch {game}": batch(game, SIZE) for game in scopa_env.GAMES}
-    speeds = race(others | ours)
+    ours |= {f"lean {game}": batch(game, SIZE, observation="cards") for game in scopa_env.GAMES}
+    speeds = race(others | ours, rounds=31)
     print(f"\n{'one core':24}{'steps/s':>12}" + "".join(f"{'x ' + name:>15}" for name in others))
     for name, speed in speeds.items():
         print(f"{name:24}{speed:12,.0f}" + "".join(f"{speed / speeds[o]:15.2f}" for o in others))
+    gains = (f"{speeds[f'lean {game}'] / speeds[f'batch {game}']:.2f}" for game in scopa_env.GAMES)
+    print(f"The lean batches make {', '.join(gains)} times the default's steps.")
 
     os.sched_setaffinity(0, cores)
-    print(f"\n{'scopone games':>14}{'threads':>9}{'steps/s':>12}{'ms a step':>11}{'MB':>8}")
-    for size in (SIZE, 10 * SIZE, 100 * SIZE):
-        for threads in (1, 2):
-            tracemalloc.start()
-            burst = batch("scopone", size, threads)
-            burst()
-            megabytes = tracemalloc.get_traced_memory()[1] / 1e6
-            tracemalloc.stop()
-            speed = race({"": burst}, rounds=3)[""]
-            print(f"{size:14,}{threads:9}{speed:12,.0f}{1000 * size / speed:11.2f}{megabytes:8.0f}")
-
+    report_sizes()
     with tempfile.TemporaryDirectory() as cache:
         first, later = seconds_to_first_step(cache), seconds_to_first_step(cache)
     print(f"\nStart of Python to first step: {first:.1f} s the first time, then {later:.2f} s")

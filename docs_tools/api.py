@@ -11,6 +11,7 @@ PUBLIC_MODULES = (
     "scopa_env",
     "scopa_env.players",
     "scopa_env.pictures",
+    "scopa_env.adapters",
     "scopa_env.adapters.openspiel",
     "scopa_env.adapters.rllib",
     "scopa_env.adapters.sb3",

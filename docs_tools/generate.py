@@ -45,6 +45,11 @@ def layout(name: str) -> str:
     return str(pkgutil.resolve_name(name if "." in name else f"scopa_env.{name}"))
 
 
+def prompt(*line: str) -> str:
+    """The prompt of a view that is given in its notation."""
+    return f"```text\n{scopa_env.View.parse(' '.join(line)).prompt()}\n```"
+
+
 def settings(schema: str) -> str:
     """The settings of a `Settings` class, with a heading for each of its sections."""
     described = pkgutil.resolve_name(schema).describe()
@@ -138,7 +143,7 @@ def contents(part: str) -> str:
 
 _KINDS: dict[str, Callable[..., str]] = {
     kind.__name__: kind
-    for kind in (layout, settings, presets, command, environment, source, contents)
+    for kind in (layout, prompt, settings, presets, command, environment, source, contents)
 }
 
 

@@ -4,6 +4,10 @@ from scopa_env._version import __version__
 from scopa_env.engine.encoding.cards import CARD_FACTS
 from scopa_env.engine.encoding.features_v2 import CONTEXT, MOVE_FEATURES
 from scopa_env.engine.encoding.history import HISTORY
+from scopa_env.engine.encoding.observation_cards import (
+    CARDS_OBSERVATION,
+    CARDS_OBSERVATION_VERSION,
+)
 from scopa_env.engine.encoding.observation_v0 import OBSERVATION, STATE
 from scopa_env.engine.encoding.versions import FEATURE_VERSIONS
 from scopa_env.engine.rules.bits import CARDS, RANKS, SUITS
@@ -17,6 +21,7 @@ from scopa_env.envs.batch import Batch as batch
 from scopa_env.envs.batch import Step
 from scopa_env.envs.single import SingleEnv
 from scopa_env.envs.single import register as _register_gymnasium
+from scopa_env.envs.text import TextEnv as text_env
 from scopa_env.envs.vector import VectorEnv
 from scopa_env.errors import InputError
 from scopa_env.game.batches import Positions, Views
@@ -39,13 +44,17 @@ from scopa_env.game.rules import (
     house_rules,
     resolve_rules,
 )
+from scopa_env.game.text.prompts import PROMPT_VERSION
 from scopa_env.migrations import find_old_modules as _find_old_modules
 from scopa_env.players.base import Player
 from scopa_env.players.policy_player import PolicyPlayer
+from scopa_env.players.text_player import TextPlayer
 
 __all__ = [
     "ALL_GAMES",
     "CARDS",
+    "CARDS_OBSERVATION",
+    "CARDS_OBSERVATION_VERSION",
     "CARD_FACTS",
     "CATEGORIES",
     "CONTEXT",
@@ -57,6 +66,7 @@ __all__ = [
     "MOVE_FEATURES",
     "OBSERVATION",
     "PRIMIERA_VALUES",
+    "PROMPT_VERSION",
     "RANKS",
     "SMALL_GAMES",
     "STATE",
@@ -81,6 +91,7 @@ __all__ = [
     "RulesLike",
     "SingleEnv",
     "Step",
+    "TextPlayer",
     "VectorEnv",
     "View",
     "Views",
@@ -99,6 +110,7 @@ __all__ = [
     "require_turn",
     "resolve_reward",
     "resolve_rules",
+    "text_env",
     "weighted_lead",
     "write_house_rules",
     "write_records",

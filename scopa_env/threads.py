@@ -1,9 +1,10 @@
 """Run a kernel over slices of a batch on several threads."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
+from typing import Any
 
 
 def cores() -> int:
@@ -37,3 +38,11 @@ def in_parallel(work: Callable[[slice], None], size: int, threads: int, least: i
         wait(others)
     for other in others:
         other.result()
+
+
+def in_parts(work: Callable[..., None], arrays: Sequence[Any], threads: int) -> None:
+    """Call `work(*arrays)`, or on several threads, `work` of the same slice of each array."""
+    if threads == 1:
+        work(*arrays)
+    else:
+        in_parallel(lambda part: work(*(array[part] for array in arrays)), len(arrays[0]), threads)

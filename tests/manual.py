@@ -8,10 +8,10 @@ from tests.helpers import ROOT
 
 DOCS = ROOT / "docs"
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(DOCS.rglob("*.md"))]
-# Its samples need the RL libraries, so tests/libraries runs them.
-LIBRARIES = DOCS / "guides/environments/libraries.md"
+# Their samples need the RL libraries, so tests/libraries runs them.
+LIBRARIES = [DOCS / f"guides/environments/{name}.md" for name in ("libraries", "self_play")]
 # A tutorial's samples build on one another, so they run together as a notebook.
-STANDALONE = [page for page in PAGES if page != LIBRARIES and page.parent.name != "tutorials"]
+STANDALONE = [page for page in PAGES if page not in LIBRARIES and page.parent.name != "tutorials"]
 
 
 def samples(*pages):

@@ -19,6 +19,8 @@ def environments():
     games.step(games.reset().action_mask.argmax(1))
     games.step_moves(games.moves().counts - 1)
     games.state()
+    games = scopa_env.batch(size=2, observation="cards", history=True)
+    games.step(games.reset().action_mask.argmax(1))
     envs = gymnasium.make_vec("scopa_env/Scopone-v0", 2, opponent="random", partner="expert")
     envs.reset()
     envs.step(envs.action_masks().argmax(1))

@@ -4,6 +4,7 @@ from typing import Any
 
 from gymnasium import spaces
 
+from scopa_env.adapters import with_pass
 from scopa_env.envs.base import Info, mask_space
 from scopa_env.envs.single import SingleEnv
 
@@ -24,4 +25,4 @@ class Env(SingleEnv):
 
     def _report(self) -> tuple[Any, Info]:
         row, info = super()._report()
-        return {"obs": row, "mask": self.action_masks()}, info
+        return {"obs": row, "mask": with_pass(self.action_masks())}, info

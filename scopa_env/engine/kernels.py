@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from scopa_env.arrays import Bools, Doubles, Flags, Floats, Ints, Points
+from scopa_env.arrays import Bools, Doubles, Flags, Floats, Ints, Observations, Points
 from scopa_env.engine.compiling.decorators import allocating_kernel, brief_kernel, inline, kernel
+from scopa_env.engine.compiling.intrinsics import field_copier, prefetch
 from scopa_env.engine.encoding.knowledge import deal_hidden, forget_hidden, unseen
-from scopa_env.engine.encoding.observation_v0 import observe, write_state
+from scopa_env.engine.encoding.observation_cards import observe
+from scopa_env.engine.encoding.observation_v0 import write_state
 from scopa_env.engine.policies import greedy_move
 from scopa_env.engine.rules import episode
 from scopa_env.engine.rules.bits import CARDS, NO_MOVE, holds, only, table_after
@@ -21,11 +23,14 @@ from scopa_env.engine.rules.moves import (
     touchable,
 )
 from scopa_env.engine.rules.randomness import SIGNAL_DOMAIN, below, deal_key, fold, shuffle_deck
-from scopa_env.engine.rules.record import CATEGORY_COUNT, Game, Games
+from scopa_env.engine.rules.record import Game, Games
 from scopa_env.engine.rules.scoring import margin, primiera
-from scopa_env.engine.rules.sizes import side_of
 
 ILLEGAL = 1 << 30
+# A large batch does not fit the cache. So a step asks for the bytes that it will need a few games
+# later: the start of the record, and as much as a lean observation takes.
+_AHEAD, _RECORD_BYTES, _ROW_BYTES = 4, 320, 448
+_copy_points = field_copier("points", "points")
 
 
 @kernel
@@ -42,8 +47,13 @@ def deal_given_decks(games: Games) -> None:
 
 
 @inline
+def _among(cards: int, action: int) -> bool:
+    return (action >= 0) & (action < CARDS) & holds(cards, action & 63)
+
+
+@inline
 def may_touch(game: Game, card: int) -> bool:
-    return 0 <= card < CARDS and holds(touchable(game), card)
+    return _among(touchable(game), card)
 
 
 @brief_kernel
@@ -60,7 +70,7 @@ def touch_one(games: Games, card: int) -> tuple[int, int, int]:
 
 
 @brief_kernel
-def observe_one(games: Games, seat: int, row: Floats, mask: Flags) -> None:
+def observe_one(games: Games, seat: int, row: Observations, mask: Flags) -> None:
     observe(games[0], seat, row, mask)
 
 
@@ -83,6 +93,21 @@ def first_illegal_touch(games: Games, cards: Ints) -> int:
 
 
 @kernel
+def list_touchable(games: Games, allowed: Ints) -> None:
+    for index in range(len(games)):
+        allowed[index] = touchable(games[index])
+
+
+@brief_kernel
+def all_allowed(allowed: Ints, cards: Ints) -> bool:
+    """Whether each card is in its game's set. It reads no record, and so is quick."""
+    found = True
+    for index in range(len(cards)):
+        found &= _among(allowed[index], cards[index])
+    return found
+
+
+@kernel
 def find_moves(games: Games, choices: Ints, moves: Ints) -> int:
     """Look up each game's move by its index. Returns the first game without one, or -1."""
     for index in range(len(games)):
@@ -94,10 +119,11 @@ def find_moves(games: Games, choices: Ints, moves: Ints) -> int:
 
 @kernel
 def step_all(
-    games: Games,
-    actions: Ints,
     whole_moves: bool,
-    observations: Floats,
+    games: Games,
+    allowed: Ints,
+    actions: Ints,
+    observations: Observations,
     masks: Flags,
     seats: Ints,
     rewards: Floats,
@@ -105,30 +131,34 @@ def step_all(
     points: Points,
     illegal: Bools,
 ) -> None:
-    """Make a touch or a move in every game, restart those that end, and observe."""
+    """Make a touch or a move in every game, restart those that end, and observe.
+
+    `allowed` holds each game's touchable cards, before and afterwards.
+    """
     for index in range(len(games)):
+        prefetch(games, index + _AHEAD, _RECORD_BYTES)
+        prefetch(observations, index + _AHEAD, _ROW_BYTES)
         game, action = games[index], actions[index]
-        illegal[index] = not whole_moves and not may_touch(game, action)
+        illegal[index] = not whole_moves and not _among(allowed[index], action)
         if illegal[index]:
             action = episode.stand_in_touch(game)
         move = action if whole_moves else touch(game, action)
         reward = episode.step(game, move)
-        for seat in range(game.seats):
-            rewards[index, seat] = -reward if side_of(seat) else reward
-        for side in range(2):
-            for category in range(CATEGORY_COUNT):
-                points[index, side, category] = game.points[side, category]
+        # With two seats, the second line writes the same two again. A loop would be slower.
+        rewards[index, 0], rewards[index, 1] = reward, -reward
+        rewards[index, game.seats - 2], rewards[index, game.seats - 1] = reward, -reward
+        _copy_points(points[index], game)
         done[index] = game.over
         if game.over:
             episode.start_next_episode(game)
         seats[index] = game.seat
-        observe(game, game.seat, observations[index], masks[index])
+        allowed[index] = observe(game, game.seat, observations[index], masks[index])
 
 
 @kernel
-def write_states(games: Games, rows: Floats) -> None:
+def write_states(games: Games, seats: Ints, rows: Floats) -> None:
     for index in range(len(games)):
-        write_state(games[index], rows[index])
+        write_state(games[index], seats[index], rows[index])
 
 
 @kernel

@@ -4,10 +4,10 @@
 until the learner's next step returns them.
 """
 
-from scopa_env.arrays import Bools, Flags, Floats, Ints, Points
+from scopa_env.arrays import Bools, Flags, Floats, Ints, Observations, Points
 from scopa_env.engine.compiling.decorators import kernel
 from scopa_env.engine.encoding.knowledge import forget_hidden
-from scopa_env.engine.encoding.observation_v0 import observe
+from scopa_env.engine.encoding.observation_cards import observe
 from scopa_env.engine.kernels import may_touch
 from scopa_env.engine.rules import episode
 from scopa_env.engine.rules.bits import NO_MOVE
@@ -97,7 +97,7 @@ def pay_out(seats: Ints, unpaid: Ints, rewards: Floats) -> None:
 
 
 @kernel
-def observe_seats(games: Games, seats: Ints, rows: Floats, masks: Flags) -> None:
+def observe_seats(games: Games, seats: Ints, rows: Observations, masks: Flags) -> None:
     for index in range(len(games)):
         observe(games[index], seats[index], rows[index], masks[index])
 

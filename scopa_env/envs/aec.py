@@ -1,19 +1,20 @@
 """The PettingZoo environments. They check their own input, so they need no wrappers."""
 
-from collections.abc import Iterator
-from typing import Any, SupportsIndex
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any, ClassVar, SupportsIndex
 
 import numpy as np
 import pettingzoo
 from gymnasium import spaces
 from numpy import empty
 
-from scopa_env.arrays import Floats, Ints
+from scopa_env.arrays import Flags, Floats, Ints, Observations, Points
 from scopa_env.engine import kernels
 from scopa_env.engine.compiling.decorators import unchecked
-from scopa_env.engine.encoding.history import append_histories, observation_size
 from scopa_env.engine.encoding.observation_v0 import STATE
 from scopa_env.engine.rules.bits import CARDS
+from scopa_env.engine.rules.record import Games
 from scopa_env.engine.rules.sizes import seat_after, side_of
 from scopa_env.envs.base import (
     INFO_KEYS,
@@ -40,9 +41,11 @@ from scopa_env.game.snapshot import as_columns, from_columns
 from scopa_env.pickling import Data
 from scopa_env.seeds import to_key
 
-_FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
+_BYTE = np.dtype(np.int8)
 _USUAL_INTEGERS = (np.int64, int)
 ByAgent = dict[str, Any]
+# An observation's length and type, and the function that fills it.
+_Writer = tuple[int, np.dtype[Any], Callable[[Games, int, Observations, Flags], None]]
 
 
 def _touch(*arguments: Any) -> tuple[int, int, int]:
@@ -51,9 +54,14 @@ def _touch(*arguments: Any) -> tuple[int, int, int]:
     return _touch(*arguments)
 
 
-def _observe(*arguments: Any) -> None:
-    globals()["_observe"] = unchecked(kernels.observe_one, *arguments)
-    _observe(*arguments)
+@lru_cache(4096)
+def _points_and_infos(raw: bytes) -> tuple[Points, list[Info]]:
+    """A record's points, and each side's info. Environments share these, and hand out copies."""
+    points = np.frombuffer(raw, np.int32).reshape(2, -1)
+    even, odd = points.tolist()
+    return points, [
+        dict(zip(INFO_KEYS, [*row, 0], strict=True)) for row in (even + odd, odd + even)
+    ]
 
 
 @fixed_keywords()
@@ -69,6 +77,8 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
         reward: "points" pays them as they are scored, and "win" pays 1, 0 or -1 at the end.
             Weights such as `{"scope": 2}` multiply the points of some categories.
         illegal: "raise" refuses an illegal action, and "random" plays a legal one in its place.
+        observation: "default" has hints on what each action would do. "cards" is the lean one: only
+            the plain facts, as bytes.
         history: Whether the observation includes every play of the deal in order.
         other_play: Whether each seat sees and names the plain suits under its own permutation,
             which is drawn for the episode. Positions, states and pictures stay in the true suits.
@@ -90,8 +100,8 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
     """
 
     public_name = "scopa_env.env"
-    _REBUILT = (
-        "_games", "_size", "_history", "_seats", "_no_rewards", "_infos", "_side_infos", "_mark",
+    _REBUILT: ClassVar[tuple[str, ...]] = (
+        "_games", "_writer", "_seats", "_no_rewards", "_infos", "_side_infos", "_mark",
         "_points", "_started", "_live", "_warned", "_other_play",
     )  # fmt: skip
     rules: Rules
@@ -105,6 +115,7 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
         episode: str = "deal",
         reward: RewardLike = "points",
         illegal: str = "raise",
+        observation: str = "default",
         history: bool = False,
         other_play: bool = False,
         render_mode: str | None = None,
@@ -114,19 +125,20 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self._options = check_options(
-            game, rules, episode, reward, illegal, version, history, other_play
+            game, rules, episode, reward, illegal, version, observation, history, other_play
         )
         self._other_play = self._options.other_play
         self.__dict__.update(rules=self._options.rules)
         self._screen = Screen(render_mode, render_seat, self.rules)
         self.render_mode = self._screen.mode
-        self._size, self._history = observation_size(history), history
+        observer = self._options.observer
+        self._writer: _Writer = observer.size, observer.dtype, self._write
         name = f"{self.rules.game}_v{VERSION}"
         self.metadata = render_metadata() | {"name": name, "is_parallelizable": False}
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.seats)]
         self._set_spaces(
             observation_spaces={
-                agent: observation_space(history) for agent in self.possible_agents
+                agent: observation_space(observer) for agent in self.possible_agents
             },
             action_spaces={agent: spaces.Discrete(CARDS) for agent in self.possible_agents},
             state_space=state_space(),
@@ -205,13 +217,15 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
             before = self._points
             self._read_points(mark)
             if (weights := weights_of(self._options.reward)) is not None:
-                reward = weighted_lead(np.subtract(self._points, before), weights).item()
+                reward = weighted_lead(self._points - before, weights).item()
         self._cumulative_rewards[mover] = 0.0
         self.rewards = self._no_rewards.copy()
         if reward:
-            for agent, place in self._seats.items():
-                self.rewards[agent] = float(-reward if side_of(place) else reward)
-            self._accumulate_rewards()
+            paid = float(reward)
+            for agent in self.possible_agents:  # The sides alternate.
+                self.rewards[agent] = paid
+                self._cumulative_rewards[agent] += paid
+                paid = -paid
         self._infos = None
         if illegal:
             self.infos[mover]["illegal_action"] = 1
@@ -250,13 +264,8 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
         return kernels.stand_in_touch(self._games)
 
     def _read_points(self, mark: int) -> None:
-        """Make each side's info anew. The engine's `mark` changes whenever the points do."""
-        self._points: list[list[int]] = self._games["points"][0].tolist()
-        even, odd = self._points
-        self._side_infos = [
-            dict(zip(INFO_KEYS, even + odd + [0], strict=True)),
-            dict(zip(INFO_KEYS, odd + even + [0], strict=True)),
-        ]
+        """Look up each side's info. The engine's `mark` changes whenever the points do."""
+        self._points, self._side_infos = _points_and_infos(self._games["points"].tobytes())
         self._mark = mark
 
     @property
@@ -280,13 +289,20 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, Any]:
         """An agent's "observation" and "action_mask". The mask is empty out of turn."""
-        seat = self._seats[agent] if self._live and agent in self._seats else self._seat(agent)
-        row, mask = empty(self._size, _FLOAT), empty(CARDS, _BYTE)
-        games = self._games if self._other_play is None else self._options.seen(self._games, seat)
-        _observe(games, seat, row, mask)
-        if self._history:
-            append_histories(games, np.array([seat]), row[None])
+        seat = self._seats.get(agent) if self._live else None
+        size, dtype, write = self._writer
+        row, mask = empty(size, dtype), empty(CARDS, _BYTE)
+        write(self._games, self._seat(agent) if seat is None else seat, row, mask)
         return {"observation": row, "action_mask": mask}
+
+    def _write(self, games: Games, seat: int, row: Observations, mask: Flags) -> None:
+        """Fill an observation. If one kernel does that alone, later calls go straight to it."""
+        options, seats = self._options, np.array([seat])
+        if options.other_play is None and not options.observer.history:
+            self._writer = *self._writer[:2], unchecked(kernels.observe_one, games, seat, row, mask)
+            self._writer[2](games, seat, row, mask)
+        else:
+            options.observer.write(options.seen(games, seat), seats, row[None], mask[None])
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, Info]:
         """The observation, reward, termination, truncation and info of `agent_selection`.
@@ -327,8 +343,10 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
 
     def state(self) -> Floats:
         """The whole position as a vector, for a centralised critic."""
+        if not self._started:
+            raise not_reset()
         rows = empty((1, STATE.size), np.float32)
-        kernels.write_states(self.position().raw, rows)
+        kernels.write_states(self._games, self._games["seat"], rows)
         return rows.reshape(-1)
 
     def render(self) -> Any:

@@ -13,7 +13,6 @@ from gymnasium.envs.registration import EnvSpec
 
 from scopa_env.arrays import Ints
 from scopa_env.engine import kernels
-from scopa_env.engine.encoding.history import observation_size
 from scopa_env.engine.encoding.observation_v0 import BOUND, STATE
 from scopa_env.engine.rules.bits import CARDS, SUITS
 from scopa_env.engine.rules.randomness import DECK_DOMAINS
@@ -23,6 +22,7 @@ from scopa_env.envs.screen import Screen
 from scopa_env.errors import InputError, is_integer, one_of
 from scopa_env.game import suit_orders
 from scopa_env.game.move_list import describe_illegal
+from scopa_env.game.observer import Observer
 from scopa_env.game.rewards import RewardLike, Weights, resolve_reward
 from scopa_env.game.rules import GameLike, Rules, RulesLike, new_games, resolve_rules
 from scopa_env.game.snapshot import EPISODES
@@ -45,7 +45,7 @@ class Options:
     episode: str
     reward: str | Weights
     illegal: str
-    history: bool
+    observer: Observer
     domain: str
     other_play: OtherPlay | None = None
 
@@ -77,6 +77,7 @@ def check_options(
     reward: RewardLike,
     illegal: str,
     version: int,
+    observation: str,
     history: bool,
     other_play: bool,
     domain: str = "play",
@@ -91,7 +92,7 @@ def check_options(
         one_of("episode", episode, EPISODES),
         resolve_reward(reward, resolved),
         one_of("illegal", illegal, ("raise", "random")),
-        bool(history),
+        Observer.of(observation, history),
         one_of("domain", domain, DECK_DOMAINS),
         _other_play(other_play, resolved),
     )
@@ -138,8 +139,8 @@ def mask_space(dtype: Any = np.int8) -> spaces.Box:
     return spaces.Box(0, 1, (CARDS,), dtype)
 
 
-def observation_space(history: bool, flat: bool = False) -> spaces.Space[Any]:
-    vector = spaces.Box(-BOUND, BOUND, (observation_size(history),), np.float32)
+def observation_space(observer: Observer, flat: bool = False) -> spaces.Space[Any]:
+    vector = spaces.Box(*observer.bounds(), (observer.size,), observer.dtype.type)
     return vector if flat else spaces.Dict(observation=vector, action_mask=mask_space())
 
 
@@ -225,9 +226,8 @@ class Environment(PickledInPlace):
     def _keywords(self) -> Data:
         """The arguments with which the constructor makes this environment again."""
         options, screen = self._options, self._screen
-        shared = {
-            name: getattr(options, name) for name in ("episode", "reward", "illegal", "history")
-        }
+        shared = {name: getattr(options, name) for name in ("episode", "reward", "illegal")}
+        shared |= {"observation": options.observer.kind, "history": options.observer.history}
         shared |= {"other_play": True} if options.other_play else {}
         shown = {"render_mode": screen.mode, "render_seat": screen.seat}
         return {"game": options.rules, "version": VERSION} | shared | shown

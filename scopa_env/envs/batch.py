@@ -1,15 +1,17 @@
 """The batched environment: many games in arrays, with every seat played by the caller."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from scopa_env.arrays import Bools, Flags, Floats, Ints, Points
-from scopa_env.engine import kernels, learner_kernels
-from scopa_env.engine.encoding.history import append_histories, observation_size
+from scopa_env.arrays import Bools, Flags, Floats, Ints, Observations, Points
+from scopa_env.engine import kernels
+from scopa_env.engine.encoding.history import append_histories
 from scopa_env.engine.encoding.observation_v0 import STATE
 from scopa_env.engine.encoding.versions import DEFAULT_FEATURES
 from scopa_env.engine.rules.bits import CARDS
@@ -25,16 +27,16 @@ from scopa_env.envs.base import (
 )
 from scopa_env.envs.screen import ALL_SEATS, Screen, render_metadata
 from scopa_env.envs.starts import MANY_GAMES, Starts, reset_options
-from scopa_env.errors import InputError, whole_number
+from scopa_env.errors import InputError, unknown, whole_number
 from scopa_env.game.batches import Views
-from scopa_env.game.move_list import Moves, check_integers
+from scopa_env.game.move_list import Moves, check_integers, check_seats
 from scopa_env.game.position import Position
 from scopa_env.game.rewards import RewardLike, weighted_lead, weights_of
 from scopa_env.game.rules import GameLike, Rules, RulesLike
 from scopa_env.game.snapshot import as_columns, from_columns, known_to
 from scopa_env.pickling import Data, Pickled
 from scopa_env.seeds import to_key
-from scopa_env.threads import cores, in_parallel
+from scopa_env.threads import cores, in_parts
 
 MAX_THREADS = 1024
 
@@ -47,7 +49,7 @@ class Step(Pickled):
     the episode that ended, and the other arrays are of the next.
 
     Attributes:
-        observation: `[games, OBSERVATION.size]`, of the seat to move.
+        observation: `[games, size]`, of the seat to move.
         action_mask: `[games, 40]`.
         seat: `[games]`, the seat to move.
         rewards: `[games, seats]`, by absolute seat.
@@ -58,13 +60,70 @@ class Step(Pickled):
 
     public_name = "scopa_env.Step"
 
-    observation: Floats
+    observation: Observations
     action_mask: Flags
     seat: Ints
     rewards: Floats
     done: Bools
     points: Points
     illegal: Bools
+
+
+Outputs = Step | Mapping[str, Any] | None
+_Form = tuple[tuple[int, ...], DTypeLike]
+
+
+def _by_name(out: object) -> dict[str, Any]:
+    if isinstance(out, Step):
+        return {field.name: getattr(out, field.name) for field in fields(out)}
+    if not isinstance(out, Mapping):
+        raise InputError(
+            f"out must be a Step or a dict such as {{'observation': array}}, not a "
+            f"{type(out).__name__}."
+        )
+    return dict(out)
+
+
+def _writable(name: str, given: Any, form: _Form) -> NDArray[Any]:
+    """A caller's array or tensor as an array in the same memory. The kernels check nothing."""
+    shape, dtype = form[0], np.dtype(form[1])
+    try:
+        array = given.numpy() if hasattr(given, "numpy") else given
+    except (TypeError, RuntimeError):
+        raise InputError(
+            f"out[{name!r}] must be a tensor of {dtype} on the CPU, with no gradient. "
+            "For a GPU, give a pinned tensor, and copy from it."
+        ) from None
+    if not isinstance(array, np.ndarray):
+        raise InputError(
+            f"out[{name!r}] must be an array or a tensor, not a {type(given).__name__}."
+        )
+    if name == "action_mask" and array.dtype in (np.bool_, np.uint8):
+        array = array.view(dtype)
+    if (array.shape, array.dtype) != (shape, dtype):
+        raise InputError(
+            f"out[{name!r}] must have the shape {shape} and the type {dtype}, "
+            f"not {array.shape} and {array.dtype}."
+        )
+    if not array.flags.carray:
+        raise InputError(
+            f"out[{name!r}] must be writable, aligned and contiguous. "
+            "In a buffer of many steps, put the step first: buffer[t]."
+        )
+    return np.asarray(array)
+
+
+def _arrays(forms: Mapping[str, _Form], given: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
+    """An array of each form: the one that is given, once it is checked, or else a new one."""
+    for name in given.keys() - forms.keys():
+        raise unknown("array in out", name, forms)
+    arrays = {name: _writable(name, array, forms[name]) for name, array in given.items()}
+    for first, second in combinations(arrays, 2):
+        if np.may_share_memory(arrays[first], arrays[second]):
+            raise InputError(
+                f"out[{first!r}] and out[{second!r}] overlap. Give each its own array."
+            )
+    return {name: arrays[name] if name in arrays else np.empty(*forms[name]) for name in forms}
 
 
 @fixed_keywords()
@@ -89,7 +148,7 @@ class Batch(Environment):
     """
 
     public_name = "scopa_env.batch"
-    _REBUILT = ("_games", "_threads", "_reused", "_seeded", "_started", "_warned")
+    _REBUILT = ("_games", "_allowed", "_threads", "_reused", "_seeded", "_started", "_warned")
     rules: Rules
 
     def __init__(
@@ -101,6 +160,7 @@ class Batch(Environment):
         episode: str = "deal",
         reward: RewardLike = "points",
         illegal: str = "raise",
+        observation: str = "default",
         history: bool = False,
         other_play: bool = False,
         render_mode: str | None = None,
@@ -112,18 +172,20 @@ class Batch(Environment):
         domain: str = "play",
     ) -> None:
         self._options = check_options(
-            game, rules, episode, reward, illegal, version, history, other_play, domain
+            game, rules, episode, reward, illegal, version, observation, history, other_play, domain
         )
         vars(self).update(rules=self._options.rules)
         self._screen = Screen(render_mode, render_seat, self.rules)
         self._games = self._options.new_games(whole_number("size", size, 1, MAX_GAMES))
+        # Each game's touchable cards, so that checking an action need not read its record.
+        self._allowed = np.zeros(len(self), np.int64)
         # Without a seed the first reset draws one, so that copies deal different cards.
         self._seeded = seed is not None
         self._games["seed"] = to_key(seed) if self._seeded else 0
         self._threads = whole_number(
             "threads", cores() if threads is None else threads, 1, MAX_THREADS
         )
-        self._reused = None if copy else self._allocate()
+        self._reused = None if copy else Step(**_arrays(self._forms(), {}))
         self._started = self._warned = False
 
     def _keywords(self) -> Data:
@@ -136,23 +198,32 @@ class Batch(Environment):
 
     def _load_state(self, state: Data) -> None:
         self._games = from_columns(state["games"], self.rules)
+        kernels.list_touchable(self._games, self._allowed)
         self._seeded, self._started = state["seeded"], state["started"]
         self._warned = state["warned"]
 
     def __len__(self) -> int:
         return len(self._games)
 
-    def _allocate(self) -> Step:
-        size = len(self)
-        return Step(
-            np.empty((size, observation_size(self._options.history)), np.float32),
-            np.empty((size, CARDS), np.int8),
-            np.empty(size, np.int64),
-            np.empty((size, self.rules.seats), np.float32),
-            np.empty(size, np.bool_),
-            np.empty((size, 2, len(CATEGORIES)), np.int32),
-            np.empty(size, np.bool_),
-        )
+    def _forms(self) -> dict[str, _Form]:
+        """The shape and the type of each of a `Step`'s arrays."""
+        size, observer = len(self), self._options.observer
+        return {
+            "observation": ((size, observer.size), observer.dtype),
+            "action_mask": ((size, CARDS), np.int8),
+            "seat": ((size,), np.int64),
+            "rewards": ((size, self.rules.seats), np.float32),
+            "done": ((size,), np.bool_),
+            "points": ((size, 2, len(CATEGORIES)), np.int32),
+            "illegal": ((size,), np.bool_),
+        }
+
+    def _outputs(self, out: Outputs) -> Step:
+        """Where a step is written: in the caller's arrays, and else in new or reused ones."""
+        if out is None:
+            return self._reused or Step(**_arrays(self._forms(), {}))
+        kept = _by_name(self._reused) if self._reused else {}
+        return Step(**_arrays(self._forms(), kept | _by_name(out)))
 
     @property
     def _dealt(self) -> Games:
@@ -167,6 +238,7 @@ class Batch(Environment):
         *,
         positions: Sequence[Position | str | None] | None = None,
         options: dict[str, Any] | None = None,
+        out: Outputs = None,
     ) -> Step:
         """Start episode 0 of a seed, or without one each game's next episode.
 
@@ -175,7 +247,9 @@ class Batch(Environment):
             decks: Each game's first deck.
             positions: For each game a `Position` to play on from, or None.
             options: May hold `decks` or `positions`, or one `deck` or `position` for all games.
+            out: As for `step`.
         """
+        step = self._outputs(out)
         given = reset_options(options, *MANY_GAMES)
         for name, value in (("decks", decks), ("positions", positions)):
             if value is not None and given[name] is not None:
@@ -184,47 +258,58 @@ class Batch(Environment):
         starts = Starts.read(self._options, len(self), given)
         key = None if seed is None and self._seeded else to_key(seed)
         starts.start(self._games, key)
+        kernels.list_touchable(self._games, self._allowed)
         self._started = self._seeded = True
-        out = self._reused or self._allocate()
-        for array in (out.rewards, out.done, out.illegal):
+        for array in (step.rewards, step.done, step.illegal):
             array.fill(0)
-        out.seat[:], out.points[:] = self._games["seat"], self._games["points"]
-        learner_kernels.observe_seats(self._games, out.seat, out.observation, out.action_mask)
-        return self._finish(out)
+        step.seat[:], step.points[:] = self._games["seat"], self._games["points"]
+        self._observe(step.seat, step.observation, step.action_mask)
+        return self._shown(step)
 
-    def _finish(self, out: Step) -> Step:
-        seen = self._options.seen(self._games)
-        if seen is not self._games:
-            learner_kernels.observe_seats(seen, out.seat, out.observation, out.action_mask)
-        if self._options.history:
-            append_histories(seen, out.seat, out.observation)
+    def _observe(self, seats: Ints, rows: Observations, masks: Flags) -> None:
+        seen = self._options.seen(self._games, seats)
+        in_parts(self._options.observer.write, (seen, seats, rows, masks), self._threads)
+
+    def _shown(self, out: Step) -> Step:
         if self._screen.mode == "human":
             self.render()
         return out
 
-    def step(self, actions: ArrayLike) -> Step:
-        """Touch one card in each game. `actions` is `[games]`.
+    def step(self, actions: ArrayLike, *, out: Outputs = None) -> Step:
+        """Touch one card in each game.
+
+        Args:
+            actions: `[games]`, the cards' ids.
+            out: Arrays to write into: a `Step`, or some of its arrays by name. Each is a contiguous
+                NumPy array or CPU tensor of that shape and type. The mask may also be boolean.
 
         Raises:
-            InputError: If an action is illegal under `illegal="raise"`. No game is advanced.
+            InputError: If an action is illegal under `illegal="raise"`, or an array does not fit.
+                No game is advanced.
         """
-        games = self._dealt
+        games, step = self._dealt, self._outputs(out)
         cards = check_integers(actions, "action", len(self))
-        self._warned = self._warned or check_touches(self._options, games, cards)
-        if (other_play := self._options.other_play) is None:
-            return self._advance(cards, whole_moves=False)
+        other_play = self._options.other_play
+        if other_play is not None or not kernels.all_allowed(self._allowed, cards):
+            self._warned = self._warned or check_touches(self._options, games, cards)
+        if other_play is None:
+            return self._advance(cards, step, whole_moves=False)
         cards, illegal = other_play.true_touches(games, cards)
-        out = self._advance(cards, whole_moves=False)
-        out.illegal[:] = illegal
-        return out
+        self._advance(cards, step, whole_moves=False)
+        step.illegal[:] = illegal
+        return step
 
-    def step_moves(self, choices: ArrayLike) -> Step:
+    def step_moves(self, choices: ArrayLike, *, out: Outputs = None) -> Step:
         """Make one whole move in each game, given by its index among that game's legal moves.
+
+        Args:
+            choices: `[games]`, the moves' indices.
+            out: As for `step`.
 
         Raises:
             InputError: If a game has no move of that index. No game is advanced.
         """
-        games = self._dealt
+        games, step = self._dealt, self._outputs(out)
         indices = check_integers(choices, "move index", len(self))
         moves = np.empty_like(indices)
         other_play = self._options.other_play
@@ -236,33 +321,41 @@ class Batch(Environment):
                 f"Game {index} has no move {indices[index]}: its legal moves are 0 to {last}. "
                 "No game was advanced."
             )
-        return self._advance(moves, whole_moves=True)
+        return self._advance(moves, step, whole_moves=True)
 
-    def _advance(self, actions: Ints, whole_moves: bool) -> Step:
-        out = self._reused or self._allocate()
-
-        def advance(part: slice) -> None:
-            kernels.step_all(
-                self._games[part],
-                actions[part],
-                whole_moves,
-                out.observation[part],
-                out.action_mask[part],
-                out.seat[part],
-                out.rewards[part],
-                out.done[part],
-                out.points[part],
-                out.illegal[part],
-            )
-
-        if (weights := weights_of(self._options.reward)) is None:
-            in_parallel(advance, len(self), self._threads)
-        else:
-            before = self._games["points"].copy()
-            in_parallel(advance, len(self), self._threads)
+    def _advance(self, actions: Ints, out: Step, whole_moves: bool) -> Step:
+        weights = weights_of(self._options.reward)
+        before = self._games["points"].copy() if weights else None
+        inputs = self._games, self._allowed, actions
+        outputs = out.observation, out.action_mask, out.seat, out.rewards, out.done, out.points
+        step_all = partial(kernels.step_all, whole_moves)
+        in_parts(step_all, (*inputs, *outputs, out.illegal), self._threads)
+        if weights and before is not None:
             lead = weighted_lead(out.points - before, weights)[:, None]
             out.rewards[:, 0::2], out.rewards[:, 1::2] = lead, 0 - lead
-        return self._finish(out)
+        if self._options.other_play is not None:
+            self._observe(out.seat, out.observation, out.action_mask)
+        elif self._options.observer.history:
+            append_histories(self._games, out.seat, out.observation)
+        return self._shown(out)
+
+    def observe(
+        self, seat: ArrayLike, *, out: Mapping[str, Any] | None = None
+    ) -> dict[str, NDArray[Any]]:
+        """The "observation" and the "action_mask" of any seat, in fresh arrays or in `out`.
+
+        Args:
+            seat: A seat, or one for each game. The mask is empty where it is not to move.
+            out: As for `step`, with these two names.
+
+        Raises:
+            InputError: If there is no such seat, or an array does not fit.
+        """
+        seats = check_seats(seat, len(self._dealt), self.rules.seats)
+        forms = {name: self._forms()[name] for name in ("observation", "action_mask")}
+        arrays = _arrays(forms, {} if out is None else _by_name(out))
+        self._observe(seats, *arrays.values())
+        return arrays
 
     def moves(self, *, features: int = DEFAULT_FEATURES) -> Moves:
         """Every game's legal moves, with their features, in fresh arrays."""
@@ -283,11 +376,9 @@ class Batch(Environment):
 
     def state(self) -> Floats:
         """Every whole position as a vector, for a centralised critic."""
-        games = self._dealt
+        games, seats = self._dealt, np.array(self._games["seat"])
         rows = np.empty((len(self), STATE.size), np.float32)
-        in_parallel(
-            lambda part: kernels.write_states(games[part], rows[part]), len(self), self._threads
-        )
+        in_parts(kernels.write_states, (games, seats, rows), self._threads)
         return rows
 
     def render(self, index: int = 0) -> Any:

@@ -56,6 +56,7 @@ class _GivenPool:
                 f"these, not {given!r}."
             )
         members, weights = zip(*weighted(given), strict=True)
+        _refuse_self_play(role, members)
         return cls(role, _own(given), members, weights if len({*weights}) > 1 else None)
 
     @property
@@ -69,6 +70,21 @@ class _GivenPool:
 def _is_a_player(member: object) -> bool:
     kind = member if isinstance(member, type) else type(member)
     return issubclass(kind, Player) or isinstance(member, str | os.PathLike) or is_list(member)
+
+
+def _refuse_self_play(role: str, members: Iterable[object]) -> None:
+    """The trainer's words `self` and `past` mean nothing here, where the policy is the user's."""
+    for member in members:
+        if is_list(member):
+            _refuse_self_play(role, (inner for inner, _ in weighted(member)))
+        for name in PlayerName.parse(member).walk() if isinstance(member, str) else ():
+            if name.kind in ("self", "past"):
+                raise InputError(
+                    f"{role}={name.kind!r} needs your policy, which the environment does not have. "
+                    "Wrap it, or copies of it, in scopa_env.PolicyPlayer(logits=...), and give "
+                    f"that or a list of them as {role}=. To play every seat yourself, use "
+                    "scopa_env.env or scopa_env.batch. See docs/guides/environments/self_play.md."
+                )
 
 
 def _own(given: Any) -> Any:

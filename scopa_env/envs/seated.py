@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from gymnasium.utils import seeding
 
-from scopa_env.arrays import Bools, Flags, Floats, Ints, Points
-from scopa_env.engine import learner_kernels
+from scopa_env.arrays import Bools, Flags, Floats, Ints, Observations, Points
+from scopa_env.engine import kernels, learner_kernels
+from scopa_env.engine.encoding.observation_v0 import STATE
 from scopa_env.engine.rules.record import GAME
 from scopa_env.engine.rules.sizes import deal_length
 from scopa_env.envs.base import INFO_KEYS, Options, check_touches, not_reset, refuse_fixed_keyword
@@ -18,7 +19,7 @@ from scopa_env.errors import InputError, unknown
 from scopa_env.game.batches import Views
 from scopa_env.game.position import Position, View
 from scopa_env.game.rewards import weighted_lead, weights_of
-from scopa_env.game.snapshot import as_columns, from_columns, observe
+from scopa_env.game.snapshot import as_columns, from_columns
 from scopa_env.pickling import Data
 from scopa_env.players.base import Player, PlayerLike, not_a_choice
 from scopa_env.seeds import sub_seed, to_key
@@ -249,10 +250,18 @@ class Seated:
                 return
         raise not_a_choice(player, "Mend it, and call reset().")
 
-    def observe(self, which: Ints | slice = slice(None)) -> tuple[Floats, Flags]:
+    def observe(self, which: Ints | slice = slice(None)) -> tuple[Observations, Flags]:
         """Fresh observations and masks."""
         seats, options = self.seats[which], self.options
-        return observe(options.seen(self.games[which], seats), seats, options.history)
+        return options.observer.observe(options.seen(self.games[which], seats), seats)
+
+    def states(self, which: Ints | slice = slice(None)) -> Floats:
+        """The full states from the learners' seats, also in games that are over."""
+        self.require_reset()
+        seats = self.seats[which]
+        rows = np.empty((len(seats), STATE.size), np.float32)
+        kernels.write_states(self.games[which], seats, rows)
+        return rows
 
     def info_rows(self) -> Points:
         """`[games, len(LEARNER_KEYS)]`: the values of each game's info."""

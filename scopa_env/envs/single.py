@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from scopa_env.arrays import Bools, Ints
+from scopa_env.arrays import Bools, Floats, Ints
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.envs.base import (
     VERSION,
@@ -17,6 +17,7 @@ from scopa_env.envs.base import (
     episode_over,
     fixed_keywords,
     observation_space,
+    state_space,
 )
 from scopa_env.envs.screen import OWN_SEAT, Screen, render_metadata
 from scopa_env.envs.seated import (
@@ -53,6 +54,7 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
 
     Attributes:
         rules: The game and its house rules.
+        state_space: The space of `state()`.
         render_mode: As the keyword. It can be assigned to.
         metadata: The render modes and their rate.
 
@@ -63,6 +65,7 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
     public_name = "scopa_env.SingleEnv"
     _REBUILT = ("_flat", "_seated", "_legal")
     rules: Rules
+    state_space: spaces.Box
     metadata = render_metadata()
     opponent, partner = of_next_episodes("opponent"), of_next_episodes("partner")
 
@@ -74,6 +77,7 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
         partner: PlayerLike | None = None,
         seat: int | None = None,
         flat: bool = False,
+        observation: str = "default",
         history: bool = False,
         other_play: bool = False,
         episode: str = "deal",
@@ -85,7 +89,7 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
         version: int = VERSION,
     ) -> None:
         self._options = options = check_options(
-            game, rules, episode, reward, illegal, version, history, other_play
+            game, rules, episode, reward, illegal, version, observation, history, other_play
         )
         vars(self).update(rules=options.rules)
         self.metadata = copy.deepcopy(self.metadata)
@@ -93,7 +97,9 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
         self.render_mode = self._screen.mode
         self._flat = flat
         self._set_spaces(
-            observation_space=observation_space(history, flat), action_space=spaces.Discrete(CARDS)
+            observation_space=observation_space(options.observer, flat),
+            action_space=spaces.Discrete(CARDS),
+            state_space=state_space(),
         )
         self._legal: Bools = np.zeros(CARDS, bool)
         self._seated = Seated(options, 1, opponent, partner, seat)
@@ -186,6 +192,10 @@ class SingleEnv(Environment, gymnasium.Env[Any, Any]):
     def position(self) -> Position:
         """The whole position, hidden cards included. Not for a player's eyes."""
         return self._seated.position(0)
+
+    def state(self) -> Floats:
+        """The whole position as a vector, from the learner's seat, for a centralised critic."""
+        return self._seated.states().reshape(-1)
 
     def render(self) -> Any:
         """Text or a picture of the game, as `render_mode` asks. "human" draws in a window."""

@@ -12,7 +12,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from scopa_env.arrays import Bools, Flags, Floats, Ints
+from scopa_env.arrays import Bools, Flags, Floats, Ints, Observations
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.envs.base import (
     MAX_GAMES,
@@ -23,6 +23,7 @@ from scopa_env.envs.base import (
     check_options,
     fixed_keywords,
     observation_space,
+    state_space,
 )
 from scopa_env.envs.opponents import ROLES
 from scopa_env.envs.screen import OWN_SEAT, Screen, check_mode, render_metadata
@@ -61,6 +62,7 @@ class VectorEnv(Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     Attributes:
         rules: The game and its house rules.
+        single_state_space: The space of one row of `state()`.
         render_mode: As the keyword. It can be assigned to.
         metadata: The render modes, their rate, and the autoreset mode.
 
@@ -74,6 +76,7 @@ class VectorEnv(Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         "_seated", "_legal", "_user_attributes",
     )  # fmt: skip
     rules: Rules
+    single_state_space: spaces.Box
     metadata = render_metadata() | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     opponent, partner = of_next_episodes("opponent"), of_next_episodes("partner")
 
@@ -87,6 +90,7 @@ class VectorEnv(Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         partner: PlayerLike | None = None,
         seat: int | None = None,
         flat: bool = False,
+        observation: str = "default",
         history: bool = False,
         other_play: bool = False,
         episode: str = "deal",
@@ -100,7 +104,7 @@ class VectorEnv(Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         disable_env_checker: bool | None = None,
     ) -> None:
         self._options = options = check_options(
-            game, rules, episode, reward, illegal, version, history, other_play
+            game, rules, episode, reward, illegal, version, observation, history, other_play
         )
         if autoreset_mode not in (*AutoresetMode, *(mode.value for mode in AutoresetMode)):
             raise InputError(
@@ -127,10 +131,11 @@ class VectorEnv(Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self._screen = Screen(render_mode, render_seat, self.rules)
         self.render_mode = self._screen.mode
         self._flat = flat
-        seen, actions = observation_space(history, flat), spaces.Discrete(CARDS)
+        seen, actions = observation_space(options.observer, flat), spaces.Discrete(CARDS)
         self._set_spaces(
             single_observation_space=seen,
             single_action_space=actions,
+            single_state_space=state_space(),
             observation_space=batch_space(seen, self.num_envs),
             action_space=batch_space(actions, self.num_envs),
         )
@@ -226,7 +231,7 @@ class VectorEnv(Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         flags = {"_final_obs": ended.copy(), "_final_info": ended.copy()}
         return {"final_obs": last, "final_info": infos} | flags
 
-    def _packed(self, rows: Floats, masks: Flags) -> Any:
+    def _packed(self, rows: Observations, masks: Flags) -> Any:
         return rows if self._flat else {"observation": rows, "action_mask": masks}
 
     def _observe(self) -> Any:
@@ -248,6 +253,10 @@ class VectorEnv(Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
     def position(self, index: int) -> Position:
         """One game's whole position, hidden cards included. Not for a player's eyes."""
         return self._seated.position(whole_number("index", index, 0, self.num_envs - 1))
+
+    def state(self) -> Floats:
+        """`[games, STATE.size]`: each game's `SingleEnv.state()`, for a centralised critic."""
+        return self._seated.states()
 
     def suit_orders(self) -> Ints:
         """`[games, seats, 4]`: what each seat calls each suit. Not for a player's eyes."""
@@ -293,11 +302,12 @@ class VectorEnv(Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
 
 # What `EachGame` offers of a single environment.
-_SPACES = ("observation_space", "action_space")
+_SPACES = ("observation_space", "action_space", "state_space")
 _METHODS = (
     "action_masks",
     "view",
     "position",
+    "state",
     "suit_orders",
     "render",
     "get_wrapper_attr",
@@ -385,6 +395,9 @@ class EachGame:
 
     def _position(self) -> list[Any]:
         return [self._seated.position(game) for game in self._games]
+
+    def _state(self) -> list[Any]:
+        return list(self._seated.states(np.asarray(self._games)))
 
     def _view(self) -> list[Any]:
         return [self._seated.view(game) for game in self._games]

@@ -29,11 +29,12 @@ from scopa_env.game.game_batch import (
     join_records,
     key_of,
 )
-from scopa_env.game.move_list import MoveList, check_integers
+from scopa_env.game.move_list import MoveList, check_integers, check_seats
+from scopa_env.game.observer import Observer
 from scopa_env.game.position import Position, View, require_turn
 from scopa_env.game.rewards import RewardLike, Weights, resolve_reward, weighted_lead, weights_of
 from scopa_env.game.rules import GameLike, Rules, new_games, resolve_rules
-from scopa_env.game.snapshot import EPISODES, from_columns, observe, signals_of
+from scopa_env.game.snapshot import EPISODES, from_columns, signals_of
 from scopa_env.game.suit_orders import draw_orders
 from scopa_env.pickling import Data
 
@@ -256,13 +257,7 @@ class Positions(GameBatch, Sequence[Position]):
         if seat is None:
             seats = np.array(self.raw["seat"])
         else:
-            seats = check_integers(
-                np.broadcast_to(seat, len(self)) if is_integer(seat) else seat, "seat", len(self)
-            ).copy()
-            if len(wrong := np.flatnonzero((seats < 0) | (seats >= self.rules.seats))):
-                whole_number(
-                    f"Game {wrong[0]}: the seat", int(seats[wrong[0]]), 0, self.rules.seats - 1
-                )
+            seats = check_seats(seat, len(self), self.rules.seats)
         known = np.empty(len(self), GAME)
         batch_kernels.copy_known(self.raw, seats, known)
         views = Views(known, self.rules, seats)
@@ -507,17 +502,19 @@ class Views(GameBatch, Sequence[View]):
         views.raw["match"], views.raw["score"] = False, 0
         return views
 
-    def observation(self, *, history: bool = False) -> dict[str, NDArray[Any]]:
+    def observation(
+        self, kind: str = "default", *, history: bool = False
+    ) -> dict[str, NDArray[Any]]:
         """The environment's "observation" and "action_mask" of every view, stacked.
 
         Args:
+            kind: "default" or "cards", as the environments' keyword `observation`.
             history: Whether to add the deal's plays, as the environments' option does.
 
         Returns:
-            "observation" is `[views, OBSERVATION.size]` without the history, and "action_mask" is
-            `[views, 40]`.
+            "observation" is `[views, size]`, and "action_mask" is `[views, 40]`.
         """
-        rows, masks = observe(self.raw, self._seats, history)
+        rows, masks = Observer.of(kind, history).observe(self.raw, self._seats)
         return {"observation": rows, "action_mask": masks}
 
     def card_facts(self) -> Floats:

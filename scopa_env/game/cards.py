@@ -47,7 +47,7 @@ _IN_WORDS = re.compile(
 )
 
 
-def _abbreviated(text: str) -> str:
+def abbreviated(text: str) -> str:
     """The text with 7D in place of "sette di denari", "7 of coins" and the like."""
 
     def short(found: re.Match[str]) -> str:
@@ -72,7 +72,7 @@ class Card(int, Pickled):
 
     def __new__(cls, card: int | str) -> Self:
         if isinstance(card, str):
-            number = _IDS.get(card if card in _IDS else _abbreviated(card).strip().upper(), -1)
+            number = _IDS.get(card if card in _IDS else abbreviated(card).strip().upper(), -1)
         else:
             number = int(card) if is_integer(card) else -1
         if not 0 <= number < CARDS:
@@ -113,7 +113,7 @@ def parse_cards(cards: str | Iterable[int | str]) -> tuple[Card, ...]:
         InputError: If an item is no card.
     """
     if isinstance(cards, str):
-        words = re.findall(r"""[^\s,()\[\]'"]+""", _abbreviated(cards))
+        words = re.findall(r"""[^\s,()\[\]'"]+""", abbreviated(cards))
         cards = [word for word in words if word.lower() not in ("and", "e")]
     if not isinstance(cards, Iterable):
         raise InputError(f"{cards!r} is not a list of cards. Give one such as ['7D', '1C'].")

@@ -165,4 +165,12 @@ def check_integers(values: Any, what: str, size: int) -> Ints:
                     f"Game {index}: the {what} must be a small integer, not {value!r}. "
                     "No game was advanced."
                 )
-    return np.require(array, np.int64, ["C", "W", "A"])
+    return array if array.dtype == np.int64 and array.flags.carray else array.astype(np.int64)
+
+
+def check_seats(seat: Any, size: int, seats: int) -> Ints:
+    """A new array with a seat for each game, from one seat for all or one for each."""
+    each = check_integers(np.broadcast_to(seat, size) if is_integer(seat) else seat, "seat", size)
+    if len(wrong := np.flatnonzero((each < 0) | (each >= seats))):
+        whole_number(f"Game {wrong[0]}: the seat", int(each[wrong[0]]), 0, seats - 1)
+    return each.copy()

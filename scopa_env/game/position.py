@@ -25,9 +25,12 @@ from scopa_env.game.facts import CardsLike, Facts, read_pair, read_points, read_
 from scopa_env.game.game_batch import Seed, key_of
 from scopa_env.game.move_list import Moves, describe_illegal, not_an_action
 from scopa_env.game.notation import describe_points, lists, read_line, required, write_line
+from scopa_env.game.observer import Observer
 from scopa_env.game.rules import Rules, decks_of, new_games
 from scopa_env.game.setup import set_up_position, set_up_view
-from scopa_env.game.snapshot import EPISODES, Cards, Snapshot, known_to, observe, signals_of
+from scopa_env.game.snapshot import EPISODES, Cards, Snapshot, known_to, signals_of
+from scopa_env.game.text import replies
+from scopa_env.game.text.prompts import PROMPT_VERSION, Prompter
 from scopa_env.pickling import Data
 
 
@@ -141,13 +144,16 @@ class View(Snapshot):
         signal = int(signals_of(self._games, np.array([self.seat]))[0])
         return None if signal == NO_SIGNAL else signal
 
-    def observation(self, *, history: bool = False) -> dict[str, NDArray[np.number]]:
+    def observation(
+        self, kind: str = "default", *, history: bool = False
+    ) -> dict[str, NDArray[np.number]]:
         """The "observation" and the "action_mask" that an environment gives this seat.
 
         Args:
+            kind: "default" or "cards", as the environments' keyword `observation`.
             history: Whether to add the deal's plays, as the environments' option does.
         """
-        [row], [mask] = observe(self._games, np.array([self.seat]), history)
+        [row], [mask] = Observer.of(kind, history).observe(self._games, np.array([self.seat]))
         return {"observation": row, "action_mask": mask}
 
     def moves(self, *, features: int = DEFAULT_FEATURES) -> Moves:
@@ -161,6 +167,36 @@ class View(Snapshot):
         """
         require_turn(self)
         return Moves.of(self._games, features=features)
+
+    def prompt(self, language: str = "en", *, version: int = PROMPT_VERSION) -> str:
+        """A text for a language model: the rules in force, what this seat knows, and its moves.
+
+        The legal moves are numbered from 1, in the order of `legal_moves`. Out of turn there are
+        none. The text names no hidden card.
+
+        Args:
+            language: "en" for English, or "it" for Italian.
+            version: The version of the wording.
+
+        Raises:
+            InputError: If there is no such language or version.
+        """
+        return Prompter.of(language, version).write(self, self.seat, self.hand)
+
+    def parse_move(self, text: str) -> Move:
+        """The legal move that a language model's reply chooses, in English or in Italian.
+
+        It reads a move's number in `prompt`, or its cards: "Move: 2", "I play 7C", "**7C**" or
+        "7C takes 3S and 4B". Reasoning may come before or after. It never guesses between moves.
+
+        Args:
+            text: The reply, of at most 200,000 characters.
+
+        Raises:
+            InputError: If the reply chooses no legal move or several, or this seat is not to move.
+        """
+        require_turn(self)
+        return replies.parse_move(text, self.legal_moves, self.table)
 
     def sample(self, seed: int | np.random.Generator | None = None) -> "Position":
         """A determinization: a position that fits this view, with the unseen cards dealt uniformly.
@@ -235,6 +271,14 @@ def require_turn(view: View) -> None:
             f"Seat {view.seat} has no move to make in this view: {turn}. "
             "Give the view of a seat that is to move."
         )
+
+
+def next_touch(view: View, move: Move) -> int:
+    """The card to touch next in an environment, in order to make one of a view's legal moves."""
+    if view.pending is None:
+        return int(move.card)
+    options = cards_in(kernels.touchable_cards(view.raw))
+    return next(int(card) for card in move.taken if card in options)
 
 
 class Position(Snapshot):

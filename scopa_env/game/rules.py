@@ -19,7 +19,7 @@ from scopa_env.pickling import Data, Pickled
 
 MAX_TARGET = 200
 # The largest hand and table are those that the observation and the features have room for.
-_RANGES = {
+RANGES = {
     "target": (1, MAX_TARGET),
     "seats": (2, 4),
     "hand_size": (1, RANKS),
@@ -110,7 +110,7 @@ class Rules(Pickled):
         for key, preset in _PRESETS[self.game]._asdict().items():
             if values[key] is _PRESET:
                 values[key] = preset
-        for key, limits in _RANGES.items():
+        for key, limits in RANGES.items():
             values[key] = whole_number(key, values[key], *limits)
         for field in fields(self):
             value = values[field.name]

@@ -6,11 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from scopa_env.arrays import Flags, Floats, Ints
-from scopa_env.engine import kernels, learner_kernels
-from scopa_env.engine.encoding.history import append_histories, observation_size
+from scopa_env.arrays import Ints
+from scopa_env.engine import kernels
 from scopa_env.engine.encoding.worth import move_worth
-from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.record import BARRED_SIGNAL, CATEGORIES, GAME, NOBODY, Games
 from scopa_env.engine.rules.sizes import deal_length, seat_after
 from scopa_env.errors import InputError
@@ -208,13 +206,3 @@ def signals_of(games: Games, seats: Ints) -> Ints:
             "plain players that it stands for in its method components()."
         )
     return signals
-
-
-def observe(games: Games, seats: Ints, history: bool) -> tuple[Floats, Flags]:
-    """A fresh observation and mask for one seat of each game."""
-    rows = np.empty((len(games), observation_size(history)), np.float32)
-    masks = np.empty((len(games), CARDS), np.int8)
-    learner_kernels.observe_seats(games, seats, rows, masks)
-    if history:
-        append_histories(games, seats, rows)
-    return rows, masks

@@ -18,6 +18,7 @@ from scopa_env.players.combined import Mixture, Pair, no_partners
 from scopa_env.players.loading import load, name_of, resolve
 from scopa_env.players.names import Levels, PlayerName, numbered_levels
 from scopa_env.players.policy_player import PolicyPlayer
+from scopa_env.players.text_player import TextPlayer
 from scopa_env.players.weights import is_list, listed_in, read_brackets, weighted
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "PlayerName",
     "PolicyPlayer",
     "RandomPlayer",
+    "TextPlayer",
     "checked_belief",
     "checked_probabilities",
     "checked_values",

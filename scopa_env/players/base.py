@@ -12,13 +12,12 @@ from typing import Any, Self, overload
 import numpy as np
 
 from scopa_env.arrays import Doubles, Ints
-from scopa_env.engine import kernels
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.randomness import PLAYER_DOMAIN
 from scopa_env.errors import InputError, NotOffered
 from scopa_env.game.batches import Positions, Views
-from scopa_env.game.cards import Card, Move, cards_in
-from scopa_env.game.position import View, require_turn
+from scopa_env.game.cards import Card, Move
+from scopa_env.game.position import View, next_touch, require_turn
 from scopa_env.pickling import Data, Pickled
 from scopa_env.seeds import sub_seed, to_key
 
@@ -230,11 +229,7 @@ class Player(ABC):
             or self._plan[1] not in legal
         ):
             self._plan = (view.plays, legal[view.index_of(self.choose(view))])
-        move = self._plan[1]
-        if view.pending is None:
-            return int(move.card)
-        options = cards_in(kernels.touchable_cards(view.raw))
-        return next(int(card) for card in move.taken if card in options)
+        return next_touch(view, self._plan[1])
 
     def reseed(self, seed: int) -> None:
         """Start the player's random numbers afresh, from a seed of 0 to 2**64 - 1."""

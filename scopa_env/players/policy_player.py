@@ -8,18 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from scopa_env.arrays import Doubles, Flags, Floats, Ints
+from scopa_env.arrays import Doubles, Flags, Ints, Observations
 from scopa_env.engine import kernels, learner_kernels
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.errors import InputError
 from scopa_env.game.batches import Views
 from scopa_env.game.cards import Card
 from scopa_env.game.move_list import check_integers, describe_illegal
+from scopa_env.game.observer import Observer
 from scopa_env.pickling import Data
 from scopa_env.players.base import PickledPlayer, not_offered
 
-Policy = Callable[[Floats, Flags], Any]
-Critic = Callable[[Floats], Any] | Callable[[Floats, Flags], Any]
+Policy = Callable[[Observations, Flags], Any]
+Critic = Callable[[Observations], Any] | Policy
 # The most observations in one call of a function. A crowded table has many half-made moves.
 _MOST_ROWS = 4096
 # Rounding varies with the batch. Log-probabilities this close are a tie, which the first move wins.
@@ -45,6 +46,7 @@ class PolicyPlayer(PickledPlayer):
             requires a second argument. With it the player has `values`, and a search has a critic.
         samples: With `logits`, whether moves are drawn by their probabilities, which is the
             default. With False, the player makes the likeliest whole move.
+        observation: "default" or "cards": the kind that the functions get.
         history: Whether the observations include the deal's plays.
 
     Raises:
@@ -55,7 +57,8 @@ class PolicyPlayer(PickledPlayer):
     public_name = "scopa_env.PolicyPlayer"
     draws_randomly = False
     draws_as_stated = True
-    # Release 0.2.0's pickles have neither.
+    # Release 0.2.0's pickles have none of these.
+    _kind = "default"
     _logits: Policy | None = None
     _value: Critic | None = None
 
@@ -67,6 +70,7 @@ class PolicyPlayer(PickledPlayer):
         logits: Policy | None = None,
         value: Critic | None = None,
         samples: bool | None = None,
+        observation: str = "default",
         history: bool = False,
     ) -> None:
         if (policy is None) == (logits is None):
@@ -81,7 +85,9 @@ class PolicyPlayer(PickledPlayer):
                 )
         if logits is None and samples is not None:
             raise InputError("policy= chooses its actions itself. Drop samples=, or give logits=.")
-        self.policy, self.name, self._history = policy, name, history
+        observer = Observer.of(observation, history)
+        self.policy, self.name = policy, name
+        self._kind, self._history = observer.kind, observer.history
         self._logits, self._value = logits, value
         if logits is not None:
             self.draws_randomly = samples is None or bool(samples)
@@ -89,10 +95,11 @@ class PolicyPlayer(PickledPlayer):
     def keywords(self) -> Data:
         samples = None if self._logits is None else self.draws_randomly
         functions = {"policy": self.policy, "logits": self._logits, "value": self._value}
-        return functions | {"name": self.name, "samples": samples, "history": self._history}
+        seen = {"observation": self._kind, "history": self._history}
+        return functions | {"name": self.name, "samples": samples} | seen
 
-    def _observe(self, views: Views) -> tuple[Floats, Flags]:
-        seen = views.observation(history=self._history)
+    def _observe(self, views: Views) -> tuple[Observations, Flags]:
+        seen = views.observation(self._kind, history=self._history)
         return seen["observation"], seen["action_mask"]
 
     def choose_batch(self, views: Views) -> Ints:
@@ -180,7 +187,7 @@ class PolicyPlayer(PickledPlayer):
             return super().state_values(views)
         arguments, answers = 2 if _requires_masks(self._value) else 1, [np.empty(0)]
         for part in _in_parts(Views.of(views)):
-            answer = self._value(*self._observe(part)[:arguments])  # type: ignore[arg-type]
+            answer = self._value(*self._observe(part)[:arguments])
             values = self._numbers("value", answer, [(len(part),), (len(part), 1)]).reshape(-1)
             if len(wrong := np.flatnonzero(~np.isfinite(values))):
                 raise InputError(

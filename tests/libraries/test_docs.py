@@ -8,7 +8,7 @@ from tests.manual import LIBRARIES, samples
 from tests.releases.frozen import RELEASES, python_samples
 
 
-@pytest.mark.parametrize("code", [*samples(LIBRARIES), *python_samples(libraries=True)])
+@pytest.mark.parametrize("code", [*samples(*LIBRARIES), *python_samples(libraries=True)])
 def test_a_code_sample_of_today_or_of_a_release_runs(code):
     exec(code, {"__name__": "sample"})
 

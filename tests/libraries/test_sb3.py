@@ -8,7 +8,7 @@ from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor
 
-from scopa_env import InputError
+from scopa_env import STATE, InputError
 from scopa_env.adapters.sb3 import VecEnv
 from tests.helpers import random_touches
 from tests.scopa_env.envs.test_gymnasium import IDS, SCOPONE, margin
@@ -44,7 +44,11 @@ def assert_play_alike(ours, theirs):
 
 
 @pytest.mark.filterwarnings("error", "ignore:Illegal action")
-@pytest.mark.parametrize("keywords", [{}, {"flat": True}, {"flat": True, "history": True}], ids=str)
+@pytest.mark.parametrize(
+    "keywords",
+    [{}, {"flat": True}, {"flat": True, "history": True}, {"observation": "cards"}],
+    ids=str,
+)
 @pytest.mark.parametrize("name", IDS)
 def test_the_checker_passes(name, keywords):
     check_env(gymnasium.make(name, **keywords))
@@ -61,6 +65,13 @@ def test_the_native_vector_agrees_with_sb3s_own():
     native = VecEnv(5, "scopone")
     native.seed(3)
     assert_play_alike(native, separate(1))
+
+
+def test_it_learns_from_the_lean_observation_and_gives_the_states():
+    env = VecEnv(4, observation="cards", illegal="raise")
+    model = MaskablePPO("MlpPolicy", env, n_steps=20, batch_size=80).learn(80)
+    assert model.rollout_buffer.observations.max() == 36
+    assert np.shape(env.env_method("state", indices=[1, 2])) == (2, STATE.size)
 
 
 def test_every_monitored_return_is_its_margin():

@@ -5,7 +5,9 @@ import torch
 from torchrl.envs import PettingZooWrapper, check_env_specs
 
 import scopa_env
-from scopa_env.adapters.torchrl import Env
+from scopa_env.adapters import with_pass
+from scopa_env.adapters.torchrl import Env, MultiAgentEnv
+from scopa_env.seeds import sub_seed
 from tests.scopa_env.envs.test_gymnasium import SCOPONE
 
 
@@ -14,9 +16,14 @@ def first_legal(observation, mask):
 
 
 @pytest.mark.filterwarnings("ignore:Illegal action")
-@pytest.mark.parametrize(("size", "history"), [(1, False), (3, True)])
-def test_the_checker_passes(size, history):
-    check_env_specs(Env(size, history=history))
+@pytest.mark.parametrize("kind", [Env, MultiAgentEnv])
+@pytest.mark.parametrize(
+    ("size", "keywords"), [(1, {}), (3, {"history": True}), (2, {"observation": "cards"})]
+)
+def test_the_checker_passes_and_the_observations_are_floats(kind, size, keywords):
+    check_env_specs(env := kind(size, **keywords))
+    first = env.reset()
+    assert first.get("player", first)["observation"].dtype == torch.float32
 
 
 def test_a_rollout_holds_the_episodes_of_the_single_environment():
@@ -25,6 +32,7 @@ def test_a_rollout_holds_the_episodes_of_the_single_environment():
     steps = env.rollout(50, first_legal, break_when_any_done=False)
 
     def same(step, seen):
+        seen = seen | {"action_mask": with_pass(seen["action_mask"])}
         return all(np.array_equal(step[key], seen[key]) for key in seen)
 
     seen = single.reset(seed=3)[0]
@@ -67,3 +75,25 @@ def test_torchrls_own_wrapper_plays_all_seats():
     ours, theirs = env._env.position().score
     assert steps["next", "done"][-1]
     assert totals == [ours - theirs, theirs - ours] * 2
+
+
+def test_a_rollout_of_all_seats_holds_the_episodes_of_pettingzoo():
+    env, parallel = MultiAgentEnv(8, "scopone"), scopa_env.parallel_env("scopone")
+    env.set_seed(3)
+    steps = env.rollout(90, break_when_any_done=False)
+    seen = parallel.reset(seed=sub_seed(3, 5))[0]
+    for step in steps[5]:
+        seats = step["player"]
+        masks = np.array([own["action_mask"] for own in seen.values()])
+        assert np.array_equal(seats["observation"], [own["observation"] for own in seen.values()])
+        assert np.array_equal(seats["action_mask"], with_pass(masks))
+        assert np.array_equal(seats["to_move"], masks.any(1))
+        assert np.array_equal(step["state"], parallel.state())
+        seen, rewards, *_ = parallel.step(dict(zip(seen, seats["action"].tolist(), strict=True)))
+        assert step["next", "player", "reward"].flatten().tolist() == [*rewards.values()]
+        assert step["next", "terminated"] == (not parallel.agents)
+        seen = seen if parallel.agents else parallel.reset()[0]
+    ends = steps["next", "done"]
+    assert ends[5].sum() == 2
+    assert (ends != ends[5]).any()
+    assert steps["next", "player", "action_mask"].any(-1).all()

@@ -28,9 +28,10 @@ def blocks(page, language):
 
 
 def pages(libraries=False):
-    """The page on the RL libraries needs them, so tests/libraries runs it."""
+    """The pages on the RL libraries need them, so tests/libraries runs those."""
     found = [page for release in RELEASES for page in sorted(release.glob("manual/*.md"))]
-    return [page for page in found if page.name.endswith("libraries.md") == libraries]
+    need_them = ("libraries.md", "self_play.md")
+    return [page for page in found if page.name.endswith(need_them) == libraries]
 
 
 def python_samples(libraries=False):

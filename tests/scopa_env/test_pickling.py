@@ -39,7 +39,8 @@ def values():
         games, games.views(), games.move_list, games.moves(), games.rules, games[0],
         games[0].view(0), games[0].history[0], Card("7D"), Move("7C", "3S 4B"), record,
         record.deals[0], scopa_env.batch(size=1).reset(), PlayerName.parse("hard:expert+easy"),
-        scopa_env.PolicyPlayer(max), scopa_env.PartialView.parse("scopa; hand 7D 1C; table 4D 3B"),
+        scopa_env.PolicyPlayer(max), scopa_env.TextPlayer(sorted),
+        scopa_env.PartialView.parse("scopa; hand 7D 1C; table 4D 3B"),
     ]  # fmt: skip
 
 
@@ -47,6 +48,7 @@ def environments():
     vector = gymnasium.make_vec("scopa_env/Scopone-v0", 2, opponent=["random", "random+greedy"])
     return [
         scopa_env.env(),
+        scopa_env.text_env(),
         in_play(scopa_env.env(render_mode="rgb_array")),
         in_play(scopa_env.parallel_env()),
         in_play(scopa_env.batch(size=2, copy=False)),

@@ -28,7 +28,7 @@ from agents.players.outside.watched import Failure, Watched, close_or_warn
 from agents.runtime.code import code_of_class
 from agents.runtime.processes import current_group
 from agents.search import SearchPlayer
-from scopa_env import Player, Rules
+from scopa_env import Player, Rules, TextPlayer
 from scopa_env.players import Levels, Mixture, Pair, PlayerName, is_list, load, numbered_levels
 
 
@@ -93,6 +93,7 @@ class Entrant:
     Attributes:
         copyable: Whether it is loaded by its name.
         batch_size: The most games that it is asked about at once.
+        gives_replies: Whether it, or one of its members, is a `TextPlayer`.
         searches: How many of its members, or itself, are searches.
         is_pair: Whether it is two partners.
         weights: The SHA-256 of each of its networks.
@@ -117,6 +118,7 @@ class Entrant:
         self._idle = [first := self._make()]
         singles = Members(name, first.player).players
         self.searches = sum(isinstance(single, SearchPlayer) for single in singles)
+        self.gives_replies = any(isinstance(single, TextPlayer) for single in singles)
         whole = first.player.player if isinstance(first.player, Watched) else first.player
         self.is_pair = isinstance(whole, Pair)
         if self.copyable:

@@ -19,6 +19,7 @@ from agents.evaluation.duplicate import OUTCOME, Decks, Outcomes
 from agents.evaluation.statistics.habits import COUNTED_SAMPLES, HABIT, Habits
 from agents.evaluation.statistics.intervals import Numbers
 from agents.evaluation.statistics.luck import LUCK
+from agents.evaluation.statistics.replies import REPLIES
 from agents.runtime.formats import too_new
 from agents.runtime.migrations import stored_levels
 from scopa_env import InputError, format_cards
@@ -28,7 +29,13 @@ from scopa_env.players import Levels
 MANIFEST = "tournament.json"
 # Before format 3, the settings have no `deviate`, and an exploitability is that of one seat.
 FORMAT = 3
-_PARTS = ("outcomes/{}.bin", "outcomes/{}.habits", "outcomes/{}.luck", "records/{}.jsonl")
+_PARTS = (
+    "outcomes/{}.bin",
+    "outcomes/{}.habits",
+    "outcomes/{}.luck",
+    "records/{}.jsonl",
+    "outcomes/{}.replies",
+)
 # A folder of the files that are about to replace others. An empty one stands for a deletion. Its
 # manifest is written last, and shows that it is complete.
 _NEXT = ".next"
@@ -145,6 +152,7 @@ class Journal:
     def __init__(self, folder: Path, stem: str, records: bool, luck: bool = False) -> None:
         self._folder, self._stem = folder, stem
         self._outcomes, self._habits, *optional = (folder / part.format(stem) for part in _PARTS)
+        self._replies = optional[2]  # Only a pairing with a `TextPlayer` gets this file.
         self._luck, self.records = optional[0] if luck else None, optional[1] if records else None
         for path in filter(None, (self._outcomes, self._habits, self._luck, self.records)):
             path.parent.mkdir(exist_ok=True)
@@ -170,6 +178,13 @@ class Journal:
             whole = min(self._luck.stat().st_size // LUCK.itemsize, len(luck))
             luck[:whole] = np.fromfile(self._luck, LUCK, whole)
         return luck
+
+    def replies(self) -> Numbers:
+        """`[samples, 2]`, of the dtype `REPLIES`. It has no rows if no player gave replies."""
+        if not self._replies.exists():
+            return np.zeros((0, 2), REPLIES)
+        whole = min(self._replies.stat().st_size // (2 * REPLIES.itemsize), len(self))
+        return np.fromfile(self._replies, REPLIES, 2 * whole).reshape(-1, 2)
 
     def _record_lines(self, samples: int) -> Iterator[tuple[bytes, int]]:
         """The whole lines of the first samples, each with the place where it ends."""
@@ -198,6 +213,7 @@ class Journal:
         habits: Habits | None,
         records: list[str],
         luck: Numbers | None = None,
+        replies: Numbers | None = None,
     ) -> None:
         """Store the samples from `start` on. Later outcomes stay until they are played again."""
         if self.records is not None:
@@ -205,7 +221,10 @@ class Journal:
                 self._keep_records(start)
             with self.records.open("ab") as file:
                 file.write("".join(f"{line}\n" for line in records).encode())
-        for path, rows in ((self._habits, habits), (self._luck, luck), (self._outcomes, outcomes)):
+        if replies is not None:
+            self._replies.touch()
+        counts = (self._habits, habits), (self._luck, luck), (self._replies, replies)
+        for path, rows in (*counts, (self._outcomes, outcomes)):
             if path is not None and rows is not None:
                 with path.open("r+b") as file:
                     file.seek(start * rows.strides[0])

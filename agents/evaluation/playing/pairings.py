@@ -13,12 +13,20 @@ from threading import Event
 from typing import NamedTuple
 
 from agents.evaluation.config import EvaluateConfig
-from agents.evaluation.duplicate import Decks, Outcomes, PlayedDeals, advantage, play_duplicate
+from agents.evaluation.duplicate import (
+    Chooser,
+    Decks,
+    Outcomes,
+    PlayedDeals,
+    advantage,
+    play_duplicate,
+)
 from agents.evaluation.playing.entrants import Entrant, Team, in_order
 from agents.evaluation.playing.journal import Journal
 from agents.evaluation.statistics.habits import COUNTED_SAMPLES, HabitCounter, Habits
 from agents.evaluation.statistics.intervals import Numbers, SequentialTest
 from agents.evaluation.statistics.luck import LuckMeter
+from agents.evaluation.statistics.replies import ReplyCounter
 from agents.players.members import Members
 from agents.runtime.processes import current_group
 from scopa_env import Card, DealRecord, Move, Player, Record
@@ -95,6 +103,7 @@ class Chunk(NamedTuple):
     habits: Habits | None
     records: list[str]
     luck: Numbers | None
+    replies: Numbers | None
 
 
 @dataclass(frozen=True)
@@ -169,7 +178,7 @@ def play_chunks(config: EvaluateConfig, lineup: Lineup, starts: range) -> Genera
     Yields:
         Each chunk, in order and in every process.
     """
-    decks = config.decks()
+    decks, counts_replies = config.decks(), any(own.gives_replies for own in lineup.players)
 
     def play_chunk(start: int, stop: Event) -> Chunk:
         samples = range(start, min(start + starts.step, starts.stop))
@@ -181,16 +190,21 @@ def play_chunks(config: EvaluateConfig, lineup: Lineup, starts: range) -> Genera
             ]
             for place, instance in enumerate(instances):
                 instance.prepare(sub_seed(config.seed, samples.start, place), stop)
-            a, b, *judge = (instance.player.choose_batch for instance in instances)
+            choosers: list[Chooser] = [instance.player.choose_batch for instance in instances]
+            a, b, *judge = choosers
             counter = HabitCounter(len(samples), *judge) if start < COUNTED_SAMPLES else None
             sides, levels = [own.player for own in instances[:2]], lineup.a.levels + lineup.b.levels
             recorder = _Recorder(decks, samples, sides, levels) if config.records else None
             meter = LuckMeter(decks.rules, len(samples), sides) if config.luck else None
             watchers = [watcher.watch for watcher in (recorder, meter) if watcher]
+            replies = ReplyCounter(len(samples), sides) if counts_replies else None
+            if replies:
+                a, b = replies.counting(0, a), replies.counting(1, b)
             outcomes = play_duplicate(decks, samples, a, b, watchers, counter)
             outcomes["seconds"] = [instance.seconds_a_move() for instance in instances[:2]]
         habits, luck = counter.habits if counter else None, meter.luck if meter else None
-        return Chunk(outcomes, habits, recorder.lines() if recorder else [], luck)
+        records = recorder.lines() if recorder else []
+        return Chunk(outcomes, habits, records, luck, replies.counts if replies else None)
 
     return in_order(play_chunk, starts, lineup.entrants, config.workers)
 
@@ -238,12 +252,12 @@ def play_pairing(
     if test.settled:
         return
     with closing(play_chunks(config, lineup, range(done, config.samples, size))) as chunks:
-        for outcomes, habits, records, luck in chunks:
+        for outcomes, habits, records, luck, replies in chunks:
             if config.sequential:
                 test.add(advantage(outcomes, config.matches is not None))
                 outcomes = outcomes[: test.size - done]
             if journal is not None:
-                journal.write(done, outcomes, habits, records[: 2 * len(outcomes)], luck)
+                journal.write(done, outcomes, habits, records[: 2 * len(outcomes)], luck, replies)
             done += len(outcomes)
             advance(len(outcomes))
             if test.settled:

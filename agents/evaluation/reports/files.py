@@ -49,8 +49,8 @@ def csv_table(results: Results) -> str:
                     lower, _ = entry.get("exploitability_bounds", (None, None))
                     row[f"{side}_exploitability_lower"] = lower
             row["deviate"] = known[0]["deviate"]
-    head = list(rows[0]) if rows else ["a", "b", "deals", "margin"]
-    return csv_text([head, *(row.values() for row in rows)])
+    head = [*dict.fromkeys(key for row in rows for key in row)] or ["a", "b", "deals", "margin"]
+    return csv_text([head, *(map(row.get, head) for row in rows)])
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,9 @@ class _Axis:
 
 def _from_the_other_side(pairing: Mapping[str, Any]) -> dict[str, Any]:
     low, high = pairing["margin_ci"]
-    return {"margin": 0 - pairing["margin"], "margin_ci": [-high, -low], "wins": pairing["losses"]}
+    replies = {"b" if side == "a" else "a": own for side, own in pairing.get("replies", {}).items()}
+    margin = {"margin": 0 - pairing["margin"], "margin_ci": [-high, -low]}
+    return margin | {"wins": pairing["losses"], "replies": replies}
 
 
 def html_report(results: Results) -> str:

@@ -28,6 +28,7 @@ from agents.evaluation.statistics.rankings import (
     hardest_mixture,
     shortest_circle,
 )
+from agents.evaluation.statistics.replies import reply_figures
 from scopa_env import ENVIRONMENT_VERSION, InputError, __version__
 from scopa_env.players import Levels, PlayerName
 
@@ -51,7 +52,7 @@ def _verdict(test: SequentialTest, a: str, b: str, match: bool) -> dict[str, Any
     }
 
 
-def _figures(pairing: Pairing, outcomes: Outcomes, luck: Numbers) -> dict[str, Any]:
+def _figures(pairing: Pairing, outcomes: Outcomes, journal: Journal) -> dict[str, Any]:
     config = pairing.config
     labels, match = config.labels, config.matches is not None
     a, b = "+".join(labels[place] for place in pairing.team), labels[pairing.b]
@@ -59,8 +60,10 @@ def _figures(pairing: Pairing, outcomes: Outcomes, luck: Numbers) -> dict[str, A
     if pairing.partner is not None:
         figures["partner"] = pairing.partner
     figures |= summarise(outcomes, config.resolved_rules(), match, config.sequential)
+    if replies := reply_figures(journal.replies()):
+        figures["replies"] = replies
     if config.luck:
-        figures["less_luck"] = less_luck(outcomes, luck, config.sequential)
+        figures["less_luck"] = less_luck(outcomes, journal.luck(), config.sequential)
     if config.sequential:
         figures["sequential"] = _verdict(sequential_test(config, outcomes), a, b, match)
     return figures
@@ -113,7 +116,7 @@ def gather(
         complete &= is_finished(pairing.config, outcomes)
         if len(outcomes) < 2:
             continue
-        figures[pairing] = _figures(pairing, outcomes, journal.luck())
+        figures[pairing] = _figures(pairing, outcomes, journal)
         if pairing.partner is None:
             both = [pairing.a, pairing.b]
             wins[pairing.a, pairing.b] = episodes_won(outcomes)

@@ -1,5 +1,6 @@
 """The results as text: tables, the notes that go with them, and a benchmark's line to cite."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -123,6 +124,27 @@ def luck_rows(pairings: Sequence[Mapping[str, Any]]) -> Rows:
     return rows
 
 
+def illegal_replies(pairing: Mapping[str, Any], side: str) -> str:
+    """The share of a side's replies that were illegal, or "" if it is no `TextPlayer`."""
+    own = pairing.get("replies", {}).get(side)
+    return f"{own['illegal_share']:.1%}" if own else ""
+
+
+def _notes_on_replies(results: Results) -> Iterator[str]:
+    totals: dict[str, Counter[str]] = {}
+    for pairing in results["pairings"]:
+        for side, own in pairing.get("replies", {}).items():
+            totals.setdefault(pairing[side], Counter()).update(own)
+    for name, own in totals.items():
+        if own["illegal"]:
+            yield (
+                f"Of {name}'s {own['given']:,} replies, {own['illegal']:,} were illegal "
+                f"({own['illegal'] / own['given']:.1%}). In the end, {own['random_moves']:,} "
+                f"of its {own['given'] - own['illegal'] + own['random_moves']:,} choices were left "
+                "to a random move."
+            )
+
+
 def _pairing_rows(pairings: Sequence[Mapping[str, Any]]) -> Rows:
     match = "matches" in pairings[0]
     count = "matches" if match else "deals"
@@ -141,6 +163,10 @@ def _pairing_rows(pairings: Sequence[Mapping[str, Any]]) -> Rows:
                 *extra,
             ]
         )
+    for side in "ba":
+        if any(shown := [illegal_replies(pairing, side) for pairing in pairings]):
+            for row, cell in zip(rows, [f"{side}'s illegal replies", *shown], strict=True):
+                row.insert(head.index("margin") + 1, cell or "-")
     return rows
 
 
@@ -296,6 +322,7 @@ def notes(results: Results) -> Iterator[str]:
             f"{', which beats '.join([*circle[1:], circle[0]])}, each with its interval above "
             "zero. No rating can show that, so read the Nash averages."
         )
+    yield from _notes_on_replies(results)
     yield from _notes_on_exploitability(results)
 
 

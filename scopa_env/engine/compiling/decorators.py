@@ -1,15 +1,17 @@
 """The decorators that compile code."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
+from numba.np.numpy_support import as_dtype
 
 from scopa_env.engine.compiling.cache import keep_on_disk, numba_config
 from scopa_env.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
+_INLINE: Any = {"_nrt": False, "error_model": "numpy", "forceinline": True}
 
 
 def inner(function: F) -> F:
@@ -20,7 +22,23 @@ def inner(function: F) -> F:
 
 def inline(function: F) -> F:
     """Like `inner`, for a hot function that is worth copying into each caller."""
-    return register_jitable(_nrt=False, error_model="numpy", forceinline=True)(function)
+    return register_jitable(**_INLINE)(function)
+
+
+def by_array_type(place: int, functions: Mapping[type, Callable[..., int]]) -> Callable[..., int]:
+    """One name for some `inline` functions. The dtype of the argument at `place` picks one.
+
+    That happens while a caller is compiled, so the caller holds only the code that it needs.
+    """
+
+    def chosen(*_: Any) -> int:
+        raise NotImplementedError("Only compiled code can call this function.")
+
+    def choose(*types: Any) -> Callable[..., int]:
+        return functions[as_dtype(types[place].dtype).type]
+
+    overload(chosen, jit_options=_INLINE, strict=False)(choose)
+    return chosen
 
 
 def kernel(function: F) -> F:

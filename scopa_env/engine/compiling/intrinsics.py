@@ -1,4 +1,4 @@
-"""Processor instructions that numba does not offer: bit counts, and vector loads and stores."""
+"""Processor instructions that numba lacks: bit counts, vector loads and stores, and prefetching."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from scopa_env.arrays import Flags, Floats
+from scopa_env.arrays import Floats, Observations
 
 
 def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
@@ -49,17 +49,54 @@ def _store_lanes(context: Any, builder: Any, row: Any, args: Any, width: int, va
         builder.store(builder.select(held, wanted, lanes([0] * 8)), eight(data, first), align=1)
 
 
-def spreader(width: int) -> Callable[[Floats | Flags, int, int], None]:
-    """A function (row, start, bits) that writes so many bits as ones and zeros."""
+def _store_bytes(context: Any, builder: Any, row: Any, args: Any, width: int) -> None:
+    """Emit row[start + n] = bit n for a row of bytes, 64 to a store. The bits may be any number."""
+    data = builder.gep(context.make_array(row)(context, builder, args[0]).data, [args[1]])
+    for first in range(0, width, 64):
+        lanes = min(width - first, 64)
+        rest = builder.lshr(args[2], args[2].type(first))
+        # A vector whose length is no power of two would be built lane by lane.
+        room = 1 << (lanes - 1).bit_length()
+        word = builder.trunc(rest, ir.IntType(room))
+        bits = builder.bitcast(word, ir.VectorType(ir.IntType(1), room))
+        flags = builder.zext(bits, ir.VectorType(ir.IntType(8), room))
+        flags = builder.shuffle_vector(
+            flags, flags, ir.VectorType(ir.IntType(32), lanes)([*range(lanes)])
+        )
+        place = builder.gep(data, [args[1].type(first)])
+        builder.store(flags, builder.bitcast(place, flags.type.as_pointer()), align=1)
 
-    def define(_context: Any, row: Any, _start: Any, _bits: Any) -> Any:
+
+def spreader(width: int) -> Callable[[Observations, int, int | tuple[int, ...]], None]:
+    """A function (row, start, bits) that writes so many bits as ones and zeros.
+
+    With a tuple in place of `bits`, it writes each of them in turn.
+    """
+
+    def define(_context: Any, row: Any, _start: Any, given: Any) -> Any:
+        several = isinstance(given, types.BaseTuple)
+
         def emit(context: Any, builder: Any, _signature: Any, args: Any) -> None:
-            _store_lanes(context, builder, row, args, width, None)
+            array, start, parts = args[0], args[1], [args[2]]
+            if several:
+                parts = cgutils.unpack_tuple(builder, args[2])
+            if row.dtype.bitwidth == 8:
+                whole = ir.IntType(64 * len(parts) + 64)
+                joined = whole(0)
+                for number, bits in enumerate(parts):
+                    shifted = builder.shl(builder.zext(bits, whole), whole(number * width))
+                    joined = builder.or_(joined, shifted)
+                _store_bytes(context, builder, row, (array, start, joined), width * len(parts))
+                return
+            for number, bits in enumerate(parts):
+                own = builder.add(start, start.type(number * width))
+                _store_lanes(context, builder, row, (array, own, bits), width, None)
 
+        kind = types.UniTuple(types.int64, len(given)) if several else types.int64
         fits = row.layout == "C" and width % 8 == 0
-        return (types.void(row, types.int64, types.int64), emit) if fits else None
+        return (types.void(row, types.int64, kind), emit) if fits else None
 
-    return cast(Callable[[Floats | Flags, int, int], None], intrinsic(define))
+    return cast(Callable[[Observations, int, int | tuple[int, ...]], None], intrinsic(define))
 
 
 def value_spreader(width: int) -> Callable[[Floats, int, int, Floats], None]:
@@ -73,6 +110,59 @@ def value_spreader(width: int) -> Callable[[Floats, int, int, Floats], None]:
         return types.void(row, types.int64, types.int64, values), emit
 
     return cast(Callable[[Floats, int, int, Floats], None], intrinsic(define))
+
+
+def field_copier(first: str, last: str) -> Callable[[Any, Any], None]:
+    """A function (array, record) that copies the bytes of some fields to the array's start.
+
+    The fields are those from `first` to `last`. It takes a few wide stores, and no loop.
+    """
+
+    def define(_context: Any, array: Any, record: Any) -> Any:
+        start = record.offset(first)
+        size = record.offset(last) + record.dtype[last].itemsize - start
+
+        def emit(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+            target = context.make_array(array)(context, builder, args[0]).data
+            source = cgutils.pointer_add(builder, args[1], start)
+            cgutils.raw_memcpy(builder, target, source, cgutils.intp_t(size), 1)
+
+        return (types.void(array, record), emit) if array.layout == "C" else None
+
+    return cast(Callable[[Any, Any], None], intrinsic(define))
+
+
+def _define_if_any(_context: Any, _bits: Any, _then: Any, _otherwise: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        chosen = builder.select(cgutils.is_not_null(builder, args[0]), *args[1:])
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.int64, types.int64, types.int64), emit
+
+
+# (bits, then, otherwise): `then if bits else otherwise`, which the compiler may not make a branch.
+if_any = cast(Callable[[int, int, int], int], intrinsic(_define_if_any))
+
+
+def _define_prefetch(_context: Any, array: Any, _index: Any, size: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        items = context.make_array(array)(context, builder, args[0])
+        offset = builder.mul(args[1], builder.extract_value(items.strides, 0))
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        for line in range(0, size.literal_value, 64):
+            place = builder.add(offset, offset.type(line))
+            pointer = cgutils.pointer_add(builder, items.data, place, cgutils.voidptr_t)
+            builder.call(fetch, [pointer, word(1), word(3), word(1)])
+
+    fits = isinstance(size, types.IntegerLiteral)
+    return (types.void(array, types.int64, size), emit) if fits else None
+
+
+# (array, index, bytes): ask the cache for the start of an item. One beyond the end does no harm.
+prefetch = cast(Callable[[Any, int, int], None], intrinsic(_define_prefetch))
 
 
 # The columns that one call handles. A table's width is a multiple of it.

@@ -1,10 +1,9 @@
 """The deal's plays in order, for networks that read the history instead of a summary of it."""
 
-from scopa_env.arrays import Floats, Ints
+from scopa_env.arrays import Floats, Ints, Observations
 from scopa_env.engine.compiling.decorators import kernel
 from scopa_env.engine.encoding.features_v1 import write_ranks
 from scopa_env.engine.encoding.layout import Layout, clear, spread, starts
-from scopa_env.engine.encoding.observation_v0 import OBSERVATION_SIZE
 from scopa_env.engine.rules.bits import (
     CARDS,
     COINS,
@@ -34,19 +33,16 @@ _HISTORY_AT = starts(HISTORY)
 _PLAY_SIZE = HISTORY.size
 
 
-def observation_size(history: bool) -> int:
-    return OBSERVATION_SIZE + (CARDS * HISTORY.size if history else 0)
-
-
 @kernel
-def append_histories(games: Games, seats: Ints, rows: Floats) -> None:
-    """Fill what follows the usual observation in each row: one slot a play, the oldest first."""
+def append_histories(games: Games, seats: Ints, rows: Observations) -> None:
+    """Fill the end of each observation: one slot a play, the oldest first."""
+    first_slot = rows.shape[1] - CARDS * _PLAY_SIZE
     for index in range(len(games)):
         game, row = games[index], rows[index]
-        clear(row, OBSERVATION_SIZE, len(row))
+        clear(row, first_slot, len(row))
         table, player = game.opening, seat_after(game, game.leader, -seats[index])
         for ply in range(first_recorded(game), game.plays):
-            move, start = game.history[ply], OBSERVATION_SIZE + ply * _PLAY_SIZE
+            move, start = game.history[ply], first_slot + ply * _PLAY_SIZE
             spread(row, start + _HISTORY_AT.card, only(card_of(move)))
             spread(row, start + _HISTORY_AT.taken, taken_by(move))
             row[start + _HISTORY_AT.seat + seat_after(game, player, ply)] = 1

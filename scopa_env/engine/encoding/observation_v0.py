@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scopa_env.arrays import Flags, Floats
+from scopa_env.arrays import Flags, Floats, Observations
 from scopa_env.engine.compiling.decorators import inline, inner
 from scopa_env.engine.compiling.intrinsics import spreader
 from scopa_env.engine.encoding.knowledge import turn_order, unseen
@@ -193,31 +193,49 @@ def _write_outcomes(game: Game, options: int, row: Floats) -> None:
 
 
 @inline
-def observe(game: Game, seat: int, row: Floats, mask: Flags) -> None:
-    """Fill a seat's observation and action mask."""
+def _played(game: Game, seat: int, step: int) -> int:
+    """The cards played by the seat so many steps after this one, if there is such a seat."""
+    return game.played[seat_after(game, seat, step)] if step < game.seats else 0
+
+
+@inline
+def write_planes(game: Game, seat: int, row: Observations, mask: Flags) -> int:
+    """Fill the action mask, and the parts from `hand` to `touched`. Returns the mask's cards."""
     to_move = game.seat == seat and not game.over
     options = touchable(game) if to_move else 0
+    planes = (
+        game.hands[seat],
+        game.table,
+        unseen(game, seat),
+        game.piles[side_of(seat)],
+        game.piles[side_of(seat + 1)],
+        _played(game, seat, 0),
+        _played(game, seat, 1),
+        _played(game, seat, 2),
+        _played(game, seat, 3),
+        game.touched if to_move else 0,
+    )
+    spread(row, _AT.hand, planes)
     spread(mask, 0, options)
-    spread(row, _AT.hand, game.hands[seat])
-    spread(row, _AT.table, game.table)
-    spread(row, _AT.unseen, unseen(game, seat))
-    for step in range(2):
-        spread(row, _AT.piles + step * CARDS, game.piles[side_of(seat + step)])
-    for step in range(MAX_SEATS):
-        played = game.played[seat_after(game, seat, step)] if step < game.seats else 0
-        spread(row, _AT.played + step * CARDS, played)
-    spread(row, _AT.touched, game.touched if to_move else 0)
+    return options
+
+
+@inline
+def observe(game: Game, seat: int, row: Floats, mask: Flags) -> int:
+    """Fill a seat's observation and action mask. Returns the mask's cards."""
+    options = write_planes(game, seat, row, mask)
     clear(row, _AT.wins_cards, OBSERVATION_SIZE)
     _write_outcomes(game, options, row)
     _write_latest(game, row)
-    row[_AT.to_move] = to_move
+    row[_AT.to_move] = game.seat == seat and not game.over
     _write_standing(game, seat, row[_AT.order :])
+    return options
 
 
 @inner
-def write_state(game: Game, row: Floats) -> None:
-    """Fill the full state, hidden cards included, relative to the seat to move."""
-    at, seat = _STATE_AT, game.seat
+def write_state(game: Game, seat: int, row: Floats) -> None:
+    """Fill the full state, hidden cards included, as if this seat were to move."""
+    at = _STATE_AT
     clear(row, 0, STATE_SIZE)
     for step in range(game.seats):
         spread(row, at.hands + step * CARDS, game.hands[seat_after(game, seat, step)])

@@ -35,7 +35,10 @@ _UP_TO = np.array([((1 << min(rank, RANKS)) - 1) * ASSI for rank in range(16)])
 
 
 def _sum_tables() -> tuple[NDArray[np.uint16], NDArray[np.int16]]:
-    """For each set of ranks: the sums that it can make, and by sum the one subset that does."""
+    """For each set of ranks: the sums that it can make, and the one subset that makes each.
+
+    The second table has the sum first, so that the entries of small sums lie close together.
+    """
     subsets = np.zeros((1 << RANKS, 16), np.int16)
     sole = np.zeros_like(subsets)
     every = np.arange(1 << RANKS)
@@ -44,7 +47,7 @@ def _sum_tables() -> tuple[NDArray[np.uint16], NDArray[np.int16]]:
         subsets[having, _TOTAL[ranks]] += 1
         sole[having, _TOTAL[ranks]] = ranks
     sole[subsets > 1] = UNSURE
-    return ((subsets > 0) @ (1 << np.arange(16))).astype(np.uint16), sole
+    return ((subsets > 0) @ (1 << np.arange(16))).astype(np.uint16), sole.T.copy()
 
 
 _SUMS, _SOLE_SUM = _sum_tables()
@@ -163,7 +166,7 @@ def sole_sum(cards: int, need: int) -> int:
     """The one subset whose ranks add up to `need`, or 0. UNSURE if there may be several."""
     cards &= up_to(need)
     ranks = ranks_in(cards)
-    sole = int(_SOLE_SUM[ranks, need & 15])
+    sole = int(_SOLE_SUM[need & 15, ranks])
     unsure = (sole == UNSURE) | (count(ranks) != count(cards))
     return (cards & in_every_suit(sole)) | -int(unsure)
 

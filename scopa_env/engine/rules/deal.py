@@ -1,6 +1,7 @@
 """One deal, from the first hands to the last card."""
 
 from scopa_env.engine.compiling.decorators import inline, inner
+from scopa_env.engine.compiling.intrinsics import if_any
 from scopa_env.engine.rules.bits import CARDS, card_of, count, only, table_after, won_by
 from scopa_env.engine.rules.captures import is_scopa
 from scopa_env.engine.rules.record import MAX_SEATS, NOBODY, Game
@@ -10,9 +11,9 @@ from scopa_env.engine.rules.sizes import deal_length, seat_after, side_of
 @inner
 def _draw(game: Game, number: int) -> int:
     cards = 0
-    for _ in range(number):
-        cards |= only(game.deck[game.dealt])
-        game.dealt += 1
+    for place in range(game.dealt, game.dealt + number):
+        cards |= only(game.deck[place])
+    game.dealt += number
     return cards
 
 
@@ -76,8 +77,9 @@ def play(game: Game, move: int) -> bool:
     game.played[seat] |= card
     game.table = table_after(game.table, move)
     game.piles[side_of(seat)] |= won
-    game.scope[side_of(seat)] += scopa
-    game.last_taker = seat if won else game.last_taker
+    if scopa:
+        game.scope[side_of(seat)] += 1
+    game.last_taker = if_any(won, seat, game.last_taker)
     game.history[game.plays] = move
     game.plays += 1
     game.touched = 0

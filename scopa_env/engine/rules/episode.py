@@ -98,7 +98,8 @@ def play_and_score(game: Game, move: int) -> int:
     """Make a legal move and give side 0's reward. A finished deal stays as it ended."""
     before = total_reward(game)
     side = side_of(game.seat)
-    game.points[side, SCOPE] += play(game, move)
+    if play(game, move):
+        game.points[side, SCOPE] += 1
     if deal_is_over(game):
         settle(game)
     return total_reward(game) - before

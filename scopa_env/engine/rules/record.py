@@ -25,15 +25,18 @@ Number = Annotated[int, "i8"]
 class Game(Protocol):
     """The fields of the record. Sets of cards and moves are as in `bits`."""
 
-    # What every move reads comes first, to fill few cache lines. `knowledge.forget_hidden` clears
+    # What every move changes comes first, to fill few cache lines. `knowledge.forget_hidden` clears
     # the hands, the touches, the deck and its seeds, and the other side's signal.
     hands: Annotated[Any, "i8", MAX_SEATS]
     touched: Number  # in mid-move, the card played and the table cards touched since
     table: Number
     seat: Number
     plays: Number  # the moves made in this deal
+    piles: Annotated[Any, "i8", 2]
+    played: Annotated[Any, "i8", MAX_SEATS]  # the cards of the recorded plays
+    last_taker: Number
 
-    # The rules, as in `Rules`.
+    # The rules, as in `Rules`. The flags are in the order of the observations' part `rules`.
     target: Annotated[int, "i2"]
     seats: Small
     hand_size: Small
@@ -61,12 +64,9 @@ class Game(Protocol):
     points: Annotated[Any, "i4", (2, CATEGORY_COUNT)]  # the running deal's scope included
 
     # The rest of the deal.
-    pack: Number  # the rule: every card of the game. It is read together with the piles.
-    piles: Annotated[Any, "i8", 2]
+    pack: Number  # the rule: every card of the game
     scope: Annotated[Any, "i8", 2]
-    played: Annotated[Any, "i8", MAX_SEATS]  # the cards of the recorded plays
     leader: Number
-    last_taker: Number
     history: Annotated[Any, "i8", CARDS]  # by ply, from `deal.first_recorded` on
     opening: Number  # the table before the first recorded play
 

@@ -22,17 +22,19 @@ def snapshot(env):
     return pickle.dumps((env.state(), env.agent_selection, env.rewards, env.infos, env.last()[1]))
 
 
-@pytest.mark.parametrize("episode", ["deal", "match"])
+@pytest.mark.parametrize(
+    "keywords", [{}, {"episode": "match"}, {"episode": "match", "observation": "cards"}], ids=str
+)
 @pytest.mark.parametrize("game", [*GAMES, "scopa_small", "scopone_tiny"])
-def test_pettingzoo_tests_pass_without_warnings(game, episode):
+def test_pettingzoo_tests_pass_without_warnings(game, keywords):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         if tuple(map(int, pettingzoo.__version__.split(".")[:2])) < (1, 28):
             # Older ones say this of every observation with a mask, except their own games'.
             warnings.filterwarnings("ignore", "Observation space for each agent probably should be")
             warnings.filterwarnings("ignore", "Observation is not a NumPy array")
-        api_test(scopa_env.env(game, episode=episode), num_cycles=300)
-        seed_test(lambda: scopa_env.env(game, episode=episode))
+        api_test(scopa_env.env(game, **keywords), num_cycles=300)
+        seed_test(lambda: scopa_env.env(game, **keywords))
 
 
 @pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="this PettingZoo has no registry")
@@ -119,6 +121,14 @@ def test_a_match_follows_the_reference_and_pays_its_margin(rules, reward):
     margin = score[0] - score[1] if reward == "points" else np.sign(score[0] - score[1])
     assert list(returns.values()) == [margin, -margin] * (rules.seats // 2)
     assert sum(v for k, v in infos["player_1"].items() if k.startswith("own_")) == score[1]
+
+
+def test_editing_an_info_changes_no_other():
+    first, second = scopa_env.env(), scopa_env.env()
+    first.reset(), second.reset()
+    first.last()[-1]["own_scope"] = first.infos["player_0"]["own_cards"] = 9
+    first.reset()
+    assert {*first.last()[-1].values(), *second.infos["player_0"].values()} == {0}
 
 
 def test_a_scopa_is_paid_at_once():
@@ -213,7 +223,14 @@ def test_use_before_reset_is_refused(use):
 
 
 @pytest.mark.parametrize(
-    "keywords", [{"version": 1}, {"episode": "hand"}, {"reward": "score"}, {"render_mode": "x"}]
+    "keywords",
+    [
+        {"version": 1},
+        {"episode": "hand"},
+        {"reward": "score"},
+        {"render_mode": "x"},
+        {"observation": "card"},
+    ],
 )
 def test_unknown_keywords_values_are_refused(keywords):
     with pytest.raises(InputError, match=next(iter(keywords))):
@@ -229,11 +246,11 @@ def test_text_shows_the_table_the_hands_and_a_pending_card():
 
 @pytest.mark.filterwarnings("ignore:Illegal action")
 @pytest.mark.filterwarnings("error::UserWarning:pettingzoo")
-@pytest.mark.parametrize("episode", ["deal", "match"])
+@pytest.mark.parametrize("keywords", [{}, {"episode": "match"}, {"observation": "cards"}], ids=str)
 @pytest.mark.parametrize("game", GAMES)
-def test_pettingzoos_parallel_tests_pass(game, episode):
-    parallel_api_test(scopa_env.parallel_env(game, episode=episode), num_cycles=400)
-    parallel_seed_test(lambda: scopa_env.parallel_env(game, episode=episode, illegal="random"))
+def test_pettingzoos_parallel_tests_pass(game, keywords):
+    parallel_api_test(scopa_env.parallel_env(game, **keywords), num_cycles=400)
+    parallel_seed_test(lambda: scopa_env.parallel_env(game, **keywords, illegal="random"))
 
 
 def test_only_the_movers_action_counts_and_rewards_add_up_to_the_margin():

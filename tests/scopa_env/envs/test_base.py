@@ -14,6 +14,7 @@ from scopa_env import InputError, Rules
 SCOPA = "scopa_env/Scopa-v0"
 MAKERS = {
     "aec": scopa_env.env,
+    "text": scopa_env.text_env,
     "parallel": scopa_env.parallel_env,
     "batch": scopa_env.batch,
     "single": partial(gymnasium.make, SCOPA),

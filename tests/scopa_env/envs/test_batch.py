@@ -1,6 +1,7 @@
 import multiprocessing
 import pickle
-from dataclasses import astuple
+from dataclasses import astuple, fields
+from functools import partial
 
 import numpy as np
 import pytest
@@ -47,8 +48,10 @@ def play(**keywords):
     return [array.tobytes() for array in (*astuple(out), *astuple(games.moves()), games.state())]
 
 
-def test_threads_and_reused_arrays_change_no_result():
-    assert play() == play(threads=2) == play(copy=False, threads=None)
+@pytest.mark.parametrize("observation", ["default", "cards"])
+def test_threads_and_reused_arrays_change_no_result(observation):
+    played = partial(play, observation=observation)
+    assert played() == played(threads=2) == played(copy=False, threads=None)
 
 
 @needs_fork
@@ -131,3 +134,87 @@ def test_a_position_stays_as_it_was_when_the_batch_goes_on():
     position = games.position(1)
     games.step_moves([0, 0])
     assert (len(position.history), len(games.position(1).history)) == (0, 1)
+
+
+@pytest.mark.parametrize("keywords", [{}, {"other_play": True, "history": True, "copy": False}])
+def test_steps_are_written_into_the_callers_arrays(keywords):
+    games, usual = (scopa_env.batch("scopone", 5, seed=0, **keywords) for _ in range(2))
+    expected = usual.reset()
+    buffers = {
+        field.name: np.ones((3, *array.shape), array.dtype)
+        for field, array in zip(fields(expected), astuple(expected), strict=True)
+    }
+    step = games.reset(out={name: buffer[0] for name, buffer in buffers.items()})
+    for time, method in ((1, "step"), (2, "step_moves")):
+        assert all(map(np.array_equal, astuple(step), astuple(expected)))
+        actions = step.action_mask.argmax(1) if method == "step" else [0] * 5
+        out = scopa_env.Step(**{name: buffer[time] for name, buffer in buffers.items()})
+        step, expected = getattr(games, method)(actions, out=out), getattr(usual, method)(actions)
+    assert all(np.array_equal(own[2], getattr(expected, name)) for name, own in buffers.items())
+    assert not np.array_equal(*buffers["observation"][1:])
+
+
+def test_steps_are_written_into_tensors():
+    torch = pytest.importorskip("torch")
+    games = scopa_env.batch("scopa", 3, seed=0, observation="cards")
+    rows, masks = torch.zeros(3, 427, dtype=torch.uint8), torch.zeros(3, 40, dtype=torch.bool)
+    step = games.reset(out={"observation": rows, "action_mask": masks})
+    games.step(masks.int().argmax(1), out={"observation": rows, "action_mask": masks})
+    assert np.array_equal(rows, games.views().observation("cards")["observation"])
+    assert masks.sum() == step.action_mask.sum() > 0
+    for tensor in (torch.zeros(3, 2, requires_grad=True), torch.zeros(3, 2, device="meta")):
+        with pytest.raises(InputError, match="on the CPU, with no gradient"):
+            games.reset(out={"rewards": tensor})
+
+
+_SHARED = np.zeros(3, bool)
+
+
+@pytest.mark.parametrize(
+    ("out", "message"),
+    [({"seat": np.zeros(2, np.int64)}, r"shape \(3,\)"), ({"seat": np.zeros(3)}, "type int64"),
+     ({"seat": np.zeros(6, np.int64)[::2]}, "contiguous"), ({"seat": [0] * 3}, "not a list"),
+     ({"seat": np.frombuffer(bytes(24), np.int64)}, "writable"), ({"obs": 0}, "Unknown array"),
+     ({"seat": np.zeros(3, ">i8")}, "type int64"), (np.zeros((3, 663)), "a Step or a dict"),
+     ({"observation": np.zeros((3, 663), np.uint8)}, "type float32"),
+     ({"done": _SHARED, "illegal": _SHARED}, "overlap")],
+)  # fmt: skip
+def test_arrays_that_do_not_fit_are_refused_and_advance_nothing(out, message):
+    games = scopa_env.batch("scopa", 3, seed=0)
+    actions, before = games.reset().action_mask.argmax(1), games.state()
+    for call in (games.reset, partial(games.step, actions), partial(games.step_moves, [0] * 3)):
+        with pytest.raises(InputError, match=message):
+            call(out=out)
+    assert np.array_equal(games.state(), before)
+
+
+@pytest.mark.parametrize("keywords", [{}, {"observation": "cards", "other_play": True}], ids=str)
+def test_any_seats_observation_is_what_the_aec_environment_gives_it(keywords):
+    games, env = scopa_env.batch("scopone", 2, **keywords), scopa_env.env("scopone", **keywords)
+    out, generator = games.reset(seed=4), np.random.default_rng(0)
+    env.reset(seed=4)
+    for _ in range(30):
+        out = games.step(actions := random_touches(out.action_mask, generator))
+        env.step(actions[0])
+        for seat, agent in enumerate(env.agents):
+            seen = games.observe([seat, out.seat[1]])
+            assert all(np.array_equal(seen[key][0], own) for key, own in env.observe(agent).items())
+            assert np.array_equal(seen["observation"][1], out.observation[1])
+    rows = np.zeros_like(out.observation)
+    games.observe(3, out={"observation": rows})
+    assert np.array_equal(rows[0], env.observe("player_3")["observation"])
+    with pytest.raises(InputError, match="Game 1: the seat"):
+        games.observe([0, 4])
+
+
+@pytest.mark.parametrize("start", ["copy", "position"])
+def test_actions_are_checked_by_the_present_games(start):
+    """A batch remembers the legal cards, and so must renew them whenever its games are replaced."""
+    position = scopa_env.Position.parse("scopa; hands 9B 1C 2C / 3B 6B 7B; table 4D 4C 5D 5S")
+    games = scopa_env.batch("scopa", 1, seed=0)
+    games.reset()
+    games.reset(positions=[position.touch(scopa_env.Card("9B"))])
+    games = pickle.loads(pickle.dumps(games)) if start == "copy" else games
+    with pytest.raises(InputError, match="cannot touch 1C"):
+        games.step([scopa_env.Card("1C")])
+    assert not games.step([scopa_env.Card("4D")]).illegal[0]

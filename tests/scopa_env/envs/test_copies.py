@@ -18,6 +18,7 @@ from tests.releases.probes import behaviour
 SCOPA, SCOPONE = "scopa_env/Scopa-v0", "scopa_env/Scopone-v0"
 MAKERS = {
     "aec": scopa_env.env,
+    "lean": partial(scopa_env.env, observation="cards"),
     "parallel": scopa_env.parallel_env,
     "batch": lambda: scopa_env.batch(size=3, copy=False),
     "single": lambda: gymnasium.make(SCOPONE, opponent="easy", partner="random"),

@@ -43,7 +43,12 @@ def margin(info):
 
 @pytest.mark.parametrize(
     "keywords",
-    [{}, {"flat": True, "history": True}, {"episode": "match", "opponent": ["random", "greedy"]}],
+    [
+        {},
+        {"flat": True, "history": True},
+        {"observation": "cards"},
+        {"episode": "match", "opponent": ["random", "greedy"]},
+    ],
     ids=str,
 )
 @pytest.mark.parametrize("name", IDS)
@@ -293,3 +298,31 @@ def test_writing_to_a_mask_does_not_change_the_next_one():
     env.reset(seed=0)
     env.action_masks()[:] = False
     assert env.action_masks().sum() == 3
+
+
+def test_the_state_is_from_the_learners_seat_up_to_the_end():
+    env, envs = gymnasium.make(SCOPONE, seat=2).unwrapped, gymnasium.make_vec(SCOPONE, 2, seat=2)
+    for each in (env, envs):
+        with pytest.raises(InputError, match="Call reset"):
+            each.state()
+        each.reset(seed=1)
+    aec, ended = scopa_env.env("scopone"), False
+    while not ended:
+        aec.reset(options={"position": env.position()})
+        assert np.array_equal(env.state(), aec.state())
+        assert np.array_equal(envs.state()[0], env.state())
+        assert np.array_equal(envs.call("state"), envs.state())
+        ended = env.step(env.action_masks().argmax())[2]
+        envs.step(envs.action_masks().argmax(1))
+    own_pile = env.state()[scopa_env.STATE["piles"]][:40]
+    assert tuple(own_pile.nonzero()[0]) == env.position().piles[0]
+    assert env.state()[scopa_env.STATE["seat"]].tolist() == [0, 0, 1, 0]
+    assert env.state() in env.state_space == envs.single_state_space
+
+
+@pytest.mark.parametrize("pool", ["self", "Past", ["greedy", "2*self"], "[past,easy]", {"self": 1}])
+def test_asking_for_self_play_by_name_shows_the_way(pool):
+    with pytest.raises(InputError, match=r"PolicyPlayer.*opponent=.*scopa_env\.batch"):
+        gymnasium.make(SCOPA, opponent=pool)
+    with pytest.raises(InputError, match=r"PolicyPlayer.*partner="):
+        gymnasium.make_vec(SCOPONE, 2).set_wrapper_attr("partner", pool)

@@ -11,12 +11,17 @@ from tests import reference
 from tests.helpers import HOUSE, SMALL, STANDARD, random_positions, random_touches, reshuffled
 
 
-@pytest.mark.parametrize("rules", STANDARD + HOUSE[::4], ids=str)
-def test_hidden_cards_change_no_observation_info_view_or_feature(rules):
-    env, generator = (
-        scopa_env.env(rules.game, rules=rules, episode="match"),
-        np.random.default_rng(0),
-    )
+@pytest.mark.parametrize(
+    ("rules", "observation"),
+    [
+        *zip(STANDARD + HOUSE[::4], ["default"] * 5, strict=True),
+        *((r, "cards") for r in STANDARD[:2]),
+    ],
+    ids=str,
+)
+def test_hidden_cards_change_no_observation_info_view_or_feature(rules, observation):
+    env = scopa_env.env(rules, episode="match", observation=observation)
+    generator = np.random.default_rng(0)
     env.reset(seed=0)
     changed = 0
     for _ in range(90):
@@ -28,6 +33,7 @@ def test_hidden_cards_change_no_observation_info_view_or_feature(rules):
                     *each_env.observe(agent).values(),
                     each_env.view(agent)._games,
                     each_env.infos[agent],
+                    each_env.view(agent).prompt(),
                 ]
                 for each_env in (env, twin)
             ]

@@ -1,0 +1,1 @@
+"""Rating and training language models. See docs/guides/environments/language_models.md."""

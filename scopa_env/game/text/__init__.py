@@ -1,0 +1,1 @@
+"""A view as text for a language model, and its reply as a move."""
