@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ from benchmarks.peers import Burst
 from scopa_env import Positions
 from scopa_env.engine.compiling.decorators import kernel
 from scopa_env.engine.rules.bits import count, lowest, nth
+from scopa_env.threads import in_parallel
 
 SIZE = 1024
 FIRST_STEP = """
@@ -38,12 +40,13 @@ def pick(words: NDArray[np.int64], rolls: NDArray[np.float64], cards: NDArray[np
     for game in range(len(cards)):
         legal = 0
         for word in range(5):
-            legal |= (words[game, word] * 0x0102040810204080 >> 56 & 255) << 8 * word
+            legal |= words[game, word] << word  # Card 8 * word + byte is bit 8 * byte + word.
         skip = int(rolls[game] * count(legal))
         # A loop of fixed length has no branch to mispredict. A hand has ten cards at most.
         for skipped in range(9):
             legal &= legal - (skipped < skip)
-        cards[game] = lowest(legal) if skip < 10 else nth(legal, skip - 9)
+        bit = lowest(legal) if skip < 10 else nth(legal, skip - 9)
+        cards[game] = 8 * (bit & 7) + (bit >> 3)
 
 
 def batch(game: str, size: int, threads: int = 1, observation: str = "default") -> Burst:
@@ -134,6 +137,20 @@ def megabytes_of(size: int, observation: str) -> float:
     return peak / 1e6
 
 
+def memory_bursts() -> dict[str, Burst]:
+    """Add 1 to an array as large as the largest lean batch: all that memory allows, in bytes."""
+    array = np.ones(15_000_000)
+
+    def add(part: slice) -> None:
+        array[part] += 1
+
+    def burst(threads: int) -> int:
+        in_parallel(add, len(array), threads)
+        return array.nbytes
+
+    return {str(threads): partial(burst, threads) for threads in (1, 2)}
+
+
 def report_sizes() -> None:
     print(f"\n{'scopone':12}{'games':>8}{'one thread':>14}{'two threads':>14}{'ratio':>7}{'MB':>6}")
     sizes = SIZE, 10 * SIZE, 100 * SIZE
@@ -144,6 +161,8 @@ def report_sizes() -> None:
             one, two = speeds[f"{size} 1"], speeds[f"{size} 2"]
             memory = megabytes_of(size, observation)
             print(f"{observation:12}{size:8,}{one:14,.0f}{two:14,.0f}{two / one:7.2f}{memory:6.0f}")
+    one, two = race(memory_bursts(), rounds=9).values()
+    print(f"{'memory, bytes/s':20}{one:14.3g}{two:14.3g}{two / one:7.2f}")
 
 
 def main() -> None:

@@ -27,9 +27,9 @@ from scopa_env.engine.rules.record import Game, Games
 from scopa_env.engine.rules.scoring import margin, primiera
 
 ILLEGAL = 1 << 30
-# A large batch does not fit the cache. So a step asks for the bytes that it will need a few games
-# later: the start of the record, and as much as a lean observation takes.
-_AHEAD, _RECORD_BYTES, _ROW_BYTES = 4, 320, 448
+# More games than this do not fit a core's cache. A step then asks for the bytes that it will need
+# a few games later: the whole record, and as much as a lean observation takes.
+_FIT_THE_CACHE, _AHEAD, _RECORD_BYTES, _ROW_BYTES = 2048, 8, 640, 448
 _copy_points = field_copier("points", "points")
 
 
@@ -136,8 +136,9 @@ def step_all(
     `allowed` holds each game's touchable cards, before and afterwards.
     """
     for index in range(len(games)):
-        prefetch(games, index + _AHEAD, _RECORD_BYTES)
-        prefetch(observations, index + _AHEAD, _ROW_BYTES)
+        if len(games) > _FIT_THE_CACHE:
+            prefetch(games, index + _AHEAD, _RECORD_BYTES)
+            prefetch(observations, index + _AHEAD, _ROW_BYTES)
         game, action = games[index], actions[index]
         illegal[index] = not whole_moves and not _among(allowed[index], action)
         if illegal[index]:

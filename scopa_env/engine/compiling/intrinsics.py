@@ -155,7 +155,7 @@ def _define_prefetch(_context: Any, array: Any, _index: Any, size: Any) -> Any:
         for line in range(0, size.literal_value, 64):
             place = builder.add(offset, offset.type(line))
             pointer = cgutils.pointer_add(builder, items.data, place, cgutils.voidptr_t)
-            builder.call(fetch, [pointer, word(1), word(3), word(1)])
+            builder.call(fetch, [pointer, word(0), word(3), word(1)])
 
     fits = isinstance(size, types.IntegerLiteral)
     return (types.void(array, types.int64, size), emit) if fits else None

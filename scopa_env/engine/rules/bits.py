@@ -34,23 +34,22 @@ _TOTAL = (HOLDS @ np.arange(1, RANKS + 1)).astype(np.int8)
 _UP_TO = np.array([((1 << min(rank, RANKS)) - 1) * ASSI for rank in range(16)])
 
 
-def _sum_tables() -> tuple[NDArray[np.uint16], NDArray[np.int16]]:
-    """For each set of ranks: the sums that it can make, and the one subset that makes each.
-
-    The second table has the sum first, so that the entries of small sums lie close together.
-    """
-    subsets = np.zeros((1 << RANKS, 16), np.int16)
-    sole = np.zeros_like(subsets)
+def _sum_tables() -> tuple[NDArray[np.uint16], NDArray[np.int16], NDArray[np.int16]]:
+    """For each set of ranks: the sums that it can make. And by sum and set: the one subset that
+    makes it, and the ranks that are in some such subsets but not in all."""
+    subsets = np.zeros((16, 1 << RANKS), np.int16)
+    in_some, in_all = np.zeros_like(subsets), np.full_like(subsets, COINS)
     every = np.arange(1 << RANKS)
-    for ranks in np.flatnonzero(_TOTAL < 16):
-        having = every & ranks == ranks
-        subsets[having, _TOTAL[ranks]] += 1
-        sole[having, _TOTAL[ranks]] = ranks
-    sole[subsets > 1] = UNSURE
-    return ((subsets > 0) @ (1 << np.arange(16))).astype(np.uint16), sole.T.copy()
+    for ranks in np.flatnonzero(_TOTAL < 16).tolist():
+        having = _TOTAL[ranks], every & ranks == ranks
+        subsets[having] += 1
+        in_some[having] |= ranks
+        in_all[having] &= ranks
+    reached = ((1 << np.arange(16)) @ (subsets > 0)).astype(np.uint16)
+    return reached, np.where(subsets > 1, UNSURE, in_some), in_some & ~in_all
 
 
-_SUMS, _SOLE_SUM = _sum_tables()
+_SUMS, _SOLE_SUM, _TELLING_RANKS = _sum_tables()
 
 
 count = count_ones
@@ -169,6 +168,15 @@ def sole_sum(cards: int, need: int) -> int:
     sole = int(_SOLE_SUM[need & 15, ranks])
     unsure = (sole == UNSURE) | (count(ranks) != count(cards))
     return (cards & in_every_suit(sole)) | -int(unsure)
+
+
+@inline
+def telling_in_sums(cards: int, need: int) -> int:
+    """The cards that are in some subsets of this sum but not in all. 0 if a rank comes twice."""
+    cards &= up_to(need)
+    ranks = ranks_in(cards)
+    telling = int(_TELLING_RANKS[need & 15, ranks]) * (count(ranks) == count(cards))
+    return cards & in_every_suit(telling)
 
 
 @inline

@@ -20,6 +20,7 @@ from scopa_env.engine.rules.bits import (
     sole_sum,
     sums,
     taken_by,
+    telling_in_sums,
     total,
     up_to,
 )
@@ -54,6 +55,15 @@ def sole_way(game: Game, table: int, card: int) -> int:
     equals = _equals(game, table, card)
     way = equals | sole_sum(table, _partner_sum(game, rank_of(card))) * (equals == 0)
     return UNSURE if count(equals) > 1 else way
+
+
+@inline
+def plain_choice(game: Game, table: int, card: int) -> int:
+    """For a card whose `sole_way` is UNSURE: the table cards that tell its several ways apart,
+    where a glance shows them. Otherwise 0, and only a search can tell."""
+    sum_cards = telling_in_sums(table, _partner_sum(game, rank_of(card))) * (not game.fewest_cards)
+    equals = _equals(game, table, card)
+    return equals | sum_cards * (equals == 0)
 
 
 @inner

@@ -23,7 +23,7 @@ from scopa_env.engine.rules.bits import (
     taken_by,
     without_lowest,
 )
-from scopa_env.engine.rules.captures import next_way, search_way, sole_way, takers
+from scopa_env.engine.rules.captures import next_way, plain_choice, search_way, sole_way, takers
 from scopa_env.engine.rules.record import Game
 
 
@@ -120,6 +120,9 @@ def index_of(game: Game, wanted: int) -> int:
 def _telling_cards(game: Game) -> int:
     """The table cards that are in some of the remaining ways, but not in all."""
     card = pending_card(game)
+    telling = plain_choice(game, game.table, card)
+    if telling and game.touched == only(card):
+        return telling
     in_some, in_all = 0, ALL
     way = next_touched_way(game, card, 0)
     while way:
@@ -139,6 +142,8 @@ def touchable(game: Game) -> int:
 def _narrow(game: Game, card: int) -> int:
     game.touched |= only(card)
     played = pending_card(game)
+    if played == card and plain_choice(game, game.table, card):
+        return NO_MOVE
     way = next_touched_way(game, played, 0)
     if way and next_touched_way(game, played, way):
         return NO_MOVE
