@@ -1,6 +1,7 @@
 """The players in the seats that the learner does not fill: their pools and their random numbers."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -78,7 +79,7 @@ def _refuse_self_play(role: str, members: Iterable[object]) -> None:
         if is_list(member):
             _refuse_self_play(role, (inner for inner, _ in weighted(member)))
         for name in PlayerName.parse(member).walk() if isinstance(member, str) else ():
-            if name.kind in ("self", "past"):
+            if re.fullmatch("self([-_ ]?play)?|past", name.kind):
                 raise InputError(
                     f"{role}={name.kind!r} needs your policy, which the environment does not have. "
                     "Wrap it, or copies of it, in scopa_env.PolicyPlayer(logits=...), and give "

@@ -9,6 +9,7 @@ from gymnasium import spaces
 from scopa_env.envs.aec import ScopaEnv
 from scopa_env.envs.base import VERSION, fixed_keywords, state_space
 from scopa_env.envs.screen import OWN_SEAT
+from scopa_env.errors import InputError
 from scopa_env.game.cards import Move
 from scopa_env.game.position import View, next_touch
 from scopa_env.game.rewards import RewardLike
@@ -60,8 +61,8 @@ class TextEnv(ScopaEnv):
     Args:
         language: That of the prompts: "en" or "it". Replies may be in either.
         prompt_version: The prompts' version.
-        illegal: "raise" refuses a reply that chooses no legal move, with the reason, and leaves the
-            game as it was. "random" plays a legal move in its place.
+        illegal: "raise" refuses a reply that chooses no legal move, with the reason in that
+            language, and leaves the game as it was. "random" plays a legal move in its place.
         render_seat: Whose hand is shown. By default, only that of the seat to move.
 
     Raises:
@@ -154,7 +155,7 @@ class TextEnv(ScopaEnv):
             return action
         except BadReply as refusal:
             if self._options.illegal == "raise":
-                raise
+                raise InputError(refusal.reason(self._prompter.language)) from None
             if not self._warned:
                 warnings.warn(
                     f"Illegal action: {refusal.reason('en')} A random legal move was played "

@@ -1,5 +1,6 @@
 """The legal moves of many games in flat arrays, and checks of the actions that users choose."""
 
+from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -170,7 +171,9 @@ def check_integers(values: Any, what: str, size: int) -> Ints:
 
 def check_seats(seat: Any, size: int, seats: int) -> Ints:
     """A new array with a seat for each game, from one seat for all or one for each."""
-    each = check_integers(np.broadcast_to(seat, size) if is_integer(seat) else seat, "seat", size)
+    if is_integer(seat) or not isinstance(seat, Sized):
+        return np.full(size, whole_number("seat", seat, 0, seats - 1), np.int64)
+    each = check_integers(seat, "seat", size)
     if len(wrong := np.flatnonzero((each < 0) | (each >= seats))):
         whole_number(f"Game {wrong[0]}: the seat", int(each[wrong[0]]), 0, seats - 1)
     return each.copy()

@@ -100,8 +100,8 @@ SENTENCES = {
         "Each deal pays 1 point each for most cards, most coins, the coin of rank 7 and the higher "
         "primiera. A tie pays nobody.",
         "Ogni smazzata dà 1 punto per il maggior numero di carte, 1 per il maggior numero di "
-        "denari, 1 per il denaro di valore 7 e 1 per la primiera più alta. In caso di parità il "
-        "punto non si assegna.",
+        "denari, 1 per il settebello (il denaro di valore 7) e 1 per la primiera più alta. "
+        "In caso di parità il punto non si assegna.",
     ),
     "primiera": (
         "The primiera adds up a side's best card in each suit, by rank: {values}.",
@@ -121,7 +121,7 @@ SENTENCES = {
     "re_bello": ("The coin of rank 10 pays 1 point.", "Il denaro di valore 10 dà 1 punto."),
     "deal": (
         "Your aim is to outscore the other side in this deal, by as much as you can.",
-        "Il tuo scopo è superare gli avversari in questa smazzata, del maggior numero di punti.",
+        "Il tuo scopo è battere gli avversari in questa smazzata, con il maggior distacco.",
     ),
     "match": (
         "Your aim is to win the match. It ends after a deal that leaves one side ahead with "
@@ -166,7 +166,10 @@ SENTENCES = {
         "Your last reply was refused. {reason}",
         "La tua ultima risposta è stata rifiutata. {reason}",
     ),
-    "no_text": ("The reply is no text.", "La risposta non è un testo."),
+    "no_text": (
+        'The reply is not text. Write even a number in quotes, as in "1".',
+        'La risposta non è un testo. Anche un numero va tra virgolette, come "1".',
+    ),
     "too_long": (
         "The reply is longer than the limit of {0} characters.",
         "La risposta supera il limite di {0} caratteri.",

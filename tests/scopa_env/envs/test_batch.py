@@ -205,6 +205,8 @@ def test_any_seats_observation_is_what_the_aec_environment_gives_it(keywords):
     assert np.array_equal(rows[0], env.observe("player_3")["observation"])
     with pytest.raises(InputError, match="Game 1: the seat"):
         games.observe([0, 4])
+    with pytest.raises(InputError, match="seat must be a whole number from 0 to 3"):
+        games.observe(1.0)
 
 
 @pytest.mark.parametrize("start", ["copy", "position"])

@@ -320,7 +320,9 @@ def test_the_state_is_from_the_learners_seat_up_to_the_end():
     assert env.state() in env.state_space == envs.single_state_space
 
 
-@pytest.mark.parametrize("pool", ["self", "Past", ["greedy", "2*self"], "[past,easy]", {"self": 1}])
+@pytest.mark.parametrize(
+    "pool", ["self", "self-play", "Past", ["greedy", "2*self"], "[past,easy]", {"self": 1}]
+)
 def test_asking_for_self_play_by_name_shows_the_way(pool):
     with pytest.raises(InputError, match=r"PolicyPlayer.*opponent=.*scopa_env\.batch"):
         gymnasium.make(SCOPA, opponent=pool)

@@ -50,8 +50,8 @@ def test_it_is_the_usual_environment_a_whole_move_at_a_time(keywords):
 
 @pytest.mark.parametrize(
     ("action", "reason"),
-    [("9B", "more than one way"), ("3B", "not a card that you can play"), (1, "no text"),
-     (None, "no text"), (Move("9B"), "cannot make that capture"), (Move("3B"), "not a card")],
+    [("9B", "more than one way"), ("3B", "not a card that you can play"), (1, "not text"),
+     (None, "not text"), (Move("9B"), "cannot make that capture"), (Move("3B"), "not a card")],
 )  # fmt: skip
 def test_a_bad_reply_is_refused_with_its_reason_and_can_be_tried_again(action, reason):
     env = scopa_env.text_env()
@@ -82,3 +82,10 @@ def test_a_pickle_keeps_the_language_and_holds_prompts_as_plain_text():
     twin, prompt = pickle.loads(pickle.dumps((env, env.last()[0])))
     assert (twin.last(), type(prompt)) == (env.last(), str)
     assert env.render().count("hidden") == 3
+
+
+def test_the_reason_for_a_refusal_is_in_the_prompts_language():
+    env = scopa_env.text_env(language="it")
+    env.reset()
+    with pytest.raises(InputError, match=r"^La risposta non sceglie una mossa\.$"):
+        env.step("Boh!")

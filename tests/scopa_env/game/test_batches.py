@@ -450,7 +450,7 @@ MISTAKES = [
     (lambda games: games.children(0), "Select moves"),
     (lambda games: games.repeat(-1), "times"),
     (lambda games: games.moves(features=0), "features"),
-    (lambda games: games.views(2), "Game 0: the seat"),
+    (lambda games: games.views(2), "seat must be a whole number"),
     (lambda games: games.views([0, 0, -1, 0]), "Game 2: the seat"),
     (lambda games: games.views("north"), "one seat for each"),
     (lambda games: games.permute_suits([1, 0, 2, 3]), "the coins, cannot move"),
