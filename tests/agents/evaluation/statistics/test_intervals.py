@@ -74,6 +74,7 @@ class Drawn:
 
     def __init__(self, journal, rows):
         self._parts = [part()[rows] for part in (journal.read, journal.habits, journal.luck)]
+        self.replies = journal.replies  # There are none.
 
     def read(self):
         return self._parts[0]
