@@ -12,7 +12,6 @@ from numpy import empty
 from scopa_env.arrays import Flags, Floats, Ints, Observations, Points
 from scopa_env.engine import kernels
 from scopa_env.engine.compiling.decorators import unchecked
-from scopa_env.engine.encoding.observation_v0 import STATE
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.record import Games
 from scopa_env.engine.rules.sizes import seat_after, side_of
@@ -28,6 +27,7 @@ from scopa_env.envs.base import (
     not_reset,
     observation_space,
     state_space,
+    states_of,
 )
 from scopa_env.envs.other_play import OtherPlay
 from scopa_env.envs.screen import ALL_SEATS, Screen, render_metadata
@@ -345,9 +345,7 @@ class ScopaEnv(Environment, pettingzoo.AECEnv):  # type: ignore[misc]
         """The whole position as a vector, for a centralised critic."""
         if not self._started:
             raise not_reset()
-        rows = empty((1, STATE.size), np.float32)
-        kernels.write_states(self._games, self._games["seat"], rows)
-        return rows.reshape(-1)
+        return states_of(self._games, self._games["seat"]).reshape(-1)
 
     def render(self) -> Any:
         """Text or a picture of the game, as `render_mode` asks. "human" draws in a window."""

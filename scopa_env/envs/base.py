@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 
-from scopa_env.arrays import Ints
+from scopa_env.arrays import Floats, Ints
 from scopa_env.engine import kernels
 from scopa_env.engine.encoding.observation_v0 import BOUND, STATE
 from scopa_env.engine.rules.bits import CARDS, SUITS
@@ -27,6 +27,7 @@ from scopa_env.game.rewards import RewardLike, Weights, resolve_reward
 from scopa_env.game.rules import GameLike, Rules, RulesLike, new_games, resolve_rules
 from scopa_env.game.snapshot import EPISODES
 from scopa_env.pickling import Data, PickledInPlace, has_public_name
+from scopa_env.threads import in_parts
 
 VERSION = 0
 """The environments' version. A change to rules, observations or rewards gets the next."""
@@ -146,6 +147,13 @@ def observation_space(observer: Observer, flat: bool = False) -> spaces.Space[An
 
 def state_space() -> spaces.Box:
     return spaces.Box(0, BOUND, (STATE.size,), np.float32)
+
+
+def states_of(games: Games, seats: Ints, threads: int = 1) -> Floats:
+    """`[games, STATE.size]`: each whole position as a fresh vector, from one of its seats."""
+    rows = np.empty((len(games), STATE.size), np.float32)
+    in_parts(kernels.write_states, (games, np.ascontiguousarray(seats), rows), threads)
+    return rows
 
 
 class NoSuchAttribute(InputError, AttributeError):

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scopa_env.arrays import Bools, Flags, Floats, Ints, Observations, Points
 from scopa_env.engine import kernels
 from scopa_env.engine.encoding.history import append_histories
-from scopa_env.engine.encoding.observation_v0 import STATE
 from scopa_env.engine.encoding.versions import DEFAULT_FEATURES
 from scopa_env.engine.rules.bits import CARDS
 from scopa_env.engine.rules.record import CATEGORIES, Games
@@ -24,6 +23,7 @@ from scopa_env.envs.base import (
     check_touches,
     fixed_keywords,
     not_reset,
+    states_of,
 )
 from scopa_env.envs.screen import ALL_SEATS, Screen, render_metadata
 from scopa_env.envs.starts import MANY_GAMES, Starts, reset_options
@@ -352,7 +352,8 @@ class Batch(Environment):
             InputError: If there is no such seat, or an array does not fit.
         """
         seats = check_seats(seat, len(self._dealt), self.rules.seats)
-        forms = {name: self._forms()[name] for name in ("observation", "action_mask")}
+        every = self._forms()
+        forms = {name: every[name] for name in ("observation", "action_mask")}
         arrays = _arrays(forms, {} if out is None else _by_name(out))
         self._observe(seats, *arrays.values())
         return arrays
@@ -376,10 +377,7 @@ class Batch(Environment):
 
     def state(self) -> Floats:
         """Every whole position as a vector, for a centralised critic."""
-        games, seats = self._dealt, np.array(self._games["seat"])
-        rows = np.empty((len(self), STATE.size), np.float32)
-        in_parts(kernels.write_states, (games, seats, rows), self._threads)
-        return rows
+        return states_of(self._dealt, self._games["seat"], self._threads)
 
     def render(self, index: int = 0) -> Any:
         """Show one game."""

@@ -8,11 +8,17 @@ import numpy as np
 from gymnasium.utils import seeding
 
 from scopa_env.arrays import Bools, Flags, Floats, Ints, Observations, Points
-from scopa_env.engine import kernels, learner_kernels
-from scopa_env.engine.encoding.observation_v0 import STATE
+from scopa_env.engine import learner_kernels
 from scopa_env.engine.rules.record import GAME
 from scopa_env.engine.rules.sizes import deal_length
-from scopa_env.envs.base import INFO_KEYS, Options, check_touches, not_reset, refuse_fixed_keyword
+from scopa_env.envs.base import (
+    INFO_KEYS,
+    Options,
+    check_touches,
+    not_reset,
+    refuse_fixed_keyword,
+    states_of,
+)
 from scopa_env.envs.opponents import ROLES, Generators, Lineup
 from scopa_env.envs.starts import Starts
 from scopa_env.errors import InputError, unknown
@@ -258,10 +264,7 @@ class Seated:
     def states(self, which: Ints | slice = slice(None)) -> Floats:
         """The full states from the learners' seats, also in games that are over."""
         self.require_reset()
-        seats = self.seats[which]
-        rows = np.empty((len(seats), STATE.size), np.float32)
-        kernels.write_states(self.games[which], seats, rows)
-        return rows
+        return states_of(self.games[which], self.seats[which])
 
     def info_rows(self) -> Points:
         """`[games, len(LEARNER_KEYS)]`: the values of each game's info."""

@@ -220,3 +220,18 @@ def test_actions_are_checked_by_the_present_games(start):
     with pytest.raises(InputError, match="cannot touch 1C"):
         games.step([scopa_env.Card("1C")])
     assert not games.step([scopa_env.Card("4D")]).illegal[0]
+
+
+@pytest.mark.parametrize("rules", STANDARD[:1] + HOUSE[2:], ids=str)
+def test_in_mid_move_the_mask_has_the_cards_that_tell_the_ways_apart(rules):
+    """The engine finds most such masks in a table, and the legal moves by a search."""
+    games, generator = scopa_env.batch(rules, 64, seed=0), np.random.default_rng(0)
+    out, choices = games.reset(), 0
+    for _ in range(40):
+        out, views = games.step(random_touches(out.action_mask, generator)), games.views()
+        for index in np.flatnonzero(views.raw["touched"]).tolist():
+            ways = [set(move.taken) for move in views[index].legal_moves]
+            telling = set.union(*ways) - set.intersection(*ways)
+            assert set(np.flatnonzero(out.action_mask[index]).tolist()) == telling != set()
+            choices += 1
+    assert choices > 0
