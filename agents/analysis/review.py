@@ -8,18 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from agents.analysis.asking import UNITS, consulting, estimate_values, printable
+from agents.analysis.asking import UNITS, Unit, consulting, estimate_values, printable
 from agents.evaluation.reports.tables import columns
 from agents.runtime.markup import render_page
 from agents.runtime.terminal import ProgressBar
-from scopa_env import CARDS, InputError, Move, Player, Position, Record, View
+from scopa_env import CARDS, InputError, Move, Player, Position, Record, View, Views
+from scopa_env.arrays import Doubles
 from scopa_env.errors import whole_number
 from scopa_env.pickling import Pickled
 from scopa_env.pictures import card_svg
 from scopa_env.players import PlayerLike
 from scopa_env.seeds import MAX_SEED, sub_seed
 
-# A loss of at least this share of a mistake is measured by several estimates, and not by verdict.
+# A match is all but decided once a side wins it with this probability. From there on, even a
+# whole point hardly changes that probability, so moves are also judged by the deal's points.
+DECIDED = 0.85
+# A move is not better for its points if it lowers the probability of winning by more than this.
+_RISK = 0.01
+# A loss of at least this share of a mistake is measured by several estimates, and not by one.
 _SUSPECT, _CLOSE_LOOKS = 0.6, 3
 
 
@@ -65,6 +71,9 @@ class Verdict(Turn):
         best: The best move. It is the move made, unless another is measurably better.
         value: The value of the move made.
         best_value: The value of the best move.
+        margin: The deal's expected margin in points after the move made, if that move is a
+            mistake only by its points, in a match that was all but decided. Otherwise None.
+        best_margin: The same after the best move.
     """
 
     public_name = "agents.analysis.Verdict"
@@ -72,6 +81,8 @@ class Verdict(Turn):
     best: Move
     value: float
     best_value: float
+    margin: float | None = None
+    best_margin: float | None = None
 
     @property
     def loss(self) -> float:
@@ -80,8 +91,11 @@ class Verdict(Turn):
 
     @property
     def mistake(self) -> bool:
-        """Whether it lost half a point, or in a match 5% of the probability of winning."""
-        return self.loss >= UNITS[self.position.episode].mistake
+        """Whether it lost half a point, or in a match 5% of the probability of winning.
+
+        Once a side is 85% sure to win the match, losing half a point is a mistake there too.
+        """
+        return self.margin is not None or self.loss >= UNITS[self.position.episode].mistake
 
 
 def turns(record: Record) -> Iterator[Turn]:
@@ -95,17 +109,16 @@ def turns(record: Record) -> Iterator[Turn]:
     next(positions, None)  # This checks the last deal's end.
 
 
-def judge(player: Player, turn: Turn, seed: int = 0) -> Verdict:
-    """Find a turn's best move, and what the move made lost against it.
+def _best_move(
+    player: Player, view: View, played: int, seeds: Iterator[int], candidates: Sequence[int]
+) -> tuple[int, Doubles]:
+    """The best of some moves, which is the one played unless another is better, and all values.
 
     The maximum of noisy estimates is biased upwards. So one estimate picks the best move, and
     fresh ones measure the loss.
     """
-    view, known = turn.view, (turn.deal, turn.play, turn.position, turn.move)
-    played, unit = view.index_of(turn.move), UNITS[view.episode]
-    seeds = (sub_seed(seed, turn.deal, turn.play, number) for number in itertools.count())
-    values = estimate_values(player, view, next(seeds))
-    best = int(values.argmax())
+    unit, values = UNITS[view.episode], estimate_values(player, view, next(seeds))
+    best = max(candidates, key=lambda move: values[move])
     if values[best] > values[played]:
         suspect = values[best] - values[played] >= _SUSPECT * unit.mistake
         looks = [
@@ -113,8 +126,29 @@ def judge(player: Player, turn: Turn, seed: int = 0) -> Verdict:
             for _ in range(_CLOSE_LOOKS if suspect else 1)
         ]
         values = np.mean(looks, axis=0)
-    best = best if values[best] > values[played] + unit.tie else played
-    return Verdict(*known, view.legal_moves[best], float(values[played]), float(values[best]))
+    return best if values[best] > values[played] + unit.tie else played, values
+
+
+def judge(player: Player, turn: Turn, seed: int = 0) -> Verdict:
+    """Find a turn's best move, and what the move made lost against it."""
+    view, known = turn.view, (turn.deal, turn.play, turn.position, turn.move)
+    moves, played = view.legal_moves, view.index_of(turn.move)
+    seeds = (sub_seed(seed, turn.deal, turn.play, number) for number in itertools.count())
+    best, values = _best_move(player, view, played, seeds, range(len(moves)))
+    value = float(values[played])
+    verdict = Verdict(*known, moves[best], value, float(values[best]))
+    decided = view.episode == "match" and max(value, 1 - value) >= DECIDED
+    if not decided or verdict.mistake or turn.forced:
+        return verdict
+
+    safe = np.flatnonzero(values >= value - _RISK).tolist()
+    best, margins = _best_move(player, Views.of(view).as_single_deals()[0], played, seeds, safe)
+    if margins[best] - margins[played] < UNITS["deal"].mistake:
+        return verdict
+    best_value = max(float(values[best]), value)
+    return Verdict(
+        *known, moves[best], value, best_value, float(margins[played]), float(margins[best])
+    )
 
 
 @dataclass(frozen=True)
@@ -166,7 +200,7 @@ class Review(Pickled):
             [
                 *map(str, (verdict.deal, verdict.play, verdict.seat, verdict.move)),
                 unit.value(verdict.value),
-                "forced" if verdict.forced else unit.gap(verdict.loss),
+                "forced" if verdict.forced else _loss_in_words(verdict),
                 "" if verdict.best == verdict.move else str(verdict.best),
                 "mistake" if verdict.mistake else "",
             ]
@@ -185,7 +219,7 @@ class Review(Pickled):
         return "\n".join(
             [
                 f"{self.record.rules}, reviewed by {printable(self.player)}. A value is "
-                f"{unit.meaning}; a mistake loses {unit.gap(unit.mistake)} or more.",
+                f"{unit.meaning}; a mistake loses {_mistake_in_words(unit)}.",
                 "",
                 columns(
                     [["deal", "play", "seat", "move", "value", "loss", "best", ""], *moves],
@@ -202,7 +236,25 @@ class Review(Pickled):
         """The review as one self-contained web page, with every position drawn."""
         cards = {card: card_svg(card) for card in range(CARDS)}
         unit = UNITS[self.record.episode]
-        return render_page("agents.analysis", "review.html", review=self, unit=unit, cards=cards)
+        words = {"mistake": _mistake_in_words(unit), "loss": _loss_in_words}
+        return render_page(
+            "agents.analysis", "review.html", review=self, unit=unit, cards=cards, **words
+        )
+
+
+def _mistake_in_words(unit: Unit) -> str:
+    words, points = f"{unit.gap(unit.mistake)} or more", UNITS["deal"]
+    if unit is points:
+        return words
+    return (
+        f"{words}, or {points.gap(points.mistake)} points once a side is {DECIDED:.0%} sure to win"
+    )
+
+
+def _loss_in_words(verdict: Verdict) -> str:
+    if verdict.margin is None or verdict.best_margin is None:
+        return UNITS[verdict.position.episode].gap(verdict.loss)
+    return f"{UNITS['deal'].gap(verdict.best_margin - verdict.margin)} points"
 
 
 def review(

@@ -16,13 +16,14 @@ from typing import Any, cast
 
 from threadpoolctl import threadpool_limits
 
-from agents.analysis.review import Turn, Verdict, judge, turns
+from agents.analysis.asking import UNITS
+from agents.analysis.review import DECIDED, Turn, Verdict, judge, turns
 from scopa_env import Move, View
 from scopa_env.errors import PlayerError
 from scopa_env.players import load
 from scopa_table.bots.worker import Worker, twice
 from scopa_table.play.clock import now
-from scopa_table.play.display import card_names, describe_move
+from scopa_table.play.display import card_names, describe_move, hand_of
 from scopa_table.play.table import Table
 
 # More time for a process's first question about a level and a game, which may have to compile.
@@ -109,24 +110,30 @@ def _shown(verdict: Verdict) -> dict[str, Any]:
     return {
         "deal": verdict.deal,
         "play": verdict.play,
-        "hand": card_names(verdict.view.hand),
+        "hand": hand_of(verdict.view),
         "table": card_names(verdict.view.table),
-        "played": describe_move(verdict.move) | {"chance": verdict.value},
-        "better": describe_move(verdict.best) | {"chance": verdict.best_value},
+        "played": describe_move(verdict.move) | {"chance": verdict.value, "margin": verdict.margin},
+        "better": describe_move(verdict.best)
+        | {"chance": verdict.best_value, "margin": verdict.best_margin},
     }
 
 
-async def review(adviser: Adviser, table: Table, seat: int) -> dict[str, Any]:
-    """One seat's mistakes in a match. Moves are sent one by one, so that reviews take turns."""
-    covered = table.seat(seat).covered
+async def review(adviser: Adviser, table: Table, browser: str) -> dict[str, Any]:
+    """One person's mistakes in a match. Moves are sent one by one, so that reviews take turns."""
+    own = table.turns_of(browser)
     verdicts = [
         await twice(adviser.name, partial(adviser.judge, turn), None)
         for number, turn in enumerate(turns(table.record()))
-        if turn.seat == seat and not turn.forced and number not in covered
+        if number in own and not turn.forced
     ]
     return {
         "choices": len(verdicts),
         "moves": [_shown(verdict) for verdict in verdicts if verdict.mistake],
+        "mistake": {
+            "chance": UNITS["match"].mistake,
+            "decided": DECIDED,
+            "points": UNITS["deal"].mistake,
+        },
     }
 
 

@@ -46,7 +46,7 @@ class Dealer:
         deck = self.deck(rules, table.day, len(match.deals) if match else 0)
         return replace(
             table,
-            seats=tuple(seat or Seat(table.bot) for seat in table.seats),
+            seats=tuple(replace(seat or Seat(table.bot), ready=False) for seat in table.seats),
             match=match.next_deal(deck) if match else Match.start(rules, deck),
         )
 

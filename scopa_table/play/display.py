@@ -4,12 +4,17 @@ from collections.abc import Iterable
 from typing import Any
 
 from scopa_env import PRIMIERA_VALUES, SUITS, Card, Move, View
-from scopa_table.play.room import Party, Room
+from scopa_table.play.party import Party
+from scopa_table.play.room import Room
 from scopa_table.play.table import Match, Table
 
 
 def card_names(cards: Iterable[Card]) -> list[str]:
     return [str(card) for card in cards]
+
+
+def hand_of(view: View) -> list[str]:
+    return card_names(sorted(view.hand, key=lambda card: card.rank))
 
 
 def describe_move(move: Move) -> dict[str, Any]:
@@ -60,7 +65,7 @@ def scene(match: Match, seat: int) -> dict[str, Any]:
         "target": view.rules.target,
         "dealer": (view.leader - 1) % seats,
         "to_move": view.to_move,
-        "hand": card_names(sorted(view.hand, key=lambda card: card.rank)),
+        "hand": hand_of(view),
         "table": card_names(view.table),
         "ways": ways(view),
         "held": [len(hand) for hand in position.hands],
@@ -90,17 +95,41 @@ def _kind(table: Table) -> dict[str, Any]:
 def _cost_of_leaving(table: Table, party: Party) -> str | None:
     """The key of the text that warns of it, or None if nothing is at stake."""
     company = len(table.people) > 1
-    if table.stage == "over":
-        return None
     if table.stage == "waiting":
-        return "link_ends" if table.invite and not company and not party.finished else None
-    if company:
-        return "bot_takes_over"
-    if len(table.players) > 1:
-        return "kept_for_others"
-    if table.counted:
-        return "daily_waits"
-    return "match_is_lost" if table.against_computer else "last_to_leave"
+        return "link_ends" if table.among_friends and not company and not party.finished else None
+    return "bot_takes_over" if company and table.stage != "over" else None
+
+
+def _names(table: Table, seats: Iterable[int]) -> list[str]:
+    return [table.seat(number).name for number in sorted(seats)]
+
+
+def _lobby(table: Table, party: Party) -> dict[str, Any]:
+    """Who is waited for, and which of the strangers from the match before will not come."""
+    held, here = party.held(), table.people | party.readers()
+    return {
+        "held_for": {number: reader.seat.name for number, reader in held.items()},
+        "held_away": [number for number, reader in held.items() if not reader.present],
+        "declined": [
+            name for who, name in table.names.items() if who not in here and table.mode == "online"
+        ],
+        "patience": party.holding() or None,
+    }
+
+
+def _after_match(room: Room, party: Party) -> dict[str, Any]:
+    """Where the others are: at the next table, offline, or gone for good."""
+    table, following, shown = room.table, party.current, dict[str, Any]()
+    away = _names(table, {*table.people.values()} - room.present())
+    left = {who: number for who, number in table.browsers.items() if table.seat(number).left}
+    if following:
+        ahead, present = following.table, following.present()
+        away += _names(ahead, {*ahead.people.values()} - present)
+        left = {who: number for who, number in left.items() if who not in ahead.people}
+        if present:
+            shown["rematch"] = {"names": _names(ahead, present), "started": bool(ahead.match)}
+    left = {who: number for who, number in left.items() if who not in party.readers()}
+    return shown | {"away": away, "left": _names(table, left.values())}
 
 
 def shown_to(room: Room, seat: int, party: Party) -> dict[str, Any]:
@@ -108,7 +137,7 @@ def shown_to(room: Room, seat: int, party: Party) -> dict[str, Any]:
     table, attentive = room.table, room.attentive()
     shown: dict[str, Any] = _kind(table) | {
         "stage": table.stage,
-        "invite": table.invite,
+        "invite": table.invite if table.among_friends else None,
         "hints": table.gives_hints,
         "leaving": _cost_of_leaving(table, party),
         "seat": seat,
@@ -118,33 +147,44 @@ def shown_to(room: Room, seat: int, party: Party) -> dict[str, Any]:
                 "name": other.name,
                 "bot": not other.browser,
                 "away": bool(other.browser) and number not in attentive,
-                "ready": number in room.ready,
+                "left": other.left,
+                "stand_in": other.left or number in room.dozing,
+                "ready": other.ready,
             }
             for number, other in enumerate(table.seats)
         ],
         "patience": room.patience(),
     }
     if not table.match:
-        held = {number: friend.name for number, friend in party.held().items()}
-        return shown | {"held_for": held, "patience": party.holding() or None}
+        return shown | _lobby(table, party)
     shown |= scene(table.match, seat)
     if table.stage == "over":
         if table.game == "scopa" and table.against_computer:
             shown["match_score"] = table.match.score_against_computer(seat)
-        if party.current:
-            following = party.current.table
-            names = [following.seat(number).name for number in following.people.values()]
-            shown["rematch"] = {"names": names, "started": bool(following.match)}
+        shown |= _after_match(room, party)
     return shown
 
 
 def summary(table: Table, browser: str) -> dict[str, Any]:
     """A line in the list of a browser's matches. The score has its own side first."""
-    seat = table.browsers.get(browser)
-    others = [table.seat(number).name for number in table.browsers.values() if number != seat]
+    seat = table.participants.get(browser)
+    others = _names(table, {*table.browsers.values()} - {seat})
     score = None
     if table.match and seat is not None:
         position = table.match.position
         side = seat % 2
         score = position.score[side], position.score[1 - side]
     return _kind(table) | {"others": others, "score": score}
+
+
+def way_back(party: Party, browser: str) -> dict[str, Any] | None:
+    """The menu's line for an open table: who is there, and whether a seat can be had.
+
+    None for strangers who have gone on with others, in a match that this browser was never in.
+    """
+    room = party.current
+    assert room
+    table, full = room.table, party.is_full(browser, room.names[browser])
+    if full and not table.among_friends and browser not in table.participants:
+        return None
+    return summary(table, browser) | {"present": _names(table, room.present()), "full": full}

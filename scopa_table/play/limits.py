@@ -8,6 +8,7 @@ from scopa_table.play.clock import now
 
 NICKNAME_LETTERS = 20
 MESSAGE_BYTES = 1024
+FORMER_PEOPLE = 40  # that a table remembers
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
-"""Open tables: who is really there, how long the server waits, and which seat a friend gets."""
+"""An open table: who is really there, and how long the server waits."""
 
 import asyncio
 import math
-from collections.abc import Iterable
 
 from scopa_env import Move
 from scopa_table.play.clock import now
-from scopa_table.play.limits import Limits, Refusal
-from scopa_table.play.table import Seat, Table
+from scopa_table.play.limits import Limits
+from scopa_table.play.table import Table
 
 
 class Room:
@@ -18,9 +17,8 @@ class Room:
         self.address = address  # of whoever opened it
         self.opened = self.changed = now()
         self.offline = dict.fromkeys(table.players, self.opened)  # browsers, and since when
-        self.visitors = set(table.browsers)  # every browser that has sat here
+        self.names = table.names  # kept at hand, since each menu looks through every room
         self.dozing: set[int] = set()  # seats that let their time run out
-        self.ready: set[int] = set()  # seats that have read the deal's points
         self.hint: tuple[int, Move] | None = None
         self.next_step: asyncio.Task[None] | None = None
         self._waiting_since: float | None = None
@@ -28,15 +26,9 @@ class Room:
     def replace(self, table: Table) -> None:
         self.changed = now()
         if table.match is not self.table.match:
-            self._waiting_since, self.ready = None, set()
-        self.table = table
-        self.visitors.update(table.browsers)
+            self._waiting_since = None
+        self.table, self.names = table, table.names
         self.offline = {who: since for who, since in self.offline.items() if who in table.players}
-
-    def welcomes(self, browser: str) -> bool:
-        """Whether it may come back: to its own seat, or to any in a lobby of friends."""
-        lobby = self.table.invite is not None and not self.table.match
-        return browser in self.visitors and (lobby or browser in self.table.browsers)
 
     def arrive(self, browser: str) -> None:
         self.offline.pop(browser, None)
@@ -50,9 +42,19 @@ class Room:
         long_ago, players = now() - self.limits.reload, self.table.players
         return {players[who] for who, since in self.offline.items() if since < long_ago}
 
+    def without_gone_strangers(self) -> Table:
+        """The table as a newcomer finds it. Nobody is matched with a stranger who has gone."""
+        table = self.table
+        for seat in () if table.match or table.among_friends else self.gone():
+            table = table.vacating(seat)
+        return table
+
+    def present(self) -> set[int]:
+        """The seats whose people have the page open."""
+        return {seat for who, seat in self.table.people.items() if who not in self.offline}
+
     def attentive(self) -> set[int]:
-        people = self.table.people
-        return {seat for who, seat in people.items() if who not in self.offline} - self.dozing
+        return self.present() - self.dozing
 
     def _due(self) -> set[int]:
         """The seats that have something to do: move, or read the deal's points."""
@@ -60,7 +62,7 @@ class Room:
         if not match or match.position.done:
             return everybody
         mover = match.position.to_move
-        return everybody - self.ready if mover is None else {mover}
+        return {n for n in everybody if not self.table.seat(n).ready} if mover is None else {mover}
 
     def watch_the_clock(self) -> None:
         """After any change. Time is held against a seat only while somebody waits for it."""
@@ -86,50 +88,3 @@ class Room:
     def stop(self) -> None:
         if self.next_step:
             self.next_step.cancel()
-
-
-class Party:
-    """The rooms of one invite. Some friends may still read a final score while others sit down."""
-
-    def __init__(self, rooms: Iterable[Room] = ()) -> None:
-        self.rooms = list(rooms)
-        self.finished = [room for room in self.rooms if room.table.stage == "over"]
-        self.current = next((room for room in self.rooms if room not in self.finished), None)
-
-    def held(self) -> dict[int, Seat]:
-        """The free seats that are kept for those at a final score: their old ones, if possible."""
-        seats = self.current.table.seats if self.current else ()
-        free = [number for number, seat in enumerate(seats) if seat is None]
-        expected = [
-            (number, room.table.seat(number))
-            for room in self.finished
-            for number in room.table.people.values()
-        ]
-        held = {number: seat for number, seat in expected if number in free}
-        others = [seat for _, seat in expected if seat not in held.values()]
-        return held | dict(zip([n for n in free if n not in held], others, strict=False))
-
-    def holding(self) -> float:
-        """The seconds for which the next match still cannot do without them."""
-        if not self.current or not self.held():
-            return 0
-        return max(self.current.opened + self.current.limits.reading - now(), 0)
-
-    def seat_for(self, browser: str, name: str, wish: int = 0) -> int:
-        """At the current table. A nickname finds its seat from another browser."""
-        room, held = self.current, self.held()
-        assert room
-        table, numbers = room.table, range(len(room.table.seats))
-        owners = {n: seat for n in numbers if (seat := table.seats[n] or held.get(n))}
-        people = {n: seat for n, seat in owners.items() if seat.browser}
-        present = {n for who, n in table.people.items() if who not in room.offline}
-        own = [n for n, seat in people.items() if seat.browser == browser]
-        namesakes = [n for n, seat in people.items() if seat.name == name and n not in present]
-        free_or_bots = [n for n in (wish, *numbers) if n not in people]
-        given_up = [n for n, seat in people.items() if seat.left]
-        deserted = [] if table.match else sorted(room.gone())
-        held_long_enough = [] if self.holding() else list(held)
-        seats = own + namesakes + free_or_bots + given_up + deserted + held_long_enough
-        if not seats:
-            raise Refusal("full")
-        return seats[0]

@@ -1,12 +1,14 @@
 """A table and its match, as immutable values."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any, Literal, Self
 
 from scopa_env import Card, DealRecord, Move, Position, Record, Rules
 from scopa_env.players import numbered_levels
+from scopa_table.play.limits import FORMER_PEOPLE
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,9 @@ class Match:
         """How many moves have been made, in all deals."""
         return len(self.movers)
 
+    def turns_of(self, seat: int) -> tuple[int, ...]:
+        return tuple(turn for turn, mover in enumerate(self.movers) if mover == seat)
+
     @property
     def winner(self) -> int:
         """The side that won a finished match."""
@@ -70,6 +75,17 @@ class Seat:
     away: bool = False  # has not come back since the match was put away
     hinted: bool = False
     covered: tuple[int, ...] = ()  # the turns that somebody else played
+    ready: bool = False  # has read the deal's points
+
+
+@dataclass(frozen=True)
+class Former:
+    """Someone who had a seat: in this match, in its lobby, or in the match before."""
+
+    name: str
+    browser: str
+    seat: int | None = None  # in this match
+    turns: tuple[int, ...] = ()  # that they played there
 
 
 @dataclass(frozen=True)
@@ -81,10 +97,13 @@ class Table:
     bot: str  # fills the empty seats, and stands in
     seats: tuple[Seat | None, ...]
     id: str = field(default_factory=new_token)
+    # It ties a match to the next. Strangers get one when they play again, and never see it.
     invite: str | None = None
     day: str | None = None
     counted: bool = False  # a browser's first attempt at the day's deals
     level: str | None = None  # what the bot stood for when the table was opened, if it is a level
+    former: tuple[Former, ...] = ()  # the latest last
+    excused: tuple[str, ...] = ()  # browsers at a final score for which no seat is held here
     match: Match | None = None
 
     @classmethod
@@ -116,6 +135,22 @@ class Table:
         return {who: n for who, n in self.players.items() if not self.seat(n).away}
 
     @property
+    def participants(self) -> dict[str, int]:
+        """The latest seat of each browser that has had one in this match."""
+        earlier = {person.browser: person.seat for person in self.former if person.seat is not None}
+        return earlier | self.browsers
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The nickname of each browser that belongs here, with a seat or without."""
+        seated = {who: self.seat(number).name for who, number in self.browsers.items()}
+        return {person.browser: person.name for person in self.former} | seated
+
+    @property
+    def among_friends(self) -> bool:
+        return self.mode == "private"
+
+    @property
     def against_computer(self) -> bool:
         """Whether only one person ever sat here."""
         return len(self.browsers) == 1
@@ -142,25 +177,55 @@ class Table:
             table = table.changing_seat(number, away=True)
         return table
 
+    def is_owner(self, seat: Seat, browser: str, name: str) -> bool:
+        """Among friends, a nickname in any letter case is the same person in another browser."""
+        namesake = self.among_friends and seat.name.casefold() == name.casefold()
+        return bool(seat.browser) and (seat.browser == browser or namesake)
+
+    def turns_of(self, browser: str) -> set[int]:
+        """The turns that a person played themselves, in whichever seats."""
+        turns = {
+            turn for person in self.former if person.browser == browser for turn in person.turns
+        }
+        if self.match and (number := self.browsers.get(browser)) is not None:
+            turns |= {*self.match.turns_of(number)} - {*self.seat(number).covered}
+        return turns
+
+    def remembering(self, people: Iterable[Former]) -> Self:
+        former = tuple(dict.fromkeys([*self.former, *people]))
+        return replace(self, former=former[-FORMER_PEOPLE:])
+
+    def vacating(self, number: int) -> Self:
+        """With a seat empty. Whoever had it is remembered, unless they only stood in a queue."""
+        seat, table = self.seats[number], self.with_seat(number, None)
+        if not seat or not seat.browser or not (self.match or self.among_friends):
+            return table
+        turns = tuple(sorted(self.turns_of(seat.browser)))
+        place = number if self.match else None
+        return table.remembering([Former(seat.name, seat.browser, place, turns)])
+
     def seating(self, number: int, browser: str, name: str) -> Self:
         """With a person in a seat. In mid-match they return to it, or take it over."""
-        if not self.match:
-            return self.with_seat(number, Seat(name, browser))
-        before = self.seat(number)
-        if before.browser and (before.browser == browser or before.name == name):
-            return self.changing_seat(number, browser=browser, left=False, away=False)
-        played = [turn for turn, mover in enumerate(self.match.movers) if mover == number]
-        return self.with_seat(number, Seat(name, browser, covered=tuple(played)))
+        before = self.seats[number]
+        if self.match and before and self.is_owner(before, browser, name):
+            seat = replace(before, browser=browser, left=False, away=False)
+        else:
+            seat = Seat(name, browser, covered=self.match.turns_of(number) if self.match else ())
+        table = self if before and before.browser == browser else self.vacating(number)
+        return table.with_seat(number, seat)
 
     def record(self) -> Record:
         """The record of a finished match."""
         assert self.match
-        players = [self._player(self.seat(number)) for number in range(len(self.seats))]
+        players = [self._player(number) for number in range(len(self.seats))]
         played = any(seat and (seat.covered or not seat.browser) for seat in self.seats)
         levels = [self.level] if self.level and played else []
         return Record(self.match.position.rules, self.match.deals, "match", players, levels)
 
-    def _player(self, seat: Seat) -> str:
-        name = f"human:{seat.name}" if seat.browser else seat.name
+    def _player(self, number: int) -> str:
+        seat = self.seat(number)
+        people = [*(person.name for person in self.former if person.seat == number), seat.name]
+        humans = " then ".join(f"human:{name}" for name, _ in groupby(people))
+        name = humans if seat.browser else seat.name
         knew_the_deals = seat.browser and self.mode == "daily" and not self.counted
         return f"assisted:{name}" if seat.hinted or seat.covered or knew_the_deals else name

@@ -7,9 +7,14 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from scopa_env import DealRecord, Move, Rules, format_cards, parse_cards
-from scopa_table.play.table import LEVELS, Match, Seat, Table
+from scopa_table.play.table import LEVELS, Former, Match, Seat, Table
 
-_SEATS = TypeAdapter(tuple[Seat | None, ...])
+# The fields that JSON does not hold as they are. Versions before 4 had only the first.
+_SEQUENCES: dict[str, TypeAdapter[Any]] = {
+    "seats": TypeAdapter(tuple[Seat | None, ...]),
+    "former": TypeAdapter(tuple[Former, ...]),
+    "excused": TypeAdapter(tuple[str, ...]),
+}
 
 
 # A table is stored after every move, and its finished deals are the same each time.
@@ -20,7 +25,7 @@ def _spelled(deal: DealRecord) -> dict[str, Any]:
 
 def encode(table: Table) -> str:
     fields = {key: value for key, value in vars(table).items() if key != "match"}
-    fields["seats"] = _SEATS.dump_python(table.seats)
+    fields |= {key: kind.dump_python(fields[key]) for key, kind in _SEQUENCES.items()}
     fields["deals"] = [_spelled(deal) for deal in table.match.deals] if table.match else []
     return json.dumps(fields)
 
@@ -34,7 +39,8 @@ def decode(text: str) -> Table:
         match = match.next_deal(deck) if match else Match.start(Rules(fields["game"]), deck)
         for move in deal["moves"]:
             match = match.play(Move.parse(move))
-    fields["seats"] = _SEATS.validate_python(fields["seats"])
+    for key in _SEQUENCES.keys() & fields.keys():
+        fields[key] = _SEQUENCES[key].validate_python(fields[key])
     # Version 1 stored no level.
     fields.setdefault("level", f"{fields['bot']}@1" if fields["bot"] in LEVELS else None)
     return Table(**fields, match=match)

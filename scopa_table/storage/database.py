@@ -148,8 +148,8 @@ def _unwritable(path: Path, cause: object) -> InputError:
     )
 
 
-VERSION = 3
-# Version 2 changed only what a row of `tables` holds, and the codec reads both kinds.
+VERSION = 4
+# Versions 2 and 4 changed only what a row of `tables` holds, and the codec reads every kind.
 _ADDED_IN_3 = (
     "ALTER TABLE tables ADD COLUMN closed REAL",
     "ALTER TABLE tables ADD COLUMN invite TEXT",

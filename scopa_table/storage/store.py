@@ -18,10 +18,12 @@ _PUT_AWAY = "open = 0 AND finished IS NULL"
 
 def shelve(database: sqlite3.Connection, table: Table) -> None:
     """List a table for each of its browsers. A list is then read without replaying any match."""
+    may_still_join = table.among_friends and table.stage != "over"
+    browsers = table.names if may_still_join else table.participants
     database.execute("DELETE FROM shelf WHERE table_id = ?", [table.id])
     database.executemany(
         "INSERT INTO shelf VALUES (?, ?, ?)",
-        [(who, table.id, json.dumps(summary(table, who))) for who in table.browsers],
+        [(who, table.id, json.dumps(summary(table, who))) for who in browsers],
     )
 
 
@@ -66,6 +68,16 @@ class Store:
             )
             shelve(database, table)
 
+    def unshelve(self, table: Table, browser: str) -> None:
+        """Store a match that was put away, and take it off one browser's list."""
+        with self._database as database:
+            database.execute(
+                "UPDATE tables SET content = ? WHERE id = ?", [encode(table), table.id]
+            )
+            database.execute(
+                "DELETE FROM shelf WHERE browser = ? AND table_id = ?", [browser, table.id]
+            )
+
     def delete(self, table: Table) -> None:
         with self._database as database:
             database.execute("DELETE FROM tables WHERE id = ?", [table.id])
@@ -96,7 +108,7 @@ class Store:
                 raise sqlite3.DataError(f"table {identity}: {error}") from None
 
     def open_tables(self) -> list[Table]:
-        return list(self._tables("open = 1"))
+        return list(self._tables("open = 1 ORDER BY rowid"))
 
     def records(self) -> Iterator[Record]:
         """Every finished match, the oldest first."""

@@ -43,8 +43,8 @@ def play(hall: Hall, client: Client, request: Play) -> None:
 
 def next_deal(hall: Hall, client: Client) -> None:
     room, seat = place_of(hall, client, "scored")
-    room.ready.add(seat)
-    back(hall, client)
+    room.arrive(client.browser)
+    hall.commit(room.table.changing_seat(seat, ready=True))
 
 
 def back(hall: Hall, client: Client) -> None:
@@ -102,9 +102,9 @@ def review(hall: Hall, client: Client, request: Finished) -> None:
     table = _finished(hall, client, request.id)
 
     async def errand() -> None:
-        found, seat = {"failed": True}, table.browsers[client.browser]
+        found = {"failed": True}
         try:
-            found = await find_better_moves(hall.bots.reviewer, table, seat)
+            found = await find_better_moves(hall.bots.reviewer, table, client.browser)
         except PlayerError as error:
             log.error("%s There is no review.", error)
         except Exception as error:
@@ -135,6 +135,7 @@ _ANSWERS: dict[str, Callable[..., None]] = {
     "private": seating.private,
     "join": seating.join,
     "resume": seating.resume,
+    "give_up": seating.give_up,
     "again": seating.again,
     "sit": seating.sit,
     "free": seating.free,

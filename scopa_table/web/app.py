@@ -24,8 +24,9 @@ from scopa_env.pictures import card_svg
 from scopa_table.play.limits import NICKNAME_LETTERS, Allowance
 from scopa_table.play.table import new_token
 from scopa_table.web.answers import answer
+from scopa_table.web.caretaker import Caretaker
 from scopa_table.web.client import Client
-from scopa_table.web.hall import Caretaker, Hall
+from scopa_table.web.hall import Hall
 
 COOKIE = "scopa_table"
 _POLICY_VIOLATION = 1008
@@ -92,9 +93,7 @@ class Door:
     async def _serve(self, socket: WebSocket, client: Client) -> str | None:
         """Serve a connection. Returns the reason to close it, or None if the browser closed it."""
         bots = {game: self._hall.bots.offered(game) for game in GAMES}
-        client.send(
-            "hello", bots=bots, nickname_letters=NICKNAME_LETTERS, kept_days=self._limits.kept_days
-        )
+        client.send("hello", bots=bots, nickname_letters=NICKNAME_LETTERS)
         self._hall.connect(client)
         jobs = (self._read(socket, client), self._write(socket, client), self._watch(client))
         tasks = [asyncio.create_task(job) for job in jobs]

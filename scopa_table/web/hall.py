@@ -6,22 +6,29 @@ no `await` in between. So nothing is acknowledged before it is stored, and no lo
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from secrets import compare_digest
 
 from scopa_table.bots.roster import Bots
-from scopa_table.play.clock import DAY_SECONDS, now, utc_day
+from scopa_table.play.clock import DAY_SECONDS, utc_day
 from scopa_table.play.dealer import Dealer
-from scopa_table.play.display import shown_to, summary
+from scopa_table.play.display import shown_to, way_back
 from scopa_table.play.limits import Limits, Refusal, log_failure
-from scopa_table.play.room import Party, Room
+from scopa_table.play.party import Party
+from scopa_table.play.room import Room
 from scopa_table.play.table import Table
 from scopa_table.storage.store import Store
 from scopa_table.web.client import Audience, Client
 
 _RETRY_SECONDS = 2
+
+
+def _why_unseated(table: Table) -> str:
+    if table.match:
+        return "seat_moved"
+    return "seat_taken" if table.among_friends else "queue_missed"
 
 
 class Hall:
@@ -39,6 +46,10 @@ class Hall:
         rooms, wanted = self.rooms.values(), invite.encode()
         return Party(r for r in rooms if compare_digest((r.table.invite or "").encode(), wanted))
 
+    def party_at(self, room: Room) -> Party:
+        """The party whose current room this is, or will be once it is open."""
+        return Party([*self.party(room.table.invite).finished, room])
+
     def check_space(self, client: Client) -> None:
         """Refuse a new table unless there is space, counting the one that the client gives up."""
         own = self.seated.get(client.browser)
@@ -55,6 +66,7 @@ class Hall:
         if room := self.seated.get(client.browser):
             room.arrive(client.browser)
             self.refresh(room)
+            self._tell_others(room)
         else:
             self.show_menu(client.browser)
             self.audience.catch_up(client.browser)
@@ -64,14 +76,15 @@ class Hall:
         if client.browser not in self.audience and (room := self.seated.get(client.browser)):
             room.depart(client.browser)
             self.refresh(room)
+            self._tell_others(room)
 
     def show_menu(self, browser: str) -> None:
         """To a browser without a seat: how its daily match stands, and where it can go back to."""
         if browser not in self.audience or browser in self.seated or browser == self._on_the_way:
             return
         kept = self.limits.kept_days * DAY_SECONDS
-        tables = [room.table for room in self.rooms.values() if room.welcomes(browser)]
-        unfinished = [summary(table, browser) for table in tables if table.stage != "over"]
+        rooms = [r for r in self.rooms.values() if browser in r.names and r.table.stage != "over"]
+        unfinished = [row for room in rooms if (row := way_back(self.party_at(room), browser))]
         unfinished += [
             row | {"until": row["time"] + kept} for row in self.store.unfinished(browser)
         ]
@@ -103,7 +116,7 @@ class Hall:
     def commit(self, table: Table, by: Client | None = None) -> None:
         """Make a table the current one of its id. One at which nobody sits is closed."""
         if not table.people:
-            self.close(self.rooms[table.id], table)
+            self.close(self.rooms[table.id], table, by)
             return
         self.store.save(table)
         room = self.rooms.get(table.id)
@@ -121,18 +134,19 @@ class Hall:
         self.refresh(room)
         if (stage, before) != (table.stage, table.people):
             self._tell_others(room)
-        reason = "queue_missed" if table.mode == "online" else "seat_taken"
-        for browser in lost - {by and by.browser}:
-            self.audience.explain(browser, reason, table.game)
+        self._explain(lost, _why_unseated(table), table, by)
+        if table.stage == "over" and stage != "over":
+            self._explain(table.participants, "ended_without_you", table)
 
     def _open(self, table: Table, address: str | None) -> Room:
         self.opened_this_hour[address] += 1
         room = self.rooms[table.id] = Room(table, self.limits, address)
         return room
 
-    def close(self, room: Room, table: Table) -> None:
+    def close(self, room: Room, table: Table, by: Client | None = None) -> None:
         """A match is deleted only if everybody gave it up, and a first daily attempt never."""
-        if table.match and (table.players or table.counted or table.stage == "over"):
+        kept = table.match and (table.players or table.counted or table.stage == "over")
+        if kept:
             self.store.put_away(table)
         else:
             self.store.delete(table)
@@ -142,13 +156,21 @@ class Hall:
             del self.seated[browser]
         self._tell_others(room)
         if table.stage != "over":
-            reason = "put_away" if table.match else "table_closed"
-            for browser in table.people:
+            self._explain(table.people, "put_away" if table.match else "table_closed", table, by)
+        if table.among_friends and not kept:
+            self._explain(room.names.keys() - room.table.people, "all_left", table)
+
+    def _explain(
+        self, browsers: Iterable[str], reason: str, table: Table, by: Client | None = None
+    ) -> None:
+        """To those on the menu, other than the one who brought it about."""
+        for browser in browsers:
+            if browser not in self.seated and browser != (by and by.browser):
                 self.audience.explain(browser, reason, table.game)
 
     def _tell_others(self, room: Room) -> None:
         """Update the menus that lead to a table, and the other tables of its invite."""
-        for browser in room.visitors:
+        for browser in room.names:
             self.show_menu(browser)
         for other in self.party(room.table.invite).rooms:
             if other is not room:
@@ -188,41 +210,3 @@ class Hall:
         if seat.browser:
             room.dozing.add(number)
         self.commit(replace(table, match=match.play(move)))
-
-
-_ROUND_SECONDS = 1
-_FORGETTING_SECONDS = 60
-_HOUR_SECONDS = 3600
-
-
-class Caretaker:
-    """Does what time brings: closes idle tables, deletes old matches, and begins a new day."""
-
-    def __init__(self, hall: Hall) -> None:
-        self._hall, self._day = hall, utc_day()
-        self._forgot = self._hour_began = now()
-
-    async def work(self) -> None:
-        while True:
-            await asyncio.sleep(_ROUND_SECONDS)
-            try:
-                self.do_round()
-            except Exception as error:
-                log_failure("close idle tables", error)
-                await asyncio.sleep(_FORGETTING_SECONDS)
-
-    def do_round(self) -> None:
-        hall = self._hall
-        oldest = now() - hall.limits.idle
-        for room in [room for room in hall.rooms.values() if room.changed < oldest]:
-            hall.close(room, room.table)
-        if now() > self._forgot + _FORGETTING_SECONDS:
-            hall.store.forget_old_matches(hall.limits)
-            self._forgot = now()
-        if now() > self._hour_began + _HOUR_SECONDS:
-            hall.opened_this_hour.clear()
-            self._hour_began = now()
-        if self._day != utc_day():
-            self._day = utc_day()
-            for browser in hall.audience.clients:
-                hall.show_menu(browser)

@@ -71,6 +71,11 @@ class Resume(_Message):
     name: AnyName = ""
 
 
+class GiveUp(_Message):
+    type: Literal["give_up"]
+    id: str
+
+
 class Sit(_Message):
     """About a seat of the lobby: take it, or clear it."""
 
@@ -99,7 +104,8 @@ class Plain(_Message):
     type: Literal["start", "again", "leave", "next", "back", "hint", "board", "ping"]
 
 
-Request = Solo | Daily | Online | Private | Join | Resume | Sit | Play | Matches | Finished | Plain
+_AboutSeats = Solo | Daily | Online | Private | Join | Resume | GiveUp | Sit
+Request = _AboutSeats | Play | Matches | Finished | Plain
 _REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
 
 

@@ -16,7 +16,8 @@ from scopa_table.play import clock
 from scopa_table.play.limits import Limits
 from scopa_table.storage import database
 from scopa_table.storage.store import Store
-from scopa_table.web.hall import Caretaker, Hall
+from scopa_table.web.caretaker import Caretaker
+from scopa_table.web.hall import Hall
 from scopa_table.web.server import listen, make_server
 from tests.helpers import deck_with
 

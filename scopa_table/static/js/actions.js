@@ -11,11 +11,9 @@ export function wish() {
   return { game, bot: bots[game].includes(preferences.bot) ? preferences.bot : bots[game][0] };
 }
 
-/** `deed` names the question and its button. The server says whether anything is at stake. */
-export function afterAsking(deed, proceed, decline) {
-  if (state.sending) return;
-  if (state.table?.leaving) openDialog("question", { deed, proceed, decline });
-  else proceed();
+/** `deed` names the question and its button, `stay` the other button, and `cost` the warning. */
+function ask(deed, stay, proceed, cost) {
+  if (!state.sending) openDialog("question", { deed, stay, proceed, cost });
 }
 
 export function withName(title, type, fields, more) {
@@ -30,20 +28,31 @@ export const playOnline = () => withName("play_online", "online", { game: wish()
 export const queueAgain = (game) => named("online", { game });
 export const inviteFriends = () => withName("invite_friends", "private", wish());
 export const resume = ({ id }) => named("resume", { id });
+export const giveUp = ({ id }) =>
+  ask("give_up", "keep_match", () => request("give_up", { id }), "off_the_menu");
 
 export function playDaily() {
   const note = { new: "first_attempt", waiting: "daily_goes_on", done: "practice" };
   withName("daily", "daily", {}, { note: note[state.menu.daily.state] });
 }
 
-export const leaving = () => (state.table?.stage === "waiting" ? "leave_table" : "leave_match");
-export const leave = () => afterAsking(leaving(), () => request("leave"));
+/** The server says whether anything is at stake. */
+export function leave() {
+  const { leaving, stage } = state.table;
+  const proceed = () => request("leave");
+  if (!leaving) proceed();
+  else if (stage === "waiting") ask("leave_table", "keep_waiting", proceed);
+  else ask("leave_match", "keep_playing", proceed);
+}
 
-/** Against the computer, the same game again. After any other, the menu offers the choice. */
+/** The same game again, with the same company. Where that cannot be, the menu offers the choice. */
 export function newGame() {
   const { table } = state;
-  if (!table) playComputer(wish());
-  else if (table.mode === "solo") afterAsking("start_anew", () => playComputer(table));
-  else if (table.mode === "private" && table.stage === "over") request("again");
+  if (!table) return playComputer(wish());
+  const over = table.stage === "over";
+  if (table.mode === "solo") {
+    if (over) playComputer(table);
+    else ask("start_anew", "keep_playing", () => playComputer(table), "match_is_lost");
+  } else if (over && table.mode !== "daily") request("again");
   else leave();
 }

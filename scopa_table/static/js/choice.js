@@ -21,6 +21,12 @@ function fitting(tapped, all) {
   return tapped.reduceRight((kept, card) => (fit([card, ...kept]) ? [card, ...kept] : kept), []);
 }
 
+/** The picked card's ways, or else those of every card. */
+const openWays = (card) => (card ? state.table.ways[card] : Object.values(state.table.ways).flat());
+
+/** The taps that count now. The others are kept, since they may fit the next card that is picked. */
+export const askedFor = () => fitting(state.tapped, openWays(state.choice?.card));
+
 /** Of the ways that hold the taps, the first of those most like the cards that are marked. */
 function closest(all, tapped, marked) {
   const likeness = all.map((way) =>
@@ -33,9 +39,8 @@ export function pickCard(card) {
   if (!mayPlay()) return;
   if (!card) return update({ choice: null, tapped: [] });
   const all = state.table.ways[card];
-  const tapped = fitting(state.tapped, all);
   const hinted = state.hint?.card === card ? all[state.hint.way] : [];
-  update({ choice: { card, way: closest(all, tapped, hinted) }, tapped });
+  update({ choice: { card, way: closest(all, fitting(state.tapped, all), hinted) } });
 }
 
 export function pickWay(way) {
@@ -57,11 +62,12 @@ export function tapHandCard(card) {
     hand puts the picked one back. */
 export function tapTableCard(card) {
   const picked = ways().some((way) => way.includes(card)) && state.choice.card;
-  const all = picked ? ways() : Object.values(state.table.ways).flat();
+  const all = openWays(picked);
   if (!mayPlay() || !all.some((way) => way.includes(card))) return;
-  const others = state.tapped.filter((other) => other !== card);
-  const tapped = state.tapped.includes(card) ? others : fitting([...others, card], all);
-  update({ choice: picked ? { card: picked, way: closest(all, tapped, taken()) } : null, tapped });
+  const without = (cards) => cards.filter((other) => other !== card);
+  const tapped = askedFor().includes(card) ? without(askedFor()) : [...without(state.tapped), card];
+  const way = closest(all, fitting(tapped, all), taken());
+  update({ choice: picked ? { card: picked, way } : null, tapped });
 }
 
 export function confirm() {

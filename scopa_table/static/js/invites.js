@@ -1,33 +1,35 @@
 // The link to a table: following it, and passing it on.
 
-import { afterAsking, leaving, withName } from "./actions.js";
+import { withName } from "./actions.js";
 import { button } from "./controls.js";
 import { h } from "./dom.js";
+import { clearHash } from "./history.js";
 import { t } from "./language.js";
+import { prefer, preferences } from "./preferences.js";
 import { notify, state } from "./state.js";
 
 // The token follows the "#", which browsers send to no server and proxies cannot log.
-const linkTo = (invite) => new URL(`#invite=${invite}`, location.href).href;
-const invited = () => location.hash.match(/^#invite=([\w-]{1,64})/)?.[1];
+const hashOf = (invite) => `#invite=${invite}`;
+const linkTo = (invite) => new URL(hashOf(invite), location.href).href;
 
-const forgetInvite = () => history.replaceState(null, "", location.pathname);
+export const forgetInvite = () => prefer({ invite: null });
 
-let refused;
-
-/** A table that is full now may not be later, so a reload tries again. */
-export function inviteRefused(reason) {
-  if (reason === "no_invite") forgetInvite();
-  refused = invited();
+/** The address holds the invite while this is asked, so a reload asks again. */
+export function offerInvite() {
+  const { invite } = preferences;
+  const decline = () => state.table && notify("invite_waits");
+  withName("invited", "join", { invite }, { hash: hashOf(invite), decline });
 }
 
-/** The invite stays in the address until it is used or turned down, so a reload keeps it. */
+/** An invite is kept until it is used or turned down. Meanwhile the menu offers it. */
 export function followInvite() {
-  const invite = invited();
-  if (!invite || state.table === undefined) return;
-  if (state.table?.invite === invite) return forgetInvite();
-  if (invite === refused) return;
-  const join = () => withName("invited", "join", { invite }, { decline: forgetInvite });
-  afterAsking(leaving(), join, forgetInvite);
+  if (state.table === undefined) return;
+  const invite = location.hash.match(/^#invite=([\w-]{1,64})/)?.[1];
+  if (invite) prefer({ invite });
+  if (preferences.invite && preferences.invite === state.table?.invite) {
+    forgetInvite();
+    clearHash();
+  } else if (invite) offerInvite();
 }
 
 async function copyLink() {

@@ -13,6 +13,13 @@ export function t(key, ...values) {
 
 export const listOf = (words) => new Intl.ListFormat(language()).format(words);
 
+/** To one decimal place at most. */
+export const decimal = (number, options) =>
+  number.toLocaleString(language(), { maximumFractionDigits: 1, ...options });
+
+/** A sentence about some people, if there are any. */
+export const about = (key, names = []) => names.length > 0 && t(key, listOf(names), names.length);
+
 /** The browser's own way of writing dates, if that is in the page's language. */
 const locale = () => (navigator.language.startsWith(language()) ? navigator.language : language());
 

@@ -4,7 +4,8 @@ import { queueAgain } from "./actions.js";
 import { fetchPack } from "./cards.js";
 import { playAgainIfLost, takeHint } from "./choice.js";
 import { connect } from "./connection.js";
-import { followInvite, inviteRefused } from "./invites.js";
+import { onHistory } from "./history.js";
+import { followInvite, forgetInvite } from "./invites.js";
 import { onKey } from "./keyboard.js";
 import { drawPage } from "./page.js";
 import { show } from "./playback.js";
@@ -35,7 +36,7 @@ const ANSWERS = {
     if (menu) update({ menu });
     show(table);
     if (isElsewhere) moved();
-    if ((isElsewhere || justConnected) && !state.dialog) followInvite();
+    if (isElsewhere || justConnected) followInvite();
     justConnected = false;
   },
   unseated({ reason, game }) {
@@ -44,7 +45,7 @@ const ANSWERS = {
     notify("queued_again");
   },
   refused({ reason }) {
-    if (state.sending === "join") inviteRefused(reason);
+    if (state.sending === "join" && reason === "no_invite") forgetInvite();
     update({ played: null, askedForHint: false });
     notify(reason);
   },
@@ -62,6 +63,7 @@ fetchPack();
 connect((message) => ANSWERS[message.type]?.(message));
 ignoreEchoes();
 addEventListener("keydown", onKey);
+addEventListener("popstate", onHistory);
 addEventListener("hashchange", followInvite);
 addEventListener("resize", () => update());
 setInterval(() => state.table?.deadline && update(), 1000);

@@ -2,6 +2,7 @@
 
 import { drawDialog } from "./dialogs/frame.js";
 import { h, patch } from "./dom.js";
+import { keepHistory } from "./history.js";
 import { language, t } from "./language.js";
 import { gliding } from "./motion.js";
 import { felt } from "./screens/felt.js";
@@ -34,4 +35,6 @@ export function drawPage() {
   );
   fitStrip();
   drawDialog(alerts());
+  // One dialog may close and another open in the same moment.
+  queueMicrotask(keepHistory);
 }

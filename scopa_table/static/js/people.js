@@ -12,6 +12,12 @@ export function seatName(table, number) {
   return table.seats[number].bot ? BOT_NAMES[number] : table.seats[number].name;
 }
 
+/** Who makes a seat's moves, which may be a bot in a person's place. null stands for the reader. */
+export function moverName(table, number) {
+  const name = number === table.seat ? null : seatName(table, number);
+  return table.seats[number].stand_in ? t("bot_of", name) : name;
+}
+
 export const isPractice = ({ mode, counted }) => mode === "daily" && !counted;
 
 export const sideOf = (seat) => seat % 2;

@@ -3,7 +3,7 @@
 import { isOnTurn } from "./choice.js";
 import { sideOf } from "./people.js";
 import { preferences } from "./preferences.js";
-import { NEW_TURN, state, update } from "./state.js";
+import { NEW_TURN, notify, state, update } from "./state.js";
 import { expectEcho } from "./taps.js";
 
 export const PACES = { slow: 1.6, normal: 1, fast: 0.5 };
@@ -27,7 +27,7 @@ const pause = (ms) => new Promise((go) => setTimeout(go, ms * (PACES[preferences
 function* framesOfPlay(before, after) {
   const play = after.plays.at(-1);
   const own = play.seat === after.seat;
-  const waiting = { ...before, ways: {}, deadline: null };
+  const waiting = { ...before, seats: after.seats, ways: {}, deadline: null };
   if (!own) yield [waiting, MS.turn];
 
   const landed = {
@@ -59,8 +59,15 @@ function settled(before, after) {
   return { ...after, table: [...new Set([...stayed, ...after.table])] };
 }
 
+function announceLeavers(before, after) {
+  if (!after?.table || after.stage === "over" || before?.id !== after.id) return;
+  const leaver = after.seats.find((seat, number) => seat.left && !before.seats[number]?.left);
+  if (leaver) notify("has_left_a_bot_plays", leaver.name);
+}
+
 function draw(table) {
   const before = state.table;
+  announceLeavers(before, table);
   // News of the other players does not disturb a move that is being put together.
   const sameTurn = isOnTurn(table) && before?.id === table.id && before.turn === table.turn;
   if (before?.id !== table?.id || before?.stage !== table?.stage) expectEcho();

@@ -18,6 +18,7 @@ export const preferences = {
   bot: "medium",
   pace: "normal",
   name: "",
+  invite: null, // one that has been neither used nor turned down
   ...stored(),
 };
 

@@ -33,7 +33,8 @@ export function takeReview(review) {
 
 /** An answer that was on its way when the connection dropped is lost. */
 export function askAgain() {
-  if (["board", "matches"].includes(state.dialog?.kind)) send(state.dialog.kind);
+  if (state.dialog?.kind === "board") send("board");
+  if (state.dialog?.kind === "matches" && !state.matches) send("matches");
   if (state.review?.awaited) send("review", { id: state.review.id });
 }
 

@@ -3,7 +3,7 @@
 /** What is known of a turn when it begins. */
 export const NEW_TURN = {
   choice: null, // the card picked, and which of its ways
-  tapped: [], // the table cards that the player has asked for
+  tapped: [], // the table cards that the player has tapped, the latest last
   played: null, // the move that was sent
   askedForHint: false,
   hint: null, // a card, and which of its ways

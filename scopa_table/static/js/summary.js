@@ -21,6 +21,6 @@ export function summary(match, note, ...buttons) {
     { key: match.id },
     h("div", null, h("b", null, title(match)), h("p.note", null, note)),
     match.score && h("strong", null, match.score.join("–")),
-    h("div.buttons", null, buttons),
+    buttons.length > 0 && h("div.buttons", null, buttons),
   );
 }

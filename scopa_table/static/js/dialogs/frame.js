@@ -33,9 +33,15 @@ element.oncancel = (event) => {
 // A browser may close it all the same. The event comes late, when another may be open already.
 element.onclose = () => element.open || drawDialog();
 
+let shown = null;
+const places = new WeakMap(); // how far each dialog was scrolled when another took its place
+
 /** `alert` is shown here while the dialog is open, since that covers the page. */
 export function drawDialog(alert) {
   const { dialog } = state;
+  const before = shown;
+  shown = dialog;
+  if (before && before !== dialog) places.set(before, element.scrollTop);
   if (!dialog) {
     element.close();
     patch(element, []);
@@ -46,4 +52,5 @@ export function drawDialog(alert) {
   const heading = h("header", null, h("h2", { id: "dialog-title" }, t(title)), close);
   patch(element, [h(`div.paper.${dialog.kind}`, { key: title }, heading, body), alert]);
   if (!element.open) element.showModal();
+  if (before !== dialog) element.scrollTop = places.get(dialog) ?? 0;
 }

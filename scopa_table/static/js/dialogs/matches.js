@@ -12,7 +12,7 @@ function line(match) {
   return summary(
     match,
     `${t(score[0] > score[1] ? "was_won" : "was_lost")} · ${localTime(1000 * time)}`,
-    button("review", () => showReview(id, state.dialog)),
+    button("review", () => showReview(id, state.dialog), { focus: id === state.review?.id }),
     button("download", () => download(id)),
   );
 }

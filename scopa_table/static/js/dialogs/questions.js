@@ -1,4 +1,4 @@
-// What is asked before going on: a nickname, or whether to leave a table.
+// What is asked before going on: a nickname, or whether to leave a table or a match.
 
 import { button, mainButton } from "../controls.js";
 import { h } from "../dom.js";
@@ -6,17 +6,21 @@ import { t } from "../language.js";
 import { prefer, preferences } from "../preferences.js";
 import { closeDialog, dismissDialog, state } from "../state.js";
 
-export function question({ deed, proceed }) {
-  const { table, offer } = state;
+/** By default the warning follows the table, which others may join or leave meanwhile. */
+export function question({ deed, stay, proceed, cost = state.table?.leaving }) {
   function agree() {
     closeDialog();
     proceed();
   }
-  const stay = table?.stage === "waiting" ? "keep_waiting" : "keep_playing";
   const answers = [button(stay, dismissDialog, { focus: true }), mainButton(deed, agree)];
-  // It follows the table, which others may join or leave while the question is open.
-  const cost = table?.leaving && h("p", null, t(table.leaving, offer.kept_days));
-  return { title: `${deed}_question`, body: [cost, h("div.buttons", null, answers)] };
+  const body = [cost && h("p", null, t(cost)), h("div.buttons", null, answers)];
+  return { title: `${deed}_question`, body };
+}
+
+/** What becomes of the present table, for someone who is invited to another. */
+function whatIsLeft({ leaving, stage }) {
+  if (leaving) return `${t("you_leave_this_table")} ${t(leaving)}`;
+  return t(["playing", "scored"].includes(stage) ? "match_waits" : "you_leave_this_table");
 }
 
 export function nickname({ title, proceed, note = "nickname_is_shown" }) {
@@ -37,13 +41,20 @@ export function nickname({ title, proceed, note = "nickname_is_shown" }) {
     maxlength: state.offer.nickname_letters,
     value: preferences.name,
   });
+  const { table } = state;
   const body = h(
     "form",
     { onsubmit: submit },
+    table && h("p", null, whatIsLeft(table)),
     h("label", { for: "nickname" }, t("your_nickname")),
     field,
     h("p.note", null, t(note)),
-    h("div.buttons", null, mainButton("go_on", null, { type: "submit" })),
+    h(
+      "div.buttons",
+      null,
+      table && button("later", dismissDialog),
+      mainButton("go_on", null, { type: "submit" }),
+    ),
   );
   return { title, body };
 }

@@ -1,4 +1,4 @@
-// The rules in words, the keys, and the pace of play.
+// The pace of play, the rules in words, and the keys.
 
 import { options } from "../controls.js";
 import { h } from "../dom.js";
@@ -20,11 +20,11 @@ export function rules() {
   return {
     title: "rules",
     body: [
+      h("h3", null, t("pace")),
+      options("pace", Object.keys(PACES), preferences.pace, (pace) => prefer({ pace })),
       t("rules_text").map(section),
       h("h3", null, t("keyboard")),
       h("dl", null, t("keys").map(key)),
-      h("h3", null, t("pace")),
-      options("pace", Object.keys(PACES), preferences.pace, (pace) => prefer({ pace })),
     ],
   };
 }

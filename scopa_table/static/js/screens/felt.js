@@ -2,6 +2,7 @@
 
 import { back, picture, spoken } from "../cards.js";
 import {
+  askedFor,
   askForHint,
   focusPicked,
   mayPlay,
@@ -14,7 +15,7 @@ import { button } from "../controls.js";
 import { h } from "../dom.js";
 import { t } from "../language.js";
 import { state } from "../state.js";
-import { prompt } from "./prompt.js";
+import { countdown, prompt } from "./prompt.js";
 import { seat } from "./seats.js";
 
 const SPARKS = 14;
@@ -30,7 +31,7 @@ function tableCard(table, card) {
   const played = table.showing?.card === card;
   const marked = (table.showing?.taken ?? table.leftover?.cards ?? taken()).includes(card);
   const offered = ways().length > 1 && ways().some((way) => way.includes(card));
-  const tapped = state.tapped.includes(card);
+  const tapped = askedFor().includes(card);
   return playable(card, played ? table.showing.seat : table.dealer, {
     is: { played, marked, offered, tapped, idle: taken().length > 0 && !marked && !offered },
     "aria-disabled": !mayPlay(),
@@ -99,6 +100,6 @@ export function felt(table) {
       { key: "hand", role: "group", "aria-label": t("hand"), is: { active: mayPlay() } },
       table.hand.map((card) => handCard(table, card)),
     ),
-    seat(table, table.seat, hint),
+    seat(table, table.seat, hint, table.to_move === table.seat && countdown(table)),
   );
 }

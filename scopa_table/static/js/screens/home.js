@@ -1,12 +1,21 @@
 // The menu.
 
-import { inviteFriends, playComputer, playDaily, playOnline, resume, wish } from "../actions.js";
+import {
+  giveUp,
+  inviteFriends,
+  playComputer,
+  playDaily,
+  playOnline,
+  resume,
+  wish,
+} from "../actions.js";
 import { picture } from "../cards.js";
 import { button, mainButton, options } from "../controls.js";
 import { h } from "../dom.js";
-import { endOfDay, localTime, t } from "../language.js";
+import { forgetInvite, offerInvite } from "../invites.js";
+import { about, endOfDay, localTime, t } from "../language.js";
 import { levelName } from "../people.js";
-import { prefer } from "../preferences.js";
+import { prefer, preferences } from "../preferences.js";
 import { showBoard } from "../results.js";
 import { state } from "../state.js";
 import { summary } from "../summary.js";
@@ -16,24 +25,47 @@ const FAN = ["1B", "9S", "7D", "10C", "1D"];
 const panel = (title, ...content) => h("section.paper", null, h("h2", null, t(title)), content);
 const buttons = (...all) => h("div.buttons", null, all);
 
-function wayBack(match) {
-  const note = match.until ? t("kept_until", localTime(1000 * match.until)) : t("still_open");
+const isTodays = ({ counted, day }) => counted && day === state.menu.daily.day;
+
+/** A table that is open: who is there, and the way back or why there is none. */
+function openTable(match) {
+  const company = about("at_the_table", match.present) || t("nobody_at_the_table");
+  if (match.full) return summary(match, `${company} ${t("no_seat_left")}`);
   return summary(
     match,
-    note,
-    mainButton(match.until ? "go_on" : "go_back", () => resume(match)),
+    company,
+    mainButton("go_back", () => resume(match)),
   );
 }
 
-/** Why the last seat was lost, and the matches that wait. Today's daily one has its own panel. */
-function unfinished({ daily, unfinished: all }) {
-  const matches = all.filter(({ counted, day }) => !counted || day !== daily.day);
-  if (!matches.length && !state.unseated) return null;
+function keptMatch(match) {
+  return summary(
+    match,
+    t("kept_until", localTime(1000 * match.until)),
+    mainButton("go_on", () => resume(match)),
+    !isTodays(match) && button("give_up", () => giveUp(match)),
+  );
+}
+
+function invitation() {
+  const answers = buttons(mainButton("join", offerInvite), button("decline", forgetInvite));
+  return h("li", { key: "invitation" }, h("b", null, t("invited")), answers);
+}
+
+/** Why the last seat was lost, and all that waits: the most pressing first. */
+function unfinished({ unfinished: all }) {
+  const kept = all.filter(({ until }) => until).sort((a, b) => isTodays(b) - isTodays(a));
+  const lines = [
+    ...(preferences.invite ? [invitation()] : []),
+    ...all.filter(({ until }) => !until).map(openTable),
+    ...kept.map(keptMatch),
+  ];
+  if (!lines.length && !state.unseated) return null;
   return h(
     "section.paper.unfinished",
     { key: "unfinished", "aria-label": t("unfinished") },
     state.unseated && h("p", { role: "status" }, t(state.unseated)),
-    matches.length > 0 && h("ul.summaries", null, matches.map(wayBack)),
+    lines.length > 0 && h("ul.summaries", null, lines),
   );
 }
 

@@ -4,14 +4,17 @@ import { request } from "../connection.js";
 import { button, mainButton } from "../controls.js";
 import { h } from "../dom.js";
 import { invitation } from "../invites.js";
-import { listOf, t } from "../language.js";
+import { about, listOf, t } from "../language.js";
 import { levelName, sideOf } from "../people.js";
 import { secondsLeft } from "../playback.js";
+
+/** Offline, in their seat here or at the final score of the match before. */
+const isAway = (table, number) => table.seats[number]?.away || table.held_away.includes(number);
 
 function noteOn(table, number) {
   const person = table.seats[number];
   if (number === table.seat) return "you";
-  if (person?.away) return "away";
+  if (isAway(table, number)) return "away";
   if (number in table.held_for) return "at_the_score";
   return table.invite && (person ? "swap" : "sit_here");
 }
@@ -32,7 +35,7 @@ function chair(table, number) {
   const free = () => request("free", { seat: number });
   return [
     h("button.chair", props, h("b", null, name), note && h("small", null, t(note))),
-    movable && person?.away && button("free_the_seat", free, { key: `free ${number}` }),
+    movable && isAway(table, number) && button("free_the_seat", free, { key: `free ${number}` }),
   ];
 }
 
@@ -47,7 +50,7 @@ function team(table, side) {
   );
 }
 
-/** Friends who still look at the last match's score are waited for, and then named. */
+/** Those who still look at the last match's score are waited for, and then named. */
 function startButton(table, free, expected) {
   const start = () => request("start");
   if (!expected.length) return mainButton(free ? "start_with_bots" : "start", start);
@@ -60,16 +63,19 @@ function startButton(table, free, expected) {
   );
 }
 
-function status({ seats }, free, expected) {
-  const absent = seats.flatMap((seat) => (seat?.away ? seat.name : []));
+function status({ seats, held_for: held }, free) {
+  const expected = Object.values(held);
   if (free > expected.length) return t("waiting_for_players", free);
-  const names = [...expected, ...absent];
+  const names = [...expected, ...seats.flatMap((seat) => (seat?.away ? seat.name : []))];
   return names.length ? t("waiting_for", listOf(names)) : t("all_here");
 }
 
 export function lobby(table) {
   const free = table.seats.filter((seat) => !seat).length;
-  const expected = Object.values(table.held_for);
+  const expected = Object.entries(table.held_for).flatMap(([number, name]) =>
+    isAway(table, Number(number)) ? [] : name,
+  );
+  const declined = about("have_left", table.declined);
   return h(
     "main.middle",
     { key: "lobby" },
@@ -77,7 +83,7 @@ export function lobby(table) {
       "section.paper.lobby",
       null,
       h("h2", null, t(table.game)),
-      h("p", { role: "status" }, status(table, free, expected)),
+      h("p", { role: "status" }, declined && `${declined} `, status(table, free)),
       h("div.teams", null, team(table, 0), h("i", null, t("versus")), team(table, 1)),
       table.invite && invitation(table.invite),
       h("div.buttons", null, startButton(table, free, expected)),

@@ -6,14 +6,20 @@ import { request } from "../connection.js";
 import { mainButton } from "../controls.js";
 import { h } from "../dom.js";
 import { t } from "../language.js";
-import { seatName } from "../people.js";
+import { moverName } from "../people.js";
 import { secondsLeft } from "../playback.js";
 import { state } from "../state.js";
 
 const HURRY_SECONDS = 20;
 
+function turnOfAnother(table) {
+  const { name, left, stand_in: covered } = table.seats[table.to_move];
+  if (covered) return t(left ? "has_left_a_bot_plays" : "bot_plays_for", name);
+  return t("turn_of", moverName(table, table.to_move));
+}
+
 function narration(table) {
-  const who = (seat) => (seat === table.seat ? null : seatName(table, seat));
+  const who = (seat) => moverName(table, seat);
   const { showing, leftover } = table;
   if (leftover) return t("leftover", who(leftover.seat));
   if (showing) {
@@ -21,7 +27,7 @@ function narration(table) {
     return t(showing.taken.length ? "takes" : "lays", ...words) + (table.cheer ? " Scopa!" : "");
   }
   if (table.seats[table.seat].away) return t("stand_in");
-  if (table.to_move !== table.seat) return t("turn_of", who(table.to_move));
+  if (table.to_move !== table.seat) return turnOfAnother(table);
   if (!state.choice) return t(state.askedForHint ? "thinking" : "your_turn");
   // Beside the ways there is no room to name many cards.
   const many = ways().length > 1 && taken().length > 2;
@@ -47,10 +53,11 @@ function way(cards, number) {
   );
 }
 
-function countdown(table) {
+/** On one's own turn the strip may be full, so the countdown is then beside one's name. */
+export function countdown(table) {
   const seconds = secondsLeft(table);
   const urgent = seconds > 0 && seconds <= HURRY_SECONDS;
-  return urgent && h("span.countdown", { role: "timer", title: t("countdown") }, seconds);
+  return urgent && h("span.countdown", { role: "timer" }, t("bot_in", seconds));
 }
 
 /** One row that slides. Where it does not fit, arrows step through it. */
@@ -95,6 +102,6 @@ export function prompt(table) {
     state.choice &&
       mainButton(taken().length ? "take" : "lay", confirm, { "aria-disabled": !mayPlay() }),
     away && mainButton("back", () => request("back")),
-    countdown(table),
+    table.to_move !== table.seat && countdown(table),
   );
 }

@@ -5,8 +5,9 @@ import { picture } from "../cards.js";
 import { request } from "../connection.js";
 import { button, mainButton } from "../controls.js";
 import { h } from "../dom.js";
-import { listOf, t } from "../language.js";
+import { about, t } from "../language.js";
 import { isPractice, sideOf, sides } from "../people.js";
+import { secondsLeft } from "../playback.js";
 import { download, showBoard, showReview } from "../results.js";
 
 function primiera({ primiera: sum, primiera_cards: best }) {
@@ -67,26 +68,36 @@ function verdict(table) {
   ];
 }
 
-function rematch({ names, started }) {
-  const text = t(started ? "playing_again" : "want_to_play_again", listOf(names), names.length);
-  return h("p.rematch", { role: "status" }, text);
+function whereTheOthersAre({ rematch, away, left }) {
+  const sentences = [
+    about(rematch?.started ? "playing_again" : "want_to_play_again", rematch?.names),
+    about("are_away", away),
+    about("have_left", left),
+  ].filter(Boolean);
+  const props = { role: "status", is: { rematch } };
+  return sentences.length > 0 && h("p.company", props, sentences.join(" "));
 }
 
 function afterMatch(table) {
   const first = { focus: true, is: { main: true, wide: true } };
   return [
-    table.rematch && rematch(table.rematch),
+    whereTheOthersAre(table),
     table.mode === "daily"
       ? button("leaderboard", showBoard, first)
-      : button(table.mode === "online" ? "new_game" : "play_again", newGame, first),
+      : button("play_again", newGame, first),
     button("review", () => showReview(table.id)),
     button("download", () => download(table.id)),
   ];
 }
 
 function afterDeal(table) {
-  if (table.seats[table.seat].ready) return h("p", { role: "status" }, t("waiting_for_others"));
-  return mainButton("next_deal", () => request("next"), { focus: true });
+  const seconds = secondsLeft(table);
+  return [
+    seconds > 0 && h("p.company", { key: "timer", role: "timer" }, t("next_deal_in", seconds)),
+    table.seats[table.seat].ready
+      ? h("p", { role: "status" }, t("waiting_for_others"))
+      : mainButton("next_deal", () => request("next"), { focus: true }),
+  ];
 }
 
 export function scoresheet(table) {

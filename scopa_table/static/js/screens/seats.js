@@ -8,10 +8,16 @@ import { levelName, seatName, sideOf } from "../people.js";
 // Play goes anticlockwise.
 const PLACES = { 2: ["south", "north"], 4: ["south", "east", "north", "west"] };
 
+function noteOn({ bot, name, away, left, stand_in: covered }) {
+  if (bot) return t("bot", levelName(name));
+  if (covered) return t(left ? "left_bot" : "away_bot");
+  return away && t("away");
+}
+
 function plate(table, number) {
   const person = table.seats[number];
   const name = seatName(table, number);
-  const note = person.bot ? t("bot", levelName(person.name)) : person.away && t("away");
+  const note = noteOn(person);
   const dealer = { title: t("dealer"), role: "img", "aria-label": t("dealer") };
   return h(
     "div.plate",
