@@ -30,7 +30,10 @@ class Reader:
 
 
 class Party:
-    """The rooms of one invite, the oldest first. Some may read a final score as others sit down."""
+    """The rooms of one invite. Some people may still read a final score while others sit down.
+
+    Rooms whose matches are over must come in the order in which those ended.
+    """
 
     def __init__(self, rooms: Iterable[Room] = ()) -> None:
         self.rooms = list(rooms)

@@ -108,7 +108,8 @@ class Store:
                 raise sqlite3.DataError(f"table {identity}: {error}") from None
 
     def open_tables(self) -> list[Table]:
-        return list(self._tables("open = 1 ORDER BY rowid"))
+        """Those that are over come last, in the order in which they ended."""
+        return list(self._tables("open = 1 ORDER BY finished"))
 
     def records(self) -> Iterator[Record]:
         """Every finished match, the oldest first."""

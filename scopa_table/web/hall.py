@@ -131,6 +131,8 @@ class Hall:
         lost = before.keys() - table.people.keys()
         for browser in lost:
             del self.seated[browser]
+            if browser not in room.names:
+                self.show_menu(browser)
         self.refresh(room)
         if (stage, before) != (table.stage, table.people):
             self._tell_others(room)

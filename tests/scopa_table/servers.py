@@ -8,6 +8,7 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -77,17 +78,40 @@ class Server:
         self._loop = asyncio.get_running_loop()
         await server.serve([self._listener])
 
+    def _do(self, deed):
+        async def on_the_loop():
+            deed()
+
+        asyncio.run_coroutine_threadsafe(on_the_loop(), self._loop).result(PATIENCE)
+
     def pass_time(self, seconds):
         """Move the clock, and let the server notice."""
 
-        async def move():
+        def move():
             caretaker = Caretaker(self.hall)
             clock.time.ahead += seconds
             caretaker.do_round()
             for room in self.hall.rooms.values():
                 self.hall.refresh(room)
 
-        asyncio.run_coroutine_threadsafe(move(), self._loop).result(PATIENCE)
+        self._do(move)
+
+    def play_out(self, *visitors):
+        """Finish the match at their table in one step."""
+
+        def finish():
+            table = self.hall.rooms[identity].table
+            while table.stage != "over":
+                if table.stage == "scored":
+                    table = self.hall.dealer.dealt(table)
+                match = table.match
+                table = replace(table, match=match.play(match.position.legal_moves[0]))
+            self.hall.commit(table)
+
+        identity = visitors[0].catch_up()["id"]
+        self._do(finish)
+        for visitor in visitors:
+            visitor.catch_up()
 
     def cut_off(self, *visitors):
         """Close their connections, and wait until the server knows."""

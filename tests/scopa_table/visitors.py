@@ -92,6 +92,11 @@ class Visitor:
                 self.wait(lambda table: table["stage"] == "playing")
         return table
 
+    def ways_back(self):
+        """The lines of the menu's unfinished matches."""
+        self.catch_up()
+        return self.menu["unfinished"]
+
     def board(self):
         self.send("board")
         return self.receive("board")["days"]
@@ -131,6 +136,14 @@ def seat_friends(friends, game, bot="easy"):
     for guest in guests:
         guest.catch_up()
     return friends
+
+
+def meet_online(strangers, game):
+    for number, stranger in enumerate(strangers):
+        stranger.ask("online", game=game, name=f"P{number}")
+    for stranger in strangers:
+        stranger.catch_up()
+    return strangers
 
 
 def play_deal(friends):

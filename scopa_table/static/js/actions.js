@@ -16,7 +16,7 @@ function ask(deed, stay, proceed, cost) {
   if (!state.sending) openDialog("question", { deed, stay, proceed, cost });
 }
 
-export function withName(title, type, fields, more) {
+function withName(title, type, fields, more) {
   const proceed = (name) => request(type, { ...fields, name });
   if (!state.sending) openDialog("nickname", { title, proceed, ...more });
 }

@@ -1,24 +1,37 @@
 // The link to a table: following it, and passing it on.
 
-import { withName } from "./actions.js";
+import { request } from "./connection.js";
 import { button } from "./controls.js";
 import { h } from "./dom.js";
 import { clearHash } from "./history.js";
 import { t } from "./language.js";
 import { prefer, preferences } from "./preferences.js";
-import { notify, state } from "./state.js";
+import { notify, openDialog, state } from "./state.js";
 
 // The token follows the "#", which browsers send to no server and proxies cannot log.
 const hashOf = (invite) => `#invite=${invite}`;
 const linkTo = (invite) => new URL(hashOf(invite), location.href).href;
 
-export const forgetInvite = () => prefer({ invite: null });
+// From the question until "Later" or the server's answer. A lost connection then asks again.
+let asking = false;
+
+export function forgetInvite() {
+  asking = false;
+  prefer({ invite: null });
+}
+
+function postpone() {
+  asking = false;
+  if (state.table) notify("invite_waits");
+}
 
 /** The address holds the invite while this is asked, so a reload asks again. */
-export function offerInvite() {
+export function offerInvite(note) {
   const { invite } = preferences;
-  const decline = () => state.table && notify("invite_waits");
-  withName("invited", "join", { invite }, { hash: hashOf(invite), decline });
+  const proceed = (name) => request("join", { invite, name });
+  const hash = hashOf(invite);
+  asking = true;
+  openDialog("nickname", { title: "invited", proceed, decline: postpone, note, hash });
 }
 
 /** An invite is kept until it is used or turned down. Meanwhile the menu offers it. */
@@ -29,7 +42,14 @@ export function followInvite() {
   if (preferences.invite && preferences.invite === state.table?.invite) {
     forgetInvite();
     clearHash();
-  } else if (invite) offerInvite();
+  } else if (invite || asking) offerInvite();
+}
+
+export function inviteRefused(reason) {
+  asking = false;
+  if (reason === "no_invite") forgetInvite();
+  if (reason === "name_taken") offerInvite(reason);
+  else notify(reason);
 }
 
 async function copyLink() {

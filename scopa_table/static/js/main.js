@@ -5,7 +5,7 @@ import { fetchPack } from "./cards.js";
 import { playAgainIfLost, takeHint } from "./choice.js";
 import { connect } from "./connection.js";
 import { onHistory } from "./history.js";
-import { followInvite, forgetInvite } from "./invites.js";
+import { followInvite, inviteRefused } from "./invites.js";
 import { onKey } from "./keyboard.js";
 import { drawPage } from "./page.js";
 import { show } from "./playback.js";
@@ -45,9 +45,9 @@ const ANSWERS = {
     notify("queued_again");
   },
   refused({ reason }) {
-    if (state.sending === "join" && reason === "no_invite") forgetInvite();
     update({ played: null, askedForHint: false });
-    notify(reason);
+    if (state.sending === "join") inviteRefused(reason);
+    else notify(reason);
   },
   notice: ({ reason }) => notify(reason),
   hint: takeHint,
@@ -64,6 +64,6 @@ connect((message) => ANSWERS[message.type]?.(message));
 ignoreEchoes();
 addEventListener("keydown", onKey);
 addEventListener("popstate", onHistory);
-addEventListener("hashchange", followInvite);
+addEventListener("hashchange", ({ newURL }) => new URL(newURL).hash && followInvite());
 addEventListener("resize", () => update());
 setInterval(() => state.table?.deadline && update(), 1000);

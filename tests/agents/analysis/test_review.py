@@ -55,6 +55,57 @@ def test_a_review_finds_the_scopa_that_was_passed_up_and_is_exact_at_the_end():
         assert seat.mean_loss == pytest.approx(np.mean(losses))
 
 
+def passing_up_a_scopa(score):
+    start = Position.parse(
+        f"scopa; match; score {score}; hands 10S 5C 4C / 9B 9C 9S; table 7D 1C 1S 1B"
+    )
+    return Record.starting_at(start, [Move("4C")])
+
+
+@pytest.mark.filterwarnings("ignore:This agent was trained")
+@pytest.mark.parametrize("score", ["0-0", "10-0", "0-10"])
+def test_a_scopa_that_was_passed_up_is_a_mistake_at_any_score(score):
+    review = agents.review(passing_up_a_scopa(score), "master:8:medium")
+    [verdict] = review.seats[0].mistakes
+    assert verdict.best == Move("10S", "7D 1C 1S 1B")
+    if score == "10-0":
+        assert 0 <= verdict.loss < 0.05
+        assert verdict.best_margin - verdict.margin >= 1
+        lost = f"{verdict.best_margin - verdict.margin:.2f} points"
+        assert lost in str(review)
+        assert f"Loss: {lost}" in review.html()
+
+
+class Stated(First):
+    """It knows the values of 4C, of 5C and of the scopa, in a match and in a deal."""
+
+    def __init__(self, **values):
+        self.stated = values
+
+    def values(self, view):
+        return dict(zip(view.legal_moves, self.stated[view.episode], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("match", "deal", "best", "margins"),
+    [
+        ((0.99, 0.99, 1.0), (0, 0, 1), "10S", (0, 1)),
+        ((0.02, 0.02, 0.03), (0, 0, 1), "10S", (0, 1)),
+        ((0.99, 0.99, 0.99), (0, 0, 0.4), None, None),
+        ((0.60, 0.60, 0.63), (0, 0, 1), None, None),  # The match is open.
+        ((0.99, 0.90, 0.95), (0, 0, 1), None, None),  # The point would risk the match.
+        ((0.99, 0.99, 0.95), (0, 0.6, 1), "5C", (0, 0.6)),
+        ((0.90, 0.99, 0.90), (0, 0, 1), "5C", (None, None)),
+    ],
+)
+def test_points_count_once_a_match_is_all_but_decided_unless_they_risk_it(
+    match, deal, best, margins
+):
+    review = agents.review(passing_up_a_scopa("0-0"), Stated(match=match, deal=deal))
+    found = [(str(v.best.card), (v.margin, v.best_margin)) for v in review.seats[0].mistakes]
+    assert found == ([(best, margins)] if best else [])
+
+
 class Noisy(First):
     def values(self, view):
         noise = np.random.default_rng(self.roll()).normal(size=len(view.legal_moves))
@@ -75,7 +126,7 @@ def test_a_match_is_reviewed_deal_by_deal_for_one_seat():
         ::2
     ]
     assert [seat.seat for seat in review.seats] == [1]
-    assert "a mistake loses 5.0% or more" in str(review)
+    assert "loses 5.0% or more, or 0.50 points once a side is 85% sure to win" in str(review)
 
 
 @pytest.mark.filterwarnings("ignore:This agent was trained")

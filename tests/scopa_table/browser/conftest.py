@@ -54,7 +54,8 @@ def browse(browser, server, opened):
         page.add_init_script(path=Path(__file__).with_name("rigging.js"))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda m: "WebSocket" in m.text or faults.append(m.text))
-        page.on("request", lambda r: server.url in r.url or faults.append(r.url))
+        site = url.partition("#")[0]
+        page.on("request", lambda r: site in r.url or faults.append(r.url))
         page.goto(url)
         return page
 

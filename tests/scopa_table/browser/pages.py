@@ -10,6 +10,7 @@ from tests.scopa_table.visitors import Visitor
 
 IN_A_BROWSER = [pytest.mark.slow, pytest.mark.browser]
 MARKUP = "<img src=x><b>Bo"
+MISTAKE = {"chance": 0.05, "decided": 0.85, "points": 0.5}  # for a stand-in's review
 
 
 def phone(width, height):
@@ -21,6 +22,10 @@ PHONE = phone(360, 640)
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
+
+
+def dialog(page):
+    return page.get_by_role("dialog")
 
 
 def give_name(page, name):

@@ -4,36 +4,37 @@ import re
 
 from playwright.sync_api import expect
 
+from scopa_table.play.limits import Limits
 from tests.scopa_table.browser.pages import (
     IN_A_BROWSER,
     MARKUP,
+    MISTAKE,
     PHONE,
     against_a_friend,
     button,
     cards,
+    dialog,
     give_name,
     hold,
     invite,
     line,
+    phone,
+    play_by_keys,
     room_of,
     saved_record,
     wear,
 )
 from tests.scopa_table.servers import A_DAY, HOUR, TWO_WAYS, until
-from tests.scopa_table.visitors import play_match, seat_friends
+from tests.scopa_table.visitors import meet_online, play_deal, play_match, seat_friends
 
 pytestmark = IN_A_BROWSER
-
-
-def dialog(page):
-    return page.get_by_role("dialog")
 
 
 def test_a_finished_match_keeps_its_review_and_record(
     browse, server, visit, downloads, monkeypatch
 ):
-    async def review(_, table, seat):
-        return {"choices": table.match.turn, "moves": []}
+    async def review(_, table, browser):
+        return {"choices": table.match.turn, "moves": [], "mistake": MISTAKE}
 
     monkeypatch.setattr("scopa_table.web.answers.find_better_moves", review)
     ada, other = visit(server), visit(server)
@@ -87,8 +88,6 @@ def test_the_daily_button_follows_the_match_and_the_day_ends_in_local_time(brows
     button(page, "Play today’s match").click()
     give_name(page, "Ada")
     button(page, "Menu").click()
-    expect(dialog(page)).to_contain_text("kept for 30 days")
-    button(page, "Leave the match").click()
     button(page, "Continue today’s match").click()
     page.keyboard.press("Enter")
     page.wait_for_selector(".felt")
@@ -127,7 +126,7 @@ def test_an_invite_survives_a_slip_of_the_host_and_a_reload_of_the_guest(browse)
     expect(host.locator("[data-seat='1']")).to_contain_text("Free seat")
 
 
-def test_whoever_leaves_has_a_way_back_and_the_last_is_told_the_truth(browse, server, opened):
+def test_whoever_leaves_has_a_way_back_and_the_others_are_told(browse, server, visit, opened):
     page = browse(**PHONE)
     friend = against_a_friend(page, server, opened, TWO_WAYS)
     button(page, "Link").tap()
@@ -136,11 +135,110 @@ def test_whoever_leaves_has_a_way_back_and_the_last_is_told_the_truth(browse, se
     button(page, "Menu").tap()
     expect(dialog(page)).to_contain_text("A bot will play on")
     button(page, "Leave the match").tap()
+    expect(page.get_by_role("listitem")).to_contain_text("Bruno is at the table.")
+    server.cut_off(friend)
+    expect(page.get_by_role("listitem")).to_contain_text("Nobody is at the table")
     button(page, "Back to the table").tap()
     page.wait_for_selector(".felt")
-    friend.ask("leave")
+    visit(server, friend.token).ask("leave")
+    expect(page.get_by_role("alert")).to_have_text("Bruno has left. A bot plays in that seat.")
+    expect(page.locator(".north .plate small")).to_have_text("Left · bot plays")
+    hold(page, ".north .plate.turn")
+    play_by_keys(page)
+    expect(page.get_by_role("status")).to_have_text("Bruno has left. A bot plays in that seat.")
+    hold(page, ".played")
+    expect(page.get_by_role("status")).to_contain_text("Bruno’s bot ")
+
+
+def test_the_host_whose_seat_was_freed_comes_back_or_is_told_why_not(browse, server, visit):
+    host, friend, newcomer = (visit(server) for _ in range(3))
+    token = host.ask("private", game="scopa", bot="easy", name="Ada")["invite"]
+    friend.ask("join", invite=token, name="Bruno")
+    server.cut_off(host)
+    friend.ask("free", seat=0)
+    friend.ask("start")
+    page = wear(browse(**PHONE), host)
+    expect(page.get_by_role("status")).to_contain_text("Your seat was given up")
+    button(page, "Back to the table").tap()
     button(page, "Menu").tap()
-    expect(dialog(page)).to_contain_text("Everyone else has left")
+    button(page, "Leave the match").tap()
+    page.wait_for_selector(".home")
+    newcomer.ask("join", invite=token, name="Carla")
+    expect(page.get_by_role("listitem")).to_contain_text("every seat has been taken")
+    expect(button(page, "Back to the table")).to_have_count(0)
+
+
+def test_menu_keeps_a_match_against_the_computer_and_the_daily_one_is_in_sight(
+    browse, server, visit
+):
+    visitor = visit(server)
+    visitor.ask("daily", name="Ada")
+    visitor.ask("solo", game="scopa", bot="easy")
+    hand = visitor.wait_for_turn()["hand"]
+    page = wear(browse(**phone(390, 720)), visitor)
+    button(page, "Menu").tap()
+    daily, solo = (page.get_by_role("listitem").nth(number) for number in (0, 1))
+    expect(daily).to_contain_text("Daily deals")
+    expect(daily.get_by_role("button")).to_be_in_viewport(ratio=1)
+    button(solo, "Continue").tap()
+    page.wait_for_selector(".hand.active")
+    assert cards(page, ".hand .playable") == hand
+    button(page, "Menu").tap()
+    button(solo, "Give up").tap()
+    button(dialog(page), "Give up").tap()
+    expect(page.get_by_role("listitem")).to_have_count(1)
+
+
+def test_an_invitation_during_a_game_is_seen_and_waits_on_the_menu(browse, server, visit):
+    host, guest = visit(server), visit(server)
+    token = host.ask("private", game="scopa", bot="easy", name="Ada")["invite"]
+    guest.ask("solo", game="scopa", bot="easy")
+    page = wear(browse(**PHONE), guest)
+    page.wait_for_selector(".felt")
+    page.goto(f"{server.url}#invite={token}")
+    expect(dialog(page)).to_contain_text("You are invited")
+    expect(dialog(page)).to_contain_text("this match waits on the menu")
+    button(page, "Later").tap()
+    expect(page.get_by_role("alert")).to_have_text("The invitation waits on the menu.")
+    page.wait_for_function("() => !location.hash")
+    page.reload()
+    button(page, "Menu").tap()
+    button(page, "Join").tap()
+    give_name(page, "ada")
+    expect(dialog(page)).to_contain_text("Someone at that table has this nickname")
+    give_name(page, "Bruno")
+    button(page, "Menu").tap()
+    page.wait_for_selector(".home")
+    expect(page.get_by_role("listitem")).to_contain_text(["Ada is at the table", "Scopa · Easy"])
+    expect(button(page, "Join")).to_have_count(0)
+
+
+def test_each_countdown_says_what_it_leads_to(browse, server, visit):
+    friends = seat_friends([visit(server), visit(server)], "scopa")
+    page = wear(browse(**PHONE), friends[0])
+    page.wait_for_selector(".felt")
+    server.pass_time(Limits().turn - 20)
+    expect(page.get_by_role("timer")).to_have_text(re.compile(r"A bot takes over in \d+ s"))
+    play_deal(friends)
+    friends[1].ask("next")
+    expect(page.get_by_role("timer")).to_have_text(re.compile(r"The next deal begins in \d+ s"))
+
+
+def test_strangers_play_again(browse, server, visit):
+    strangers = meet_online([visit(server), visit(server)], "scopa")
+    server.play_out(*strangers)
+    visit(server).ask("online", game="scopa", name="Third")
+    first, second = (wear(browse(**PHONE), stranger) for stranger in strangers)
+    button(first, "Play again").tap()
+    expect(second.get_by_role("status")).to_have_text("P0 wants to play again.")
+    expect(first.get_by_role("status")).to_have_text("Waiting for P1…")
+    button(second, "Play again").tap()
+    expect(first.locator(".north .plate b")).to_have_text("P1")
+    expect(button(first, "Link")).to_have_count(0)
+    server.play_out(*strangers)
+    second.wait_for_selector(".verdict")
+    button(second, "Menu").tap()
+    expect(first.get_by_role("status")).to_have_text("P1 has left.")
 
 
 def test_each_friend_sees_who_is_ready_to_play_again(browse, server, visit):
@@ -156,6 +254,16 @@ def test_each_friend_sees_who_is_ready_to_play_again(browse, server, visit):
     button(second, "Play again").tap()
     button(first, "Start").tap()
     expect(second.locator(".north .plate b")).to_have_text("P0")
+
+    server.play_out(*friends)
+    second.close()
+    friends[1].close()
+    expect(first.get_by_role("status")).to_have_text("P1 is away.")
+    button(first, "Play again").tap()
+    expect(first.locator("[data-seat='1']")).to_have_text("P1Away")
+    expect(button(first, "Start with bots")).to_be_enabled()
+    button(first, "Free this seat").tap()
+    expect(first.locator("[data-seat='1']")).to_contain_text("Free seat")
 
 
 def test_someone_who_was_offline_joins_the_queue_again(browse, server, visit):

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scopa_env import Position, Rules, parse_cards
+from scopa_table.play.limits import Limits
 from tests.scopa_table.browser.pages import (
     IN_A_BROWSER,
     button,
@@ -16,7 +17,7 @@ from tests.scopa_table.browser.pages import (
     tap,
     wear,
 )
-from tests.scopa_table.visitors import play_deal, play_match, seat_friends
+from tests.scopa_table.visitors import play_deal, seat_friends
 
 pytestmark = IN_A_BROWSER
 
@@ -32,13 +33,23 @@ FAULTS = """([selector, least]) => [...document.querySelectorAll(selector)].flat
   const faults = {
     outside: left < 0 || top < 0 || right > innerWidth + 0.5 || bottom > innerHeight + 0.5,
     covered: !edges.every(([x, y]) => part.contains(document.elementFromPoint(x, y))),
-    clipped: part.matches("p, .button") &&
+    clipped: part.matches("p, .button, .plate small") &&
       (part.scrollWidth > part.clientWidth + 1 || part.scrollHeight > part.clientHeight + 1),
     small: Math.min(width, height) < least,
   };
   const name = part.ariaLabel ?? part.innerText;
   return Object.keys(faults).filter((key) => faults[key]).map((key) => `${name}: ${key}`);
 })"""
+# The least distance between the primiera's badge and one of its values.
+ROOM_AROUND_A_BADGE = """() => {
+  const cell = document.querySelector("[data-line=primiera] td > div");
+  const badge = cell.appendChild(Object.assign(document.createElement("b"), { innerText: "+1" }));
+  badge.className = "points";
+  const values = [...cell.querySelectorAll("small")].map((value) => value.getBoundingClientRect());
+  const room = badge.getBoundingClientRect().top - Math.max(...values.map(({ bottom }) => bottom));
+  badge.remove();
+  return room;
+}"""
 
 
 def faults(page, selector, least=0):
@@ -113,14 +124,33 @@ def test_the_score_sheet_shows_its_totals_and_the_way_on(browse, server, visit, 
             visitor.finish_match()
     elif ending == "deal":
         play_deal(seat_friends([visitor, friend], "scopa"))
+        friend.ask("next")
     else:
-        play_match(seat_friends([visitor, friend], "scopa"))
+        *_, gone, leaver = seat_friends([visitor, friend, visit(server), visit(server)], "scopone")
+        server.play_out(visitor)
         friend.ask("again")
+        leaver.ask("leave")
+        server.cut_off(gone)
     page = wear(browse(**phone(*SIZES[0])), visitor)
     page.wait_for_selector(".scoresheet")
     for screen in every_screen(page):
         parts = ".scoresheet :is(h2, p, th, tfoot td), .button"
         assert faults(page, parts) == [], screen
+        assert page.evaluate(ROOM_AROUND_A_BADGE) >= 1, screen
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_the_countdown_and_the_notes_on_the_seats_fit(browse, server, visit, seat):
+    *friends, leaver = seat_friends([visit(server) for _ in range(3)], "scopone_classico")
+    lay_out(server, "scopone_classico", LARGEST)
+    leaver.ask("leave")
+    page = wear(browse(**phone(*SIZES[0])), friends[seat])
+    if seat == 0:
+        tap(page, "10C")
+    server.pass_time(Limits().turn - 20)
+    page.wait_for_selector(".countdown")
+    for screen in every_screen(page):
+        assert faults(page, ".countdown, .prompt p, .plate small") == [], screen
 
 
 def test_the_lobby_shows_its_seats_its_link_and_the_start(browse, server, visit):

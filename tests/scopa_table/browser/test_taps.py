@@ -27,6 +27,8 @@ pytestmark = IN_A_BROWSER
 SMALLEST = phone(320, 568)
 # Seat 0's 9B takes either four with either five, and its 3S and 2C take nothing.
 FOUR_WAYS = "9B 3S 2C 8D 8C 8S 4D 4C 5D 5S"
+# The same table. Its 10C takes both fives, and its 8B both fours.
+THREE_TAKERS = "9B 10C 8B 8D 8C 8S 4D 4C 5D 5S"
 
 
 @pytest.fixture
@@ -73,6 +75,20 @@ def test_taps_add_up_in_every_order(seated):
     assert first_move(friend) == ("9B", {"4D", "5S"})
 
 
+def test_a_card_that_is_picked_on_the_way_loses_no_tap(browse, server, opened):
+    page = browse(**SMALLEST)
+    against_a_friend(page, server, opened, THREE_TAKERS)
+    for way in ["4C", "5S"], ["4D", "5D"]:
+        for order in permutations(["10C", *way]):
+            tap(page, *order, "9B")
+            assert marked(page) == set(cards(page, ".tapped")) == set(way), order
+            page.keyboard.press("Escape")
+    tap(page, "4C", "5S", "10C")
+    assert (marked(page), cards(page, ".tapped")) == ({"5D", "5S"}, ["5S"])
+    tap(page, "8B", "9B")
+    assert marked(page) == {"4C", "5S"}
+
+
 @pytest.mark.parametrize("clicked", [".way >> nth=3", ".table [data-card='5S']"])
 def test_enter_plays_after_a_click_on_a_way_or_a_table_card(browse, server, opened, clicked):
     page = browse()
@@ -106,6 +122,8 @@ def test_a_late_hint_leaves_the_pick_alone(alone):
     line(page, "through")
     expect(page.locator("[data-card='9B'] .tip")).to_have_text("Hint")
     expect(page.get_by_role("alert")).to_contain_text("Hint: the knight of clubs takes the four")
+    notice, score = (page.locator(part).bounding_box() for part in (".alerts p", ".score"))
+    assert notice["y"] >= score["y"] + score["height"]
     assert cards(page, ".picked") == ["3S"]
     tap(page, "9B")
     assert marked(page) == {"4C", "5S"}
@@ -155,9 +173,9 @@ def test_the_second_tap_of_a_double_does_not_land_on_the_next_screen(alone, serv
     page.wait_for_selector(".scoresheet")
     pressed = presses(page)
     double_tap(page, button(page, "Next deal"), lambda: page.wait_for_selector(".felt"))
-    double_tap(page, button(page, "Menu"), lambda: page.wait_for_selector("dialog[open]"))
-    double_tap(page, button(page, "Leave the match"), lambda: page.wait_for_selector(".home"))
-    assert pressed() == ["Next deal", "Menu", "Leave the match"]
+    double_tap(page, button(page, "Menu"), lambda: page.wait_for_selector(".home"))
+    double_tap(page, button(page, "Give up"), lambda: page.wait_for_selector("dialog[open]"))
+    assert pressed() == ["Next deal", "Menu", "Give up"]
 
 
 @pytest.mark.parametrize("name", ["Play", "Play again"])

@@ -11,9 +11,14 @@ from scopa_table.storage import database
 from scopa_table.storage.database import export
 from tests.helpers import SAMPLES
 from tests.scopa_table.servers import DAY, stored
-from tests.scopa_table.visitors import seat_friends
+from tests.scopa_table.visitors import names, seat_friends
 
 FILE = Path("data", database.FILE)
+# Ada's daily score and her hand, the score of B and C, and that of E and F.
+FACTS = {
+    "table_v3_running": (50, ["4S", "9S"], [1, 2], [11, 5]),
+    "table_v4": (220, ["3B", "8C"], [3, 1], [11, 4]),
+}
 
 
 @pytest.fixture
@@ -80,6 +85,42 @@ def test_a_stored_server_opens_with_its_matches_scores_and_invites(serve, visit,
     assert visit(server).ask("join", invite=dario.table["invite"], name="Friend")["seat"] == 1
 
 
+@pytest.mark.parametrize("name", ["table_v3_running", "table_v4"])
+def test_a_server_that_was_stopped_at_every_stage_goes_on_from_there(serve, visit, name):
+    """The first is as 0.2.0 wrote it, and the second as 0.3.0 did.
+
+    Ada has finished the day's match and plays another. B and C read a deal's points, and Dario
+    waits for a friend. E and F met online, and their match is over. So is that of G, who wants to
+    play again, and H. I plays Scopone, which J has left. In version 4, K has taken J's seat,
+    and X has freed that of Y.
+    """
+    FILE.parent.mkdir()
+    shutil.copyfile(SAMPLES / f"{name}.sqlite", FILE)
+    serve().close()
+    server = serve()
+    ada, b, c, dario, e, f, g, h, i, j = (visit(server, letter * 32) for letter in "ABCDEFGHIJ")
+
+    [row] = ada.board()[0]["rows"]
+    stored_facts = (row["score"], ada.table["hand"], b.table["score"], e.table["score"])
+    assert stored_facts == FACTS[name]
+    ada.finish_match()
+    assert len(ada.matches()["rows"]) == 2
+    assert b.table["seats"][0]["ready"] == (name == "table_v4")
+    b.ask("next")
+    c.send("next")
+    assert c.wait(lambda table: table["stage"] == "playing")["deal"] == 2
+    assert visit(server).ask("join", invite=dario.table["invite"], name="Friend")["seat"] == 1
+    e.ask("again")
+    assert names(f.ask("again")) == ["Elsa", "Fabio"]
+    assert g.catch_up()["held_for"] == {"1": "P1"}
+    assert names(h.ask("again")) == ["P0", "P1"]
+    assert j.ask("resume", id=j.ways_back()[0]["id"], name="J")["id"] == i.table["id"]
+    if name == "table_v4":
+        assert j.table["seat"] == 2
+        assert server.hall.rooms[i.table["id"]].table.former[0].turns == (1,)
+        assert visit(server, "X" * 32).table["held_for"] == {}
+
+
 @pytest.mark.usefixtures("sample")
 def test_an_upgrade_that_fails_changes_nothing(serve):
     execute("UPDATE tables SET content = '{}' WHERE finished NOT NULL")
@@ -111,7 +152,7 @@ def test_a_running_match_is_not_exported(server, visit):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda: execute("PRAGMA user_version = 4"), "has version 4.*Upgrade"),
+        (lambda: execute("PRAGMA user_version = 5"), "has version 5.*Upgrade"),
         (lambda: execute("PRAGMA application_id = 7"), "not a database of scopa-table"),
         (lambda: FILE.write_text("my notes"), "not a database of scopa-table"),
         (lambda: FILE.write_bytes(FILE.read_bytes()[:6000]), "damaged.*Restore a backup"),
@@ -153,7 +194,7 @@ def test_only_its_owner_can_read_the_database():
         assert FILE.stat().st_mode & 0o077 == 0
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_copy_is_kept_before_an_upgrade_and_only_then(version):
     FILE.parent.mkdir()
     shutil.copyfile(SAMPLES / f"table_v{version}.sqlite", FILE)

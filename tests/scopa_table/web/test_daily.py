@@ -112,7 +112,7 @@ def test_a_match_begun_before_midnight_is_finished_for_its_own_day(server, visit
     server.pass_time(11.5 * HOUR)
     before = visitor.ask("daily", name="Ada")
     server.pass_time(HOUR)
-    assert visitor.catch_up()["leaving"] == "daily_waits"
+    assert visitor.catch_up()["leaving"] is None
     visitor.ask("leave")
     server.pass_time(days_away * A_DAY + HOUR)
     visitor.catch_up()

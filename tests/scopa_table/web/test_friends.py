@@ -1,8 +1,7 @@
-"""Lobbies, late arrivals, the way back, and playing again."""
+"""Lobbies, late arrivals, and coming from another browser."""
 
 import pytest
 
-from scopa_table.play.limits import Limits
 from tests.scopa_table.visitors import names, play_match, seat_friends
 
 
@@ -13,13 +12,6 @@ def lobby(server, visit):
     invite = ada.ask("private", game="scopa", bot="easy", name="Ada")["invite"]
     bruno.ask("join", invite=invite, name="Bruno")
     return ada, bruno, invite
-
-
-@pytest.fixture
-def finished(server, visit):
-    friends = seat_friends([visit(server), visit(server)], "scopa")
-    play_match(friends)
-    return *friends, friends[0].table["invite"]
 
 
 def test_a_seat_can_be_freed_only_while_its_owner_is_offline(server, visit, lobby):
@@ -33,11 +25,35 @@ def test_a_seat_can_be_freed_only_while_its_owner_is_offline(server, visit, lobb
     assert names(bruno.ask("resume", id=way_back["id"], name="Bruno")) == ["Ada", "Bruno"]
 
 
-def test_a_friend_gets_their_lobby_seat_from_another_browser(server, visit, lobby):
-    _, bruno, invite = lobby
-    assert visit(server).refused("join", invite=invite, name="Bruno") == "full"
+@pytest.mark.parametrize("game", ["scopa", "scopone"])
+@pytest.mark.parametrize("stage", ["waiting", "playing", "over"])
+def test_a_nickname_in_any_letter_case_finds_its_seat_from_another_browser(
+    server, visit, game, stage
+):
+    ada, bruno, other_browser = (visit(server) for _ in range(3))
+    invite = ada.ask("private", game=game, bot="easy", name="Ada")["invite"]
+    bruno.ask("join", invite=invite, name="Niccolò")
+    if stage != "waiting":
+        ada.ask("start")
+    if stage == "over":
+        server.play_out(ada)
+        ada.ask("again")
+    else:
+        assert other_browser.refused("join", invite=invite, name="NICCOLÒ") == "name_taken"
     server.cut_off(bruno)
-    assert visit(server).ask("join", invite=invite, name="Bruno")["seat"] == 1
+    table = other_browser.ask("join", invite=invite, name="NICCOLÒ")
+    people = [seat["name"].casefold() for seat in table["seats"] if seat and not seat["bot"]]
+    assert (table["seat"], people, table.get("held_for", {})) == (1, ["ada", "niccolò"], {})
+
+
+def test_a_stranger_with_the_same_nickname_is_another_person(server, visit):
+    first, second = visit(server), visit(server)
+    for visitor in first, second:
+        visitor.ask("online", game="scopa", name="Ada")
+    server.play_out(first, second)
+    assert first.ask("again")["held_for"] == {"1": "Ada"}
+    assert visit(server).ask("online", game="scopa", name="Ada")["id"] != first.table["id"]
+    assert second.ask("again")["id"] == first.table["id"]
 
 
 def test_a_newcomer_gets_the_seat_of_someone_gone_but_not_of_someone_reloading(serve, visit):
@@ -72,35 +88,9 @@ def test_in_mid_match_only_its_nickname_gets_the_seat_of_someone_offline(server,
     server.pass_time(60)
     assert other_browser.refused("join", invite=invite, name="Carla") == "full"
     assert other_browser.ask("join", invite=invite, name="P1")["hand"] == bruno.table["hand"]
-    assert visit(server, bruno.token).table is None
-
-
-@pytest.mark.parametrize("by", ["join", "resume"])
-def test_someone_who_left_comes_back_by_the_link_or_the_menu(server, visit, by):
-    ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
-    hand = bruno.table["hand"]
-    bruno.ask("leave")
-    [way_back] = bruno.menu["unfinished"]
-    assert way_back["others"] == ["P0"]
-    fields = {"invite": ada.table["invite"]} if by == "join" else {"id": way_back["id"]}
-    assert bruno.ask(by, name="P1", **fields)["hand"] == hand
-
-
-def test_no_way_back_is_offered_to_a_seat_that_a_newcomer_has_taken(server, visit):
-    ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
-    bruno.ask("leave")
-    assert visit(server).ask("join", invite=ada.table["invite"], name="Carla")["seat"] == 1
-    bruno.catch_up()
-    assert bruno.menu["unfinished"] == []
-
-
-def test_a_table_of_strangers_has_a_way_back_for_its_own_people_only(server, visit):
-    ada, bruno = visit(server), visit(server)
-    ada.ask("online", game="scopa", name="Ada")
-    identity = bruno.ask("online", game="scopa", name="Bruno")["id"]
-    bruno.ask("leave")
-    assert visit(server).refused("resume", id=identity, name="Bruno") == "gone"
-    assert bruno.ask("resume", id=identity)["seat"] == 1
+    assert visit(server, bruno.token).told("unseated") == ["seat_moved"]
+    server.play_out(ada)
+    assert ada.record().players == ("human:P0", "human:P1")
 
 
 def test_each_is_told_what_their_leaving_really_does(lobby):
@@ -111,49 +101,4 @@ def test_each_is_told_what_their_leaving_really_does(lobby):
     bruno.ask("join", invite=invite, name="Bruno")
     assert ada.ask("start")["leaving"] == "bot_takes_over"
     bruno.ask("leave")
-    assert ada.catch_up()["leaving"] == "last_to_leave"
-    ada.ask("leave")
-    bruno.catch_up()
-    assert bruno.menu["unfinished"] == ada.menu["unfinished"] == []
-    assert ada.ask("solo", game="scopa", bot="easy")["leaving"] == "match_is_lost"
-
-
-def test_play_again_is_shown_to_the_others_and_keeps_their_seats(server, visit, finished):
-    ada, bruno, invite = finished
-    table = bruno.ask("again")
-    assert (names(table), table["held_for"], table["leaving"]) == (
-        [None, "P1"],
-        {"0": "P0"},
-        None,
-    )
-    assert ada.catch_up()["rematch"] == {"names": ["P1"], "started": False}
-    assert bruno.refused("start") == "friends_expected"
-    assert visit(server).refused("join", invite=invite, name="Carla") == "full"
-    assert names(ada.ask("again")) == ["P0", "P1"]
-    assert bruno.ask("start")["stage"] == "playing"
-
-
-def test_a_friend_who_lingers_can_be_left_behind_and_follow_later(server, finished):
-    ada, bruno, _ = finished
-    bruno.ask("again")
-    server.pass_time(Limits().reading)
-    assert names(bruno.ask("start")) == ["easy", "P1"]
-    assert ada.catch_up()["rematch"]["started"]
-    assert names(ada.ask("again")) == ["P0", "P1"]
-
-
-def test_a_friend_who_leaves_the_final_score_is_not_waited_for(finished):
-    ada, bruno, _ = finished
-    bruno.ask("again")
-    ada.ask("leave")
-    assert bruno.catch_up()["held_for"] == {}
-    assert bruno.ask("start")["stage"] == "playing"
-
-
-def test_the_link_leads_to_the_next_match_while_the_final_score_is_up(server, visit, finished):
-    ada, bruno, invite = finished
-    ada.ask("leave")
-    table = visit(server).ask("join", invite=invite, name="Carla")
-    assert (names(table), table["held_for"]) == (["Carla", None], {"1": "P1"})
-    assert bruno.catch_up()["rematch"]["names"] == ["Carla"]
-    assert names(bruno.ask("again")) == ["Carla", "P1"]
+    assert ada.catch_up()["leaving"] is None

@@ -15,8 +15,67 @@ def begin(visitor):
 
 
 def waiting(visitor):
+    return [match["id"] for match in visitor.ways_back()]
+
+
+def _alone_online(visitor):
+    visitor.ask("online", game="scopa", name="Ada")
+    visitor.ask("start")
+
+
+def _practice(visitor, server):
+    visitor.ask("daily", name="Ada")
+    server.play_out(visitor)
+    visitor.ask("daily", name="Ada")
+
+
+def _friend_has_left(visitor, friend):
+    seat_friends([visitor, friend], "scopa")
+    friend.ask("leave")
+
+
+AGAINST_THE_COMPUTER = {
+    "solo": lambda visitor, *_: begin(visitor),
+    "daily": lambda visitor, *_: visitor.ask("daily", name="Ada"),
+    "practice": lambda visitor, server, _: _practice(visitor, server),
+    "invited nobody": lambda visitor, *_: seat_friends([visitor], "scopone"),
+    "met nobody": lambda visitor, *_: _alone_online(visitor),
+    "friend has left": lambda visitor, _, friend: _friend_has_left(visitor, friend),
+}
+
+
+@pytest.mark.parametrize("by", ["menu", "invite"])
+@pytest.mark.parametrize("start", AGAINST_THE_COMPUTER.values(), ids=AGAINST_THE_COMPUTER)
+def test_a_match_against_the_computer_waits_on_the_menu(server, visit, start, by):
+    visitor, friend = visit(server), visit(server)
+    start(visitor, server, friend)
     visitor.catch_up()
-    return [match["id"] for match in visitor.menu["unfinished"]]
+    before = visitor.wait_for_turn()
+    assert before["leaving"] is None
+    if by == "invite":
+        invite = friend.ask("private", game="scopa", bot="easy", name="Bruno")["invite"]
+        visitor.ask("join", invite=invite, name="Ada")
+    visitor.ask("leave")
+    assert before["id"] in waiting(visitor)
+    assert visitor.told("unseated") == []
+    after = visitor.ask("resume", id=before["id"])
+    assert [after[key] for key in ("turn", "hand", "seat")] == [
+        before[key] for key in ("turn", "hand", "seat")
+    ]
+
+
+def test_a_match_is_lost_only_to_a_new_game_or_by_giving_it_up(server, visit):
+    visitor = visit(server)
+    replaced, kept = begin(visitor)["id"], begin(visitor)["id"]
+    assert visitor.refused("give_up", id=kept) == "not_now"
+    daily = visitor.ask("daily", name="Ada")["id"]
+    visitor.ask("leave")
+    assert waiting(visitor) == [daily, kept]
+    assert visitor.refused("give_up", id=daily) == "not_now"
+    assert visit(server).refused("give_up", id=kept) == "not_now"
+    visitor.ask("give_up", id=kept)
+    assert waiting(visitor) == [daily]
+    assert visitor.refused("resume", id=kept) == visitor.refused("resume", id=replaced) == "gone"
 
 
 def test_an_idle_match_leaves_the_open_tables_and_goes_on_weeks_later(serve, visit):
@@ -34,8 +93,6 @@ def test_an_idle_match_leaves_the_open_tables_and_goes_on_weeks_later(serve, vis
     [match] = visitor.menu["unfinished"]
     assert match["until"] - match["time"] == KEPT
     assert visitor.ask("resume", id=match["id"]) == before
-    visitor.ask("leave")
-    assert waiting(visitor) == []
 
 
 def test_a_match_is_kept_no_longer_than_stated(server, visit):
@@ -87,16 +144,18 @@ def test_the_link_reopens_a_match_and_the_others_are_waited_for_but_not_fetched(
     assert bruno.wait_for_turn()["turn"] == 1
 
 
-def test_a_reopened_match_is_deleted_only_when_each_has_given_it_up(server, visit):
+def test_a_match_of_friends_is_deleted_only_when_each_has_given_it_up(server, visit):
     ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
     identity = ada.table["id"]
     server.pass_time(A_DAY)
-    assert ada.ask("resume", id=identity)["leaving"] == "kept_for_others"
-    ada.ask("leave")
-    assert waiting(bruno) == [identity]
-    assert bruno.ask("resume", id=identity)["leaving"] == "last_to_leave"
+    ada.ask("give_up", id=identity)
+    assert (waiting(ada), waiting(bruno)) == ([], [identity])
+    table = bruno.ask("resume", id=identity)
+    assert table["seats"][0]["left"]
     bruno.ask("leave")
+    bruno.ask("give_up", id=identity)
     assert waiting(ada) == waiting(bruno) == []
+    assert ada.refused("join", invite=table["invite"], name="P0") == "no_invite"
 
 
 def test_a_browser_lists_its_own_finished_matches_with_their_records(server, visit, monkeypatch):

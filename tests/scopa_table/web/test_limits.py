@@ -6,7 +6,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from scopa_table.play import limits
-from scopa_table.play.limits import MESSAGE_BYTES, NICKNAME_LETTERS, Limits
+from scopa_table.play.limits import FORMER_PEOPLE, MESSAGE_BYTES, NICKNAME_LETTERS, Limits
 from scopa_table.play.table import new_token
 from scopa_table.web.app import COOKIE
 from scopa_table.web.client import Client
@@ -162,7 +162,7 @@ def test_the_documented_limits_are_those_of_the_code():
     page = (ROOT / "docs/reference/table.md").read_text(encoding="utf-8")
     text = page.partition("## Limits")[2].partition("\n## ")[0]
     numbers = {int(word.replace(",", "")) for word in re.findall(r"\d[\d,]*", text)}
-    assert {MESSAGE_BYTES, NICKNAME_LETTERS, *astuple(Limits())} <= numbers
+    assert {FORMER_PEOPLE, MESSAGE_BYTES, NICKNAME_LETTERS, *astuple(Limits())} <= numbers
 
 
 def test_a_connection_that_ends_makes_room_for_another(serve, visit):

@@ -11,7 +11,8 @@ from scopa_table.bots.adviser import review as find_better_moves
 from scopa_table.bots.roster import Bots
 from scopa_table.play.display import scene, shown_to
 from scopa_table.play.limits import Limits
-from scopa_table.play.room import Party, Room
+from scopa_table.play.party import Party
+from scopa_table.play.room import Room
 from scopa_table.play.table import Match, Seat, Table
 from tests import reference
 from tests.scopa_table.servers import PATIENCE, TWO_WAYS, stored
@@ -155,7 +156,11 @@ def test_the_review_finds_a_scopa_that_was_passed_up(server, visit):
     first = review["moves"][0]
     assert (first["deal"], first["play"], first["played"]["card"]) == (1, 1, "4C")
     assert (first["better"]["card"], first["better"]["taken"]) == ("10S", ["7D", "1C", "1S", "1B"])
-    assert all(m["better"]["chance"] >= m["played"]["chance"] + 0.05 for m in review["moves"])
+    assert first["hand"] == ["4C", "5C", "10S"]
+    assert review["mistake"] == {"chance": 0.05, "decided": 0.85, "points": 0.5}
+    for move in review["moves"]:
+        key, least = ("chance", 0.05) if move["played"]["margin"] is None else ("margin", 0.5)
+        assert move["better"][key] >= move["played"][key] + least
     assert len(review["moves"]) < review["choices"]
 
 
@@ -223,6 +228,6 @@ def test_the_review_leaves_out_the_moves_of_a_stand_in():
     def choices(covered):
         seats = Seat("Ada", "browser", covered=covered), Seat("easy")
         table = Table("solo", "scopa", "easy", seats, match=match)
-        return asyncio.run(find_better_moves(Indifferent(), table, 0))["choices"]
+        return asyncio.run(find_better_moves(Indifferent(), table, "browser"))["choices"]
 
     assert choices((0, 2)) == choices(()) - 2

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.scopa_table.servers import HOUR
-from tests.scopa_table.visitors import names
+from tests.scopa_table.visitors import meet_online, names
 
 
 def test_play_online_matches_those_who_wait_for_the_same_game(server, visit):
@@ -24,6 +24,12 @@ def test_nobody_is_matched_with_a_browser_that_has_gone(serve, visit):
     watcher.wait(lambda table: table["seats"][0]["away"])
     table = visit(server).ask("online", game="scopone", name="Bruno")
     assert names(table) == ["Bruno", "Ada", None, None]
+
+
+def test_whoever_leaves_a_queue_gets_the_menu_and_no_way_back(server, visit):
+    ada, _ = meet_online([visit(server), visit(server)], "scopone")
+    assert ada.ask("leave") is None
+    assert ada.ways_back() == []
 
 
 def test_friends_choose_their_sides_and_bots_fill_the_rest(server, visit):

@@ -54,6 +54,39 @@ def test_a_bot_finishes_the_match_of_someone_who_left(server, visit):
     assert ada.record().players == ("human:P0", "assisted:human:P1")
 
 
+def test_the_others_are_told_whether_a_bot_plays_and_whether_its_person_has_left(server, visit):
+    ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
+
+    def state():
+        return {key for key, value in ada.catch_up()["seats"][1].items() if value is True}
+
+    server.cut_off(bruno)
+    ada.play()
+    assert state() == {"away"}
+    server.pass_time(LIMITS.absence)
+    ada.wait_past(1)
+    assert state() == {"away", "stand_in"}
+    bruno = visit(server, bruno.token)
+    assert state() == set()
+    bruno.ask("leave")
+    assert state() == {"away", "stand_in", "left"}
+
+
+def test_a_restart_keeps_a_pressed_next_deal_for_that_deal_alone(serve, visit):
+    server = serve()
+    friends = seat_friends([visit(server), visit(server)], "scopa")
+    play_deal(friends)
+    friends[0].ask("next")
+    server.close()
+    server = serve()
+    ada, bruno = (visit(server, friend.token) for friend in friends)
+    assert [seat["ready"] for seat in bruno.table["seats"]] == [True, False]
+    assert bruno.table["patience"] == about(LIMITS.reading)
+    bruno.send("next")
+    table = ada.wait(lambda table: table["stage"] == "playing")
+    assert [seat["ready"] for seat in table["seats"]] == [False, False]
+
+
 def test_a_slow_reader_of_the_points_holds_nobody_up(serve, visit):
     server = serve(reading=0)
     friends = seat_friends([visit(server), visit(server)], "scopa")

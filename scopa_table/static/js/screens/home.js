@@ -48,7 +48,8 @@ function keptMatch(match) {
 }
 
 function invitation() {
-  const answers = buttons(mainButton("join", offerInvite), button("decline", forgetInvite));
+  const join = mainButton("join", () => offerInvite());
+  const answers = buttons(join, button("decline", forgetInvite));
   return h("li", { key: "invitation" }, h("b", null, t("invited")), answers);
 }
 
