@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from scopa_env import PRIMIERA_VALUES, SUITS, Card, Move, View
+from scopa_table.play.limits import Limits
 from scopa_table.play.party import Party
 from scopa_table.play.room import Room
 from scopa_table.play.table import Match, Table
@@ -121,15 +122,14 @@ def _after_match(room: Room, party: Party) -> dict[str, Any]:
     """Where the others are: at the next table, offline, or gone for good."""
     table, following, shown = room.table, party.current, dict[str, Any]()
     away = _names(table, {*table.people.values()} - room.present())
-    left = {who: number for who, number in table.browsers.items() if table.seat(number).left}
+    left = table.browsers.keys() - table.players.keys() - party.readers().keys()
     if following:
         ahead, present = following.table, following.present()
-        away += _names(ahead, {*ahead.people.values()} - present)
-        left = {who: number for who, number in left.items() if who not in ahead.people}
-        if present:
-            shown["rematch"] = {"names": _names(ahead, present), "started": bool(ahead.match)}
-    left = {who: number for who, number in left.items() if who not in party.readers()}
-    return shown | {"away": away, "left": _names(table, left.values())}
+        away += _names(ahead, {*ahead.players.values()} - present)
+        left -= ahead.players.keys()
+        if names := _names(ahead, ahead.players.values() if ahead.match else present):
+            shown["rematch"] = {"names": names, "started": bool(ahead.match)}
+    return shown | {"away": away, "left": _names(table, (table.browsers[who] for who in left))}
 
 
 def shown_to(room: Room, seat: int, party: Party) -> dict[str, Any]:
@@ -177,14 +177,29 @@ def summary(table: Table, browser: str) -> dict[str, Any]:
     return _kind(table) | {"others": others, "score": score}
 
 
-def way_back(party: Party, browser: str) -> dict[str, Any] | None:
-    """The menu's line for an open table: who is there, and whether a seat can be had.
+def way_back(party: Party, room: Room, browser: str) -> dict[str, Any] | None:
+    """The menu's line for an open table: who is there, and whether a seat can be had."""
+    table, present = room.table, _names(room.table, room.present())
+    played = browser in table.participants
+    if table.stage == "over":
+        # Friends can begin the next match from the menu, unless that is open already.
+        leads_on = table.among_friends and not party.current and room is party.finished[-1]
+        full = len(present) == len(table.seats)
+        wanted = leads_on and (not played or (bool(present) and not full))
+    else:
+        full = party.is_full(browser, room.names[browser])
+        wanted = table.among_friends or played or not full
+    line = {"present": present, "full": full, "over": table.stage == "over"}
+    return summary(table, browser) | line if wanted else None
 
-    None for strangers who have gone on with others, in a match that this browser was never in.
-    """
-    room = party.current
-    assert room
-    table, full = room.table, party.is_full(browser, room.names[browser])
-    if full and not table.among_friends and browser not in table.participants:
-        return None
-    return summary(table, browser) | {"present": _names(table, room.present()), "full": full}
+
+def shelf_lines(table: Table) -> dict[str, dict[str, Any]]:
+    """For a match that is over or put away, its line in the list of each browser that has one."""
+    if table.stage == "over":
+        return {who: summary(table, who) for who in table.participants}
+    party = Party([Room(table.reopened(), Limits())])
+    return {
+        who: summary(table, who) | {"full": party.is_full(who, name)}
+        for who, name in table.names.items()
+        if table.among_friends or who in table.participants
+    }

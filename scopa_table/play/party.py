@@ -104,7 +104,7 @@ class Party:
             if table.is_owner(seat, browser, name) and n not in room.present()
         ]
         free_or_bots = [n for n in (wish, *numbers) if n not in owners]
-        given_up = [n for n, seat in owners.items() if seat.left]
+        given_up = [n for n, seat in owners.items() if seat.left and table.among_friends]
         deserted = [] if table.match else sorted(room.gone())
         held_long_enough = [n for n, reader in held.items() if reader.gone or not self._wait_left()]
         seats = own + from_another_browser + free_or_bots + given_up + deserted + held_long_enough
@@ -113,9 +113,11 @@ class Party:
     def seat_for(self, browser: str, name: str, wish: int = 0) -> int:
         room = self.current
         assert room
-        table = room.table
-        namesake_is_here = any(table.is_owner(table.seat(n), browser, name) for n in room.present())
-        if namesake_is_here and browser not in table.browsers:
+        table, readers = room.table, self.readers()
+        present = [table.seat(number) for number in room.present()]
+        present += [reader.seat for reader in readers.values() if reader.present]
+        has_a_seat = browser in table.browsers or browser in readers
+        if not has_a_seat and any(table.is_owner(seat, browser, name) for seat in present):
             raise Refusal("name_taken")
         if seats := self.seats_for(browser, name, wish):
             return seats[0]

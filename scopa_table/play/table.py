@@ -71,7 +71,7 @@ def new_token() -> str:
 class Seat:
     name: str  # a nickname, or the name of a bot
     browser: str | None = None  # the hash of a person's token; None for a bot
-    left: bool = False  # gave the match up, though they may think better of it
+    left: bool = False  # a bot plays on, until they come back or a newcomer takes the seat
     away: bool = False  # has not come back since the match was put away
     hinted: bool = False
     covered: tuple[int, ...] = ()  # the turns that somebody else played
@@ -104,6 +104,7 @@ class Table:
     level: str | None = None  # what the bot stood for when the table was opened, if it is a level
     former: tuple[Former, ...] = ()  # the latest last
     excused: tuple[str, ...] = ()  # browsers at a final score for which no seat is held here
+    resigned: tuple[str, ...] = ()  # browsers that gave the match up, and want no way back
     match: Match | None = None
 
     @classmethod
@@ -142,9 +143,10 @@ class Table:
 
     @property
     def names(self) -> dict[str, str]:
-        """The nickname of each browser that belongs here, with a seat or without."""
-        seated = {who: self.seat(number).name for who, number in self.browsers.items()}
-        return {person.browser: person.name for person in self.former} | seated
+        """The nickname of each browser whose menu leads here, with a seat or without."""
+        names = {person.browser: person.name for person in self.former}
+        names |= {who: self.seat(number).name for who, number in self.browsers.items()}
+        return {who: name for who, name in names.items() if who not in self.resigned}
 
     @property
     def among_friends(self) -> bool:
@@ -212,7 +214,13 @@ class Table:
         else:
             seat = Seat(name, browser, covered=self.match.turns_of(number) if self.match else ())
         table = self if before and before.browser == browser else self.vacating(number)
-        return table.with_seat(number, seat)
+        resigned = tuple(who for who in self.resigned if who != browser)
+        return replace(table.with_seat(number, seat), resigned=resigned)
+
+    def resigning(self, browser: str) -> Self:
+        table = replace(self, resigned=(*self.resigned, browser))
+        number = self.players.get(browser)
+        return table if number is None else table.changing_seat(number, left=True)
 
     def record(self) -> Record:
         """The record of a finished match."""

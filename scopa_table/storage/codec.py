@@ -14,6 +14,7 @@ _SEQUENCES: dict[str, TypeAdapter[Any]] = {
     "seats": TypeAdapter(tuple[Seat | None, ...]),
     "former": TypeAdapter(tuple[Former, ...]),
     "excused": TypeAdapter(tuple[str, ...]),
+    "resigned": TypeAdapter(tuple[str, ...]),
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from scopa_env import Record
 from scopa_table.play.clock import DAY_SECONDS, timestamp, utc_day
-from scopa_table.play.display import summary
+from scopa_table.play.display import shelf_lines
 from scopa_table.play.limits import Limits
 from scopa_table.play.table import Table
 from scopa_table.storage.codec import decode, encode
@@ -18,12 +18,10 @@ _PUT_AWAY = "open = 0 AND finished IS NULL"
 
 def shelve(database: sqlite3.Connection, table: Table) -> None:
     """List a table for each of its browsers. A list is then read without replaying any match."""
-    may_still_join = table.among_friends and table.stage != "over"
-    browsers = table.names if may_still_join else table.participants
     database.execute("DELETE FROM shelf WHERE table_id = ?", [table.id])
     database.executemany(
         "INSERT INTO shelf VALUES (?, ?, ?)",
-        [(who, table.id, json.dumps(summary(table, who))) for who in browsers],
+        [(who, table.id, json.dumps(line)) for who, line in shelf_lines(table).items()],
     )
 
 
@@ -68,15 +66,12 @@ class Store:
             )
             shelve(database, table)
 
-    def unshelve(self, table: Table, browser: str) -> None:
-        """Store a match that was put away, and take it off one browser's list."""
+    def amend(self, table: Table) -> None:
+        """Change a match that was put away. It is kept for no longer than before."""
         with self._database as database:
-            database.execute(
-                "UPDATE tables SET content = ? WHERE id = ?", [encode(table), table.id]
-            )
-            database.execute(
-                "DELETE FROM shelf WHERE browser = ? AND table_id = ?", [browser, table.id]
-            )
+            query = "UPDATE tables SET content = ? WHERE id = ?"
+            database.execute(query, [encode(table), table.id])
+            shelve(database, table)
 
     def delete(self, table: Table) -> None:
         with self._database as database:

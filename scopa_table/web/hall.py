@@ -26,9 +26,9 @@ _RETRY_SECONDS = 2
 
 
 def _why_unseated(table: Table) -> str:
-    if table.match:
-        return "seat_moved"
-    return "seat_taken" if table.among_friends else "queue_missed"
+    if not table.among_friends:
+        return "queue_missed"
+    return "seat_moved" if table.match else "seat_taken"
 
 
 class Hall:
@@ -49,6 +49,16 @@ class Hall:
     def party_at(self, room: Room) -> Party:
         """The party whose current room this is, or will be once it is open."""
         return Party([*self.party(room.table.invite).finished, room])
+
+    def opening(self, table: Table) -> Party:
+        """The party as it will be once a new table is open, or one that was put away."""
+        return self.party_at(Room(table.reopened(), self.limits))
+
+    def invited(self, invite: str | None) -> Party:
+        """The party of an invite. Its current match may be one that was put away."""
+        party = self.party(invite)
+        kept = invite and not party.current and self.store.put_away_under(invite)
+        return self.opening(kept) if kept else party
 
     def check_space(self, client: Client) -> None:
         """Refuse a new table unless there is space, counting the one that the client gives up."""
@@ -83,13 +93,19 @@ class Hall:
         if browser not in self.audience or browser in self.seated or browser == self._on_the_way:
             return
         kept = self.limits.kept_days * DAY_SECONDS
-        rooms = [r for r in self.rooms.values() if browser in r.names and r.table.stage != "over"]
-        unfinished = [row for room in rooms if (row := way_back(self.party_at(room), browser))]
+        rooms = [room for room in self.rooms.values() if browser in room.names]
+        lines = [way_back(self._party_around(room), room, browser) for room in rooms]
+        unfinished = [line for line in lines if line]
         unfinished += [
             row | {"until": row["time"] + kept} for row in self.store.unfinished(browser)
         ]
         menu = {"daily": self.store.daily(utc_day(), browser), "unfinished": unfinished}
         self.audience.send(browser, "table", table=None, menu=menu)
+
+    def _party_around(self, room: Room) -> Party:
+        return (
+            self.invited(room.table.invite) if room.table.stage == "over" else self.party_at(room)
+        )
 
     @contextmanager
     def on_the_way(self, browser: str) -> Iterator[None]:
@@ -105,7 +121,7 @@ class Hall:
         """Show each person the table as it is now, and plan the server's next step there."""
         table = room.table
         room.watch_the_clock()
-        party = self.party(table.invite if table.stage in ("waiting", "over") else None)
+        party = self._party_around(room) if table.stage in ("waiting", "over") else Party()
         for browser, seat in table.people.items():
             if browser in self.audience:
                 self.audience.send(browser, "table", table=shown_to(room, seat, party))
@@ -136,9 +152,9 @@ class Hall:
         self.refresh(room)
         if (stage, before) != (table.stage, table.people):
             self._tell_others(room)
-        self._explain(lost, _why_unseated(table), table, by)
+        self.explain(lost, _why_unseated(table), table, by)
         if table.stage == "over" and stage != "over":
-            self._explain(table.participants, "ended_without_you", table)
+            self.explain(table.participants.keys() & room.names, "ended_without_you", table)
 
     def _open(self, table: Table, address: str | None) -> Room:
         self.opened_this_hour[address] += 1
@@ -158,11 +174,12 @@ class Hall:
             del self.seated[browser]
         self._tell_others(room)
         if table.stage != "over":
-            self._explain(table.people, "put_away" if table.match else "table_closed", table, by)
-        if table.among_friends and not kept:
-            self._explain(room.names.keys() - room.table.people, "all_left", table)
+            self.explain(table.people, "put_away" if table.match else "table_closed", table, by)
+        if table.among_friends and table.stage in ("waiting", "over"):
+            outside = room.names.keys() - room.table.people - table.participants.keys()
+            self.explain(outside, "all_left", table)
 
-    def _explain(
+    def explain(
         self, browsers: Iterable[str], reason: str, table: Table, by: Client | None = None
     ) -> None:
         """To those on the menu, other than the one who brought it about."""
@@ -171,12 +188,12 @@ class Hall:
                 self.audience.explain(browser, reason, table.game)
 
     def _tell_others(self, room: Room) -> None:
-        """Update the menus that lead to a table, and the other tables of its invite."""
-        for browser in room.names:
+        """Update the other tables of a table's invite, and the menus that lead to any of them."""
+        others = [other for other in self.party(room.table.invite).rooms if other is not room]
+        for browser in set(room.names).union(*(other.names for other in others)):
             self.show_menu(browser)
-        for other in self.party(room.table.invite).rooms:
-            if other is not room:
-                self.refresh(other)
+        for other in others:
+            self.refresh(other)
 
     def _notify(self, room: Room, reason: str) -> None:
         for browser in room.table.people:

@@ -41,18 +41,20 @@ def leave(hall: Hall, client: Client, *, for_good: bool = False) -> None:
 
 
 def give_up(hall: Hall, client: Client, request: GiveUp) -> None:
-    """Take a match that was put away off the menu. It is deleted once everybody has left it."""
+    """Take a match that was put away off the menu. It is deleted once all who sit at it have."""
     table = None if request.id in hall.rooms else hall.store.match_of(client.browser, request.id)
     if not table or table.stage == "over" or (table.counted and table.day == utc_day()):
         raise Refusal("not_now")
-    if client.browser in table.players:
-        table = table.changing_seat(table.players[client.browser], left=True)
-    if table.players:
-        hall.store.unshelve(table, client.browser)
+    table = table.resigning(client.browser)
+    if table.browsers.keys() - table.resigned:
+        hall.store.amend(table)
     else:
         hall.store.delete(table)
-    for browser in table.names:
+        hall.explain(table.names, "all_left", table)
+    for browser in client.browser, *table.names:
         hall.show_menu(browser)
+    for room in hall.party(table.invite).rooms:
+        hall.refresh(room)
 
 
 def _move_to(hall: Hall, client: Client, table: Table, *, for_good: bool = False) -> None:
@@ -85,19 +87,28 @@ def _enter(hall: Hall, client: Client, party: Party, name: str, wish: int = 0) -
     _move_to(hall, client, hall.dealer.dealt(table) if begins else table)
 
 
-def _opening(hall: Hall, table: Table) -> Party:
-    """The party as it will be once a new table is open, or one that was put away."""
-    return hall.party_at(Room(table.reopened(), hall.limits))
+def _invited(hall: Hall, invite: str | None) -> Party:
+    """An invite leads to its match, even one that was put away, or after that to the next."""
+    party = hall.invited(invite)
+    if party.current:
+        return party
+    if not party.finished:
+        raise Refusal("no_invite")
+    return hall.opening(party.next_table())
 
 
 def resume(hall: Hall, client: Client, request: Resume) -> None:
-    """Go back to a table that was left, or to a match that was put away."""
+    """Go back to a table that was left, on to its next match, or to a match that was put away."""
     room = hall.rooms.get(request.id)
     table = room.table if room else hall.store.match_of(client.browser, request.id)
-    if not table or table.stage == "over" or client.browser not in table.names:
+    ended = table and table.stage == "over" and not (room and table.among_friends)
+    if not table or ended or client.browser not in table.names:
         hall.show_menu(client.browser)
         raise Refusal("gone")
-    party = hall.party_at(room) if room else _opening(hall, table)
+    if table.stage == "over":
+        party = _invited(hall, table.invite)
+    else:
+        party = hall.party_at(room) if room else hall.opening(table)
     _enter(hall, client, party, request.name or table.names[client.browser])
 
 
@@ -150,7 +161,7 @@ def _queue(hall: Hall, client: Client, game: str, name: str) -> None:
     parties = (
         party for party in map(hall.party_at, rooms) if party.seats_for(client.browser, name)
     )
-    party = next(parties, None) or _opening(hall, Table.empty("online", game, HOUSE_BOT))
+    party = next(parties, None) or hall.opening(Table.empty("online", game, HOUSE_BOT))
     _enter(hall, client, party, name)
 
 
@@ -185,18 +196,6 @@ def _move_over(hall: Hall, source: Room, target: Room) -> None:
 def private(hall: Hall, client: Client, request: Private) -> None:
     table = _new_table(hall, "private", request, new_token())
     _move_to(hall, client, table.seating(0, client.browser, request.name))
-
-
-def _invited(hall: Hall, invite: str) -> Party:
-    """An invite leads to its match, even one that was put away, or after that to the next."""
-    party = hall.party(invite)
-    if party.current:
-        return party
-    if table := hall.store.put_away_under(invite):
-        return _opening(hall, table)
-    if not party.finished:
-        raise Refusal("no_invite")
-    return _opening(hall, party.next_table())
 
 
 def join(hall: Hall, client: Client, request: Join) -> None:

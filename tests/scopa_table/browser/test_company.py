@@ -166,6 +166,10 @@ def test_the_host_whose_seat_was_freed_comes_back_or_is_told_why_not(browse, ser
     newcomer.ask("join", invite=token, name="Carla")
     expect(page.get_by_role("listitem")).to_contain_text("every seat has been taken")
     expect(button(page, "Back to the table")).to_have_count(0)
+    server.play_out(friend)
+    newcomer.ask("leave")
+    button(page, "Play again").tap()
+    expect(page.get_by_role("status")).to_have_text("Waiting for Bruno…")
 
 
 def test_menu_keeps_a_match_against_the_computer_and_the_daily_one_is_in_sight(
@@ -187,6 +191,17 @@ def test_menu_keeps_a_match_against_the_computer_and_the_daily_one_is_in_sight(
     button(solo, "Give up").tap()
     button(dialog(page), "Give up").tap()
     expect(page.get_by_role("listitem")).to_have_count(1)
+
+
+def test_many_waiting_matches_do_not_bury_the_menu(browse, server, visit):
+    visitor = visit(server)
+    for _ in range(6):
+        visitor.ask("solo", game="scopa", bot="easy")
+        visitor.ask("leave")
+    page = wear(browse(**PHONE), visitor)
+    expect(button(page, "Continue")).to_have_count(2)
+    page.get_by_text("4 more matches waiting").tap()
+    expect(button(page, "Continue")).to_have_count(6)
 
 
 def test_an_invitation_during_a_game_is_seen_and_waits_on_the_menu(browse, server, visit):

@@ -94,6 +94,6 @@ def test_the_review_says_what_a_mistake_is_and_when_it_counted_points(veteran):
         "85% sure to win",
         "cost 0.5 points or more",
         "all but decided: 97% for you",
-        "+2.0 points in this deal",
+        "Expected lead in the deal: +2.0",
     ):
         expect(dialog(page)).to_contain_text(words)

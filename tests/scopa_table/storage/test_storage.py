@@ -17,7 +17,7 @@ FILE = Path("data", database.FILE)
 # Ada's daily score and her hand, the score of B and C, and that of E and F.
 FACTS = {
     "table_v3_running": (50, ["4S", "9S"], [1, 2], [11, 5]),
-    "table_v4": (220, ["3B", "8C"], [3, 1], [11, 4]),
+    "table_v4": (40, ["1C", "6D"], [1, 3], [11, 1]),
 }
 
 
@@ -92,7 +92,7 @@ def test_a_server_that_was_stopped_at_every_stage_goes_on_from_there(serve, visi
     Ada has finished the day's match and plays another. B and C read a deal's points, and Dario
     waits for a friend. E and F met online, and their match is over. So is that of G, who wants to
     play again, and H. I plays Scopone, which J has left. In version 4, K has taken J's seat,
-    and X has freed that of Y.
+    X has freed that of Y, and W has given up a match with V.
     """
     FILE.parent.mkdir()
     shutil.copyfile(SAMPLES / f"{name}.sqlite", FILE)
@@ -119,6 +119,9 @@ def test_a_server_that_was_stopped_at_every_stage_goes_on_from_there(serve, visi
         assert j.table["seat"] == 2
         assert server.hall.rooms[i.table["id"]].table.former[0].turns == (1,)
         assert visit(server, "X" * 32).table["held_for"] == {}
+        v, w = (visit(server, letter * 32) for letter in "VW")
+        v.ask("resume", id=v.ways_back()[0]["id"])
+        assert w.ways_back() == []
 
 
 @pytest.mark.usefixtures("sample")

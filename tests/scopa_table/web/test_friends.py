@@ -38,8 +38,7 @@ def test_a_nickname_in_any_letter_case_finds_its_seat_from_another_browser(
     if stage == "over":
         server.play_out(ada)
         ada.ask("again")
-    else:
-        assert other_browser.refused("join", invite=invite, name="NICCOLÒ") == "name_taken"
+    assert other_browser.refused("join", invite=invite, name="NICCOLÒ") == "name_taken"
     server.cut_off(bruno)
     table = other_browser.ask("join", invite=invite, name="NICCOLÒ")
     people = [seat["name"].casefold() for seat in table["seats"] if seat and not seat["bot"]]

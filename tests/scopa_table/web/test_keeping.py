@@ -152,10 +152,25 @@ def test_a_match_of_friends_is_deleted_only_when_each_has_given_it_up(server, vi
     assert (waiting(ada), waiting(bruno)) == ([], [identity])
     table = bruno.ask("resume", id=identity)
     assert table["seats"][0]["left"]
+    assert waiting(ada) == []
     bruno.ask("leave")
+    assert waiting(ada) == []
     bruno.ask("give_up", id=identity)
     assert waiting(ada) == waiting(bruno) == []
     assert ada.refused("join", invite=table["invite"], name="P0") == "no_invite"
+
+
+def test_nobody_gives_a_match_up_for_a_friend_who_merely_left_it(server, visit):
+    ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
+    before = ada.table
+    ada.ask("leave")
+    bruno.ask("leave")
+    bruno.ask("give_up", id=before["id"])
+    assert ada.ask("resume", id=before["id"])["seat"] == 0
+    assert waiting(bruno) == []
+    bruno.ask("join", invite=before["invite"], name="P1")
+    bruno.ask("leave")
+    assert waiting(bruno) == [before["id"]]
 
 
 def test_a_browser_lists_its_own_finished_matches_with_their_records(server, visit, monkeypatch):

@@ -118,6 +118,18 @@ def test_the_held_seat_of_someone_gone_keeps_no_new_friend_out(server, visit, fi
     assert names(visit(server).ask("join", invite=invite, name="Carla")) == ["P0", "Carla"]
 
 
+def test_the_final_score_tells_of_a_next_match_that_was_put_away(server, finished):
+    ada, bruno, _ = finished
+    ada.ask("again")
+    server.pass_time(LIMITS.reading)
+    identity = ada.ask("start")["id"]
+    ada.ask("leave")
+    table = bruno.catch_up()
+    assert (table["rematch"], table["away"]) == ({"names": ["P0"], "started": True}, ["P0"])
+    ada.ask("give_up", id=identity)
+    assert ("rematch" in bruno.catch_up(), bruno.table["left"]) == (False, ["P0"])
+
+
 @pytest.mark.parametrize("seat", [seat_friends, meet_online])
 def test_the_final_score_says_where_each_of_the_others_is(server, visit, seat):
     ada, bruno, carla, dario = people = seat([visit(server) for _ in range(4)], "scopone")
@@ -174,6 +186,8 @@ def test_the_seat_of_a_stranger_who_does_not_come_goes_to_whoever_waits(
     if the_last == "lingers":
         assert names(last.ask("again")).count(None) == len(keen)
     elif the_last == "leaves":
+        assert last.ways_back() == []
+        keen[0].ask("leave")
         assert last.ways_back() == []
 
 

@@ -70,6 +70,14 @@ def test_whoever_lost_their_place_in_the_queue_hears_of_it(server, visit, away, 
     assert visit(server, ada.token).told("unseated") == told
 
 
+def test_a_place_in_the_queue_is_also_lost_to_a_start_with_bots(server, visit):
+    ada, bruno = meet_online([visit(server), visit(server)], "scopone")
+    server.cut_off(ada)
+    server.pass_time(4)
+    assert names(bruno.ask("start")) == ["medium", "P1", "medium", "medium"]
+    assert visit(server, ada.token).told("unseated") == ["queue_missed"]
+
+
 def test_no_menu_flashes_by_between_two_tables(server, visit):
     visitor = visit(server)
     visitor.ask("solo", game="scopa", bot="easy")

@@ -54,7 +54,7 @@ def _menu_before_the_friend_asks(server, host, friend):
     friend.ask("again")
 
 
-@pytest.mark.parametrize("then", ["waits", "starts", "starts and leaves"])
+@pytest.mark.parametrize("then", ["waits", "starts", "starts and leaves", "finishes"])
 @pytest.mark.parametrize(
     "lose_the_seat",
     [
@@ -76,10 +76,14 @@ def test_the_menu_leads_to_a_free_seat_or_a_bots_even_after_a_restart(
         friend.ask("start")
     if then == "starts and leaves":
         friend.ask("leave")
+    if then == "finishes":
+        server.play_out(friend)
     server.close()
-    host = visit(serve(), host.token)
+    server = serve()
+    host = visit(server, host.token)
     [way_back] = host.menu["unfinished"]
-    assert names(host.ask("resume", id=way_back["id"])) == ["Ada", "Bruno"]
+    table = host.ask("resume", id=way_back["id"])
+    assert names(table) == ["Ada", None if then == "finishes" else "Bruno"]
 
 
 def test_the_menu_says_who_is_at_the_table_as_they_come_and_go(server, visit):
@@ -105,13 +109,21 @@ def test_a_leaver_whose_seat_is_taken_is_told_so_and_keeps_his_part_of_the_match
     assert bruno.refused("resume", id=identity) == "full"
 
     server.play_out(ada, carla)
-    assert (bruno.told("unseated"), bruno.ways_back()) == (["ended_without_you"], [])
+    assert bruno.told("unseated") == ["ended_without_you"]
     [line] = bruno.matches()["rows"]
     assert (line["others"], line["score"]) == (["P0"], carla.table["score"][::-1])
     assert bruno.record(id=identity).players == ("human:P0", "assisted:human:P1 then human:Carla")
     table = server.hall.rooms[identity].table
     his, hers = (table.turns_of(who) for who in (table.former[0].browser, table.seat(1).browser))
     assert (his, hers) == ({1}, {*table.match.turns_of(1)} - {1})
+
+
+def test_a_full_table_that_is_put_away_still_says_that_it_is_full(server, visit):
+    ada, bruno = seat_friends([visit(server), visit(server)], "scopa")
+    bruno.ask("leave")
+    visit(server).ask("join", invite=ada.table["invite"], name="Carla")
+    server.pass_time(3 * HOUR)
+    assert [visitor.ways_back()[0]["full"] for visitor in (ada, bruno)] == [False, True]
 
 
 def test_the_way_back_opens_again_when_another_seat_is_given_up(server, visit):
@@ -184,11 +196,16 @@ def test_however_people_come_and_go_every_menu_tells_the_truth(
             _try(visitor, "again")
         elif table:
             server.play_out(visitor)
-        elif open_tables := [line for line in visitor.ways_back() if "full" in line]:
-            server.pass_time(31)
-            for line in visitor.ways_back()[:1] if not visitor.catch_up() else []:
-                refusal = _try(visitor, "resume", id=line["id"])
-                assert refusal == ("full" if line.get("full") else None), open_tables
+        elif visitor.ways_back() and luck < 0.8:
+            server.pass_time(31)  # A seat may be held for so long.
+            if not visitor.ways_back():
+                continue
+            line = dice.choice(visitor.ways_back())
+            if "until" in line and luck < 0.3:
+                visitor.ask("give_up", id=line["id"])
+                assert line["id"] not in [other["id"] for other in visitor.ways_back()]
+            else:
+                assert _try(visitor, "resume", id=line["id"]) == ("full" if line["full"] else None)
                 followed += 1
         elif mode == "online":
             visitor.ask("online", game=game, name=name)

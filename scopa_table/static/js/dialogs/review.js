@@ -37,6 +37,7 @@ function findings({ awaited, failed, id, moves, choices, mistake }, behind) {
   const status = (text) => h("p", { role: "status", is: { busy: awaited } }, text);
   if (awaited) return status(t("reviewing"));
   if (failed) return [status(t("no_review")), button("try_again", () => showReview(id, behind))];
+  if (!choices) return status(t("nothing_to_review"));
   const { chance, decided, points } = mistake;
   return [
     status(t("review_summary", moves.length, choices)),

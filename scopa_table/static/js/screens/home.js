@@ -21,6 +21,7 @@ import { state } from "../state.js";
 import { summary } from "../summary.js";
 
 const FAN = ["1B", "9S", "7D", "10C", "1D"];
+const KEPT_IN_SIGHT = 2; // The others are folded away, or they would bury the menu.
 
 const panel = (title, ...content) => h("section.paper", null, h("h2", null, t(title)), content);
 const buttons = (...all) => h("div.buttons", null, all);
@@ -34,15 +35,15 @@ function openTable(match) {
   return summary(
     match,
     company,
-    mainButton("go_back", () => resume(match)),
+    mainButton(match.over ? "play_again" : "go_back", () => resume(match)),
   );
 }
 
 function keptMatch(match) {
   return summary(
     match,
-    t("kept_until", localTime(1000 * match.until)),
-    mainButton("go_on", () => resume(match)),
+    match.full ? t("no_seat_left") : t("kept_until", localTime(1000 * match.until)),
+    !match.full && mainButton("go_on", () => resume(match)),
     !isTodays(match) && button("give_up", () => giveUp(match)),
   );
 }
@@ -55,18 +56,29 @@ function invitation() {
 
 /** Why the last seat was lost, and all that waits: the most pressing first. */
 function unfinished({ unfinished: all }) {
+  const open = all.filter(({ until }) => !until);
   const kept = all.filter(({ until }) => until).sort((a, b) => isTodays(b) - isTodays(a));
   const lines = [
     ...(preferences.invite ? [invitation()] : []),
-    ...all.filter(({ until }) => !until).map(openTable),
-    ...kept.map(keptMatch),
+    ...open.map(openTable),
+    ...kept.slice(0, KEPT_IN_SIGHT).map(keptMatch),
   ];
-  if (!lines.length && !state.unseated) return null;
+  const older = kept.slice(KEPT_IN_SIGHT).map(keptMatch);
+  // A table that has closed is no news beside the one that follows it.
+  const news = !(state.unseated === "all_left" && open.length) && state.unseated;
+  if (!lines.length && !news) return null;
   return h(
     "section.paper.unfinished",
     { key: "unfinished", "aria-label": t("unfinished") },
-    state.unseated && h("p", { role: "status" }, t(state.unseated)),
+    news && h("p", { role: "status" }, t(news)),
     lines.length > 0 && h("ul.summaries", null, lines),
+    older.length > 0 &&
+      h(
+        "details",
+        null,
+        h("summary", null, t("more_waiting", older.length)),
+        h("ul.summaries", null, older),
+      ),
   );
 }
 

@@ -45,6 +45,7 @@ export default {
   at_the_table: (names, n) => `${names} ${n === 1 ? "is" : "are"} at the table.`,
   nobody_at_the_table: "Nobody is at the table just now.",
   no_seat_left: "There is no way back, since every seat has been taken.",
+  more_waiting: (n) => `${count(n, "more match", "more matches")} waiting`,
   give_up: "Give up",
   join: "Join",
   decline: "Decline",
@@ -188,6 +189,7 @@ export default {
   about_mistakes: (chance, decided, points) =>
     `A move counts as a mistake if it cut your chance of winning the match by ${chance} percentage points or more. Once either side is ${decided}% sure to win, it also counts if it cost ${points} points or more in its deal.`,
   about_review: "The figures are estimates, made only from what you could see at the time.",
+  nothing_to_review: "You had no choice to make in this match.",
   no_review: "The master did not answer.",
   try_again: "Try again",
   play_number: (n) => `play ${n}`,
@@ -197,7 +199,7 @@ export default {
   laid: "laid down",
   chance: (percent) => `${percent}% to win the match`,
   decided: (percent) => `The match was all but decided: ${percent}% for you to win.`,
-  margin: (points) => `${points} points in this deal`,
+  margin: (points) => `Expected lead in the deal: ${points}`,
 
   // The leaderboard
   leaderboard: "Leaderboard",

@@ -46,6 +46,7 @@ export default {
   at_the_table: (names, n) => `${names} ${n === 1 ? "è" : "sono"} al tavolo.`,
   nobody_at_the_table: "Al tavolo ora non c’è nessuno.",
   no_seat_left: "Non puoi rientrare: tutti i posti sono stati presi.",
+  more_waiting: (n) => (n === 1 ? "Un’altra partita in sospeso" : `Altre ${n} partite in sospeso`),
   give_up: "Abbandona",
   join: "Accetta",
   decline: "Rifiuta",
@@ -54,8 +55,8 @@ export default {
   put_away: "Nessuno giocava da un po’, e la tua partita è stata messa da parte.",
   table_closed: "La partita non è mai iniziata e il tavolo è stato chiuso. Aprine un altro.",
   seat_taken: "Il tuo posto è stato liberato mentre eri offline.",
-  seat_moved: "Il tuo posto è passato a un altro browser, che ha dato il tuo soprannome.",
-  all_left: "Al tavolo che avevi lasciato non è rimasto nessuno, ed è stato chiuso.",
+  seat_moved: "Il tuo posto è passato a un altro browser, entrato con il tuo soprannome.",
+  all_left: "Il tavolo che avevi lasciato è stato chiuso, perché non c’era più nessuno.",
   ended_without_you: "La partita che avevi lasciato è finita. La trovi in «Le tue partite».",
 
   // Questions
@@ -80,7 +81,7 @@ export default {
   keep_playing: "Resta al tavolo",
   keep_waiting: "Aspetta ancora",
   match_is_lost: "La partita in corso verrà abbandonata. Per tenerla, premi Menu.",
-  off_the_menu: "Verrà tolta dal tuo menu senza essere finita.",
+  off_the_menu: "Sparirà dal tuo menu, e non potrai più riprenderla da lì.",
   bot_takes_over:
     "Al tuo posto continuerà un bot. Puoi tornare dal menu, se nessun altro prende il posto.",
   link_ends: "Il link che hai mandato non funzionerà più.",
@@ -113,8 +114,8 @@ export default {
   them: "Loro",
   bot: (level) => `Bot · ${level}`,
   away: "Assente",
-  away_bot: "Assente · c’è un bot",
-  left_bot: "Fuori · c’è un bot",
+  away_bot: "Assente · bot",
+  left_bot: "Ha lasciato · bot",
   bot_of: (name) => (name === null ? "Il tuo bot" : `Il bot di ${name}`),
   dealer: "Mazziere",
   score: "Punteggio",
@@ -192,6 +193,7 @@ export default {
   about_mistakes: (chance, decided, points) =>
     `Una giocata è un errore se riduce di almeno ${chance} punti percentuali la tua probabilità di vincere la partita. Quando una delle due parti ha almeno ${decided} probabilità su 100 di vincere, lo è anche se costa almeno ${points} punti nella smazzata.`,
   about_review: "I valori sono stime, basate solo su ciò che potevi vedere in quel momento.",
+  nothing_to_review: "In questa partita non hai avuto scelte da fare.",
   no_review: "Il maestro non ha risposto.",
   try_again: "Riprova",
   play_number: (n) => `giocata ${n}`,
@@ -201,7 +203,7 @@ export default {
   laid: "in tavola",
   chance: (percent) => `Vittoria: ${percent}%`,
   decided: (percent) => `La partita era quasi decisa. Vittoria: ${percent}%.`,
-  margin: (points) => `${points} punti nella smazzata`,
+  margin: (points) => `Vantaggio atteso nella smazzata: ${points}`,
 
   // The leaderboard
   leaderboard: "Classifica",
