@@ -103,9 +103,9 @@ class Hall:
         self.audience.send(browser, "table", table=None, menu=menu)
 
     def _party_around(self, room: Room) -> Party:
-        return (
-            self.invited(room.table.invite) if room.table.stage == "over" else self.party_at(room)
-        )
+        """Its current room is this one, or the one that follows if this one's match is over."""
+        over = room.table.stage == "over"
+        return self.invited(room.table.invite) if over else self.party_at(room)
 
     @contextmanager
     def on_the_way(self, browser: str) -> Iterator[None]:

@@ -126,7 +126,7 @@ def test_an_invite_survives_a_slip_of_the_host_and_a_reload_of_the_guest(browse)
     expect(host.locator("[data-seat='1']")).to_contain_text("Free seat")
 
 
-def test_whoever_leaves_has_a_way_back_and_the_others_are_told(browse, server, visit, opened):
+def test_whoever_leaves_has_a_way_back_and_is_told_who_is_there(browse, server, opened):
     page = browse(**PHONE)
     friend = against_a_friend(page, server, opened, TWO_WAYS)
     button(page, "Link").tap()
@@ -140,7 +140,11 @@ def test_whoever_leaves_has_a_way_back_and_the_others_are_told(browse, server, v
     expect(page.get_by_role("listitem")).to_contain_text("Nobody is at the table")
     button(page, "Back to the table").tap()
     page.wait_for_selector(".felt")
-    visit(server, friend.token).ask("leave")
+
+
+def test_the_page_says_that_an_opponent_has_left_and_that_a_bot_plays(browse, server, opened):
+    page = browse(**PHONE)
+    against_a_friend(page, server, opened, TWO_WAYS).ask("leave")
     expect(page.get_by_role("alert")).to_have_text("Bruno has left. A bot plays in that seat.")
     expect(page.locator(".north .plate small")).to_have_text("Left · bot plays")
     hold(page, ".north .plate.turn")
