@@ -154,6 +154,17 @@ def test_the_page_says_that_an_opponent_has_left_and_that_a_bot_plays(browse, se
     expect(page.get_by_role("status")).to_contain_text("Bruno’s bot ")
 
 
+def test_the_page_says_when_a_bot_begins_to_play_for_someone_away(browse, server, opened):
+    page = browse(**PHONE)
+    server.cut_off(against_a_friend(page, server, opened, TWO_WAYS))
+    hold(page, ".north .plate.turn")
+    play_by_keys(page)
+    expect(page.get_by_role("status")).to_have_text("Bruno to play…")
+    server.pass_time(Limits().absence)
+    expect(page.get_by_role("status")).to_have_text("A bot plays for Bruno…")
+    expect(page.locator(".north .plate small")).to_have_text("Away · bot plays")
+
+
 def test_the_host_whose_seat_was_freed_comes_back_or_is_told_why_not(browse, server, visit):
     host, friend, newcomer = (visit(server) for _ in range(3))
     token = host.ask("private", game="scopa", bot="easy", name="Ada")["invite"]
