@@ -41,8 +41,8 @@ MOVES = "move acknowledged"
 
 
 class Person:
-    def __init__(self, socket: ClientConnection, times: Times) -> None:
-        self._socket, self._times = socket, times
+    def __init__(self, name: str, socket: ClientConnection, times: Times) -> None:
+        self._name, self._socket, self._times = name, socket, times
         self.table: Any = None
 
     async def receive(self) -> Any:
@@ -57,7 +57,7 @@ class Person:
 
     async def take_seat(self, kind: str, **fields: object) -> None:
         old = self.table and self.table["id"]
-        await self.send(kind, name="Guest", **fields)
+        await self.send(kind, name=self._name, **fields)
         while not self.table or self.table["id"] == old:
             await self.receive()
 
@@ -113,7 +113,7 @@ async def keep_table(address: str, game: str, bot: str, size: int, times: Times)
             )
             for _ in range(size)
         ]
-        people = [Person(socket, times) for socket in sockets]
+        people = [Person(f"Guest {n}", socket, times) for n, socket in enumerate(sockets)]
         while True:
             await people[0].take_seat("private", game=game, bot=bot)
             for guest in people[1:]:
