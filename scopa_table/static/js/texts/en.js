@@ -199,7 +199,7 @@ export default {
   laid: "laid down",
   chance: (percent) => `${percent}% to win the match`,
   decided: (percent) => `The match was all but decided: ${percent}% for you to win.`,
-  margin: (points) => `Expected lead in the deal: ${points}`,
+  margin: (points) => `Expected lead in the deal: ${points} points`,
 
   // The leaderboard
   leaderboard: "Leaderboard",

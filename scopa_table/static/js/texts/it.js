@@ -203,7 +203,7 @@ export default {
   laid: "in tavola",
   chance: (percent) => `Vittoria: ${percent}%`,
   decided: (percent) => `La partita era quasi decisa. Vittoria: ${percent}%.`,
-  margin: (points) => `Vantaggio atteso nella smazzata: ${points}`,
+  margin: (points) => `Vantaggio atteso nella smazzata: ${points} punti`,
 
   // The leaderboard
   leaderboard: "Classifica",
