@@ -120,7 +120,8 @@ def _lobby(table: Table, party: Party) -> dict[str, Any]:
 
 def _after_match(room: Room, party: Party) -> dict[str, Any]:
     """Where the others are: at the next table, offline, or gone for good."""
-    table, following, shown = room.table, party.current, dict[str, Any]()
+    table, following = room.table, party.current
+    shown: dict[str, Any] = {}
     away = _names(table, {*table.people.values()} - room.present())
     left = table.browsers.keys() - table.players.keys() - party.readers().keys()
     if following:
@@ -180,15 +181,15 @@ def summary(table: Table, browser: str) -> dict[str, Any]:
 def way_back(party: Party, room: Room, browser: str) -> dict[str, Any] | None:
     """The menu's line for an open table: who is there, and whether a seat can be had."""
     table, present = room.table, _names(room.table, room.present())
-    played = browser in table.participants
     if table.stage == "over":
         # Friends can begin the next match from the menu, unless that is open already.
         leads_on = table.among_friends and not party.current and room is party.finished[-1]
         full = len(present) == len(table.seats)
+        played = browser in table.participants
         wanted = leads_on and (not played or (bool(present) and not full))
     else:
         full = party.is_full(browser, room.names[browser])
-        wanted = table.among_friends or played or not full
+        wanted = table.includes(browser) or not full
     line = {"present": present, "full": full, "over": table.stage == "over"}
     return summary(table, browser) | line if wanted else None
 
@@ -201,5 +202,5 @@ def shelf_lines(table: Table) -> dict[str, dict[str, Any]]:
     return {
         who: summary(table, who) | {"full": party.is_full(who, name)}
         for who, name in table.names.items()
-        if table.among_friends or who in table.participants
+        if table.includes(who)
     }

@@ -51,7 +51,7 @@ class Party:
             Former(name, browser)
             for table in (*earlier, latest)
             for browser, name in table.names.items()
-            if table.among_friends or browser in table.participants
+            if table.includes(browser)
         )
 
     def readers(self) -> dict[str, Reader]:

@@ -45,8 +45,9 @@ class Room:
     def without_gone_strangers(self) -> Table:
         """The table as a newcomer finds it. Nobody is matched with a stranger who has gone."""
         table = self.table
-        for seat in () if table.match or table.among_friends else self.gone():
-            table = table.vacating(seat)
+        if not table.match and not table.among_friends:
+            for seat in self.gone():
+                table = table.vacating(seat)
         return table
 
     def present(self) -> set[int]:

@@ -179,6 +179,10 @@ class Table:
             table = table.changing_seat(number, away=True)
         return table
 
+    def includes(self, browser: str) -> bool:
+        """Whether it is one of the company: any friend, or a stranger who has sat in this match."""
+        return self.among_friends or browser in self.participants
+
     def is_owner(self, seat: Seat, browser: str, name: str) -> bool:
         """Among friends, a nickname in any letter case is the same person in another browser."""
         namesake = self.among_friends and seat.name.casefold() == name.casefold()

@@ -41,7 +41,7 @@ def leave(hall: Hall, client: Client, *, for_good: bool = False) -> None:
 
 
 def give_up(hall: Hall, client: Client, request: GiveUp) -> None:
-    """Take a match that was put away off the menu. It is deleted once all who sit at it have."""
+    """Take a match that was put away off one menu. It is deleted once all its players do so."""
     table = None if request.id in hall.rooms else hall.store.match_of(client.browser, request.id)
     if not table or table.stage == "over" or (table.counted and table.day == utc_day()):
         raise Refusal("not_now")
@@ -173,7 +173,10 @@ def bring_strangers_together(hall: Hall) -> None:
     """Give the seats of a rematch that are no longer held to others who wait for that game."""
     for game in GAMES:
         for target, source in combinations(_waiting_for_strangers(hall, game), 2):
-            if all(room in _waiting_for_strangers(hall, game) for room in (target, source)):
+            # An earlier move may have closed either table, or begun its match.
+            if all(
+                room.table.id in hall.rooms and not room.table.match for room in (target, source)
+            ):
                 _move_over(hall, source, target)
 
 

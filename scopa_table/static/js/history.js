@@ -5,7 +5,7 @@ import { dismissDialog, state } from "./state.js";
 const depthOf = (dialog) => (dialog ? 1 + depthOf(dialog.behind) : 0);
 const entries = () => history.state?.dialogs ?? 0;
 
-let goingBack = false; // on the page's own account
+let goingBack = false; // The page itself has asked to go back, and that has not happened yet.
 
 export const clearHash = () => history.replaceState(history.state, "", location.pathname);
 

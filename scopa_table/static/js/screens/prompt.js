@@ -6,7 +6,7 @@ import { request } from "../connection.js";
 import { mainButton } from "../controls.js";
 import { h } from "../dom.js";
 import { t } from "../language.js";
-import { moverName } from "../people.js";
+import { moverName, seatName } from "../people.js";
 import { secondsLeft } from "../playback.js";
 import { state } from "../state.js";
 
@@ -15,7 +15,7 @@ const HURRY_SECONDS = 20;
 function turnOfAnother(table) {
   const { name, left, stand_in: covered } = table.seats[table.to_move];
   if (covered) return t(left ? "has_left_a_bot_plays" : "bot_plays_for", name);
-  return t("turn_of", moverName(table, table.to_move));
+  return t("turn_of", seatName(table, table.to_move));
 }
 
 function narration(table) {
