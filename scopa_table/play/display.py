@@ -106,7 +106,7 @@ def _names(table: Table, seats: Iterable[int]) -> list[str]:
 
 
 def _lobby(table: Table, party: Party) -> dict[str, Any]:
-    """Who is waited for, and which of the strangers from the match before will not come."""
+    """Who is waited for, and which strangers from the match before have left or gone offline."""
     held, here = party.held(), table.people | party.readers()
     return {
         "held_for": {number: reader.seat.name for number, reader in held.items()},

@@ -112,6 +112,19 @@ def test_strangers_play_again(browse, server, visit):
     expect(first.get_by_role("status")).to_have_text("P1 has left.")
 
 
+def test_a_stranger_who_lost_his_seat_offline_is_not_said_to_have_left(browse, server, visit):
+    ada, bruno = meet_online([visit(server), visit(server)], "scopa")
+    server.play_out(ada, bruno)
+    ada.ask("again")
+    server.cut_off(ada)
+    server.pass_time(Limits().reload + 1)
+    page = wear(browse(**PHONE), bruno)
+    button(page, "Play again").tap()
+    expect(page.locator(".lobby").get_by_role("status")).to_have_text(
+        "P0 is no longer here. Waiting for 1 more player…"
+    )
+
+
 def test_each_friend_sees_who_is_ready_to_play_again(browse, server, visit):
     friends = seat_friends([visit(server), visit(server)], "scopa")
     play_match(friends)

@@ -75,7 +75,7 @@ export function lobby(table) {
   const expected = Object.entries(table.held_for).flatMap(([number, name]) =>
     isAway(table, Number(number)) ? [] : name,
   );
-  const declined = about("have_left", table.declined);
+  const declined = about("no_longer_here", table.declined);
   return h(
     "main.middle",
     { key: "lobby" },

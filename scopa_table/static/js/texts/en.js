@@ -101,6 +101,7 @@ export default {
   start_with_bots: "Start with bots",
   bots_fill: (level) => `Bots take the free seats. Level: ${level}.`,
   waiting_for: (names) => `Waiting for ${names}…`,
+  no_longer_here: (names, n) => `${names} ${n === 1 ? "is" : "are"} no longer here.`,
   at_the_score: "At the final score",
   start_without: (names) => `Start without ${names}`,
   free_the_seat: "Free this seat",

@@ -102,6 +102,7 @@ export default {
   start_with_bots: "Inizia con i bot",
   bots_fill: (level) => `I posti liberi vanno ai bot. Livello: ${level}.`,
   waiting_for: (names) => `Aspettiamo ${names}…`,
+  no_longer_here: (names, n) => `${names} non ${n === 1 ? "c’è" : "ci sono"} più.`,
   at_the_score: "Guarda i punti",
   start_without: (names) => `Inizia senza ${names}`,
   free_the_seat: "Libera il posto",
